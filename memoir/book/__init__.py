@@ -1,0 +1,1 @@
+"""The file format: model, parser, writer and merge. No I/O."""

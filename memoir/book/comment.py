@@ -1,0 +1,98 @@
+"""The `<!-- memoir key=value | … -->` comment that carries an entry's metadata."""
+
+import re
+from contextlib import suppress
+from typing import Any
+
+from memoir.book.model import WEIGHTS, Entry, Link
+from memoir.errors import InvalidInput
+from memoir.text.times import read_day
+
+# Starts at the last opener, so that text which mentions one cannot swallow the real comment.
+COMMENT = re.compile(r"(?<!\\)<!--[ \t]*memoir(?![^\s-])((?:(?!<!--).)*?)-->[ \t]*$", re.IGNORECASE)
+_SYNONYMS = {"medium": "med"}
+_TRUE = ("", "true", "1", "yes")
+_FALSE = ("false", "0", "no")
+
+
+def escape(value: str, also: str = "") -> str:
+    """Character references for whatever could end the value or the comment."""
+    unsafe = rf"&(?=#\d+;)|[|\r\n{also}]|(?<=--)!?>|<(?=!--)"
+    return re.sub(unsafe, lambda match: "".join(f"&#{ord(c)};" for c in match[0]), value)
+
+
+def unescape(value: str) -> str:
+    return re.sub(r"&#(\d{1,3});", lambda match: chr(int(match[1])), value) if "&" in value else value
+
+
+def pairs(body: str) -> list[tuple[str, str, str]]:
+    """Each part of a comment as its lower-cased key, its value, and the part as written."""
+    parts = ((*part.partition("=")[::2], part.strip()) for part in body.split("|") if part.strip())
+    return [(key.strip().lower(), value.strip(), part) for key, value, part in parts]
+
+
+def read_fields(body: str, warnings: list[str]) -> dict[str, Any]:
+    """Entry fields from a comment's body. What cannot be read is kept as written, with a warning."""
+    fields: dict[str, Any] = {}
+    extra = []
+    for key, value, part in pairs(body):
+        try:
+            known = _read_field(key, value)
+        except InvalidInput as error:
+            warnings.append(str(error))
+            known = {}
+        fields |= known
+        if not known:
+            extra.append(part)
+    return fields | {"extra": tuple(extra)}
+
+
+def _read_field(key: str, value: str) -> dict[str, Any]:
+    lowered = value.lower()
+    match key:
+        case "id" if re.fullmatch(r"[\w-]{1,64}", value, re.ASCII):
+            return {"id": lowered}
+        case "imp" if re.fullmatch(r"0*[1-5](?:[.,]0*)?", value):
+            return {"imp": int(value.lstrip("0")[0])}
+        case "conf" if _SYNONYMS.get(lowered, lowered) in WEIGHTS:
+            return {"conf": _SYNONYMS.get(lowered, lowered)}
+        case "pin" if lowered in _TRUE + _FALSE:
+            return {"pin": lowered in _TRUE}
+        case "at":
+            return {"at": read_day(value) if value else ""}
+        case "src" | "said":
+            return {key: unescape(value)}
+        case "tags":
+            return {"tags": tuple(unescape(tag.strip()) for tag in re.split("[,，]", value) if tag.strip())}
+        case "to":
+            return {"links": tuple(_read_link(link.strip()) for link in value.split(",") if link.strip())}
+        case "id" | "imp" | "conf" | "pin":
+            raise InvalidInput(f"{key}={value} is not a valid {key}, so the default applies")
+    return {}
+
+
+def _read_link(spelling: str) -> Link:
+    target, kind, strength, at, *_ = [*spelling.split(":"), "", "", ""]
+    link = Link(target.lower(), unescape(kind), at=at)
+    with suppress(ValueError):
+        link = link._replace(strength=max(0.0, min(1.0, float(strength))))
+    return link
+
+
+def write_comment(entry: Entry) -> str:
+    links = (f"{link.target}:{escape(link.kind, ',:')}:{link.strength:g}:{link.at}" for link in entry.links)
+    values = {
+        "id": entry.id,
+        "imp": str(entry.imp),
+        "conf": entry.conf,
+        "at": entry.at,
+        "src": escape(entry.src),
+        "tags": ", ".join(escape(tag, ",，") for tag in entry.tags),
+        "to": ", ".join(links),
+        "said": escape(entry.said),
+    }
+    parts = [f"{key}={value}" for key, value in values.items() if value]
+    # An unreadable value that was kept gives way to a readable one for the same key.
+    written = {part.partition("=")[0] for part in parts} | {"pin"}
+    extra = [part for part in entry.extra if part.partition("=")[0].strip().lower() not in written]
+    return f"<!-- memoir {' | '.join([*parts, *extra, *['pin'] * entry.pin])} -->"

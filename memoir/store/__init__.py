@@ -1,0 +1,1 @@
+"""The book on disk: files, settings, index, transactions, git and state."""

@@ -1,0 +1,111 @@
+"""Changes as commits: the message that a transaction writes, and reading the history back."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memoir.book.changes import Cause, EntryChange, Overruled, compare, tally
+from memoir.book.model import Entries
+from memoir.book.names import ARCHIVE, is_page
+from memoir.errors import InvalidInput
+from memoir.store.git import Git
+from memoir.store.journal import Write, decoded
+from memoir.store.pages import to_page
+from memoir.text.secrets import mask
+from memoir.text.sentences import one_line, shorten
+from memoir.text.times import iso
+
+_LISTED_ENTRIES = 200
+_NO_TEXT = ("forgotten", "removed")
+
+
+class Change(NamedTuple):
+    """One commit. Read it by attribute: later releases may add fields."""
+
+    id: str
+    time: float
+    who: str
+    subject: str
+    entries: list[EntryChange]
+    overruled: list[Overruled]
+    trailers: dict[str, str]
+    writes: list[Write]
+
+    @property
+    def session(self) -> str:
+        return self.trailers.get("Session", "")
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "time": iso(self.time),
+            "who": self.who,
+            "subject": self.subject,
+            "session": self.session,
+            "entries": [change.to_dict() for change in self.entries],
+            "overruled": [overruled._asdict() for overruled in self.overruled],
+            "files": [write.path for write in self.writes],
+        }
+
+
+def commit_message(
+    subject: str, changes: list[EntryChange], overruled: list[Overruled], trailers: Mapping[str, object]
+) -> str:
+    """Users' text is put on one line, behind a word of ours, so that it cannot pass for a trailer."""
+    body = []
+    for number, change in enumerate(changes):
+        shown = number < _LISTED_ENTRIES and change.kind not in _NO_TEXT
+        body.append(f"{change.kind} {change.entry.id}: {shorten(mask(change.entry.text), 400) * shown}")
+        body += [f"  said: {one_line(change.said)}"] * bool(change.said)
+    for guard, text, reason in overruled:
+        body += [f"overruled by {guard}: {one_line(reason)}", f"  on: {shorten(mask(text), 120)}"]
+    footer = [f"{key}: {shorten(mask(str(value)), 300)}" for key, value in trailers.items() if value != ""]
+    summary = ": ".join(filter(None, (one_line(subject), tally(changes))))
+    return "\n\n".join(filter(None, (summary, "\n".join(body), "\n".join(footer)))) + "\n"
+
+
+def read_changes(git: Git, *selection: str, files: bool = True) -> list[Change]:
+    """The commits that `git log` selects, newest first. Without `files`, only what their messages say."""
+    detail = ("--raw", "--no-abbrev", "--no-renames", "--diff-merges=first-parent") if files else ()
+    output = git.run("log", "-z", "--first-parent", "--format=%x01%H %at %an%n%B", *detail, *selection, "--")
+    commits = [commit.split(b"\0") for commit in (b"\0" + output).split(b"\0\x01")[1:]]
+    raws = [[(r.split()[2:4], os.fsdecode(p)) for r, p in zip(c[1::2], c[2::2], strict=False) if p] for c in commits]
+    names = [name.decode() for raw in raws for pair, _ in raw for name in pair]
+    blobs = git.read_blobs(names) if names else {}
+    parsed: dict[tuple[str, str | None], Entries] = {}
+    changes = []
+    for commit, raw in zip(commits, raws, strict=True):
+        writes = [Write(path, *(decoded(blobs.get(name.decode())) for name in pair)) for pair, path in raw]
+        changes.append(_change(commit[0].decode(errors="replace"), writes, parsed))
+    return changes
+
+
+def is_versioned_page(path: str) -> bool:
+    folder, _, name = path.rpartition("/")
+    return folder in ("", ARCHIVE) and is_page(name)
+
+
+def _change(text: str, writes: list[Write], parsed: dict[tuple[str, str | None], Entries]) -> Change:
+    header, subject, body = [*text.split("\n", 2), "", ""][:3]
+    id, time, author = header.split(" ", 2)
+    causes = {m[2]: Cause(m[1], m[3] or "") for m in re.finditer(r"(?m)^([a-z]+) ([\w-]+):.*(?:\n  said: (.*))?", body)}
+    overruled = [Overruled(m[1], m[3], m[2]) for m in re.finditer(r"(?m)^overruled by (\w+): (.*)\n  on: ?(.*)", body)]
+    trailers = dict(re.findall(r"(?m)^([A-Z][a-z]+): (.*)", body))
+    before: Entries = {}
+    after: Entries = {}
+    for write in writes:
+        for side, version in ((before, write.before), (after, write.after)):
+            if (write.path, version) not in parsed:
+                parsed[write.path, version] = _entries(write.path, version)
+            side.update(parsed[write.path, version])
+    entries = compare(before, after, causes)
+    return Change(id[:8], float(time), trailers.get("By", author), subject, entries, overruled, trailers, writes)
+
+
+def _entries(path: str, text: str | None) -> Entries:
+    with suppress(InvalidInput):
+        if text and is_versioned_page(path):
+            return to_page(path, text.encode(errors="surrogateescape")).entries
+    return {}

@@ -1,0 +1,256 @@
+"""A working copy of the book. It reads the archive only as far as it is touched, and writes nothing."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from memoir.book.changes import Cause, EntryChange, Overruled, compare
+from memoir.book.links import pruned
+from memoir.book.merge import changed_ids
+from memoir.book.model import Category, Entries, Entry, derive_id
+from memoir.book.names import ARCHIVE, find_category, name_key, place_of
+from memoir.book.parser import Page
+from memoir.book.writer import new_page, retitled, with_entries
+from memoir.errors import InvalidInput
+from memoir.store.files import read_bytes, read_state
+from memoir.store.index import Index, label_term, read_index
+from memoir.store.journal import Write, decoded
+from memoir.store.layout import FORGOTTEN, ORDER, Layout, in_order, list_lines
+from memoir.store.pages import Reader, read_content
+from memoir.store.tombstones import Tombstone, parse_tombstones
+from memoir.text.compare import fingerprint
+from memoir.text.times import day_of, start_of
+
+# An archive file is continued in another past this size, so that archiving never gets slower.
+ARCHIVE_FILE_ENTRIES = 500
+_MARKS = "marks.json"
+
+
+class Draft:
+    def __init__(self, layout: Layout, settings: Mapping[str, Any], now: float) -> None:
+        self.layout, self.settings, self.now = layout, settings, now
+        self.reader = Reader(layout)
+        self.files, self._renamed, paths = read_index(layout, lambda i: (i.files, i.renamed(), i.paths()))
+
+        self.pages: dict[str, Page] = {}  # as read, by path
+        self.problems = {path: info.problem for path, info in self.files.items() if info.problem}
+        self._homes: dict[str, str] = {}  # the path that each entry was read from
+        self.before: Entries = {}
+        self.entries: Entries = {}  # the book, and the archive files read so far
+        self.stamp: set[str] = set()  # entries whose comment is written even if they do not change
+        self.categories: dict[str, Category] = {}
+        self.projects: dict[tuple[str, str], str] = {}  # by category and section
+        for path in paths:
+            if page := self.load(path):
+                self.categories[page.category.name] = page.category
+
+        self._lists = {name: read_bytes(layout.root / name) for name in (ORDER, FORGOTTEN)}
+        self._first_order = list(self.categories)
+        self.tombstones = parse_tombstones(list_lines(self._lists[FORGOTTEN]))
+        marks = read_state(layout.state / _MARKS)
+        self.moments: dict[str, float] = marks.get("moments", {})  # `at`, to the second
+        self.own_titles: dict[str, str] = marks.get("titles", {})  # those that memoir chose, by category
+        self._texts: dict[str, str | None] = {}
+
+        # For the commit.
+        self.subject = ""
+        self.causes: dict[str, Cause] = {}
+        self.overruled: list[Overruled] = []
+        self.trailers: dict[str, object] = {}
+        self.consumed: list[str] = []
+        self.state: dict[str, dict[str, Any]] = {}
+
+    def load(self, path: str) -> Page | None:
+        """Read one more file into the draft. An unreadable one joins `problems` instead."""
+        if path not in self.pages and path not in self.problems:
+            try:
+                page, outdated = self.reader.read(path, read_content(self.layout, path))
+            except InvalidInput as error:
+                self.problems[path] = str(error)
+                return None
+            self.stamp |= outdated
+            for item in page.items:
+                id = self._renamed.get((path, item.entry.id), item.entry.id)
+                id = derive_id(id, path) if id in self.before else id
+                if id != item.entry.id and item.comment is not None:
+                    self.stamp.add(id)
+                item.entry = self.before[id] = self.entries[id] = item.entry._replace(id=id)
+                self._homes[id] = path
+            self.projects = {(page.category.name, title): key for title, key in page.projects.items()} | self.projects
+            self.pages[path] = page
+        return self.pages.get(path)
+
+    def load_archive(self) -> None:
+        for path in self.files:
+            self.load(path)
+
+    @property
+    def book(self) -> Entries:
+        return {id: entry for id, entry in self.entries.items() if not entry.archived}
+
+    def fetch(self, ids: Iterable[str]) -> Entries:
+        """These entries, as far as they exist, from the book or the archive."""
+        ids = list(ids)
+        if unread := [id for id in ids if id not in self.entries and id not in self.before]:
+            for path in read_index(self.layout, lambda index: index.paths_of(unread)).values():
+                self.load(path)
+        return {id: self.entries[id] for id in ids if id in self.entries}
+
+    def peek(self, ids: Iterable[str]) -> Entries:
+        """Like `fetch`, for entries that will not be changed: it parses no file."""
+        ids = list(ids)
+        unread = [id for id in ids if id not in self.entries and id not in self.before]
+        found = read_index(self.layout, lambda index: index.by_ids(unread)) if unread else {}
+        return found | {id: self.entries[id] for id in ids if id in self.entries}
+
+    def duplicate_of(self, text: str) -> Entry | None:
+        wanted = fingerprint(text)
+        near = (entry for id, entry in self.entries.items() if self.before.get(id) != entry)
+        indexed = read_index(self.layout, lambda index: index.with_fingerprint(wanted))
+        current = [*self.peek(entry.id for entry in indexed).values(), *near]
+        return next((entry for entry in current if fingerprint(entry.text) == wanted), None)
+
+    def new_id(self, *seed: object) -> str:
+        id = derive_id(*seed)
+        while id in self.before or id in self.tombstones or self.peek([id]):
+            id = derive_id(id)
+        return id
+
+    def put(self, entry: Entry, moment: float | None = None) -> Entry:
+        """Add or change an entry. `moment` is when its text was said, if the text is new."""
+        self.fetch([entry.id])
+        if not entry.archived and entry.category not in self.categories:
+            entry = entry._replace(category=self.ensure_category(Category(entry.category, entry.category)).name)
+        if moment is not None:
+            entry = entry._replace(at=day_of(moment))
+            self.moments[entry.id] = moment
+        self.entries[entry.id] = entry
+        self.tombstones.pop(entry.id, None)
+        return entry
+
+    def remove(self, id: str, cause: Cause, merged_into: str = "") -> None:
+        self.fetch([id])
+        del self.entries[id]
+        self.causes[id] = cause
+        if merged_into:
+            self.fetch(entry.id for entry in read_index(self.layout, lambda index: _linking_to(index, id)))
+            for entry in [e for e in self.entries.values() if any(link.target == id for link in e.links)]:
+                links = (link._replace(target=merged_into) if link.target == id else link for link in entry.links)
+                self.entries[entry.id] = entry._replace(links=tuple(links))
+
+    def forget(self, entry: Entry) -> None:
+        self.remove(entry.id, Cause("forgotten"))
+        self.tombstones[entry.id] = Tombstone.of(entry, self.now)
+
+    def moment_of(self, entry: Entry) -> float:
+        """When the entry's text last changed, as exactly as it is known."""
+        moment = self.moments.get(entry.id, 0.0)
+        return moment if not entry.at or day_of(moment) == entry.at else start_of(entry.at) or 0.0
+
+    def find_category(self, wanted: str) -> Category | None:
+        return find_category(wanted, self.categories.values())
+
+    def ensure_category(self, category: Category, own_title: bool = False) -> Category:
+        """The category of that name, created if there is none."""
+        key = name_key(category.name)
+        for path, problem in self.problems.items():
+            if name_key(path) == f"{key}.md":
+                raise InvalidInput(problem)
+        if existing := next((c for c in self.categories.values() if name_key(c.name) == key), None):
+            return existing
+        self.categories[category.name] = category
+        if own_title:
+            self.own_titles[category.name] = category.title
+        return category
+
+    def path_of(self, category: str) -> str:
+        return next((path for path in self.pages if place_of(path) == (category, False)), f"{category}.md")
+
+    def replace_file(self, path: str, text: str | None) -> None:
+        """Write or delete a whole versioned file. This wins over changes to its entries."""
+        self._texts[path] = text
+
+    def changes(self) -> list[EntryChange]:
+        return compare(self.before, self.entries, self.causes)
+
+    def writes(self) -> list[Write]:
+        after = self._page_texts() | self._list_texts() | self._texts
+        writes = []
+        for path, text in after.items():
+            if path in self.pages:
+                before: str | None = self.pages[path].text
+            else:
+                before = decoded(self._lists[path] if path in self._lists else read_bytes(self.layout.root / path))
+            if before != text:
+                writes.append(Write(path, before, text))
+        return writes
+
+    def marks(self) -> dict[str, dict[str, Any]]:
+        """State that changes with the book, if it has."""
+        marks = {
+            "moments": {id: self.moments[id] for id in self.book if id in self.moments},
+            "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},
+        }
+        return {} if marks == read_state(self.layout.state / _MARKS) else {_MARKS: marks}
+
+    def _page_texts(self) -> dict[str, str | None]:
+        changed = changed_ids(self.before, self.entries) | (self.stamp & self.entries.keys())
+        self._prune_links(changed)
+        homes = dict(self._homes)
+        sizes = {path: info.size for path, info in self.files.items()}
+        for entry in [entry for entry in self.entries.values() if entry.id in changed]:
+            if entry.id not in homes or place_of(homes[entry.id]) != (entry.category, entry.archived):
+                homes[entry.id] = self._archive_path(entry, sizes) if entry.archived else self.path_of(entry.category)
+        wanted: dict[str, Entries] = {self._homes[id]: {} for id in changed if id in self._homes}
+        wanted |= {homes[id]: {} for id in changed if id in self.entries}
+        for name, category in self.categories.items():
+            page = self.pages.get(self.path_of(name))
+            if page is None or page.category != category or self._projects_of(name).keys() - page.projects.keys():
+                wanted.setdefault(self.path_of(name), {})
+        for id, entry in self.entries.items():
+            wanted.get(homes.get(id) or self._homes[id], {})[id] = entry
+        texts: dict[str, str | None] = {path: self._render(path, entries) for path, entries in wanted.items()}
+        gone = (path for path, page in self.pages.items() if not (page.archived or page.category.name in self.categories))
+        return texts | dict.fromkeys(gone)
+
+    def _prune_links(self, changed: set[str]) -> None:
+        linked = [entry for id in changed if (entry := self.entries.get(id)) and entry.links]
+        targets = self.peek(link.target for entry in linked for link in entry.links)
+        # The target may be in a file that cannot be read just now.
+        exists = (lambda _: True) if self.problems else targets.__contains__
+        for entry in linked:
+            self.entries[entry.id] = entry._replace(links=pruned(entry.links, entry.id, exists, self.now))
+
+    def _projects_of(self, name: str) -> dict[str, str]:
+        return {section: key for (category, section), key in self.projects.items() if category == name}
+
+    def _archive_path(self, entry: Entry, sizes: dict[str, int]) -> str:
+        number = 1
+        while True:
+            path = f"{ARCHIVE}/{entry.category}{f'~{number}' if number > 1 else ''}.md"
+            if sizes.get(path, 0) < ARCHIVE_FILE_ENTRIES and (path not in self.files or self.load(path)):
+                sizes[path] = sizes.get(path, 0) + 1
+                return path
+            number += 1
+
+    def _render(self, path: str, entries: Entries) -> str:
+        name, archived = place_of(path)
+        category = self.categories.get(name, Category(name, name))
+        page = self.pages.get(path) or new_page(category._replace(description="") if archived else category, archived)
+        projects = self._projects_of(name)
+        page = with_entries(page, entries, projects, self.stamp)
+        retitle = not archived and name in self.categories and page.category.title != category.title
+        return (retitled(page, category.title) if retitle else page).text
+
+    def _list_texts(self) -> dict[str, str | None]:
+        texts: dict[str, str | None] = {}
+        if list(self.categories) != self._first_order:
+            order = list_lines(self._lists[ORDER])
+            unreadable = in_order([place_of(path)[0] for path in self.problems if "/" not in path], order)
+            texts[ORDER] = "".join(f"{name}\n" for name in [*self.categories, *unreadable])
+        if self.tombstones != parse_tombstones(list_lines(self._lists[FORGOTTEN])):
+            texts[FORGOTTEN] = "".join(f"{tombstone.to_line()}\n" for tombstone in self.tombstones.values())
+        return texts
+
+
+def _linking_to(index: Index, id: str) -> list[Entry]:
+    return list(index.by_keys(index.postings(label_term("link", id))[0]).values())

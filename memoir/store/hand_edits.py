@@ -1,0 +1,70 @@
+"""What the owner changed in an editor since memoir last looked."""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from memoir.book.changes import Cause, EntryChange, compare
+from memoir.book.model import TYPED, Entries
+from memoir.errors import InvalidInput
+from memoir.store.draft import Draft
+from memoir.store.files import read_bytes
+from memoir.store.journal import Write, decoded
+from memoir.store.layout import LISTS, Layout, list_pages
+from memoir.store.pages import read_content
+from memoir.store.tombstones import Tombstone
+
+_SAVE_SECONDS = 0.15
+
+
+class HandEdits(NamedTuple):
+    accepted: list[Write]
+    changes: list[EntryChange]
+
+
+def wait_for_editor(layout: Layout) -> None:
+    """While vim saves a file it is missing, then empty. That must not be taken for a deletion."""
+    pages = list_pages(layout.root)
+    if any(stat.st_size and not (path in pages and pages[path].st_size) for path, stat in list_pages(layout.seen).items()):
+        time.sleep(_SAVE_SECONDS)
+
+
+def absorb(draft: Draft) -> HandEdits:
+    """Date what the owner typed, and give what they deleted a tombstone."""
+    reader = draft.reader
+    accepted: list[Write] = []
+    before: Entries = {}
+    after: Entries = {}
+    times: dict[str, float] = {}
+    for path in _edited_pages(draft):
+        page = draft.load(path) if path in draft.files else None
+        if path in draft.problems:
+            continue
+        accepted.append(Write(path, page and page.text, page and page.text))
+        old, new = reader.seen_entries(path), page.entries if page else {}
+        before, after = before | old, after | new
+        times |= dict.fromkeys([*old, *new], min(reader.edit_time(path), draft.now))
+    for name in LISTS:
+        if reader.is_edited(name, content := read_bytes(draft.layout.root / name)):
+            accepted.append(Write(name, decoded(content), decoded(content)))
+
+    causes = {}
+    for id, entry in after.items():
+        draft.tombstones.pop(id, None)
+        if entry.src == TYPED and (id not in before or before[id].text != entry.text):
+            draft.moments[id] = times[id]
+    for id, entry in before.items():
+        if id not in after and not draft.peek([id]) and not draft.duplicate_of(entry.text):
+            draft.tombstones[id] = Tombstone.of(entry, times[id])
+            causes[id] = Cause("forgotten")
+    return HandEdits(accepted, compare(before, after, causes))
+
+
+def _edited_pages(draft: Draft) -> list[str]:
+    edited = [path for path in list_pages(draft.layout.seen) if path not in draft.files]
+    for path in draft.files.keys() - draft.problems.keys():
+        with suppress(InvalidInput):
+            content = draft.pages[path].text.encode() if path in draft.pages else read_content(draft.layout, path)
+            if draft.reader.is_edited(path, content):
+                edited.append(path)
+    return sorted(edited)

@@ -1,0 +1,89 @@
+"""Conversation that waits for a rewrite, and the cursor that says what has been consumed.
+
+Each recorded turn is a file of its own, so recording needs no lock. The cursor is the set of consumed
+message keys. That way a message is consumed once, however many resumed, forked or ingested copies of
+its conversation hold it.
+"""
+
+import os
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from memoir.store.files import append, read_bytes, read_state, write_state
+from memoir.store.layout import Layout
+from memoir.text.message import Message, Project, digest
+
+# The rules and the model each consume a message once, so a model that is set later still gets it.
+RULES = "r"
+MODEL = "m"
+MAX_SHARD_BYTES = 256 * 1024
+
+
+class Backlog(NamedTuple):
+    """What one session has waiting."""
+
+    session: str
+    project: Project
+    messages: list[Message]
+    first_recorded: float = 0.0
+    last_recorded: float = 0.0
+
+    @property
+    def characters(self) -> int:
+        return sum(len(message.text) for message in self.messages)
+
+
+class Inbox:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._turns = layout.state / "inbox"
+        self._cursor = layout.state / "consumed"
+
+    def add(self, session: str, project: Project, messages: list[Message]) -> None:
+        if messages:
+            self._layout.prepare()
+            name = f"{time.time_ns():020}-{digest(session)}-{os.urandom(3).hex()}.json"
+            turn = {"session": session, "project": project, "messages": messages}
+            write_state(self._turns / name, turn, durable=True)
+
+    def files(self) -> list[Path]:
+        """Oldest first."""
+        with suppress(FileNotFoundError):
+            return [self._turns / name for name in sorted(os.listdir(self._turns)) if name.endswith(".json")]
+        return []
+
+    def waiting(self, consumer: str, session: str | None = None) -> list[Backlog]:
+        """By session, the one with the oldest message first."""
+        backlogs: dict[str, Backlog] = {}
+        for path in self.files():
+            if (session is None or digest(session) in path.name) and (turn := read_state(path)):
+                recorded = int(path.name[:20]) / 1e9
+                old = backlogs.get(turn["session"]) or Backlog(turn["session"], Project(), [], recorded)
+                old.messages.extend(map(Message._make, turn["messages"]))
+                backlogs[old.session] = old._replace(project=Project(*turn["project"]), last_recorded=recorded)
+        fresh = (b._replace(messages=self.unconsumed(consumer, b.messages)) for b in backlogs.values())
+        return sorted((b for b in fresh if b.messages), key=lambda backlog: backlog.messages[0].time)
+
+    def unconsumed(self, consumer: str, messages: Iterable[Message]) -> list[Message]:
+        unique = {message.key: message for message in messages}
+        shards = {name: read_bytes(self._cursor / name) or b"" for name in {key[:2] for key in unique}}
+        return [m for key, m in unique.items() if f"{key}{consumer}\n".encode() not in shards[key[:2]]]
+
+    def consume(self, marks: Iterable[str]) -> None:
+        """Move the cursor past messages, each given as its key and its consumer. Safe to repeat."""
+        shards: dict[str, str] = {}
+        for mark in marks:
+            shards[mark[:2]] = f"{shards.get(mark[:2], '')}{mark}\n"
+        for name, lines in shards.items():
+            self._cursor.mkdir(exist_ok=True)
+            append(self._cursor / name, lines, MAX_SHARD_BYTES)
+
+    def sweep(self, consumer: str) -> None:
+        """Delete the turns that this consumer, the last in line, is done with."""
+        for path in self.files():
+            turn = read_state(path)
+            if turn and not self.unconsumed(consumer, map(Message._make, turn["messages"])):
+                path.unlink(missing_ok=True)

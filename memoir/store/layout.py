@@ -1,0 +1,80 @@
+"""Which directory is the book, and where things are in it."""
+
+import os
+from pathlib import Path
+
+from memoir.book.names import ARCHIVE, is_page
+from memoir.errors import InvalidInput
+from memoir.store.files import read_bytes, replace
+from memoir.text.message import digest
+
+ORDER = ".order"
+FORGOTTEN = ".forgotten"
+GITIGNORE = ".gitignore"
+LISTS = (ORDER, FORGOTTEN, GITIGNORE)  # the versioned files that are not pages
+IGNORED = (".memoir/", ".settings.json", "*.memoir-tmp", "access.json", "shells.json*", "avatars/", "gen/")
+
+
+def locate(directory: str | os.PathLike[str] | None = None) -> Path:
+    """The directory given, else `MEMOIR_DIR`, else the user's default, else `~/.memoir`."""
+    chosen = directory or os.environ.get("MEMOIR_DIR") or os.fsdecode(read_bytes(_pointer()) or b"").strip()
+    root = Path(os.path.abspath(os.path.expanduser(chosen or "~/.memoir")))
+    if root.exists() and not root.is_dir():
+        raise InvalidInput(f"{root} is a file, and a book is a directory")
+    return root
+
+
+def make_default(root: Path) -> None:
+    replace(_pointer(), os.fsencode(root) + b"\n")
+
+
+def _pointer() -> Path:
+    # Not under XDG_CONFIG_HOME: hosts pass an MCP server little more than HOME.
+    return Path.home() / ".config" / "memoir" / "default-book"
+
+
+class Layout:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.state = root / ".memoir"
+        self.settings = root / ".settings.json"
+        self.seen = self.state / "seen"  # the versioned files as memoir last wrote or accepted them
+        self.journal = self.state / "journal.json"
+
+    def prepare(self) -> None:
+        """Make the state directory, which only its owner may enter."""
+        if not (self.state / GITIGNORE).exists():
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            self.state.mkdir(mode=0o700, exist_ok=True)
+            self.state.chmod(0o700)
+            replace(self.state / GITIGNORE, b"*\n")
+
+    def session(self, session_id: str) -> Path:
+        return self.state / "sessions" / digest(session_id)
+
+
+def list_pages(root: Path) -> dict[str, os.stat_result]:
+    """The category files of book and archive, by their path from the root."""
+    pages = {}
+    for folder in ("", f"{ARCHIVE}/"):
+        try:
+            found = sorted(os.scandir(root / folder), key=lambda entry: entry.name)
+        except (FileNotFoundError, NotADirectoryError):
+            continue
+        for entry in found:
+            try:
+                if is_page(entry.name) and entry.is_file():
+                    pages[folder + entry.name] = entry.stat()
+            except FileNotFoundError:
+                continue  # an editor is saving it
+    return pages
+
+
+def list_lines(content: bytes | None) -> list[str]:
+    """The lines of `.order`, `.forgotten` or `.gitignore`."""
+    return [line.strip() for line in (content or b"").decode("utf-8-sig", "replace").splitlines() if line.strip()]
+
+
+def in_order(names: list[str], order: list[str]) -> list[str]:
+    ranks = {name.removesuffix(".md").casefold(): rank for rank, name in reversed(list(enumerate(order)))}
+    return sorted(names, key=lambda name: (ranks.get(name.casefold(), len(order)), name))

@@ -1,0 +1,100 @@
+"""From a file's bytes to a page, with what the owner reworded by hand marked as theirs."""
+
+import re
+from contextlib import suppress
+
+from memoir.book.model import AUTO_TAG, TYPED, Entries
+from memoir.book.names import place_of
+from memoir.book.parser import Item, Page, parse
+from memoir.errors import InvalidInput
+from memoir.store.files import read_bytes
+from memoir.store.layout import Layout, list_pages
+from memoir.text.times import day_of
+
+MAX_PAGE_BYTES = 64 * 2**20
+_CONFLICT = re.compile(r"(?m)^<{7}(?: .*)?\r?$")
+
+
+def read_content(layout: Layout, path: str) -> bytes:
+    """Raises InvalidInput with the cause if the file cannot be read."""
+    try:
+        size = (layout.root / path).stat().st_size
+        if size > MAX_PAGE_BYTES:
+            raise InvalidInput(f"{path} has {size:,} bytes; the limit is {MAX_PAGE_BYTES:,}")
+        return (layout.root / path).read_bytes()
+    except OSError as error:
+        raise InvalidInput(f"{path}: {error.strerror}") from None
+
+
+def to_page(path: str, content: bytes) -> Page:
+    """Raises InvalidInput, naming file and line, for content that memoir must leave alone."""
+    try:
+        text = content.decode()
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{path}, line {line}: not UTF-8; save it as UTF-8") from None
+    if "\0" in text:
+        raise InvalidInput(f"{path}: not UTF-8 (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
+    if (marker := _CONFLICT.search(text)) and re.compile(r"(?m)^>{7}").search(text, marker.end()):
+        line = text.count("\n", 0, marker.start()) + 1
+        raise InvalidInput(f"{path}, line {line}: git conflict markers; resolve them")
+    try:
+        return parse(text, *place_of(path))
+    except InvalidInput as error:
+        raise InvalidInput(f"{path}: {error}") from None
+
+
+class Reader:
+    """Reads pages against the book as it was last seen."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._seen: dict[str, Entries] = {}
+
+    def seen_entries(self, path: str) -> Entries:
+        if path not in self._seen:
+            self._seen[path] = {}
+            with suppress(InvalidInput, OSError):
+                self._seen[path] = to_page(path, read_bytes(self._layout.seen / path) or b"").entries
+        return self._seen[path]
+
+    def is_edited(self, path: str, content: bytes | None) -> bool:
+        return read_bytes(self._layout.seen / path) != content
+
+    def read(self, path: str, content: bytes) -> tuple[Page, set[str]]:
+        """The page, and the ids of the entries whose comment no longer tells the truth."""
+        page = to_page(path, content)
+        if not self.is_edited(path, content):
+            return page, set()
+        known: Entries = {}
+        for other in [*(p for p in list_pages(self._layout.seen) if "/" not in p), path]:
+            known |= self.seen_entries(other)
+        commented = [item for item in page.items if item.comment is not None]
+        _return_ids_to_originals(commented, known)
+        outdated = {item.entry.id for item in commented if item.entry.id != item.written_id}
+        for item in commented:
+            entry, old = item.entry, known.get(item.written_id)
+            # If the evidence changed too, memoir wrote this wording, and git brought it here.
+            if old and old.text != entry.text and (old.conf, old.at, old.said) == (entry.conf, entry.at, entry.said):
+                tags = tuple(tag for tag in entry.tags if tag != AUTO_TAG)
+                day = day_of(self.edit_time(path))
+                item.entry = entry._replace(conf="high", src=TYPED, at=day, said="", tags=tags)
+                outdated.add(entry.id)
+        return page, outdated
+
+    def edit_time(self, path: str) -> float:
+        """When the file was last saved or, by its folder's time, deleted."""
+        file = self._layout.root / path
+        with suppress(OSError):
+            return file.stat().st_mtime
+        return (file.parent if file.parent.exists() else self._layout.root).stat().st_mtime
+
+
+def _return_ids_to_originals(items: list[Item], known: Entries) -> None:
+    """Where an edited copy stands above its original, the id goes to the original."""
+    holders = {item.entry.id: item for item in items}
+    for item in items:
+        old, holder = known.get(item.written_id), holders[item.written_id]
+        if old and item.entry.text == old.text != holder.entry.text:
+            holder.entry, item.entry = holder.entry._replace(id=item.entry.id), item.entry._replace(id=old.id)
+            holders[old.id] = item

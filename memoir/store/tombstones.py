@@ -1,0 +1,55 @@
+"""`.forgotten`: what must not come back from old conversation, as hashed key words and never as text."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memoir.book.model import Entry
+from memoir.store.files import read_bytes
+from memoir.store.layout import FORGOTTEN, Layout, list_lines
+from memoir.text.message import digest
+from memoir.text.words import key_words
+
+_SAME_FACT = 0.6
+
+
+class Tombstone(NamedTuple):
+    id: str
+    time: float
+    hashes: frozenset[str]
+
+    @classmethod
+    def of(cls, entry: Entry, time: float) -> "Tombstone":
+        return cls(entry.id, time, _hashed(entry.id, entry.text))
+
+    def to_line(self) -> str:
+        return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes)])
+
+    def covers(self, text: str, said: str = "") -> bool:
+        """Whether the text is this fact, in its own words or in those of the sentence that it rests on."""
+        mine = _hashed(self.id, text)
+        common = len(mine & self.hashes)
+        if common >= _SAME_FACT * len(self.hashes) or (common >= 2 and common >= _SAME_FACT * len(mine)):
+            return common > 0
+        return common > 0 and bool(said) and self.covers(said)
+
+
+def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
+    found = {}
+    for line in lines:
+        id, time, *hashes = [*line.split(), ""] if " " not in line else line.split()
+        if time.replace(".", "", 1).isdecimal():
+            found[id] = Tombstone(id, float(time), frozenset(hashes))
+    return found
+
+
+def read_tombstones(layout: Layout) -> dict[str, Tombstone]:
+    return parse_tombstones(list_lines(read_bytes(layout.root / FORGOTTEN)))
+
+
+def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said: str = "") -> bool:
+    """Whether this fact was forgotten after it was said."""
+    return any(tombstone.time >= moment and tombstone.covers(text, said) for tombstone in tombstones)
+
+
+def _hashed(salt: str, text: str) -> frozenset[str]:
+    return frozenset(digest(salt, word, size=3) for word in key_words(text) or [text.casefold()])

@@ -1,0 +1,119 @@
+"""The one way in which a book changes."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memoir.book.changes import EntryChange
+from memoir.book.starters import starters
+from memoir.store import journal
+from memoir.store.changelog import commit_message
+from memoir.store.draft import Draft
+from memoir.store.files import read_bytes, storage_errors
+from memoir.store.hand_edits import absorb, wait_for_editor
+from memoir.store.index import read_index
+from memoir.store.journal import Journal, Write
+from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
+from memoir.store.locks import locked
+from memoir.store.settings import Settings, require_enabled
+
+
+@contextmanager
+def transaction(layout: Layout, settings: Settings, who: str, language: str = "") -> Iterator[Draft]:
+    """Yield the book under its lock, and commit what the block did to it. An exception changes nothing.
+
+    `language` titles the starter categories if this is the first write and `memoryLanguage` is not set.
+    """
+    require_enabled(settings)
+    with storage_errors(), locked(layout):
+        draft, _ = _settle(layout, settings)
+        is_new = _is_new(draft)
+        if is_new:
+            _start(draft, language)
+        yield draft
+        if is_new:
+            # The starters get a commit of their own, so that undoing the first note leaves them.
+            first = Draft(layout, draft.settings, draft.now)
+            _start(first, language)
+            first.subject = "Start the book"
+            writes = {write.path: write for write in _commit(first, who)}
+            _commit(draft, who, since=writes)
+        else:
+            _commit(draft, who)
+
+
+def commit_hand_edits(layout: Layout, settings: Settings) -> list[EntryChange]:
+    """Commit what the owner has edited, and say what that was."""
+    require_enabled(settings)
+    with storage_errors(), locked(layout):
+        return _settle(layout, settings)[1]
+
+
+def preview(layout: Layout, settings: Settings, language: str = "") -> Draft:
+    """The draft that a transaction would yield, for changes that are only to be shown."""
+    with storage_errors():
+        draft = Draft(layout, settings.to_dict(), time.time())
+        absorb(draft)
+        if _is_new(draft):
+            _start(draft, language)
+        return draft
+
+
+def finish_interrupted(layout: Layout) -> None:
+    """Before reading: wait for a write that is under way, or finish one that crashed."""
+    if layout.journal.exists():
+        with storage_errors(), locked(layout):
+            journal.recover(layout)
+
+
+def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange]]:
+    values = settings.to_dict()
+    require_enabled(values)
+    journal.recover(layout)
+    wait_for_editor(layout)
+    draft = Draft(layout, values, time.time())
+    edits = absorb(draft)
+    if not edits.accepted or _is_new(draft):
+        return draft, []
+    _ignore_private_files(draft)
+    writes = list({write.path: write for write in [*edits.accepted, *draft.writes()]}.values())
+    subject = "Edit by hand" if layout.seen.exists() else "Open the book"
+    message = commit_message(subject, edits.changes, [], {"By": "hand"})
+    journal.commit(layout, Journal(message, writes, state=draft.marks()))
+    return Draft(layout, values, time.time()), edits.changes
+
+
+def _is_new(draft: Draft) -> bool:
+    return not draft.files and not (draft.layout.seen / GITIGNORE).exists()
+
+
+def _start(draft: Draft, language: str) -> None:
+    for category in starters(draft.settings["memoryLanguage"] or language or draft.settings["locale"]):
+        draft.ensure_category(category, own_title=True)
+    _ignore_private_files(draft)
+
+
+def _ignore_private_files(draft: Draft) -> None:
+    content = read_bytes(draft.layout.root / GITIGNORE)
+    missing = [pattern for pattern in IGNORED if pattern not in list_lines(content)]
+    # In the root of someone else's repository their list stays theirs.
+    theirs = content is not None and (draft.layout.root / ".git").exists()
+    if missing and not theirs:
+        kept = journal.decoded(content) or ""
+        draft.replace_file(GITIGNORE, kept + "\n" * (kept[-1:] not in "\n") + "\n".join(missing) + "\n")
+
+
+def _commit(draft: Draft, who: str, since: dict[str, Write] | None = None) -> list[Write]:
+    """`since` holds writes that were committed after the draft was read, and that it includes."""
+    writes = draft.writes()
+    for write in writes:
+        if since and write.path in since:
+            write.before = since[write.path].after
+    writes = [write for write in writes if write.before != write.after]
+    if writes or draft.consumed or draft.state:
+        trailers = {"By": who, **draft.trailers, "Entries": len(draft.book)}
+        message = commit_message(draft.subject, draft.changes(), draft.overruled, trailers)
+        journal.commit(draft.layout, Journal(message, writes, draft.consumed, draft.state | draft.marks()))
+        # Now, so that the next message hook finds the index fresh and need not load the parser.
+        read_index(draft.layout, lambda _: None)
+    return writes

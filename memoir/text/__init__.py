@@ -1,0 +1,1 @@
+"""Words, sentences, times and secrets. Pure functions on text."""

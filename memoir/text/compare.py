@@ -1,0 +1,68 @@
+"""Whether two texts say the same thing, judged by their words alone."""
+
+import re
+from collections.abc import Set
+
+from memoir.text.lexicon import NEGATIONS, NUMBER_WORDS
+from memoir.text.words import key_sequence, key_words, runs, words
+
+_FILLER = frozenset("a an the i my user am is are do does really very 我 的 了 很 是".split())
+_THIRD_PERSON = {
+    f"{verb}s": verb
+    for verb in "prefer like love hate dislike use live work want need play drink eat speak avoid".split()
+} | {"has": "have"}
+
+
+def fingerprint(text: str) -> str:
+    """Equal for two spellings of one statement. Order, negations, numbers and names all count."""
+    found = words(re.sub(r"(?<!\w)-(?=\d)", "minus ", text.replace("用户", "")))
+    kept = [_THIRD_PERSON.get(word, word) for word in found if word not in _FILLER]
+    # A closing "a" is a label, as in "plan A".
+    label = ["a"] if found[-1:] == ["a"] else []
+    signs = re.findall(r"[<>=$%€£¥]", text)
+    return " ".join(kept + label + signs) or text.strip()
+
+
+def negated(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(words(text)) or "ない" in text or "ません" in text
+
+
+def numbers(text: str) -> set[str]:
+    return {word for word in words(text) if word in NUMBER_WORDS or any(map(str.isdigit, word))}
+
+
+def names(text: str) -> frozenset[str]:
+    """Key words that look like names: capitalised inside a sentence, code, or Latin amid Chinese."""
+    found = re.findall(r"(?<=[^.!?\s] )[A-ZÀ-Þ]\w*|\w+[A-Z]\w*|`[^`]+`|\w+(?:[./_@]\w+)+", text)
+    if any(not run.isascii() for run in runs(text)):
+        found += re.findall(r"[A-Za-z]\w*", text, re.ASCII)
+    return key_words(" ".join(found))
+
+
+def shared(wanted: Set[str], passage: Set[str]) -> int:
+    """How many of the key words the passage holds, allowing for an ending that the stemmer left."""
+    return sum(word in passage or _has_relative(word, passage) for word in wanted)
+
+
+def _has_relative(word: str, passage: Set[str]) -> bool:
+    if len(word) < 4 or not word.isalpha():
+        return False
+    return any(
+        len(other) >= 4 and abs(len(other) - len(word)) <= 2 and (word.startswith(other) or other.startswith(word))
+        for other in passage
+    )
+
+
+def near_duplicate(first: str, second: str) -> bool:
+    """One text adds at most a word in five to the other, and none that changes the fact."""
+    if fingerprint(first) == fingerprint(second):
+        return True
+    short, long = sorted((key_sequence(first), key_sequence(second)), key=len)
+    rest = iter(long)
+    return (
+        len(short) >= max(2, 0.8 * len(long))
+        and all(word in rest for word in short)
+        and negated(first) == negated(second)
+        and numbers(first) == numbers(second)
+        and (names(first) | names(second)) <= set(short)
+    )

@@ -1,0 +1,49 @@
+"""One message of a conversation, in the form in which memoir stores and sends it."""
+
+import re
+from hashlib import blake2b
+from typing import NamedTuple
+
+from memoir.errors import InvalidInput
+from memoir.text.secrets import mask
+from memoir.text.sentences import encodable
+
+MAX_MESSAGE_CHARS = 16_000_000
+KEPT_CHARS = {"user": 8_000, "assistant": 3_000}
+CLIP_MARK = "\n[… clipped …]\n"
+
+# What memoir or a host puts into a message. None of it is the user's words.
+_WRAPPERS = "memoir|hook_context|system-reminder|session_context|ide_selection|ide_opened_file|think|thinking"
+_INJECTED = rf"(?s)<({_WRAPPERS})(?: [^<>]{{0,200}})?>.*?(?:</\1>|\Z)"
+
+
+class Message(NamedTuple):
+    role: str  # "user" or "assistant"
+    text: str
+    time: float
+    key: str  # the same wherever this message is met again, so that it is consumed once
+
+
+class Project(NamedTuple):
+    """The repository that a conversation took place in. Empty outside any."""
+
+    key: str = ""  # its normalised remote, else its root commit
+    name: str = ""
+    root: str = ""
+
+
+def digest(*parts: object, size: int = 8) -> str:
+    return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=size).hexdigest()
+
+
+def clean(role: str, text: str) -> str:
+    """Without injected text and secrets, and with the middle of a long paste left out."""
+    if len(text) > MAX_MESSAGE_CHARS:
+        raise InvalidInput(f"a message has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}")
+    text = encodable(text).replace("\r\n", "\n")
+    if "<" in text:
+        text = re.sub(_INJECTED, "", text)
+    # Masking comes first: clipping could cut off the part by which a secret is known.
+    text = mask(text).strip()
+    half = KEPT_CHARS[role] // 2
+    return text if len(text) <= 2 * half + len(CLIP_MARK) else text[:half] + CLIP_MARK + text[-half:]
