@@ -1,0 +1,34 @@
+"""Long-term memory for AI agents that its owner can read and correct.
+
+The names in `__all__` are the public API. Every module in the package is private.
+"""
+
+from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFound, Refused, StorageError
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from memoir.api import Memoir
+    from memoir.book.model import Entry
+    from memoir.session import Context, Session
+
+__all__ = [
+    "Conflict",
+    "Context",
+    "Entry",
+    "InvalidInput",
+    "Memoir",
+    "MemoirError",
+    "ModelError",
+    "NotFound",
+    "Refused",
+    "Session",
+    "StorageError",
+]
+_HOMES = {"Memoir": "api", "Entry": "book.model", "Context": "session", "Session": "session"}
+
+
+def __getattr__(name: str) -> object:
+    # Loaded on first use, because every hook process imports this package.
+    if name not in _HOMES:
+        raise AttributeError(f"module 'memoir' has no attribute {name!r}")
+    return getattr(__import__(f"memoir.{_HOMES[name]}", fromlist=[name]), name)

@@ -1,4 +1,69 @@
+import json
+import os
+import subprocess
+
+import pytest
+from helpers import MEMOIR
 from hypothesis import settings
+from scripted import MODEL, ScriptedModel
+
+from memoir import Memoir
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the real home, a real key or the real settings."""
+    for name in list(os.environ):
+        if name.startswith(("MEMOIR_", "GIT_", "OLLAMA_", "LC_", "ANTHROPIC_", "OPENAI_")) or name.endswith("_API_KEY"):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("LANG", "C.UTF-8")
+    monkeypatch.setenv("MEMOIR_DIR", str(tmp_path / "book"))
+    return folder
+
+
+@pytest.fixture
+def book(tmp_path):
+    """The book's directory, which does not exist yet. MEMOIR_DIR names it."""
+    return tmp_path / "book"
+
+
+@pytest.fixture
+def memory(book):
+    return Memoir(book)
+
+
+@pytest.fixture
+def server():
+    scripted = ScriptedModel()
+    yield scripted
+    scripted.close()
+
+
+@pytest.fixture
+def model(server, memory):
+    """A scripted model, set as the book's."""
+    memory.settings.update({"model": MODEL, "apiBase": server.url})
+    return server
+
+
+@pytest.fixture
+def cli(tmp_path):
+    """Runs the real command, and checks its exit status. With `--json`, `.data` is what it printed."""
+
+    def run(*arguments, status=0, input="", env=None, cwd=tmp_path):
+        command = [MEMOIR, *map(str, arguments)]
+        done = subprocess.run(
+            command, input=input, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {})
+        )
+        assert done.returncode == status, done.stderr
+        assert "Traceback" not in done.stderr and "unexpected" not in done.stderr
+        done.data = json.loads(done.stdout) if "--json" in arguments and done.stdout else None
+        return done
+
+    return run

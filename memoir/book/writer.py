@@ -117,7 +117,10 @@ class _Edit:
         sections = self.page.sections
         homes = [section for section in sections if section.title == title]
         # With no entries to join, the part under the title is a better home than the part above it.
-        home = next((s for s in reversed(homes) if s.items), homes[1 if homes[1:] and not title else 0] if homes else None)
+        home = next(
+            (s for s in reversed(homes) if s.items),
+            homes[1 if homes[1:] and not title else 0] if homes else None,
+        )
         if home and home.items:
             last = home.items[-1]
             position = home.items[0].start if self.at_top else last.end

@@ -1,5 +1,6 @@
 """Changes as commits: the message that a transaction writes, and reading the history back."""
 
+import difflib
 import os
 import re
 from collections.abc import Mapping
@@ -14,7 +15,7 @@ from memoir.store.git import Git
 from memoir.store.journal import Write, decoded
 from memoir.store.pages import to_page
 from memoir.text.secrets import mask
-from memoir.text.sentences import one_line, shorten
+from memoir.text.sentences import encodable, one_line, shorten
 from memoir.text.times import iso
 
 _LISTED_ENTRIES = 200
@@ -80,6 +81,14 @@ def read_changes(git: Git, *selection: str, files: bool = True) -> list[Change]:
         writes = [Write(path, *(decoded(blobs.get(name.decode())) for name in pair)) for pair, path in raw]
         changes.append(_change(commit[0].decode(errors="replace"), writes, parsed))
     return changes
+
+
+def unified_diff(writes: list[Write]) -> str:
+    lines: list[str] = []
+    for write in writes:
+        before, after = ((text or "").splitlines() for text in (write.before, write.after))
+        lines += difflib.unified_diff(before, after, f"a/{write.path}", f"b/{write.path}", n=2, lineterm="")
+    return encodable("".join(f"{line}\n" for line in lines))
 
 
 def is_versioned_page(path: str) -> bool:

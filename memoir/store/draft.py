@@ -209,7 +209,9 @@ class Draft:
         for id, entry in self.entries.items():
             wanted.get(homes.get(id) or self._homes[id], {})[id] = entry
         texts: dict[str, str | None] = {path: self._render(path, entries) for path, entries in wanted.items()}
-        gone = (path for path, page in self.pages.items() if not (page.archived or page.category.name in self.categories))
+        gone = (
+            path for path, page in self.pages.items() if not (page.archived or page.category.name in self.categories)
+        )
         return texts | dict.fromkeys(gone)
 
     def _prune_links(self, changed: set[str]) -> None:

@@ -32,10 +32,14 @@ class Git:
         self._layout = layout
         self.directory = directory
 
+    @staticmethod
+    def is_installed() -> bool:
+        return shutil.which("git") is not None
+
     @classmethod
     def find(cls, layout: Layout) -> "Git | None":
         """The book's history, if there is one and git is installed."""
-        if not shutil.which("git"):
+        if not cls.is_installed():
             return None
         apart, inside = cls(layout, layout.state / "history.git"), cls(layout, layout.root / ".git")
         if (apart.directory / "HEAD").exists():
@@ -45,7 +49,7 @@ class Git:
     @classmethod
     def create(cls, layout: Layout) -> "Git | None":
         """Start a history. In someone else's work tree it goes under `.memoir/`, out of their way."""
-        if not shutil.which("git"):
+        if not cls.is_installed():
             return None
         root = layout.root.resolve()
         foreign = any((folder / ".git").exists() for folder in (root, *root.parents))
@@ -53,7 +57,10 @@ class Git:
         # Made aside and moved in, so that a crash leaves no half of a repository.
         fresh = layout.state / "new.git"
         shutil.rmtree(fresh, ignore_errors=True)
-        _run(["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(fresh)], layout.root)
+        _run(
+            ["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(fresh)],
+            layout.root,
+        )
         _run(["git", "config", "--file", str(fresh / "config"), "core.bare", "false"], layout.root)
         (fresh / "memoir").touch()
         fresh.rename(git.directory)

@@ -25,7 +25,9 @@ class HandEdits(NamedTuple):
 def wait_for_editor(layout: Layout) -> None:
     """While vim saves a file it is missing, then empty. That must not be taken for a deletion."""
     pages = list_pages(layout.root)
-    if any(stat.st_size and not (path in pages and pages[path].st_size) for path, stat in list_pages(layout.seen).items()):
+    if any(
+        stat.st_size and not (path in pages and pages[path].st_size) for path, stat in list_pages(layout.seen).items()
+    ):
         time.sleep(_SAVE_SECONDS)
 
 
@@ -40,7 +42,8 @@ def absorb(draft: Draft) -> HandEdits:
         page = draft.load(path) if path in draft.files else None
         if path in draft.problems:
             continue
-        accepted.append(Write(path, page and page.text, page and page.text))
+        text = page.text if page else None
+        accepted.append(Write(path, text, text))
         old, new = reader.seen_entries(path), page.entries if page else {}
         before, after = before | old, after | new
         times |= dict.fromkeys([*old, *new], min(reader.edit_time(path), draft.now))

@@ -86,7 +86,10 @@ def _refresh(db: sqlite3.Connection, layout: Layout, pages: dict[str, stat_resul
         if checksum and checksum == _checksum_on_disk(layout, path, stat):
             if current:
                 with suppress(sqlite3.OperationalError):
-                    db.execute("UPDATE files SET stamp = ? WHERE path = ? AND checksum = ?", (current, path, checksum))
+                    db.execute(
+                        "UPDATE files SET stamp = ? WHERE path = ? AND checksum = ?",
+                        (current, path, checksum),
+                    )
         else:
             stale.append(path)
     if stale:
@@ -146,6 +149,11 @@ class Index:
     def categories(self, archived: bool = False) -> list[Category]:
         infos = {place_of(path)[0]: self.files[path] for path in self.paths(archived)}
         return [Category(name, info.title or name, info.description) for name, info in infos.items()]
+
+    def problems(self) -> list[str]:
+        """Each file that cannot be read, and each line that was read in part."""
+        found = ([info.problem, *(f"{path}, {w}" for w in info.warnings)] for path, info in self.files.items())
+        return [problem for problems in found for problem in problems if problem]
 
     def project_of(self, entry: Entry) -> str:
         """The key of the project whose section the entry is in."""

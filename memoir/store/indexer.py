@@ -26,7 +26,7 @@ CATEGORY_WEIGHT = 0.3
 def reindex(db: sqlite3.Connection, layout: Layout, paths: list[str], pages: dict[str, stat_result]) -> None:
     reader = Reader(layout)
     for path in paths:
-        page, info, checksum, edited = None, FileInfo(), "", set()
+        page, info, checksum, edited = None, FileInfo(), "", set[str]()
         if path in pages:
             try:
                 content = read_content(layout, path)
@@ -97,4 +97,7 @@ def _separate_ids(db: sqlite3.Connection, path: str) -> None:
     for (page_id,) in clashing:
         query = "SELECT key, path FROM entries WHERE page_id = ? ORDER BY claim, instr(path, '/') > 0, path"
         for rank, (key, home) in enumerate(db.execute(query, (page_id,)).fetchall()):
-            db.execute("UPDATE entries SET id = ? WHERE key = ?", (derive_id(page_id, home) if rank else page_id, key))
+            db.execute(
+                "UPDATE entries SET id = ? WHERE key = ?",
+                (derive_id(page_id, home) if rank else page_id, key),
+            )

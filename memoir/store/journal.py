@@ -64,7 +64,8 @@ def recover(layout: Layout) -> None:
         for leftover in folder.glob(f".*{TEMPORARY}"):
             leftover.unlink()
     if stored := read_state(layout.journal):
-        journal = Journal(**stored | {"writes": [Write(**write) for write in stored["writes"]]})
+        journal = Journal(**stored)
+        journal.writes = [Write(**write) for write in stored["writes"]]
         steps = []
         for write in journal.writes:
             try:
@@ -115,7 +116,8 @@ class _Step:
     def __init__(self, layout: Layout, write: Write) -> None:
         self._write = write
         self._file, self._seen_file = layout.root / write.path, layout.seen / write.path
-        self._seen = self._staged = None
+        self._seen: Staged | None = None
+        self._staged: Staged | None = None
         try:
             if (after := encoded(write.after)) is not None:
                 self._seen = Staged(self._seen_file, after, durable=False)

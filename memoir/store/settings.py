@@ -50,12 +50,16 @@ SPECS = {
     "autoExtractMax": Spec(120, "entries from the rules that the book holds", (1, 1000)),
     "excludeProjects": Spec([], "repositories, by folder or remote, in which memoir is off"),
     "autoSync": Spec(False, "sync at session start and after each rewrite"),
+    "pet": Spec(False, "the companion's voices"),
     "drawModel": Spec("", "a litellm image model; empty for no drawing"),
     "drawSize": Spec("1024x1024", "the size of a drawing"),
 }
 _OVERRIDES = {"model": "MEMOIR_MODEL", "apiBase": "MEMOIR_API_BASE"}
 _BOOLEANS = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
-_SHAPES = {"apiBase": (r"https?://\S+", "an http or https address"), "drawSize": (r"\d+x\d+|auto", "like 1024x1024")}
+_SHAPES = {
+    "apiBase": (r"https?://\S+", "an http or https address"),
+    "drawSize": (r"\d+x\d+|auto", "like 1024x1024"),
+}
 
 
 class Settings(Mapping[str, Any]):

@@ -31,6 +31,12 @@ class Project(NamedTuple):
     name: str = ""
     root: str = ""
 
+    @property
+    def distinct_name(self) -> str:
+        """For when another project has the same name."""
+        *_, owner, _ = ["", *self.key.split("/")]
+        return f"{self.name} ({owner or self.key[:8]})"
+
 
 def digest(*parts: object, size: int = 8) -> str:
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=size).hexdigest()

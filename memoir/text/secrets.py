@@ -23,7 +23,10 @@ _SHAPES = (
     (("private key",), r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))"),
     (("://",), r"://[^\s:/@]{0,200}:(?P<secret>[^\s/]{1,200})@"),
     (("hooks.slack", "/webhooks/"), r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{20,})"),
-    (("bearer ", "basic "), r"(?i)(?:\bbearer|authorization: basic) (?P<secret>(?=\S{0,200}[\d=])[\w.~+/=-]{16,})"),
+    (
+        ("bearer ", "basic "),
+        r"(?i)(?:\bbearer|authorization: basic) (?P<secret>(?=\S{0,200}[\d=])[\w.~+/=-]{16,})",
+    ),
 )
 _STATED_CUES = ("pass", "pwd", "pin", "kennwort", "secret", "token", "key", "credential")
 _STATED = (

@@ -11,7 +11,9 @@ def sentence_spans(text: str) -> list[tuple[int, int]]:
     """Where each sentence starts and ends, without the space around it."""
     spans = []
     start = 0
-    ends = [m.end() for m in re.finditer(_END, text) if not re.search(_ABBREVIATION, text[max(0, m.end() - 9) : m.end()])]
+    ends = [
+        m.end() for m in re.finditer(_END, text) if not re.search(_ABBREVIATION, text[max(0, m.end() - 9) : m.end()])
+    ]
     for end in [*ends, len(text)]:
         piece = text[start:end]
         if piece.strip():

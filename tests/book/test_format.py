@@ -141,7 +141,15 @@ def test_an_edit_touches_only_its_own_lines_in_the_style_of_the_file():
 
 MARKUP = st.lists(
     st.sampled_from(
-        [*"\n\\|#>*_`~[]:=<-+ 1.)a中", "<!--", "-->", "<!-- memoir id=11111111 | pin -->", "```", "<div>", "&#10;"]
+        [
+            *"\n\\|#>*_`~[]:=<-+ 1.)a中",
+            "<!--",
+            "-->",
+            "<!-- memoir id=11111111 | pin -->",
+            "```",
+            "<div>",
+            "&#10;",
+        ]
     ),
     min_size=1,
     max_size=12,

@@ -1,0 +1,249 @@
+"""`Memoir`: a book, as every door and every Python program sees it.
+
+Reading must start quickly, so what only writing needs is imported where it is used.
+"""
+
+from __future__ import annotations
+
+import builtins
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memoir import edits
+from memoir.book.model import AUTO_TAG, TYPED, Entry, checked_importance, checked_tags, checked_text
+from memoir.errors import Conflict, InvalidInput
+from memoir.recall.search import search
+from memoir.store.index import read_index
+from memoir.store.layout import Layout, locate
+from memoir.store.settings import Settings
+
+if TYPE_CHECKING:
+    from memoir.categories import Categories
+    from memoir.distill.report import Report
+    from memoir.history import History
+    from memoir.rewriting import Source
+    from memoir.session import Session
+    from memoir.store.draft import Draft
+
+
+class Noted(NamedTuple):
+    entry: Entry
+    duplicate: bool  # the book had it already, and `entry` is the one it had
+
+
+class Memoir:
+    """It holds no file, lock or thread between calls, so it is cheap to make and safe to share."""
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        model: str | None = None,
+        api_base: str | None = None,
+        api_key: str | None = None,
+        who: str = "python",
+    ) -> None:
+        """The model arguments override the settings and are never stored. `who` goes into the history."""
+        self._layout = Layout(locate(path))
+        self._api_key, self._who = api_key or "", who
+        self.settings = Settings(self._layout, {"model": model, "apiBase": api_base})
+
+    def __repr__(self) -> str:
+        return f"Memoir({str(self.path)!r})"
+
+    @property
+    def path(self) -> Path:
+        return self._layout.root
+
+    @property
+    def history(self) -> History:
+        from memoir.history import History
+
+        return History(self._layout, self.settings, self._who)
+
+    @property
+    def categories(self) -> Categories:
+        from memoir.categories import Categories
+
+        return Categories(self._layout, self.settings, self._who)
+
+    def session(
+        self,
+        id: str,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        channel: str | None = None,
+        user: str | None = None,
+    ) -> Session:
+        """One conversation. `project` is a folder of its repository; `channel` and `user` mark who is in it."""
+        from memoir.companion.access import checked_identity, write_mark
+        from memoir.session import Session
+
+        session = Session(self._layout, self.settings, id, folder=os.fspath(project or ""), api_key=self._api_key)
+        if channel is not None or user is not None:
+            write_mark(self._layout, id, checked_identity(channel, user))
+        return session
+
+    def recall(
+        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = ()
+    ) -> builtins.list[Entry]:
+        """The entries of book and archive that match best. With no query, the most important."""
+        tags = [tags] if isinstance(tags, str) else tags
+        return [scored.entry for scored in search(self._readable(), self.settings, query, limit, category, tags)]
+
+    def list(self, *, archive: bool = False) -> builtins.list[Entry]:
+        """The book, or the archive, in its order."""
+        return read_index(self._readable(), lambda index: index.entries(archive))
+
+    def get(self, id: str) -> Entry:
+        return edits.look_up(self._readable(), id)
+
+    def status(self) -> dict[str, Any]:
+        """What `memoir status --json` prints."""
+        from memoir.status import read_status
+
+        return read_status(self._readable(), self.settings, self.history)
+
+    def note(
+        self,
+        text: str,
+        *,
+        category: str = "",
+        section: str = "",
+        imp: int = 3,
+        conf: str = "high",
+        tags: Sequence[str] = (),
+        pin: bool = False,
+        related: Sequence[str] = (),
+    ) -> Noted:
+        """Add an entry, linked to those in `related`. A duplicate is reported instead of added."""
+        entry = edits.new_entry(text, conf, imp, tags, "user")._replace(pin=pin)
+        with self._change("Note") as draft:
+            targets = [edits.resolve(draft, id) for id in related]
+            entry, duplicate = edits.add(draft, entry, category, section, draft.now)
+            for target in targets:
+                entry = edits.link(draft, entry, target, "")
+        return Noted(entry, duplicate)
+
+    def edit(
+        self,
+        id: str,
+        text: str | None = None,
+        *,
+        imp: int | None = None,
+        tags: Sequence[str] | None = None,
+        expect: str | None = None,
+    ) -> Entry:
+        """Change an entry. Raises Conflict if `expect` is given and is no longer its text."""
+        with self._change("Edit") as draft:
+            entry = edits.resolve(draft, id)
+            if expect is not None and expect != entry.text:
+                raise Conflict(f"{entry.id} has changed since it was read; it now says {entry.text!r}")
+            if imp is not None:
+                entry = entry._replace(imp=checked_importance(imp))
+            if tags is not None:
+                entry = entry._replace(tags=checked_tags(builtins.list(tags)))
+            if text is None or text == entry.text:
+                return draft.put(entry)
+            own = tuple(tag for tag in entry.tags if tag != AUTO_TAG)
+            return draft.put(
+                entry._replace(text=checked_text(text), conf="high", src=TYPED, said="", tags=own), draft.now
+            )
+
+    def forget(self, id_or_text: str) -> Entry:
+        """Remove an entry so that earlier conversation cannot bring it back. The history still has it."""
+        with self._change("Forget") as draft:
+            entry = edits.resolve(draft, id_or_text, by_text=True)
+            draft.forget(entry)
+        return entry
+
+    def pin(self, id: str) -> Entry:
+        """No model changes a pinned entry, and it is never archived."""
+        with self._change("Pin") as draft:
+            return draft.put(edits.resolve(draft, id)._replace(pin=True, archived=False))
+
+    def unpin(self, id: str) -> Entry:
+        with self._change("Unpin") as draft:
+            return draft.put(edits.resolve(draft, id)._replace(pin=False))
+
+    def move(self, id: str, category: str, *, section: str = "") -> Entry:
+        with self._change("Move") as draft:
+            return draft.put(edits.placed(draft, edits.resolve(draft, id), category or " ", section))
+
+    def link(self, source: str, target: str, *, kind: str = "") -> Entry:
+        """Recalling `source` will also bring up `target`."""
+        with self._change("Link") as draft:
+            return edits.link(draft, edits.resolve(draft, source), edits.resolve(draft, target), kind)
+
+    def archive(self, *ids: str) -> builtins.list[Entry]:
+        with self._change("Archive") as draft:
+            entries = [edits.resolve(draft, id) for id in ids]
+            if pinned := [entry.id for entry in entries if entry.pin]:
+                raise InvalidInput(f"{', '.join(pinned)} is pinned; unpin it first")
+            return [draft.put(entry._replace(archived=True)) for entry in entries]
+
+    def restore(self, *ids: str) -> builtins.list[Entry]:
+        """Bring entries back: from the archive, from the history, or as they were before a model reworded them."""
+        with self._change("Restore") as draft:
+            return [self.history._restore(draft, id) for id in ids]
+
+    def ingest(
+        self,
+        source: Source,
+        *,
+        session: str = "",
+        dry_run: bool = False,
+        progress: Callable[[str], None] | None = None,
+    ) -> Report:
+        """Read what is new in a conversation file, a folder of them or a list of messages, and rewrite now."""
+        from memoir.rewriting import ingest
+
+        tell = progress or (lambda _: None)
+        return ingest(
+            self._layout,
+            self.settings,
+            source,
+            session,
+            api_key=self._api_key,
+            dry_run=dry_run,
+            progress=tell,
+        )
+
+    def rewrite(
+        self,
+        *,
+        dry_run: bool = False,
+        translate: bool = False,
+        accept: Report | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> Report:
+        """Take up all waiting text, or with none tidy a book that is over its limits.
+
+        `accept` takes the report of a dry run, and writes what it showed without asking the model again.
+        """
+        from memoir.rewriting import rewriter
+        from memoir.store.inbox import Inbox
+
+        run = rewriter(self._layout, self.settings, api_key=self._api_key, dry_run=dry_run, progress=progress)
+        if accept is not None:
+            return run.accept(accept)
+        waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)
+        return run.run(waiting) if waiting else run.tidy(translate)
+
+    def _readable(self) -> Layout:
+        if self._layout.journal.exists():
+            from memoir.store.transaction import finish_interrupted
+
+            finish_interrupted(self._layout)
+        return self._layout
+
+    @contextmanager
+    def _change(self, subject: str) -> Iterator[Draft]:
+        from memoir.store.transaction import transaction
+
+        with transaction(self._layout, self.settings, self._who) as draft:
+            draft.subject = subject
+            yield draft

@@ -1,0 +1,89 @@
+"""Listing, creating, renaming, ordering and deleting categories."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from memoir.book.model import Category, checked_label
+from memoir.book.names import name_for, place_of
+from memoir.errors import InvalidInput, NotFound
+from memoir.store.draft import Draft
+from memoir.store.index import Index, read_index
+from memoir.store.layout import Layout
+from memoir.store.settings import Settings
+from memoir.store.transaction import transaction
+
+
+class Categories:
+    def __init__(self, layout: Layout, settings: Settings, who: str) -> None:
+        self._layout, self._settings, self._who = layout, settings, who
+
+    def list(self) -> list[dict[str, Any]]:
+        """In the book's order, each with `name`, `title`, `description`, `entries` (a count) and `problem`."""
+
+        def describe(index: Index) -> list[dict[str, Any]]:
+            infos = (index.files[path] for path in index.paths())
+            pairs = zip(index.categories(), infos, strict=False)
+            return [category._asdict() | {"entries": info.size, "problem": info.problem} for category, info in pairs]
+
+        return read_index(self._layout, describe)
+
+    def create(self, title: str, description: str = "") -> str:
+        """Returns the name of its file, without `.md`."""
+        title = _checked_title(title)
+        with self._change(f"Create the category {title}") as draft:
+            _require_free(draft, title)
+            name = name_for(title, [*draft.categories, *(place_of(path)[0] for path in draft.problems)])
+            draft.ensure_category(Category(name, title, checked_label(description, "description")))
+        return name
+
+    def rename(self, category: str, title: str) -> None:
+        """Change its title. The file keeps its name, so that nothing which refers to it breaks."""
+        title = _checked_title(title)
+        with self._change(f"Retitle {category}") as draft:
+            found = _existing(draft, category)
+            _require_free(draft, title, found)
+            draft.categories[found.name] = found._replace(title=title)
+
+    def reorder(self, categories: Sequence[str]) -> None:
+        """These come first, in this order."""
+        with self._change("Reorder the categories") as draft:
+            first = {found.name: found for found in (_existing(draft, name) for name in categories)}
+            draft.categories = first | draft.categories
+
+    def delete(self, category: str) -> None:
+        """Its entries go to the archive. A file that holds the owner's prose is theirs to delete."""
+        with self._change(f"Delete the category {category}") as draft:
+            name = _existing(draft, category).name
+            page = draft.pages.get(draft.path_of(name))
+            if page and page.has_prose:
+                raise InvalidInput(f"{name}.md holds text besides entries; delete it in your editor")
+            for entry in draft.book.values():
+                if entry.category == name:
+                    draft.put(entry._replace(archived=True, pin=False))
+            del draft.categories[name]
+
+    @contextmanager
+    def _change(self, subject: str) -> Iterator[Draft]:
+        with transaction(self._layout, self._settings, self._who) as draft:
+            draft.subject = subject
+            yield draft
+
+
+def _checked_title(title: str) -> str:
+    if not (checked := checked_label(title, "title")):
+        raise InvalidInput("the title is empty")
+    return checked
+
+
+def _existing(draft: Draft, category: str) -> Category:
+    if found := draft.find_category(category):
+        return found
+    if problem := draft.problems.get(f"{category}.md"):
+        raise InvalidInput(problem)
+    raise NotFound(f"there is no category {category!r}; the book has: {', '.join(draft.categories) or 'none'}")
+
+
+def _require_free(draft: Draft, title: str, but: Category | None = None) -> None:
+    if (found := draft.find_category(title)) and found != but:
+        raise InvalidInput(f"there is a category {found.title!r} already")

@@ -1,0 +1,92 @@
+"""The `memoir` command: which module has which subcommand, and how every failure ends."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from memoir.cli import shared
+from memoir.errors import MemoirError
+
+# Only the module of the command that is run gets imported.
+COMMANDS = {
+    "entries": "note recall forget list edit pin unpin move link archive restore",
+    "rewriting": "ingest rewrite context",
+    "history": "log diff undo why",
+    "book": "init config models status",
+    "hosts": "install uninstall mcp watch",
+    "hook": "hook",
+    "chat": "chat",
+    "serve": "serve",
+    "transfer": "import export sync",
+    "doctor": "doctor",
+    "eval": "eval",
+    "companion": "pet access",
+}
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(version("living-memoir"))
+        raise typer.Exit
+
+
+def _options(
+    directory: Annotated[
+        str | None,
+        typer.Option("--dir", metavar="DIR", help="The book. Else MEMOIR_DIR, your default, or ~/.memoir."),
+    ] = None,
+    version: Annotated[bool, typer.Option("--version", callback=_version, help="Print the version.")] = False,
+) -> None:
+    """Long-term memory for AI agents that you can read and correct."""
+    shared.choose_directory(directory)
+
+
+def build(only: str = "") -> typer.Typer:
+    """A module gives a command as a function or a group of that name, with `_` after a Python keyword or builtin."""
+    app = typer.Typer(rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_options)
+    homes = {name: module for module, names in COMMANDS.items() for name in names.split()}
+    for name in [only] if only in homes else homes:
+        module = import_module(f"memoir.cli.{homes[name]}")
+        command = getattr(module, f"{name}_", None) or getattr(module, name)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
+
+
+def run() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    directory, rest = _split_directory(sys.argv[1:])
+    try:
+        build(rest[0] if rest else "")(args=[*directory, *rest], prog_name="memoir")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (MemoirError, OSError) as error:
+        sys.exit(f"memoir: {shared.printable(str(error))}")
+    except Exception as error:
+        if os.environ.get("MEMOIR_DEBUG"):
+            raise
+        sys.exit(
+            f"memoir: unexpected {type(error).__name__}: {shared.printable(str(error))} (MEMOIR_DEBUG=1 shows where)"
+        )
+
+
+def _split_directory(arguments: list[str]) -> tuple[list[str], list[str]]:
+    """`--dir` may stand before or after the command."""
+    for at, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument.startswith("--dir=") or (argument == "--dir" and arguments[at + 1 :]):
+            end = at + (2 if argument == "--dir" else 1)
+            return arguments[at:end], arguments[:at] + arguments[end:]
+    return [], arguments

@@ -1,0 +1,125 @@
+"""The book as a whole: creating it, its settings, its model and its state."""
+
+import json
+from typing import Annotated, Any
+
+import typer
+
+from memoir.cli.shared import Json, open_book, print_json, printable, tell
+from memoir.store.layout import make_default
+from memoir.store.settings import known_key
+
+config = typer.Typer(rich_markup_mode=None)
+
+
+def init(
+    default: Annotated[bool, typer.Option("--default", help="Use this book wherever none is named.")] = False,
+) -> None:
+    """Create the book, or start the history of a directory that has one."""
+    memory = open_book()
+    with memory._change("Start the book"):
+        pass
+    if default:
+        make_default(memory.path)
+    print(memory.path)
+    tell("The book is ready." + " History is off, because git is not installed." * (not memory.history.enabled))
+
+
+@config.callback(invoke_without_command=True)
+def show_config(context: typer.Context, as_json: Json = False) -> None:
+    """List the settings with their origin, or change one."""
+    if context.invoked_subcommand is None:
+        rows = open_book().settings.describe()
+        if as_json:
+            return print_json({row["key"]: {"value": row["value"], "origin": row["origin"]} for row in rows})
+        for row in rows:
+            print(f"{row['key']:<23} {_spelled(row['value']) or '-':<12} {row['origin']:<8} {row['about']}")
+    return None
+
+
+@config.command("get")
+def get_config(key: str, as_json: Json = False) -> None:
+    """Print one setting."""
+    value = open_book().settings[known_key(key)]
+    print(json.dumps(value, ensure_ascii=False) if as_json else _spelled(value))
+
+
+@config.command("set", context_settings={"ignore_unknown_options": True})
+def set_config(key: str, value: str) -> None:
+    """Change one setting."""
+    _change(key, value)
+
+
+@config.command("unset")
+def unset_config(key: str) -> None:
+    """Put one setting back to its default."""
+    _change(key, None)
+
+
+def _change(key: str, value: str | None) -> None:
+    settings, key = open_book().settings, known_key(key)
+    settings.set(key, value)
+    now = next(row for row in settings.describe() if row["key"] == key)
+    overridden = f", because {now['origin']} overrides the file" * now["origin"].startswith("MEMOIR_")
+    tell(f"{key} is {_spelled(now['value']) or 'empty'}{overridden}.")
+
+
+def _spelled(value: Any) -> str:
+    return value if isinstance(value, str) else ", ".join(value) if isinstance(value, list) else json.dumps(value)
+
+
+def models(as_json: Json = False) -> None:
+    """List the models that your keys, apiBase, Ollama or installed hosts offer."""
+    from memoir.llm.catalog import reachable_models
+
+    found = reachable_models(open_book().settings["apiBase"])
+    if as_json:
+        return print_json(found)
+    for model in found:
+        print(f"{printable(model['model']):<50} {model['via']}")
+    if found:
+        return tell("Choose one with `memoir config set model MODEL`.")
+    return tell("None found. Set a key such as OPENAI_API_KEY, start Ollama, or `memoir config set apiBase URL`.")
+
+
+def status(as_json: Json = False) -> None:
+    """Show what waits, what the last rewrite cost, and what went wrong."""
+    state = open_book().status()
+    if as_json:
+        return print_json(state)
+    last, today, error = state["lastRewrite"], state["today"], state["lastError"]
+    rows = [
+        ("book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"),
+        ("switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"),
+        ("model", state["model"] or "none: the rules alone (see `memoir models`)"),
+        ("history", "on" if state["history"] else "off, because git is not installed"),
+        *([("waiting", _waiting(one)) for one in state["waiting"]] or [("waiting", "nothing")]),
+        ("last rewrite", f"{last['time']} with {last['model']}: {_spend(last)}" if last else "none yet"),
+        (
+            "today",
+            f"{today['rewrites']} rewrites, {today['background']} of {today['limit']} in the background; {_spend(today)}",
+        ),
+        ("last error", "{time} {source}: {message}".format(**error) if error else "none"),
+        *[("next try", state["retryAt"])] * bool(state["retryAt"]),
+        *(("problem", problem) for problem in state["problems"]),
+        *(("review", _review(one)) for one in state["review"]),
+    ]
+    for name, value in rows:
+        print(f"{name:<13}{printable(value)}")
+    return tell("`memoir restore ID` brings back an entry under review.") if state["review"] else None
+
+
+def _waiting(one: dict[str, Any]) -> str:
+    aside = f"; {one['setAside']} set aside until `memoir rewrite`" * bool(one["setAside"])
+    return f"{one['messages']} messages ({one['characters']:,} characters) in {one['session']}{aside}"
+
+
+def _spend(spend: dict[str, Any]) -> str:
+    cost = f"${spend['cost']:.4f}" if spend["cost"] else "cost unknown" if spend["calls"] else "no cost"
+    return f"{spend['tokensIn']:,} tokens in, {spend['tokensOut']:,} out, {cost}"
+
+
+def _review(one: dict[str, Any]) -> str:
+    became = f" to “{one['after']['text']}”" if one["after"] else ""
+    cause = f"because you said “{one['said']}”" if one["said"] else "with no quote"
+    return f"{one['id']} “{one['before']['text']}” was {one['kind']}{became} {cause}"

@@ -1,0 +1,202 @@
+"""The verbs on entries."""
+
+import os
+from collections.abc import Iterable
+from typing import Annotated
+
+import typer
+
+from memoir.api import Memoir
+from memoir.book.model import Entry
+from memoir.cli.shared import (
+    Json,
+    entry_line,
+    is_interactive,
+    open_book,
+    print_book,
+    print_changes,
+    print_json,
+    tell,
+    warn_of_problems,
+)
+from memoir.errors import InvalidInput
+from memoir.recall.search import search
+from memoir.store.layout import Layout
+
+Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, or its first four characters or more.")]
+Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
+Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.")]
+
+
+def note(
+    text: str,
+    category: Annotated[str, typer.Option(help="By name or title; created if need be. Default: user.")] = "",
+    section: str = "",
+    imp: Annotated[int, typer.Option(help="Importance, 1 to 5.")] = 3,
+    conf: Annotated[str, typer.Option(help="high, med or low.")] = "high",
+    tags: Tags = None,
+    pin: Annotated[bool, typer.Option("--pin", help="Put it beyond any model's reach.")] = False,
+    related: Annotated[list[str] | None, typer.Option(help="The id of an entry to link to.")] = None,
+    as_json: Json = False,
+) -> None:
+    """Add an entry."""
+    memory = open_book()
+    entry, duplicate = memory.note(
+        text,
+        category=category,
+        section=section,
+        imp=imp,
+        conf=conf,
+        tags=tags or (),
+        pin=pin,
+        related=related or (),
+    )
+    if duplicate:
+        tell(f"Not added: it is a duplicate of {entry.id}.")
+    if not memory.history.enabled:
+        tell("History is off, because git is not installed.")
+    _show(memory, entry, as_json)
+
+
+def recall(
+    query: Annotated[list[str] | None, typer.Argument(metavar="[QUERY]")] = None,
+    limit: int = 5,
+    category: str = "",
+    tags: Tags = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Show how each score came about.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Search book and archive."""
+    memory = open_book()
+    found = search(memory._readable(), memory.settings, " ".join(query or ()), limit, category, tags or ())
+    warn_of_problems(memory)
+    if as_json:
+        return print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
+    for scored in found:
+        typer.echo(entry_line(scored.entry))
+        if explain:
+            parts = [f"{word} {score:.2f}" for word, score in scored.words.items()]
+            parts += [f"link from {id} {score:.2f}" for id, score in scored.links.items()]
+            print(f"{'':10}score {scored.score:.2f}: {' + '.join(parts) or 'no query'}; weight {scored.weight:.2f}")
+    return None if found else tell("Nothing matches.")
+
+
+def list_(
+    archive: Annotated[bool, typer.Option("--archive", help="List the archive.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Show the book."""
+    memory = open_book()
+    entries = memory.list(archive=archive)
+    warn_of_problems(memory)
+    if as_json:
+        print_json([entry.to_dict() for entry in entries])
+    elif entries:
+        print_book(memory, entries)
+    else:
+        tell(
+            "The archive is empty."
+            if archive
+            else f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`."
+        )
+
+
+def forget(
+    entry: Annotated[str, typer.Argument(metavar="ID|TEXT", help="An id, or text that one entry contains.")],
+    purge: Annotated[bool, typer.Option("--purge", help="Erase it from the history and all state too.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Purge without asking.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Remove an entry for good."""
+    memory = open_book()
+    if purge:
+        from memoir.cli.transfer import purge_entry
+
+        return purge_entry(memory, entry, yes, as_json)
+    gone = memory.forget(entry)
+    _show(memory, gone, as_json)
+    kept = f" The git history still has it: `memoir undo` brings it back, `memoir forget --purge {gone.id}` erases it."
+    return tell("Forgotten." + kept * memory.history.enabled)
+
+
+def edit(category: Annotated[str, typer.Argument(help="Default: every category.")] = "") -> None:
+    """Open the book in your editor, and commit what you change."""
+    import shlex
+    import subprocess
+
+    from memoir.edits import category_for
+    from memoir.store.layout import list_pages
+    from memoir.store.transaction import commit_hand_edits
+
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not editor and not is_interactive():
+        raise InvalidInput("there is no terminal to edit in; set EDITOR, or open the files yourself")
+    memory = open_book()
+    with memory._change("Create a category") as draft:
+        is_unreadable = f"{category}.md" in draft.problems
+        path = f"{category}.md" if is_unreadable or not category else draft.path_of(category_for(draft, category).name)
+    paths = [path] if category else [path for path in list_pages(memory.path) if "/" not in path]
+    command = shlex.split(editor, posix=os.name != "nt") if editor else ["notepad" if os.name == "nt" else "vi"]
+    status = subprocess.run([*command, *(memory.path / path for path in paths)]).returncode
+    print_changes(commit_hand_edits(Layout(memory.path), memory.settings))
+    warn_of_problems(memory)
+    if status:
+        raise InvalidInput(f"the editor exited with status {status}")
+
+
+def pin(id: Id, as_json: Json = False) -> None:
+    """Keep an entry word for word, whatever a model says."""
+    memory = open_book()
+    _show(memory, memory.pin(id), as_json)
+
+
+def unpin(id: Id, as_json: Json = False) -> None:
+    """Let rewrites change an entry again."""
+    memory = open_book()
+    _show(memory, memory.unpin(id), as_json)
+
+
+def move(id: Id, category: str, section: str = "", as_json: Json = False) -> None:
+    """Move an entry to another category or section."""
+    memory = open_book()
+    _show(memory, memory.move(id, category, section=section), as_json)
+
+
+def link(
+    source: Annotated[str, typer.Argument(metavar="FROM")],
+    target: Annotated[str, typer.Argument(metavar="TO")],
+    kind: Annotated[str, typer.Option(help="Any word for the relation.")] = "",
+    as_json: Json = False,
+) -> None:
+    """Have one entry bring up another."""
+    memory = open_book()
+    _show(memory, memory.link(source, target, kind=kind), as_json)
+
+
+def archive(ids: Ids, as_json: Json = False) -> None:
+    """Move entries to the archive, where recall still finds them."""
+    _show_all(open_book().archive(*ids), as_json)
+
+
+def restore(ids: Ids, as_json: Json = False) -> None:
+    """Bring back entries that were archived, retired, forgotten or reworded."""
+    _show_all(open_book().restore(*ids), as_json)
+
+
+def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:
+    if as_json:
+        print_json(entry.to_dict())
+    else:
+        typer.echo(entry_line(entry))
+    if entry.pin:
+        from memoir.status import pin_warnings
+
+        for warning in pin_warnings([e.category for e in memory.list() if e.pin and e.category == entry.category]):
+            tell(f"Warning: {warning}.")
+
+
+def _show_all(entries: Iterable[Entry], as_json: bool) -> None:
+    if as_json:
+        print_json([entry.to_dict() for entry in entries])
+    else:
+        typer.echo("\n".join(map(entry_line, entries)))

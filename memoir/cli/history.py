@@ -1,0 +1,76 @@
+"""Looking into the book's past, and taking a change back."""
+
+import time
+from typing import Annotated
+
+import typer
+
+from memoir.cli.shared import Json, entry_line, open_book, print_changes, print_json, printable, tell
+from memoir.store.changelog import Change
+
+ChangeId = Annotated[str | None, typer.Argument(metavar="[CHANGE]", help="An id from `memoir log`.")]
+_SHOWN_ENTRIES = 30
+
+
+def log(limit: int = 20, as_json: Json = False) -> None:
+    """List the changes to the book, newest first."""
+    changes = open_book().history.log(limit)
+    if as_json:
+        return print_json([change.to_dict() for change in changes])
+    for change in changes:
+        _print_change(change)
+    return None if changes else tell("There are no changes yet.")
+
+
+def diff(change: ChangeId = None, as_json: Json = False) -> None:
+    """Show one change as a diff. Default: hand edits not yet committed, else the last change."""
+    text = open_book().history.diff(change)
+    if as_json:
+        print_json({"diff": text})
+    else:
+        print(text, end="")
+
+
+def undo(change: ChangeId = None, as_json: Json = False) -> None:
+    """Revert one change, and keep those that came after it. Default: the last."""
+    changes = open_book().history.undo(change)
+    if as_json:
+        print_json([one.to_dict() for one in changes])
+    else:
+        print_changes(changes)
+    tell("Undone.")
+
+
+def why(id: str, as_json: Json = False) -> None:
+    """Show the words that an entry rests on, and every change to it."""
+    found = open_book().history.why(id)
+    if as_json:
+        return print_json(found.to_dict())
+    entry = found.entry
+    typer.echo(entry_line(entry) + "  (no longer in the book)" * (not found.exists))
+    facts = {
+        "said": entry.said and f"“{entry.said}”",
+        "session": found.to_dict()["session"],
+        "date": entry.at,
+    }
+    facts |= {"conf": entry.conf, "source": entry.src, "tags": ", ".join(entry.tags)}
+    links = [(kind or "links to", f"{target.id} {target.text}") for kind, target in found.links]
+    for name, value in [*facts.items(), *links]:
+        if value:
+            print(f"{printable(name):>8}  {printable(value)}")
+    print()
+    for change in found.changes:
+        _print_change(change._replace(overruled=[]))
+    return None
+
+
+def _print_change(change: Change) -> None:
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(change.time))
+    who = ", ".join(filter(None, (change.who, change.session and f"session {change.session}")))
+    typer.secho(f"{change.id}  {when}  {printable(change.subject)}  ({printable(who)})", bold=True)
+    # What was lost or changed is never cut short; a long list of additions is.
+    added = [one for one in change.entries if one.before is None]
+    hidden = {one.entry.id for one in added[_SHOWN_ENTRIES:]}
+    print_changes([one for one in change.entries if one.entry.id not in hidden], change.overruled, indent="  ")
+    if hidden:
+        print(f"  and {len(hidden)} more added")

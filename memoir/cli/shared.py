@@ -1,0 +1,101 @@
+"""What all commands share: the book, and how things are printed. Data goes to stdout, messages to stderr."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from memoir.api import Memoir
+from memoir.book.model import AUTO_TAG, Entry
+from memoir.errors import InvalidInput
+from memoir.store.index import read_index
+from memoir.store.layout import Layout
+from memoir.text.sentences import one_line
+
+if TYPE_CHECKING:
+    from memoir.book.changes import EntryChange, Overruled
+
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+
+_directory: str | None = None
+printable = one_line
+
+
+def choose_directory(directory: str | None) -> None:
+    global _directory
+    if directory == "":
+        raise InvalidInput("--dir is empty")
+    _directory = directory
+
+
+def chosen_directory() -> str | None:
+    """What `--dir` said, if it was given."""
+    return _directory
+
+
+def open_book() -> Memoir:
+    return Memoir(_directory, who="cli")
+
+
+def tell(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def is_interactive() -> bool:
+    """Whether a question may be asked."""
+    return sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def print_json(data: Any) -> None:
+    print(json.dumps(data, ensure_ascii=False, indent=2))
+
+
+def warn_of_problems(memory: Memoir) -> None:
+    """Name what could not be read, so that a partial answer is not taken for the whole."""
+    problems = read_index(Layout(memory.path), lambda index: index.problems())
+    try:
+        memory.settings.to_dict()
+    except InvalidInput as error:
+        problems.append(str(error))
+    for problem in problems:
+        tell(f"memoir: {printable(problem)}")
+
+
+def place(entry: Entry) -> str:
+    return printable("/".join(filter(None, ("archive" * entry.archived, entry.category, entry.section))))
+
+
+def entry_line(entry: Entry, with_place: bool = True) -> str:
+    marks = [place(entry)] * with_place + [entry.conf] * (entry.conf != "high") + ["pinned"] * entry.pin
+    marks += ["auto"] * (AUTO_TAG in entry.tags) + ["may be outdated"] * entry.archived
+    return f"{entry.id}  {printable(entry.text)}" + typer.style(f"  ({', '.join(marks)})", dim=True) * bool(marks)
+
+
+def print_book(memory: Memoir, entries: Iterable[Entry]) -> None:
+    titles = {category["name"]: category["title"] for category in memory.categories.list()}
+    category = section = None
+    for entry in entries:
+        if entry.category != category:
+            title = printable(titles.get(entry.category, entry.category))
+            typer.secho("\n" * (category is not None) + f"# {title}", bold=True)
+            category, section = entry.category, ""
+        if entry.section != section:
+            section = entry.section
+            typer.secho(f"## {printable(section)}" if section else "", bold=True)
+        typer.echo(entry_line(entry, with_place=False))
+
+
+def print_changes(changes: Iterable[EntryChange], overruled: Iterable[Overruled] = (), indent: str = "") -> None:
+    for change in changes:
+        typer.echo(f"{indent}{change.kind:<9} {entry_line(change.entry)}")
+        if change.before and change.after and change.before.text != change.after.text:
+            print(f"{indent}{'was':>18}  {printable(change.before.text)}")
+        if change.said and change.said != change.entry.text:
+            print(f"{indent}{'said':>18}  “{printable(change.said)}”")
+    for guard, text, reason in overruled:
+        print(f"{indent}overruled by the {guard} guard, as {printable(reason)}: {printable(text)}")

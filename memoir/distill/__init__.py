@@ -1,0 +1,1 @@
+"""Turning conversation into the book: the rules, the rewrite and its guards."""

@@ -1,0 +1,141 @@
+"""Reading a model's reply, as real models write it. What it proposes is judged elsewhere."""
+
+import re
+from dataclasses import dataclass, field
+
+from memoir.errors import ModelError
+from memoir.text.sentences import encodable, one_line
+
+MAX_REPLY_CHARS = 2_000_000
+_MAX_LINE_CHARS = 20_000
+_FLAG_NAMES = r"(?:conf|imp|tags|to|at|was|retired|archived?|pin|typed|auto)\b"
+_NUMBERS = r"#?\d{1,6}(?:\s*(?:[,，+&–-]|\]\s*\[)\s*#?\d{1,6})*"
+
+
+class Unusable(ModelError):
+    """The model answered, but nothing can be written from its reply."""
+
+
+@dataclass
+class Heading:
+    title: str
+    was: str = ""
+    description: str = ""
+
+
+@dataclass
+class Line:
+    heading: Heading
+    section: str = ""
+    this_project: bool = False
+    numbers: list[int] = field(default_factory=list)
+    bracketed: bool = False
+    text: str = ""
+    mark: str = ""  # "retired" or "archive"
+    said: str = ""
+    conf: str = ""
+    imp: int = 0
+    tags: list[str] = field(default_factory=list)
+    links: list[int] = field(default_factory=list)
+
+
+@dataclass
+class Reply:
+    headings: list[Heading]
+    lines: list[Line]
+
+
+def read_reply(text: str) -> Reply:
+    reply = Reply([], [])
+    section, this_project, last = "", False, None
+    for raw in _book_in(text).splitlines():
+        body, comment = _split_comment(raw.strip()[:_MAX_LINE_CHARS])
+        if found := re.match(r"(#{1,6})\s*(\S.*)", body):
+            title = _as_text(found[2]).strip("*# ") if "**" in found[2] else _as_text(found[2])
+            is_category = len(found[1]) == 1
+            section, this_project, last = (
+                "" if is_category else title,
+                "this project" in comment.lower(),
+                None,
+            )
+            if is_category:
+                was = re.search(r"was\s*=\s*([^|]+)", comment)
+                reply.headings.append(Heading(title, _as_text(was[1]) if was else "", "" if was else comment))
+        elif not reply.headings:
+            continue
+        elif found := re.match(r"(?:(?:[-*+•]|\d+[.)])\s+|-?(?=\[))(.+)", body):
+            last = _read_line(Line(reply.headings[-1], section, this_project), found[1])
+            _read_flags(last, comment)
+            reply.lines.append(last)
+        elif last and not body:
+            _read_flags(last, comment)
+        elif last and last.text and raw[:1].isspace() and not body.startswith("```"):
+            last.text = f"{last.text} {_as_text(body)}"[:_MAX_LINE_CHARS]
+            _read_flags(last, comment)
+        elif comment and not body and not section:
+            reply.headings[-1].description = _as_text(comment)
+        else:
+            this_project |= "this project" in comment.lower()
+    if not reply.headings:
+        raise Unusable("the reply has no category (a line that starts with `# `)")
+    return reply
+
+
+def _book_in(text: str) -> str:
+    if len(text) > MAX_REPLY_CHARS:
+        raise Unusable(f"the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}")
+    if not text.strip():
+        raise Unusable("the reply is empty")
+    if encodable(text) != text:
+        raise Unusable("the reply is not valid Unicode")
+    text = re.split(r"(?i)</think(?:ing)?>", text)[-1]
+    if re.search(r"(?im)^\s*<think(?:ing)?>", text):
+        raise Unusable("the reply was cut off while the model was still thinking")
+    # The last book with a heading counts: a model may draft one first, or mention the tags afterwards.
+    pieces = re.split(r"(?i)<book>", text)
+    closed = [re.split(r"(?i)</book>", piece) for piece in pieces[1:] or pieces]
+    body, *rest = next((parts for parts in reversed(closed) if re.search(r"(?m)^[ \t]*#", parts[0])), closed[-1])
+    if not rest:
+        raise Unusable("the reply was cut off: it has no closing </book> tag")
+    return body
+
+
+def _split_comment(line: str) -> tuple[str, str]:
+    body, _, comment = line.partition("<!--")
+    comment = re.sub(r"-->\s*<!--", " | ", comment)
+    return body.strip(), (comment.rpartition("-->")[0] or comment).strip()
+
+
+def _as_text(text: str) -> str:
+    return one_line(text.replace("&lt;", "<").replace("--&gt;", "-->"))
+
+
+def _read_line(line: Line, body: str) -> Line:
+    if found := re.match(rf"(?i)\**\[\s*(?:({_NUMBERS})|new\s*\d*|新增?)\s*\](?!\()\**:?|new:|({_NUMBERS})$", body):
+        line.bracketed = True
+        body = body[found.end() :]
+        for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", found[1] or found[2] or ""):
+            line.numbers += range(int(first), min(int(last or first), int(first) + 1000) + 1)
+    line.text = _as_text(body)
+    if line.numbers and (mark := re.fullmatch(r"(?i)\W*(retired|archived?|kept|unchanged)\W*", line.text)):
+        line.text = ""
+        _read_flags(line, mark[1])
+    return line
+
+
+def _read_flags(line: Line, comment: str) -> None:
+    if said := re.search(rf"(?i)\bsaid\s*[=:](.*?)(?=\|\s*{_FLAG_NAMES}|,\s*(?:conf|imp|tags)=|$)", comment):
+        line.said = _as_text(said[1])
+        comment = comment.replace(said[0], "")
+    if tags := re.search(r"(?i)\btags\s*[=:](.*?)(?=\||\b\w+=|$)", comment):
+        line.tags = [tag for part in re.split("[,，、]", tags[1]) if (tag := _as_text(part).strip("[]\"' #"))]
+        comment = comment.replace(tags[0], "")
+    comment = comment.lower()
+    if mark := re.search(r"\b(retire|archive)d?\b", comment):
+        line.mark = "retired" if mark[1] == "retire" else "archive"
+    if conf := re.search(r"\bconf\w*\s*[=:]\s*(high|med|low)", comment):
+        line.conf = conf[1]
+    if imp := re.search(r"\bimp\w*\s*[=:]\s*([1-5])\b", comment):
+        line.imp = int(imp[1])
+    if links := re.search(r"\bto\s*=\s*([\[\]\d, ]+)", comment):
+        line.links = [int(number) for number in re.findall(r"\d{1,6}", links[1])]

@@ -1,0 +1,113 @@
+"""What the verbs do to a draft, for the owner's API and the model's tools alike."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from memoir.book.model import (
+    WEIGHTS,
+    Category,
+    Entry,
+    Link,
+    checked_confidence,
+    checked_importance,
+    checked_label,
+    checked_tags,
+    checked_text,
+)
+from memoir.book.names import checked_name
+from memoir.book.starters import starters
+from memoir.errors import InvalidInput, NotFound
+from memoir.store.index import Index, read_index
+from memoir.store.layout import Layout
+from memoir.text.sentences import one_line, shorten
+from memoir.text.times import day_of
+from memoir.text.words import fold
+
+if TYPE_CHECKING:
+    from memoir.store.draft import Draft
+
+DEFAULT_CATEGORY = "user"
+SHORTEST_PREFIX = 4
+_CANDIDATES = 8
+
+
+def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
+    """The one entry with this id or start of an id or, if `by_text`, that contains this text."""
+    id = wanted.strip().removeprefix("#").lower()
+    if not id:
+        raise InvalidInput("the id or text is empty" if by_text else "the id is empty")
+
+    def find(index: Index) -> list[Entry]:
+        found = list(index.by_ids([id]).values())
+        if found or not (by_text or len(id) >= SHORTEST_PREFIX):
+            return found
+        found = index.starting_with(id, _CANDIDATES + 1) if re.fullmatch(r"[0-9a-f]{4,}", id) else []
+        if by_text:
+            needle = fold(one_line(wanted))
+            texts = [(e, fold(one_line(e.text))) for e in [*index.entries(), *index.entries(archived=True)]]
+            found = [e for e, text in texts if text == needle] or found + [e for e, text in texts if needle in text]
+        return list(dict.fromkeys(found))
+
+    found = read_index(layout, find)
+    if not found:
+        raise NotFound(f"no entry has the id{' or text' * by_text} {shorten(wanted, 80)!r}")
+    if len(found) > 1:
+        listed = "; ".join(f"{entry.id} {shorten(entry.text, 50)!r}" for entry in found[:_CANDIDATES])
+        raise InvalidInput(
+            f"{wanted!r} matches several entries, so give an id: {listed}" + "; …" * bool(found[_CANDIDATES:])
+        )
+    return found[0]
+
+
+def resolve(draft: Draft, wanted: str, by_text: bool = False) -> Entry:
+    id = look_up(draft.layout, wanted, by_text).id
+    if not (found := draft.fetch([id])):
+        raise NotFound(f"the entry {id} has just been removed")
+    return found[id]
+
+
+def category_for(draft: Draft, wanted: str) -> Category:
+    """By name or title. One that does not exist is created."""
+    if found := draft.find_category(wanted or DEFAULT_CATEGORY):
+        return found
+    name = checked_name(wanted or DEFAULT_CATEGORY)
+    known = starters(draft.settings["memoryLanguage"] or draft.settings["locale"])
+    starter = next((category for category in known if category.name == name), None)
+    return draft.ensure_category(starter or Category(name, name[:1].upper() + name[1:]), own_title=bool(starter))
+
+
+def placed(draft: Draft, entry: Entry, category: str, section: str) -> Entry:
+    name, section = category_for(draft, category).name, checked_label(section, "section")
+    known = (e.section for e in draft.book.values() if e.category == name and fold(e.section) == fold(section))
+    return entry._replace(category=name, section=next(known, section), archived=False)
+
+
+def new_entry(text: str, conf: str, imp: int, tags: Sequence[str], src: str) -> Entry:
+    """Checked, but with no id or place yet."""
+    tags = checked_tags([tags] if isinstance(tags, str) else list(tags))
+    return Entry("", checked_text(text), "", "", checked_confidence(conf), checked_importance(imp), src=src, tags=tags)
+
+
+def add(draft: Draft, entry: Entry, category: str, section: str, moment: float) -> tuple[Entry, bool]:
+    """The entry as stored, and whether it was there already.
+
+    A duplicate is not added again, but it leaves the archive, and takes on a pin or a higher confidence.
+    """
+    if twin := draft.duplicate_of(entry.text):
+        if WEIGHTS[entry.conf] > WEIGHTS[twin.conf] and not twin.pin:
+            twin = twin._replace(conf=entry.conf, said=entry.said)
+        return draft.put(twin._replace(pin=twin.pin or entry.pin, archived=False)), True
+    entry = placed(draft, entry._replace(id=draft.new_id(entry.text, moment)), category, section)
+    return draft.put(entry, moment), False
+
+
+def link(draft: Draft, source: Entry, target: Entry, kind: str) -> Entry:
+    if source.id == target.id:
+        raise InvalidInput("an entry cannot link to itself")
+    # A bare bullet's id follows its text, so it is written down for the link to outlast a rewording.
+    draft.stamp.add(target.id)
+    fresh = Link(target.id, checked_label(kind, "kind"), at=day_of(draft.now))
+    return draft.put(source._replace(links=(*(old for old in source.links if old.target != target.id), fresh)))

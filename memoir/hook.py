@@ -1,0 +1,118 @@
+"""`memoir hook HOST [--dir DIR]`. Whatever happens it exits 0: any other status can cost the user their prompt."""
+
+import os
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from memoir.companion.access import LOCAL
+from memoir.hosts import payload
+from memoir.hosts.payload import Event
+from memoir.hosts.transcript import first_offset, read_new, to_messages
+from memoir.recall.injection import wrap
+from memoir.session import Session
+from memoir.store.faults import log_fault
+from memoir.store.files import read_state, write_state
+from memoir.store.inbox import Inbox
+from memoir.store.layout import Layout, locate
+from memoir.store.ledger import Ledger
+from memoir.store.sessions import read_session, session_state
+from memoir.store.settings import Settings
+from memoir.text.message import Message
+from memoir.text.times import day_of
+from memoir.worker.launch import wake
+
+_FAILURES_BEFORE_NOTICE = 3
+
+
+def run_hook(arguments: list[str]) -> None:
+    layout = None
+    try:
+        if "--dir" in arguments[:-1]:
+            at = arguments.index("--dir")
+            layout, arguments = Layout(locate(arguments[at + 1])), arguments[:at] + arguments[at + 2 :]
+        layout = layout or Layout(locate())
+        received = sys.stdin.buffer.read()
+        settings = Settings(layout)
+        if settings["enabled"]:
+            sys.stdout.write(_handle(layout, settings, payload.read_event(" ".join(arguments), received)))
+            sys.stdout.flush()
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        if not (layout and log_fault(layout, "hook", cause)):
+            with suppress(OSError):
+                print(f"memoir: {cause}", file=sys.stderr)
+
+
+def _handle(layout: Layout, settings: Settings, event: Event) -> str:
+    session = Session(layout, settings, event.session, folder=event.folder, unmarked=LOCAL)
+    if event.kind == payload.OTHER:
+        return ""
+    is_kept = session._is_kept()
+    if is_kept and (event.is_fresh or event.kind in (payload.START, payload.PROMPT)):
+        _prepare(layout, event)
+    if event.kind in (payload.TURN_END, payload.BEFORE_COMPACTION, payload.END):
+        if is_kept:
+            try:
+                session._accept(lambda state: _new_messages(event, state), ended=event.kind == payload.END)
+            finally:
+                _wake_if_needed(layout, settings, event)
+        return ""
+    if is_kept:
+        _wake_if_needed(layout, settings, event)
+    if not payload.takes_context(event):
+        return ""
+    context = session.context(event.prompt)
+    if context.reply is not None:
+        return payload.answer(event, wrap(f"Tell the user this and nothing else: {context.reply}"), reply=context.reply)
+    return payload.answer(event, context.text, _daily_notice(layout, settings) if is_kept else "")
+
+
+def _prepare(layout: Layout, event: Event) -> None:
+    """Note where the transcript stands before its next turn, and whether the model has lost its context."""
+    is_known = not event.transcript or event.transcript in read_session(layout, event.session).get("offsets", {})
+    if event.is_fresh or not is_known:
+        with session_state(layout, event.session) as state:
+            if event.is_fresh:
+                state.pop("given", None)
+            if not is_known:
+                state.setdefault("offsets", {})[event.transcript] = first_offset(event.transcript)
+
+
+def _new_messages(event: Event, state: dict[str, Any]) -> list[Message]:
+    if event.spoken is not None:
+        return to_messages(event.spoken, time.time())
+    # A session that ends before its first prompt has written no transcript.
+    if event.kind == payload.END and "prompt" not in state and not os.path.exists(event.transcript):
+        return []
+    offsets = state.setdefault("offsets", {})
+    offset = offsets.get(event.transcript, first_offset(event.transcript))
+    messages, offsets[event.transcript] = read_new(event.host, event.transcript, offset, time.time())
+    return messages
+
+
+def _wake_if_needed(layout: Layout, settings: Settings, event: Event) -> None:
+    if event.kind == payload.PROMPT:
+        # Ahead of a prompt, only for text that a failure or a limit held back.
+        if 0 < Ledger(layout, time.time()).resume_at <= time.time():
+            wake(layout)
+    elif event.kind == payload.START and settings["autoSync"]:
+        wake(layout, sync=True)
+    elif Inbox(layout).files():
+        wake(layout)
+
+
+def _daily_notice(layout: Layout, settings: Settings) -> str:
+    path, now = layout.state / "notice.json", time.time()
+    if read_state(path).get("day") == day_of(now):
+        return ""
+    ledger = Ledger(layout, now)
+    if not settings["model"]:
+        notice = "no model is set, so only plain statements are remembered. Choose one: `memoir models`"
+    elif ledger.error and ledger.failures >= _FAILURES_BEFORE_NOTICE:
+        notice = f"{ledger.error['message'][:200]}. Nothing is lost; `memoir doctor` says what to do"
+    else:
+        return ""
+    write_state(path, {"day": day_of(now)})
+    return f"memoir: {notice}."

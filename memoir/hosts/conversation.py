@@ -1,0 +1,118 @@
+"""A conversation file of any kind that memoir reads, recognised by its content."""
+
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+from memoir.errors import InvalidInput
+from memoir.hosts.plain import read_message, with_keys
+from memoir.hosts.project import find_project
+from memoir.hosts.records import FORMATS, Header
+from memoir.hosts.transcript import spoken_in, to_messages
+from memoir.text.message import Message, Project
+
+MAX_PLAIN_BYTES = 256 * 2**20
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
+_HEADER_LINES = 50
+_SUFFIXES = (".jsonl", ".json", ".zstd")
+
+
+class Conversation(NamedTuple):
+    session: str
+    messages: list[Message]
+    project: Project = Project()
+    folder: str = ""
+    unfinished: bool = False  # its last line is half written, and waits for the next reading
+
+
+def conversation_files(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
+
+
+def read_conversation(file: IO[bytes], name: str, session: str, default_session: str, now: float) -> Conversation:
+    """`name` is for messages. A host's transcript names its own session."""
+    start = file.readline(MAX_PLAIN_BYTES + 1)
+    lines: Iterator[bytes] = chain([start], iter(lambda: file.readline(MAX_PLAIN_BYTES + 1), b""))
+    if start.startswith(_ZSTANDARD):
+        lines = _decompressed(start + file.read(), name)
+    head = list(islice(lines, _HEADER_LINES))
+    if found := _host_of(head):
+        host, header = found
+        messages = [] if header.is_subagent else to_messages(spoken_in(host, chain(head, lines)), now)
+        project = find_project(header.folder) if header.folder and Path(header.folder).is_dir() else Project()
+        return Conversation(session or header.session, messages, project, header.folder)
+    records, unfinished = _records(_decoded(chain(head, lines), name), name)
+    said = []
+    for place, record in records:
+        try:
+            said.append(read_message(record, now))
+        except InvalidInput as error:
+            raise InvalidInput(f"{name}, {place}: {error}") from None
+    session = session or default_session
+    return Conversation(session, with_keys(filter(None, said), session, now), unfinished=unfinished)
+
+
+def _host_of(head: list[bytes]) -> tuple[str, Header] | None:
+    for line in head:
+        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            record = json.loads(line)
+            for host, format in FORMATS.items():
+                if "role" not in record and (header := format.header(record)):
+                    return host, header
+    return None
+
+
+def _decompressed(content: bytes, name: str) -> Iterator[bytes]:
+    import zstandard
+
+    reader = zstandard.ZstdDecompressor().stream_reader(io.BytesIO(content), read_across_frames=True)
+    try:
+        yield from io.BufferedReader(reader)
+    except zstandard.ZstdError as error:
+        raise InvalidInput(f"{name}: {error}") from None
+
+
+def _decoded(lines: Iterable[bytes], name: str) -> str:
+    content = bytearray()
+    for line in lines:
+        content += line
+        if len(content) > MAX_PLAIN_BYTES:
+            raise InvalidInput(f"{name} is over the limit of {MAX_PLAIN_BYTES:,} bytes; split it")
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        if error.reason == "unexpected end of data":  # half a character, of half a line
+            return content.decode("utf-8-sig", "ignore")
+        line_number = content.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(f"{name}, line {line_number}: not UTF-8; save it as UTF-8") from None
+
+
+def _records(text: str, name: str) -> tuple[list[tuple[str, Any]], bool]:
+    """Each JSON value with its place, and whether the text ends in the middle of one."""
+    decoder = json.JSONDecoder()
+    records: list[tuple[str, Any]] = []
+    position, line = 0, 1
+    while found := re.compile(r"[^\s\ufeff]").search(text, position):
+        line += text.count("\n", position, found.start())
+        try:
+            value, position = decoder.raw_decode(text, found.start())
+        except json.JSONDecodeError as error:
+            if found[0] == "{" and "\n" not in text[found.start() :]:
+                return records, True
+            kinds = "a JSON array or JSON Lines of messages, or a host's transcript"
+            raise InvalidInput(f"{name}, line {error.lineno}: not JSON ({error.msg}); expected {kinds}") from None
+        except (RecursionError, ValueError):
+            raise InvalidInput(f"{name}, line {line}: nested too deep, or a number too long") from None
+        if isinstance(value, dict) and isinstance(value.get("messages"), list):
+            value = value["messages"]
+        if isinstance(value, list):
+            records += [(f"message {number}", item) for number, item in enumerate(value, 1)]
+        else:
+            records.append((f"line {line}", value))
+        line += text.count("\n", found.start(), position)
+    return records, False

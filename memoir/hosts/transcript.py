@@ -1,0 +1,58 @@
+"""Reading a host's transcript from where the last reading stopped."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+
+from memoir.errors import InvalidInput
+from memoir.hosts.records import FORMATS, Spoken, is_host_made
+from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
+from memoir.text.times import read_moment
+
+# How far back a transcript is read when memoir first meets it. `ingest` reads the rest.
+LOOK_BACK_BYTES = 128 * 1024
+
+
+def first_offset(path: str) -> int:
+    with suppress(OSError):
+        return max(0, os.path.getsize(path) - LOOK_BACK_BYTES)
+    return 0
+
+
+def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Message], int]:
+    """The messages after `offset`, and the offset after the last complete line."""
+    with open(path, "rb") as file:
+        offset = offset if offset <= os.fstat(file.fileno()).st_size else first_offset(path)
+        file.seek(offset)
+        found = []
+        for line in file:
+            if not line.endswith(b"\n"):
+                break
+            offset += len(line)
+            found += spoken_in(host, [line])
+    return to_messages(found, now), offset
+
+
+def spoken_in(host: str, lines: Iterable[bytes]) -> list[Spoken]:
+    """A line that is damaged or of a shape that we do not know is passed over."""
+    cues, _, spoken = FORMATS[host]
+    found = []
+    for line in lines:
+        if any(cue in line for cue in cues):
+            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                found.append(spoken(json.loads(line)))
+    return [one for one in found if one]
+
+
+def to_messages(found: Iterable[Spoken], now: float) -> list[Message]:
+    """A repeated id replaces the earlier record."""
+    messages = {}
+    for role, text, time, id in found:
+        text = clean(role, text[:MAX_MESSAGE_CHARS])
+        if text and not (role == "user" and is_host_made(text)):
+            moment = now
+            with suppress(InvalidInput):
+                moment = read_moment(time, now)
+            messages[id] = Message(role, text, moment, digest(role, id))
+    return list(messages.values())

@@ -1,0 +1,1 @@
+"""Finding the right entries, and choosing what an agent is given."""

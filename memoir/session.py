@@ -1,0 +1,304 @@
+"""One conversation, and who is in it. Strangers and the master switch are dealt with here, for every door.
+
+The message hook runs this module, so what it does not need is imported where it is used.
+"""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memoir.book.model import Entry
+from memoir.companion import shells
+from memoir.companion.access import Identity, checked_identity, is_owner, read_mark
+from memoir.companion.commands import Command, run_pet, split_command
+from memoir.companion.presence import note_turn
+from memoir.errors import InvalidInput, MemoirError, Refused
+from memoir.hosts.plain import Said, read_message
+from memoir.hosts.project import find_project, is_listed
+from memoir.recall import injection
+from memoir.recall.hits import note_hits, recent_hits
+from memoir.recall.snapshot import read_snapshot, save_snapshot
+from memoir.store.inbox import Inbox
+from memoir.store.index import Index, read_index
+from memoir.store.layout import Layout
+from memoir.store.sessions import read_session, recent_messages, remember, session_state
+from memoir.store.settings import Settings, require_enabled
+from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean, digest
+from memoir.text.words import count_tokens
+
+if TYPE_CHECKING:
+    from memoir.distill.report import Report
+    from memoir.distill.rewriter import Rewriter
+
+MAX_SESSION_CHARS = 1000
+
+
+class Context(NamedTuple):
+    """What to give the model with a message. Read it by attribute: later releases may add fields."""
+
+    base: str = ""
+    shell: str = ""
+    memory: str = ""
+    entries: tuple[Entry, ...] = ()
+    reply: str | None = None  # set if the message was a command: show this, and call no model
+
+    @property
+    def text(self) -> str:
+        """Base, shell and memory, in the tags by which `record` knows them again."""
+        return injection.wrap(self.base, self.shell, self.memory)
+
+    @property
+    def tokens(self) -> int:
+        return count_tokens(self.text)
+
+    def to_dict(self) -> dict[str, Any]:
+        entries = [entry.to_dict() for entry in self.entries]
+        return {"text": self.text, "tokens": self.tokens, "entries": entries, "reply": self.reply}
+
+
+class Session:
+    """Made by `Memoir.session`. It holds no file or lock between calls, and any thread may use it."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        settings: Settings,
+        id: str,
+        *,
+        folder: str = "",
+        unmarked: Identity | None = None,
+        api_key: str = "",
+    ) -> None:
+        """`unmarked` is who is talking if no bridge has marked the session."""
+        if not isinstance(id, str) or not 1 <= len(id) <= MAX_SESSION_CHARS:
+            raise InvalidInput(f"a session id is a text of 1 to {MAX_SESSION_CHARS} characters")
+        self.id = id
+        self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
+        self._unmarked = unmarked
+        self._sender: Identity | None = None  # of the message in hand, in a group chat
+
+    @property
+    def role(self) -> str:
+        """`owner` or `stranger`."""
+        return "owner" if is_owner(self._layout, self._identity()) else "stranger"
+
+    def context(
+        self,
+        message: str = "",
+        *,
+        channel: str | None = None,
+        user: str | None = None,
+        fresh: bool = False,
+        peek: bool = False,
+    ) -> Context:
+        """What is new for the model, given that it still has what earlier calls returned.
+
+        Pass `fresh` if it does not: after a compaction, or if you build each prompt anew.
+        `channel` and `user` name this message's sender. With `peek` nothing is marked as given.
+        """
+        self._sender = self._identity(channel, user) if channel or user else None
+        values = self._settings.to_dict()
+        if not values["enabled"] or self._is_excluded(values):
+            return Context()
+        command = split_command(message) if values["pet"] else Command("", message)
+        owned = is_owner(self._layout, self._sender or self._identity())
+        if command.name == "pet":
+            reply = run_pet(self._layout, self._settings, command.rest) if owned and not peek else ""
+            return Context(reply=reply)
+        shell = (
+            shells.read_shells(self._layout, values["locale"])[command.shell if owned else shells.CHILD]
+            if values["pet"]
+            else None
+        )
+        voice = Context(shells.BASE, shell.prompt) if shell else Context()
+        if not owned:
+            return voice
+        now = time.time()
+        text = clean("user", command.rest[:MAX_MESSAGE_CHARS])
+        with session_state(self._layout, self.id, save=not peek) as state:
+            opens = fresh or "given" not in state
+            memory, entries, on_topic = self._recall(state, values, text, opens, now)
+            if text:
+                state |= {"prompt": Message("user", text, now, ""), "ended": False}
+        if not peek:
+            note_hits(self._layout, on_topic, now)
+            if shell and message:
+                note_turn(self._layout, self.id, shell.id, now)
+        return Context("\n".join(filter(None, [voice.base, injection.BASE * opens])), voice.shell, memory, entries)
+
+    def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> None:
+        """Add a turn's messages, or the whole history so far, to what waits for `flush`.
+
+        A message may name its own sender with the keys `channel` and `user`. What a stranger says,
+        and the answer to it, is left out. The rules take plain statements into the book at once.
+        """
+        if isinstance(messages, str | bytes | Mapping):
+            raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
+        now = time.time()
+        said = []
+        sender = self._identity(channel, user) if channel or user else self._sender or self._identity()
+        owned = default = is_owner(self._layout, sender)
+        for record in messages:
+            one = read_message(record, now)
+            if one and one.role == "user":
+                fields = record if isinstance(record, Mapping) else {}
+                named = fields.get("user") or fields.get("userId")
+                own = (
+                    self._identity(fields.get("channel") or channel, named) if named or fields.get("channel") else None
+                )
+                owned = is_owner(self._layout, own) if own else default
+            said += [one] if one and owned else []
+        if said and self._accept(lambda state: self._keyed(said, state, now)):
+            self._rewriter().capture(self.id)
+
+    def flush(self) -> "Report":
+        """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
+        rewriter = self._rewriter()
+        return rewriter.run(Inbox(self._layout).waiting(rewriter.consumer, self.id))
+
+    def tools(self, *, channel: str | None = None, user: str | None = None) -> list[dict[str, Any]]:
+        """memoir's tools as OpenAI-style schemas; none for a stranger."""
+        from memoir.tools.schemas import schemas
+
+        return schemas(bool(self._settings["drawModel"])) if self._may_use_tools(channel, user) else []
+
+    def call(
+        self,
+        name: str,
+        arguments: str | Mapping[str, Any],
+        *,
+        channel: str | None = None,
+        user: str | None = None,
+    ) -> str:
+        """Run one of the tools. Returns JSON for the model: `ok`, and the result or an `error`."""
+        return json.dumps(self._call(name, arguments, None, channel, user), ensure_ascii=False)
+
+    # The rest is for memoir's own doors.
+
+    def _call(
+        self,
+        name: str,
+        arguments: str | Mapping[str, Any],
+        heard: list[list[Message]] | None = None,
+        channel: str | None = None,
+        user: str | None = None,
+        recorded: bool = True,
+    ) -> dict[str, Any]:
+        """`heard` is where a quote is looked for, if not in this session. Without hooks nothing is `recorded`."""
+        from memoir.tools.toolbox import Toolbox
+
+        try:
+            if not self._may_use_tools(channel, user):
+                raise Refused("there is no such tool in this conversation")
+            values = self._settings.to_dict()
+            require_enabled(values)
+            if self._is_excluded(values):
+                raise Refused("memoir is off in this project (see the setting excludeProjects)")
+            with session_state(self._layout, self.id, save=heard is None) as state:
+                state.setdefault("firstCall", time.time())
+                heard = [recent_messages(state)] if heard is None else heard
+                project = self._project(state)
+            toolbox = Toolbox(
+                self._layout, self._settings, self.id, project, heard if recorded else None, self._api_key
+            )
+            return {"ok": True, **toolbox.run(name, arguments)}
+        except MemoirError as error:
+            return {"ok": False, "error": str(error)}
+
+    def _is_kept(self) -> bool:
+        """Whether what is said in this session is the owner's, and may be remembered."""
+        return self.role == "owner" and not self._is_excluded(self._settings.to_dict())
+
+    def _accept(self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False) -> bool:
+        """Put the owner's messages, which `read` gets from the session's state, into the inbox."""
+        values = self._settings.to_dict()
+        if not values["enabled"] or self._is_excluded(values):
+            return False
+        with session_state(self._layout, self.id) as state:
+            messages = read(state)
+            messages = _without_commands(messages) if values["pet"] else messages
+            project = self._project(state)
+            Inbox(self._layout).add(self.id, project, messages)
+            remember(state, messages)
+            state["ended"] = ended
+            if messages:
+                state.pop("prompt", None)
+                state.pop("firstCall", None)
+                if values["snapshot"]:
+                    save_snapshot(self._layout, project, self.id, recent_messages(state))
+        if values["pet"]:
+            note_turn(self._layout, self.id, None, time.time())
+        return bool(messages)
+
+    def _recall(
+        self, state: dict[str, Any], values: Mapping[str, Any], message: str, opens: bool, now: float
+    ) -> tuple[str, tuple[Entry, ...], list[str]]:
+        project, hits = self._project(state), recent_hits(self._layout, now)
+
+        def choose(index: Index) -> tuple[list[injection.Block], injection.Given]:
+            given = {} if opens else dict(state["given"])
+            blocks = [injection.opening(index, values, project, given, now)] if opens else []
+            if message:
+                blocks.append(injection.for_message(index, values, project, given, now, message, hits))
+            return blocks, given
+
+        blocks, state["given"] = read_index(self._layout, choose)
+        snapshot = read_snapshot(self._layout, project, self.id) if opens and values["snapshot"] else ""
+        memory = "\n\n".join(filter(None, [snapshot, *(block.text for block in blocks)]))
+        return (
+            memory,
+            tuple(e for block in blocks for e in block.entries),
+            [i for b in blocks for i in b.on_topic],
+        )
+
+    def _keyed(self, said: list[Said], state: dict[str, Any], now: float) -> list[Message]:
+        """Without the part that was recorded before, if the caller passed the whole history again."""
+        count, chain = state.get("history", (0, ""))
+        repeated = ""
+        for one in said[:count]:
+            repeated = digest(repeated, one.role, one.text)
+        said = said[count:] if len(said) > count and repeated == chain else said
+        # The user spoke when the turn began: what was forgotten during it must not come back from it.
+        began = min(state["prompt"][2] if state.get("prompt") else now, state.get("firstCall", now))
+        messages = []
+        for one in said:
+            count, chain = count + 1, digest(chain, one.role, one.text)
+            moment = one.time or (began if one.role == "user" else now)
+            messages.append(Message(one.role, one.text, moment, digest(self.id, chain, os.urandom(8))))
+        state["history"] = (count, chain)
+        return messages
+
+    def _identity(self, channel: str | None = None, user: str | None = None) -> Identity | None:
+        known = read_mark(self._layout, self.id) or self._unmarked
+        if channel is None and user is None:
+            return known
+        return checked_identity(channel or (known.channel if known else None), user)
+
+    def _may_use_tools(self, channel: str | None, user: str | None) -> bool:
+        named = self._identity(channel, user) if channel or user else None
+        return is_owner(self._layout, named or self._sender or self._identity())
+
+    def _project(self, state: dict[str, Any]) -> Project:
+        known = Project(*state.get("project", ()))
+        project = state["project"] = find_project(self._folder, known) if self._folder else known
+        return project
+
+    def _is_excluded(self, values: Mapping[str, Any]) -> bool:
+        patterns = values["excludeProjects"]
+        return bool(patterns) and is_listed(self._project(read_session(self._layout, self.id)), self._folder, patterns)
+
+    def _rewriter(self) -> "Rewriter":
+        from memoir.rewriting import rewriter
+
+        return rewriter(self._layout, self._settings, api_key=self._api_key)
+
+
+def _without_commands(messages: list[Message]) -> list[Message]:
+    kept = []
+    for message in messages:
+        command = split_command(message.text) if message.role == "user" else Command("", message.text)
+        if command.name != "pet" and command.rest:
+            kept.append(message._replace(text=command.rest))
+    return kept

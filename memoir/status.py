@@ -1,0 +1,77 @@
+"""How a book is doing."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from memoir.distill.rewriter import set_aside
+from memoir.distill.step import too_large
+from memoir.errors import InvalidInput
+from memoir.history import History
+from memoir.store.faults import last_fault
+from memoir.store.inbox import MODEL, RULES, Inbox
+from memoir.store.index import read_index
+from memoir.store.layout import Layout
+from memoir.store.ledger import Ledger
+from memoir.store.settings import Settings
+from memoir.text.times import iso
+
+MAX_PINS = 5
+_REVIEWED_CHANGES = 10
+
+
+def pin_warnings(pinned_categories: list[str]) -> list[str]:
+    crowded = ((name, count) for name, count in Counter(pinned_categories).items() if count > MAX_PINS)
+    return [f"{name} has {count} pins; more than {MAX_PINS} crowd the rest out of the index" for name, count in crowded]
+
+
+def read_status(layout: Layout, settings: Settings, history: History) -> dict[str, Any]:
+    now = time.time()
+    book, size, problems = read_index(layout, lambda index: (index.entries(), index.size, index.problems()))
+    try:
+        values = settings.to_dict()
+    except InvalidInput as error:
+        values, problems = {"enabled": False, "model": "", "maxRewritesPerDay": 0}, [str(error), *problems]
+    problems += pin_warnings([entry.category for entry in book if entry.pin])
+    problems += filter(None, [too_large(len(book)) * bool(values["model"])])
+    parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]
+    ledger, fault = Ledger(layout, now), last_fault(layout)
+    errors = [ledger.error, fault if fault and fault["source"] != "rewrite" else None]
+    return {
+        "dir": str(layout.root),
+        "enabled": values["enabled"],
+        "model": values["model"],
+        "history": history.enabled,
+        "entries": len(book),
+        "archived": size - len(book),
+        "waiting": [
+            {
+                "session": usual.session,
+                "messages": len(usual.messages),
+                "characters": usual.characters,
+                "setAside": len(aside.messages),
+            }
+            for usual, aside in parts
+        ],
+        "lastRewrite": ledger.last,
+        "today": ledger.today | {"limit": values["maxRewritesPerDay"]},
+        "lastError": max(filter(None, errors), key=lambda error: error["time"], default=None),
+        "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
+        "problems": problems,
+        "review": _for_review(history),
+    }
+
+
+def _for_review(history: History) -> list[dict[str, Any]]:
+    """The user's own statements that a model lately changed or removed, each beside the words that caused it."""
+    changes = history.log(_REVIEWED_CHANGES) if history.enabled else []
+    latest = {one.entry.id: (change, one) for change in reversed(changes) for one in change.entries}
+    return [
+        one.to_dict() | {"change": change.id}
+        for change, one in latest.values()
+        if change.session
+        and one.before
+        and one.before.conf == "high"
+        and one.before.text != (one.after and one.after.text)
+        and one.before.text != one.said
+    ]

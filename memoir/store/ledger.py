@@ -1,0 +1,45 @@
+"""What rewrites have cost, and how the last one ended."""
+
+from typing import Any
+
+from memoir.store.files import read_state, write_state
+from memoir.store.layout import Layout
+from memoir.text.times import day_of, iso
+
+FIRST_BACKOFF_SECONDS = 60
+MAX_BACKOFF_SECONDS = 3600
+_NO_SPEND = {"rewrites": 0, "background": 0, "calls": 0, "tokensIn": 0, "tokensOut": 0, "cost": 0.0}
+
+
+class Ledger:
+    def __init__(self, layout: Layout, now: float) -> None:
+        self._path = layout.state / "rewrites.json"
+        self._now = now
+        stored = read_state(self._path)
+        today = stored.get("today") or {}
+        self.today: dict[str, Any] = _NO_SPEND | (today if today.get("day") == day_of(now) else {"day": day_of(now)})
+        self.last: dict[str, Any] | None = stored.get("last")  # the last rewrite that succeeded
+        self.error: dict[str, Any] | None = stored.get("error")
+        self.failures: int = stored.get("failures", 0)
+        self.attempted: float = stored.get("attempted", 0.0)
+        self.resume_at: float = stored.get("resumeAt", 0.0)  # when text that was held back is worth a worker
+
+    @property
+    def retry_at(self) -> float:
+        """The first failure is retried at the next turn; after that the pause doubles."""
+        pause = FIRST_BACKOFF_SECONDS << min(self.failures - 2, 10) if self.failures > 1 else 0
+        return self.attempted + min(pause, MAX_BACKOFF_SECONDS)
+
+    def record(self, model: str, spend: dict[str, Any], error: str, background: bool) -> None:
+        for key, amount in (spend | {"rewrites": 1, "background": int(background)}).items():
+            self.today[key] += amount or 0
+        self.attempted = self._now
+        self.failures = self.failures + 1 if error else 0
+        self.error = {"time": iso(self._now), "source": "rewrite", "message": error} if error else None
+        self.last = self.last if error else {"time": iso(self._now), "model": model, **spend}
+        self.hold_until(self.retry_at if error else 0.0)
+
+    def hold_until(self, moment: float) -> None:
+        self.resume_at = moment
+        state = {"today": self.today, "last": self.last, "error": self.error, "failures": self.failures}
+        write_state(self._path, state | {"attempted": self.attempted, "resumeAt": moment})

@@ -1,0 +1,1 @@
+"""The short-lived background process that rewrites the book after turns."""

@@ -1,0 +1,9 @@
+"""`python -m memoir.worker DIR [TICKET]`, as `launch.wake` starts it."""
+
+import sys
+from pathlib import Path
+
+from memoir.store.layout import Layout
+from memoir.worker.drain import Worker
+
+Worker(Layout(Path(sys.argv[1]))).run(int(sys.argv[2]) if sys.argv[2:] else None)
