@@ -1,0 +1,113 @@
+"""The MCP server on stdio. One process is one caller, and every request asks the session anew who that is."""
+
+import json
+import os
+import time
+from collections.abc import Mapping
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+from mcp.server.stdio import stdio_server
+
+from memoir.companion.access import Identity
+from memoir.errors import MemoirError
+from memoir.recall import injection
+from memoir.session import Session
+from memoir.store.faults import log_fault
+from memoir.store.layout import Layout
+from memoir.store.sessions import active_conversations
+from memoir.store.settings import Settings
+from memoir.tools.schemas import schemas
+
+_WITH_HOOKS = "memoir is the user's long-term memory. memoir_recall searches it for what you have not been told."
+_WITHOUT_HOOKS = (
+    "This conversation is not recorded: only what you save with memoir_note is remembered. Save each lasting fact, "
+    "preference or decision when the user states it. memoir_recall searches for more; memoir_forget is for when "
+    "they ask you to forget."
+)
+# Clients ask the user before running a tool that may destroy something or reach outside, which they assume if not told.
+_HINTS = {
+    "memoir_recall": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    "memoir_note": types.ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False),
+    "memoir_link": types.ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False),
+    "memoir_forget": types.ToolAnnotations(destructive_hint=True, open_world_hint=False),
+}
+
+
+class Caller:
+    """What the client at the other end is told and may do. `hooks`: its host records the conversation and injects."""
+
+    def __init__(self, layout: Layout, identity: Identity, hooks: bool) -> None:
+        self._layout, self._hooks = layout, hooks
+        # A fresh id, so that no session's stored mark can outrank the identity that this process was given.
+        id = f"mcp-{os.urandom(4).hex()}"
+        self._session = Session(layout, Settings(layout), id, folder=os.getcwd(), unmarked=identity)
+
+    def instructions(self) -> str | None:
+        if self._session.role != "owner":
+            return None
+        try:
+            context = self._session.context(fresh=True, peek=True)
+        except (MemoirError, OSError) as error:
+            log_fault(self._layout, "mcp", error)
+            return None
+        if not context.text:
+            return None
+        if self._hooks:
+            return _WITH_HOOKS
+        # The last line of the usual base says that conversations are remembered, which is untrue here.
+        base = context.base.replace(injection.BASE.rpartition("\n")[2], _WITHOUT_HOOKS)
+        return context._replace(base=base).text
+
+    def tools(self) -> list[types.Tool]:
+        try:
+            offered = self._session.tools()
+        except MemoirError:
+            offered = schemas(can_draw=False)  # the settings are broken, and a call will say so
+        return [
+            types.Tool(
+                name=tool["name"],
+                description=tool["description"],
+                input_schema=tool["parameters"],
+                annotations=_HINTS.get(tool["name"]),
+            )
+            for tool in (schema["function"] for schema in offered)
+        ]
+
+    def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
+        try:
+            heard = active_conversations(self._layout, time.time()) if self._hooks and "said" in arguments else []
+            result = self._session._call(name, arguments, heard, recorded=self._hooks)
+        except Exception as error:  # the SDK would tell the model nothing, and nobody reads a server's stderr
+            result = {"ok": False, "error": f"memoir failed: {type(error).__name__}: {error}"}
+            log_fault(self._layout, "mcp", result["error"])
+        content = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
+        return types.CallToolResult(content=[content], is_error=not result["ok"])
+
+
+def serve(caller: Caller) -> None:
+    """Answer until stdin closes."""
+
+    async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=caller.tools())
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(caller.call, params.name, params.arguments or {})
+
+    async def run() -> None:
+        async with stdio_server() as (incoming, outgoing):
+            server = Server(
+                "memoir",
+                version=version("living-memoir"),
+                instructions=caller.instructions(),
+                on_list_tools=list_tools,
+                on_call_tool=call_tool,
+            )
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    anyio.run(run)
