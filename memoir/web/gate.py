@@ -1,0 +1,95 @@
+"""Who gets in: only a caller that has the book's token, and that no other site has sent."""
+
+import re
+import secrets
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from memoir.store.files import read_bytes, replace, storage_errors
+from memoir.store.layout import Layout
+from memoir.store.locks import locked
+from memoir.text.message import digest
+from memoir.text.times import DAY
+from memoir.web.calls import failure
+
+_COOKIE_LIFE = int(30 * DAY)
+# Any port, so that a forwarded one works. The name is what a page with a rebound DNS entry cannot forge.
+_HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
+_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "private, no-cache",
+}
+
+
+def book_token(layout: Layout) -> str:
+    """It outlasts the server, so that programs keep working. Deleting its file revokes it."""
+    path = layout.state / "token"
+    with storage_errors(), locked(layout, "token"):
+        token = (read_bytes(path) or b"").decode("ascii", "replace").strip()
+        if not re.fullmatch(r"[\w-]{32,}", token, re.ASCII):
+            token = secrets.token_urlsafe(32)
+            path.touch(mode=0o600)
+            replace(path, token.encode() + b"\n")
+        path.chmod(0o600)
+    return token
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token
+        self._cookie = f"memoir-{digest(token, size=4)}"  # all ports share their cookies
+        self._ticket = ""
+
+    def new_ticket(self) -> str:
+        """It can be traded for the cookie once."""
+        self._ticket = secrets.token_urlsafe(32)
+        return self._ticket
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        answer = self._intercept(Request(scope)) or self._app
+        await answer(scope, receive, send_with_headers)
+
+    def _intercept(self, request: Request) -> Response | None:
+        host = request.headers.get("host", "")
+        if not _HOST.fullmatch(host):
+            return failure(403, "the Host header must be 127.0.0.1 or localhost")
+        is_page = request.method == "GET" and request.scope["path"] == "/"
+        # A link may lead to the page. Nothing else is for other sites, and another port is another site.
+        is_foreign = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_page
+        if is_foreign or request.headers.get("origin", f"http://{host}") != f"http://{host}":
+            return failure(403, "requests from another origin are refused")
+        offered = request.query_params.get("token", "") if is_page else ""
+        if _same(offered, self._ticket):
+            self._ticket, offered = "", self._token
+        scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
+        proofs = (offered, request.cookies.get(self._cookie, ""), bearer.strip() if scheme.lower() == "bearer" else "")
+        if not any(_same(proof, self._token) for proof in proofs):
+            refusal = failure(401, "open the address that `memoir serve` printed, or send its token as a bearer")
+            refusal.headers["WWW-Authenticate"] = "Bearer"
+            return refusal
+        if not offered:
+            return None
+        welcome = RedirectResponse("/", 303)
+        welcome.set_cookie(self._cookie, self._token, _COOKIE_LIFE, httponly=True, samesite="strict")
+        return welcome
+
+
+def _same(given: str, secret: str) -> bool:
+    return bool(secret) and secrets.compare_digest(given.encode(errors="replace"), secret.encode())

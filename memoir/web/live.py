@@ -1,0 +1,64 @@
+"""Server-sent events: each open page is told when something that it shows has changed."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator
+from contextlib import suppress
+
+from starlette.requests import Request
+from starlette.responses import Response, StreamingResponse
+
+from memoir.store.faults import log_fault
+from memoir.store.layout import Layout
+from memoir.watch import settled_changes
+
+_ALSO_SHOWN = (
+    ".settings.json",
+    "shells.json",
+    *(f"avatars/{slot}" for slot in ("child", "work", "shared")),
+    *(f".memoir/{name}.json" for name in ("presence", "rewrites", "fault")),
+)
+
+
+class Live:
+    """One watcher for all streams. Changes that come faster than a stream is read are told as one."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._stopped = threading.Event()
+        self._streams: set[asyncio.Event] = set()
+
+    def start(self) -> None:
+        threading.Thread(target=self._watch, args=(asyncio.get_running_loop(),), daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+        self._tell()
+
+    async def stream(self, request: Request) -> Response:
+        return StreamingResponse(self._events(), headers={"Cache-Control": "no-store"}, media_type="text/event-stream")
+
+    async def _events(self) -> AsyncIterator[str]:
+        changed = asyncio.Event()
+        self._streams.add(changed)
+        try:
+            yield "retry: 1000\n\n"
+            while not self._stopped.is_set():
+                await changed.wait()
+                changed.clear()
+                if not self._stopped.is_set():
+                    yield "event: change\ndata: {}\n\n"
+        finally:
+            self._streams.discard(changed)
+
+    def _tell(self) -> None:
+        for changed in self._streams:
+            changed.set()
+
+    def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
+        try:
+            for _ in settled_changes(self._layout.root, self._stopped, _ALSO_SHOWN):
+                with suppress(RuntimeError):  # the loop has just closed
+                    loop.call_soon_threadsafe(self._tell)
+        except Exception as error:
+            log_fault(self._layout, "page", f"the page no longer sees changes at once: {error}")

@@ -1,0 +1,81 @@
+"""Conversations that a program holds. What a stranger may do is the session's business."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from starlette.responses import Response
+
+from memoir.companion.access import checked_identity, read_mark
+from memoir.session import Session
+from memoir.store.inbox import Inbox
+from memoir.web.calls import FLAG, NUMBER, TEXT, Call, Endpoint, Kind, reply
+from memoir.worker.launch import wake
+
+MAX_TURN_BYTES = 16 * 2**20
+MAX_IDENTITY_BYTES = 4 * 1024
+
+_USER = Kind("a text or a whole number", lambda value: TEXT.holds(value) or NUMBER.holds(value))
+_MESSAGES = Kind("a list of messages", lambda value: isinstance(value, list))
+_ARGUMENTS = Kind("an object, or its JSON as a text", lambda value: isinstance(value, dict | str))
+_PATH = Kind("the path of a folder", lambda value: TEXT.holds(value) and value.isprintable())
+_CIRCUMSTANCES = {"project": _PATH, "channel": TEXT, "userId": _USER}
+
+
+def context(call: Call) -> dict[str, Any]:
+    fields = call.fields({"session": TEXT}, message=TEXT, fresh=FLAG, **_CIRCUMSTANCES)
+    session = _session(call, fields)
+    return session.context(fields.get("message", ""), fresh=fields.get("fresh", False), **_sender(fields)).to_dict()
+
+
+def turn(call: Call) -> dict[str, Any]:
+    fields, inbox = call.fields({"session": TEXT, "messages": _MESSAGES}, **_CIRCUMSTANCES), Inbox(call.layout)
+    before = set(inbox.files())
+    _session(call, fields).record(fields["messages"], **_sender(fields))
+    # Only for new text: a stranger's turn must not start so much as a process.
+    if set(inbox.files()) - before:
+        wake(call.layout)
+    return {"ok": True}
+
+
+def list_tools(call: Call) -> list[dict[str, Any]]:
+    return call.memory.session(call.text("session")).tools(**_sender(call.request.query_params))
+
+
+def call_tool(call: Call) -> Response:
+    fields = call.fields({"session": TEXT}, arguments=_ARGUMENTS, **_CIRCUMSTANCES)
+    session, sender = _session(call, fields), _sender(fields)
+    result = json.loads(session.call(call.part("name"), fields.get("arguments", {}), **sender))
+    return reply(result, 200 if session.tools(**sender) else 403)
+
+
+def mark(call: Call) -> dict[str, Any]:
+    fields = call.fields({"session": TEXT, "channel": TEXT, "userId": _USER})
+    return _identity(call, call.memory.session(fields["session"], **_sender(fields)))
+
+
+def _identity(call: Call, session: Session) -> dict[str, Any]:
+    known = read_mark(call.layout, session.id)
+    who: Mapping[str, str | None] = known.to_dict() if known else {"channel": None, "userId": None}
+    return {"session": session.id, **who, "role": session.role}
+
+
+def _session(call: Call, fields: Mapping[str, Any]) -> Session:
+    return call.memory.session(fields["session"], project=fields.get("project"))
+
+
+def _sender(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Checked here, so that a sender who is named badly is never taken for the session's own."""
+    if "channel" not in fields and "userId" not in fields:
+        return {}
+    return checked_identity(fields.get("channel"), fields.get("userId"))._asdict()
+
+
+ENDPOINTS = [
+    Endpoint("POST", "/context", context, MAX_TURN_BYTES, while_off=True),
+    Endpoint("POST", "/turn", turn, MAX_TURN_BYTES),
+    Endpoint("GET", "/tools", list_tools),
+    Endpoint("POST", "/tools/{name}", call_tool),
+    Endpoint("GET", "/identity", lambda call: _identity(call, call.memory.session(call.text("session")))),
+    Endpoint("POST", "/identity", mark, MAX_IDENTITY_BYTES),
+]
