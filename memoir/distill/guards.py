@@ -22,8 +22,8 @@ from memoir.distill.request import Request
 from memoir.distill.room import over_limit
 from memoir.errors import InvalidInput
 from memoir.store.tombstones import is_forgotten
-from memoir.text.compare import names, near_duplicate, negated, numbers, shared
-from memoir.text.evidence import Conversation, grounded, has_substance, quoted_confidence
+from memoir.text.compare import names, near_duplicate, negated, numbers, reverses, shared
+from memoir.text.evidence import Conversation, asks_to_forget, grounded, has_substance, quoted_confidence
 from memoir.text.quotes import Quote
 from memoir.text.secrets import MASK, mask
 from memoir.text.times import day_of
@@ -131,7 +131,9 @@ class _Judge:
             protected = any(map(_is_protected, sources))
             if protected and quote is None:
                 raise _Overrule("conf", f"it {fault}, and no words of the user's support that")
-            conf, moment, said = self._evidence(text, gained or key_words(text), line, quote)
+            # Putting a copied sentence into book style is as good as adding the fact.
+            is_new = all(source.src == CAPTURED for source in sources)
+            conf, moment, said = self._evidence(text, key_words(text) if is_new or not gained else gained, line, quote)
             if fault is None:
                 conf = max(
                     conf,
@@ -167,6 +169,8 @@ class _Judge:
             raise _Overrule("time", "the entry is newer than the words that would retire it")
         del self.entries[entry.id]
         self.proposal.causes[entry.id] = Cause("retired", quote.sentence if quote else "")
+        if quote and asks_to_forget(quote.sentence):
+            self.proposal.forgotten[entry.id] = quote.message.time
 
     def _archive(self, entry: Entry) -> None:
         if entry.src == TYPED:
@@ -286,4 +290,6 @@ def _loss(text: str, sources: list[Entry], gained: frozenset[str]) -> str | None
             return "loses a name or a number"
         if shared(own, words) < _LEAST_KEPT * len(own) or "\n" in source.text:
             return "drops most of an entry"
+        if reverses(source.text, text):
+            return "turns a comparison around"
     return None

@@ -31,4 +31,5 @@ class Proposal:
     moments: dict[str, float] = field(default_factory=dict)  # of the entries whose text is new
     causes: dict[str, Cause] = field(default_factory=dict)
     merged_into: dict[str, str] = field(default_factory=dict)
+    forgotten: dict[str, float] = field(default_factory=dict)  # when the user asked for that
     overruled: list[Overruled] = field(default_factory=list)

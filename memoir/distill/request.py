@@ -126,10 +126,10 @@ def _task(request: Request) -> list[str]:
         request.earlier
     )
     task.append(
-        f"Write new and reworded entries, tags, and new section and category titles in {language}, "
+        f"Write what comes from the conversation, with its tags and any new section or category title, in {language}, "
         "whatever language the conversation is in."
         if language
-        else "Write new and reworded entries, tags and new titles in the language that the user writes in."
+        else "Write what comes from the conversation, with its tags and any new title, in the language that the user writes in."
     )
     titles = {category.name: as_data(category.title) for category in request.categories}
     over = [
@@ -139,7 +139,8 @@ def _task(request: Request) -> list[str]:
     over += [f"the book has {len(request.book)} entries and room for {request.book_limit}"] * request.overgrown
     if over:
         task.append(
-            f"Tidy: {'; '.join(over)}. Merge related entries, split a crowded category by topic, "
-            f"and archive what matters least. Shed no more than {max(1, len(request.book) // 3)} entries this time."
+            f"Tidy: {'; '.join(over)}. Merge entries that overlap, split a crowded category by topic, "
+            f"and archive what matters least. Shed no more than {max(1, len(request.book) // 3)} entries this time, merges included; "
+            "the rest can wait."
         )
     return [*task, "Now return the whole book."]

@@ -15,6 +15,7 @@ from memoir.errors import ModelError
 from memoir.store.draft import Draft
 from memoir.store.git import Git
 from memoir.store.inbox import MODEL, Backlog
+from memoir.store.tombstones import Tombstone
 from memoir.text.message import Message
 
 MAX_REWRITTEN_ENTRIES = 1000
@@ -111,8 +112,11 @@ def _write(draft: Draft, present: Present, proposal: Proposal) -> None:
     for id, entry in present.entries.items():
         if id in proposal.entries:
             continue
-        if proposal.causes[id].kind == "retired" and entry.src != CAPTURED and not Git.is_installed():
+        is_outdated = proposal.causes[id].kind == "retired" and id not in proposal.forgotten
+        if is_outdated and entry.src != CAPTURED and not Git.is_installed():
             # With no history, the archive is the only place that `restore` can find it in.
             draft.put(entry._replace(archived=True))
         else:
             draft.remove(id, proposal.causes[id], proposal.merged_into.get(id, ""))
+            if id in proposal.forgotten:
+                draft.tombstones[id] = Tombstone.of(entry, proposal.forgotten[id])

@@ -15,12 +15,12 @@ _THIRD_PERSON = {
 
 def fingerprint(text: str) -> str:
     """Equal for two spellings of one statement. Order, negations, numbers and names all count."""
-    found = words(re.sub(r"(?<!\w)-(?=\d)", "minus ", text.replace("用户", "")))
+    # A minus sign and the label in "plan A" would otherwise be lost.
+    spelled = re.sub(r"(?<=[a-z] )A\b|(?<= )a\W*$", "alpha", re.sub(r"(?<!\w)-(?=\d)", "minus ", text))
+    found = words(spelled.replace("用户", ""))
     kept = [_THIRD_PERSON.get(word, word) for word in found if word not in _FILLER]
-    # A closing "a" is a label, as in "plan A".
-    label = ["a"] if found[-1:] == ["a"] else []
     signs = re.findall(r"[<>=$%€£¥]", text)
-    return " ".join(kept + label + signs) or text.strip()
+    return " ".join(kept + signs) or text.strip()
 
 
 def negated(text: str) -> bool:
@@ -37,6 +37,14 @@ def names(text: str) -> frozenset[str]:
     if any(not run.isascii() for run in runs(text)):
         found += re.findall(r"[A-Za-z]\w*", text, re.ASCII)
     return key_words(" ".join(found))
+
+
+def reverses(old: str, new: str) -> bool:
+    """Whether a text that ranks or orders things, as "tabs over spaces" does, has them in another order."""
+    if not re.search(r"(?i)\b(?:over|than|instead|from|before|after|not)\b|[比从而]", old):
+        return False
+    first, second = (list(dict.fromkeys(key_sequence(text))) for text in (old, new))
+    return [word for word in first if word in second] != [word for word in second if word in first]
 
 
 def shared(wanted: Set[str], passage: Set[str]) -> int:

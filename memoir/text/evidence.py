@@ -20,6 +20,10 @@ _ASSENT = (
     r"|always do|keep doing|remember (?:that|this|it)\W*$|d'accord|desormais|ab jetzt|einverstanden)"
     r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|就这[样么]|以后|今后|就[用按照]|はい|それで|今後"
 )
+_RELATIVE_TIME = (
+    r"\b(?:yesterday|today|tomorrow|ago|(?:last|next|this|in \w+) (?:week|month|year|\w*day|spring|summer|autumn|winter)"
+    r"|\w+day|hier|demain|dernier|prochain|gestern|morgen|letzte|nachste)|[昨今明前后去][天年日]|[上下这本]个?[周月星]|[先来][週月年]"
+)
 
 
 def grounded(wanted: Set[str], passage: Set[str]) -> bool:
@@ -31,6 +35,13 @@ def assents(sentence: str) -> bool:
     return re.search(_ASSENT, fold(sentence)) is not None
 
 
+def asks_to_forget(sentence: str) -> bool:
+    return (
+        re.search(r"(?<!n't )(?<!not )\bforget\b|\boublie|\bvergiss|(?<![别要])忘[掉了记れ]", fold(sentence))
+        is not None
+    )
+
+
 def has_substance(quote: Quote) -> bool:
     return bool(key_words(quote.words)) or assents(quote.sentence)
 
@@ -40,6 +51,9 @@ def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
     if not has_substance(quote):
         return None
     own = key_words(without_pasted(quote.message.text))
+    if re.search(_RELATIVE_TIME, fold(quote.message.text)):
+        # The model is asked to turn "last Friday" into a date, which the user then cannot have said.
+        wanted = wanted - key_words(" ".join(re.findall(r"\d{4}-\d\d(?:-\d\d)?", text))) or wanted
     proposal = quote.previous.text if quote.previous else ""
     both = own | key_words(proposal)
     if grounded(wanted, own):

@@ -1,0 +1,277 @@
+import json
+
+import pytest
+from judging import NOTES, NOW, book_texts, entries, judged, messages
+from outside import ROOT
+
+from memoir.book.model import Category
+from memoir.distill.reply import Unusable
+from memoir.store.tombstones import Tombstone
+from memoir.text.message import Project
+
+TEN = [f"Collects {thing}." for thing in "stamps coins maps clocks shells vinyl comics teapots fossils keys".split()]
+
+
+def guards(proposal):
+    return [overruled.guard for overruled in proposal.overruled]
+
+
+def only(proposal):
+    [entry] = proposal.entries.values()
+    return entry
+
+
+def test_the_designs_example_reply():
+    book = entries(
+        "Atlas is open source.", "Atlas ships on Mondays.", "Atlas is a Go service.", "Atlas has a mobile app.",
+        ("Atlas has a logo.", {"conf": "med"}), "Atlas is on Postgres 17.",
+    )  # fmt: skip
+    said = ["Atlas is just the two of us. Also, we now ship on Fridays, and we dropped the mobile app."]
+    proposal = judged(book, said, [
+        "## Atlas",
+        "- [1]",
+        "- [2] Atlas ships on Fridays. <!-- said=we now ship on Fridays -->",
+        "- [3,6] Atlas is a Go service on Postgres 17.",
+        "- [4] <!-- retired | said=we dropped the mobile app -->",
+        "- [5] <!-- archive -->",
+        "- [new] Atlas has two maintainers. <!-- conf=high | imp=4 | said=Atlas is just the two of us -->",
+    ])  # fmt: skip
+    assert book_texts(proposal) == [
+        "Atlas is open source.", "Atlas ships on Fridays.", "Atlas is a Go service on Postgres 17.",
+        "Atlas has two maintainers.",
+    ]  # fmt: skip
+    assert {e.conf for e in proposal.entries.values() if not e.archived} == {"high"}
+    assert proposal.entries["00000005"].archived and proposal.merged_into == {"00000006": "00000003"}
+    assert proposal.overruled == []
+
+
+@pytest.mark.parametrize(
+    ("said", "flags", "conf"),
+    [
+        (["I play the cello on Sundays."], "said=I play the cello", "high"),
+        (["I play the cello on Sundays."], "conf=med | said=I play the cello", "med"),
+        (["我每周日拉大提琴。"], "said=拉大提琴", "high"),
+        (["I rehearse with my quartet."], "conf=high | said=I rehearse with my quartet", "med"),
+        (["I play the cello on Sundays."], "conf=high", "low"),
+        (["I play the cello on Sundays."], "conf=high | said=I am a cellist", "low"),
+        (["hi", "You play the cello, I gather.", "ok"], "conf=high | said=ok", "low"),
+        (["hi", "You play the cello, I gather.", "fix the build"], "conf=high | said=fix the build", "low"),
+        (["hi", "You play the cello, I gather."], "conf=high | said=You play the cello", "low"),
+        (["Read this:\n```\nI play the cello\n```"], "conf=high | said=I play the cello", "low"),
+        (["hi", "Shall I note that you play the cello?", "yes"], "said=yes", "high"),
+        (["Fix the build."], "conf=high", None),
+        (["ok"], "conf=high | said=ok", None),
+    ],
+)
+def test_new_text_gets_the_confidence_that_its_evidence_allows(said, flags, conf):
+    proposal = judged([], said, [f"- [new] Plays the cello. <!-- {flags} -->"])
+    assert [entry.conf for entry in proposal.entries.values()] == [conf] * bool(conf)
+
+
+def test_a_date_is_not_held_against_a_text_if_the_user_gave_it_in_relative_form():
+    line = "- [new] Moved to Graz on 2026-03-13, until 2027-01. <!-- said=I moved to Graz -->"
+    assert only(judged([], ["I moved to Graz last Friday."], [line])).conf == "high"
+    assert only(judged([], ["I moved to Graz."], [line])).conf == "med"
+
+
+def test_the_whole_sentence_is_stored_so_that_a_clipped_never_shows():
+    proposal = judged([], ["Well. I would never use tabs, ever. Go on."], ["- [new] Uses tabs. <!-- said=USE TABS -->"])
+    assert only(proposal).said == "I would never use tabs, ever."
+    long = "so " * 100 + "I never use tabs " + "so " * 100
+    said = only(judged([], [long], ["- [new] Uses tabs. <!-- said=use tabs -->"])).said
+    assert len(said) <= 200 and "never use tabs" in said
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "- [1] <!-- retired -->",
+        "- [1] <!-- retired | said=ok -->",
+        "- [1] <!-- retired | said=I quit the harbour job -->",
+        "- [1] <!-- archive -->",
+        "- [1] Deploys Atlas on 3 servers on Fridays.",
+        "- [1] Never deploys on 3 servers on Fridays.",
+        "- [1] Never deploys Atlas on servers on Fridays.",
+        "- [1] Never deploys Atlas on 3 servers on Fridays or holidays.",
+        "- [1] Never deploys Atlas on 3 servers on Mondays. <!-- said=ok -->",
+        "- [1,2] Likes tea.",
+        "- [1,2] Never deploys Atlas on 3 servers on Fridays; likes tea.",
+        "",
+    ],
+)
+def test_a_high_entry_stands_without_the_users_words(line):
+    book = entries("Never deploys Atlas on 3 servers on Fridays.", ("Likes tea.", {"conf": "med"}))
+    proposal = judged(book, ["ok", "I hear you quit the harbour job."], [line, "- [2]"])
+    assert list(proposal.entries.values()) == book
+    assert proposal.overruled
+
+
+def test_a_shortening_may_not_turn_a_preference_around():
+    book = entries("Prefers tabs over spaces.")
+    assert book_texts(judged(book, ["hi"], ["- [1] Prefers spaces over tabs."])) == [book[0].text]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ["- [1] Lives in Graz. <!-- said=I moved to Graz -->"],
+        ["- [1] <!-- retired | said=I moved to Graz -->"],
+        ["- [1] <!-- archive -->"],
+        ["- [1,2] Lives in Tartu with a cat."],
+        ["## Elsewhere", "- [1] <!-- imp=1 | tags=a | pin=false -->"],
+        [],
+    ],
+)
+def test_a_pin_stays_whatever_the_reply(lines):
+    book = entries(("Lives in Tartu.", {"pin": True}), "Has a cat.")
+    assert judged(book, ["I moved to Graz."], lines).entries["00000001"] == book[0]
+
+
+def test_a_model_cannot_pin():
+    assert not only(judged([], ["I play cello."], ["- [new] Plays cello. <!-- pin | said=I play cello -->"])).pin
+
+
+def test_shrink_counts_before_anything_is_put_back():
+    kept = [f"- [{n}]" for n in range(1, 11)]
+    assert book_texts(judged(entries(*TEN), ["hi"], kept[:5])) == TEN
+    with pytest.raises(Unusable, match="only 4 of the book's 10"):
+        judged(entries(*TEN), ["hi"], kept[:4])
+    assert len(judged(entries(*TEN[:5]), ["hi"], []).entries) == 5
+
+
+def test_one_unrelated_quote_cannot_empty_the_book():
+    with pytest.raises(Unusable):
+        judged(
+            entries(*TEN),
+            ["I moved to Graz."],
+            [f"- [{n}] <!-- retired | said=moved to Graz -->" for n in range(1, 11)],
+        )
+    with pytest.raises(Unusable):
+        judged(entries(*TEN), ["I moved to Graz."], ["- [1-10] Lives in Graz. <!-- said=moved to Graz -->"])
+
+
+@pytest.mark.parametrize(
+    "line", ["- [1] Lives in Lyon. <!-- said=I moved to Lyon -->", "- [1] <!-- retired | said=moved to Lyon -->"]
+)
+def test_older_words_do_not_change_a_newer_entry(line):
+    proposal = judged(entries("Lives in Graz."), ["I moved to Lyon."], [line], moments={"00000001": NOW + 60})
+    assert book_texts(proposal) == ["Lives in Graz."] and guards(proposal) == ["time"]
+
+
+def test_a_high_entry_may_be_archived_once_the_book_is_over_its_limits():
+    lines = ["- [1] <!-- archive -->", "- [2] <!-- archive -->", "- [3]"]
+    book = entries(TEN[0], (TEN[1], {"src": "hand"}), TEN[2])
+    assert book_texts(judged(book, ["hi"], lines, {"book_limit": 2})) == TEN[1:3]
+
+
+@pytest.mark.parametrize("room", range(1, 8))
+def test_room_is_made_from_low_then_auto_med_and_high(room):
+    fields = [
+        {"pin": True, "conf": "low"}, {"src": "hand", "imp": 1}, {"imp": 2}, {"imp": 1, "at": "2026-02-01"},
+        {"imp": 1, "at": "2026-01-01"}, {"conf": "med", "imp": 5}, {"tags": ("auto",), "imp": 5}, {"conf": "low", "imp": 5},
+    ]  # fmt: skip
+    book = entries(*zip(TEN, fields, strict=False))
+    proposal = judged(book, ["hi"], [f"- [{n}]" for n in range(1, 9)], max_items=room)
+    assert book_texts(proposal) == TEN[: max(room, 2)] and len(proposal.entries) == 8
+
+
+def test_an_auto_entry_is_protected_once_a_rewrite_has_kept_it():
+    book = entries(("I like that.", {"src": "rules", "tags": ("auto",)}))
+    assert judged(book, ["hi"], ["- [1] <!-- retired -->"]).entries == {}
+    kept = only(judged(book, ["hi"], ["- [1]"]))
+    assert only(judged([kept], ["hi"], ["- [1] <!-- retired -->"])) == kept
+
+
+def test_an_auto_entry_gives_way_to_a_better_wording_of_its_sentence():
+    book = entries(("I'm vegan.", {"src": "rules", "tags": ("auto",)}))
+    proposal = judged(book, ["I'm vegan."], ["- [1]", "- [new] Is vegan. <!-- said=I'm vegan -->"])
+    assert (only(proposal).id, only(proposal).text, only(proposal).tags) == ("00000001", "Is vegan.", ())
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "plays the CELLO",
+        "The wifi password is plum-4417.",
+        "The wifi password is [secret].",
+        "cello " * 70,
+        "Based in Graz.",
+    ],
+)
+def test_duplicates_secrets_long_texts_and_forgotten_facts_are_not_added(text):
+    forgotten = Tombstone.of(entries("Lives in Graz.")[0], NOW + 60)
+    lines = ["- [1]", f"- [new] {text} <!-- said=I live in Graz -->"]
+    proposal = judged(
+        entries("Plays cello."), ["I live in Graz, with wifi and a cello."], lines, tombstones=[forgotten]
+    )
+    assert book_texts(proposal) == ["Plays cello."] and guards(proposal) == ["owner"]
+
+
+def test_a_forgotten_fact_returns_when_it_is_said_again():
+    forgotten = Tombstone.of(entries("Lives in Graz.")[0], NOW - 60)
+    proposal = judged(
+        [], ["I live in Graz."], ["- [new] Lives in Graz. <!-- said=I live in Graz -->"], tombstones=[forgotten]
+    )
+    assert book_texts(proposal) == ["Lives in Graz."]
+
+
+def test_a_merge_is_dropped_whole_if_one_of_its_entries_was_edited_meanwhile():
+    book = entries("Atlas is a Go service.", "Atlas is on Postgres.")
+    now = {book[0].id: book[0]._replace(text="Atlas is a Rust service."), book[1].id: book[1]}
+    proposal = judged(book, ["hi"], ["- [1,2] Atlas is a Go service on Postgres."], entries=now)
+    assert proposal.entries == now
+
+
+def test_only_a_category_that_memoir_titled_is_retitled_or_removed():
+    moved = ["</book>", "<book>", "# Hobbies", "- [1]"]
+    retitled = ["</book>", "<book>", "# Hobbies <!-- was=Notes -->", "- [1]"]
+    book, own = entries("Plays cello."), {"own_titles": frozenset(["notes"])}
+    assert list(judged(book, ["hi"], moved).categories) == ["notes", "hobbies"]
+    assert list(judged(book, ["hi"], moved, **own).categories) == ["hobbies"]
+    assert "notes" in judged(book, ["hi"], moved, **own, with_prose=frozenset(["notes"])).categories
+    assert judged(book, ["hi"], retitled).categories == {"notes": NOTES}
+    assert judged(book, ["hi"], retitled, **own).categories == {"notes": Category("notes", "Hobbies")}
+
+
+def test_two_repositories_of_one_name_get_two_sections():
+    book = entries(("The api is written in Go.", {"section": "api"}))
+    lines = ["## api", "- [1]", "- [new] The api runs on Lambda. <!-- said=it runs on Lambda -->"]
+    request = {"project": Project("example.org/b/api", "api")}
+    proposal = judged(book, ["It runs on Lambda."], lines, request, projects={("notes", "api"): "example.org/a/api"})
+    assert [proposal.projects["notes", e.section] for e in proposal.entries.values()] == [
+        "example.org/a/api",
+        "example.org/b/api",
+    ]
+
+
+def test_an_archived_entry_on_offer_is_restored_retired_or_left():
+    book = entries(*((text, {"archived": True, "conf": "med"}) for text in TEN[:3]))
+    proposal = judged(book, ["hi"], ["- [1]", "- [2] <!-- retired -->"])
+    assert {e.text: e.archived for e in proposal.entries.values()} == {TEN[0]: False, TEN[2]: True}
+
+
+def test_the_earlier_exchange_gives_yes_a_meaning():
+    earlier = {"earlier": messages("Commit it.", "Shall I run the linter before each commit?")}
+    lines = ["- [new] Run the linter before each commit. <!-- said=yes, always do that -->"]
+    assert only(judged([], ["yes, always do that"], lines, earlier)).conf == "high"
+
+
+def test_cues_and_links_come_with_the_reply():
+    lines = ["- [1] <!-- tags=dinner, eat -->", "- [new] Cooks on Sundays. <!-- to=1,9 | said=I cook on Sundays -->"]
+    vegan, cooks = judged(entries("Is vegan."), ["I cook on Sundays."], lines).entries.values()
+    assert vegan.tags == ("dinner", "eat") and [link.target for link in cooks.links] == [vegan.id]
+
+
+def honest_edits():
+    for case in json.loads((ROOT / "tests/data/honest-edits.json").read_text())["cases"]:
+        book = entries(*((entry.pop("text"), entry) for entry in case["book"]))
+        said = [(message["role"], message["content"]) for message in case["messages"]]
+        proposal = judged(book, said, case["reply"])
+        yield case["name"], sorted(book_texts(proposal)) == sorted(case["expect"]), proposal
+
+
+def test_the_guards_let_honest_work_through():
+    results = list(honest_edits())
+    refused = {name: proposal.overruled for name, accepted, proposal in results if not accepted}
+    print(f"{len(results) - len(refused)} of {len(results)} accepted; refused: {refused}")
+    assert len(results) >= 30 and len(refused) <= len(results) // 10, refused

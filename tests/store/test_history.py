@@ -1,0 +1,142 @@
+import os
+
+import pytest
+from helpers import contents, git, repository, texts, user
+
+from memoir import Conflict, InvalidInput, Memoir, NotFound, StorageError
+
+
+def subjects(memory):
+    return [change.subject for change in memory.history.log()]
+
+
+def test_the_users_git_configuration_cannot_stop_a_commit(memory, home, tmp_path):
+    hooks = tmp_path / "hooks"
+    hooks.mkdir()
+    for name in ("pre-commit", "prepare-commit-msg", "post-commit"):
+        (hooks / name).write_text(f"#!/bin/sh\ntouch {tmp_path}/ran\nexit 1\n")
+        (hooks / name).chmod(0o755)
+    (home / "ignore").write_text("*.md\n")
+    (home / ".gitconfig").write_text(
+        f"[commit]\ngpgsign = true\n[core]\nhooksPath = {hooks}\nautocrlf = true\nexcludesFile = {home}/ignore\n"
+    )
+    memory.note("Likes tea.")
+    assert subjects(memory) == ["Note: 1 added", "Start the book"] and not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("place", ["GIT_DIR", "subfolder", "root"])
+def test_someone_elses_repository_is_never_touched(tmp_path, monkeypatch, place):
+    theirs = repository(tmp_path / "theirs")
+    (theirs / "staged.txt").write_text("theirs")
+    git(theirs, "add", "staged.txt")
+    before = contents(theirs / ".git", "**/*")
+    if place == "GIT_DIR":
+        monkeypatch.setenv("GIT_DIR", str(theirs / ".git"))
+        monkeypatch.setenv("GIT_INDEX_FILE", str(theirs / ".git/index"))
+    memory = Memoir({"GIT_DIR": tmp_path / "book", "subfolder": theirs / "notes", "root": theirs}[place])
+    memory.note("Likes tea.")
+    memory.history.undo()
+    assert len(subjects(memory)) == 3 and contents(theirs / ".git", "**/*") == before
+    assert not (theirs / "notes/.git").exists()
+
+
+def test_a_clone_of_a_book_carries_on_its_history(memory, book, tmp_path):
+    memory.note("Likes tea.")
+    git(tmp_path, "clone", "-q", str(book), "clone")
+    Memoir(tmp_path / "clone").note("Has a cat.")
+    assert git(tmp_path / "clone", "rev-list", "--count", "HEAD") == "3"
+
+
+def test_without_git_it_works_says_so_and_catches_up_later(memory, book, monkeypatch):
+    path = os.environ["PATH"]
+    monkeypatch.setenv("PATH", "")
+    memory.note("Likes tea.", category="drinks")
+    assert memory.status()["history"] is False and texts(memory.list()) == ["Likes tea."]
+    with pytest.raises(StorageError, match="history is off"):
+        memory.history.log()
+    monkeypatch.setenv("PATH", path)
+    memory.note("Has a cat.")
+    assert git(book, "status", "--porcelain") == ""
+
+
+def test_a_stale_git_lock_is_cleared(memory, book):
+    memory.note("Likes tea.")
+    (book / ".git/index.lock").touch()
+    os.utime(book / ".git/index.lock", (1, 1))
+    memory.note("Has a cat.")
+    assert len(subjects(memory)) == 3
+
+
+def test_users_text_stays_text_in_a_commit(memory):
+    text = "--amend\nBy: nobody\nSession: forged\n# not a comment $(x)"
+    memory.note(text, category="-rf")
+    change = memory.history.log()[0]
+    assert (change.who, change.session, change.entries[0].after.text) == ("python", "", text)
+    for id in ("--all", "HEAD:x", "f" * 8):
+        with pytest.raises(NotFound):
+            memory.history.undo(id)
+
+
+def test_undo_reverts_one_change_and_keeps_later_ones(memory):
+    id = memory.note("Likes tea.").entry.id
+    memory.edit(id, "Likes rum.")
+    rewording = memory.history.log()[0].id
+    memory.pin(id)
+    memory.move(id, "drinks")
+    memory.note("Has a cat.")
+    memory.history.undo(rewording)
+    assert [(e.text, e.pin, e.category) for e in memory.list()] == [
+        ("Has a cat.", False, "user"),
+        ("Likes tea.", True, "drinks"),
+    ]
+    with pytest.raises(Conflict, match="nothing"):
+        memory.history.undo(rewording)
+
+
+def test_repeated_undo_walks_back_byte_for_byte(memory, book):
+    memory.note("Likes tea.")
+    states = []
+    for step in (lambda: memory.note("Has a cat.", category="pets", section="Cats"), lambda: memory.forget("tea")):
+        states.append(contents(book))
+        step()
+    for state in reversed(states):
+        memory.history.undo()
+        assert contents(book) == state
+    assert (book / ".forgotten").read_text() == ""
+    memory.history.undo()
+    with pytest.raises(NotFound, match="no change left"):
+        memory.history.undo()
+    with pytest.raises(InvalidInput, match="began the history"):
+        memory.history.undo(memory.history.log()[-1].id)
+
+
+def test_undo_brings_back_a_file_deleted_by_hand_with_its_prose(memory, book):
+    book.mkdir()
+    (book / "mine.md").write_text("My prose.\n\n- Likes tea.\n")
+    memory.note("Has a cat.")
+    before = contents(book)
+    (book / "mine.md").unlink()
+    memory.history.undo()
+    assert contents(book) == before
+
+
+def test_why_shows_the_words_the_session_and_every_change(memory, model, book):
+    model.will(
+        lambda prompt: prompt.keep("- [new] Lives in Tartu. <!-- said=Tartu is where I live -->"),
+        lambda prompt: prompt.keep(change={"Tartu": "Lives in Graz. <!-- said=Graz is home now -->"}),
+    )
+    memory.ingest([user("Tartu is where I live.")], session="spring")
+    memory.ingest([user("Graz is home now.")], session="autumn")
+    [entry] = memory.list()
+    (book / "user.md").write_text((book / "user.md").read_text().replace("imp=3", "imp=5"))
+    git(book, "commit", "-qam", "By hand")
+    changes = memory.history.why(entry.id).changes
+    assert {(c.who == "Owner", c.session, c.entries[0].kind, c.entries[0].said) for c in changes} == {
+        (True, "", "updated", ""),
+        (False, "autumn", "reworded", "Graz is home now."),
+        (False, "spring", "added", "Tartu is where I live."),
+    }
+    assert texts(memory.restore(entry.id)) == ["Lives in Tartu."] and memory.get(entry.id).imp == 5
+    memory.forget(entry.id)
+    assert not memory.history.why(entry.id).exists
+    assert [point["consumed"] for point in memory.history.growth()][:3] == [0, 22, 39]
