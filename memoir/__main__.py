@@ -1,5 +1,7 @@
 """The `memoir` command. A hook is dispatched before typer loads, since it runs ahead of every prompt."""
 
+import gc
+import os
 import sys
 
 
@@ -8,13 +10,24 @@ def main() -> None:
     if arguments[:1] == ["--dir"]:
         arguments = [*arguments[2:], *arguments[:2]]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
-        from memoir.hook import run_hook
-
-        run_hook(arguments[1:])
-        return
+        _hook(arguments[1:])
     from memoir.cli.app import run
 
     run()
+
+
+def _hook(arguments: list[str]) -> None:
+    # Collecting garbage and tearing the interpreter down would take a quarter of this process's life.
+    gc.disable()
+    from contextlib import suppress
+
+    from memoir.hook import run_hook
+
+    run_hook(arguments)
+    for stream in filter(None, (sys.stdout, sys.stderr)):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(0)
 
 
 if __name__ == "__main__":

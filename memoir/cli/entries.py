@@ -20,6 +20,7 @@ from memoir.cli.shared import (
     warn_of_problems,
 )
 from memoir.errors import InvalidInput
+from memoir.recall.ranking import ARCHIVE_SHARE, WEIGHT_SHARE, Scored
 from memoir.recall.search import search
 from memoir.store.layout import Layout
 
@@ -75,9 +76,7 @@ def recall(
     for scored in found:
         typer.echo(entry_line(scored.entry))
         if explain:
-            parts = [f"{word} {score:.2f}" for word, score in scored.words.items()]
-            parts += [f"link from {id} {score:.2f}" for id, score in scored.links.items()]
-            print(f"{'':10}score {scored.score:.2f}: {' + '.join(parts) or 'no query'}; weight {scored.weight:.2f}")
+            print(f"{'':10}{_explanation(scored)}")
     return None if found else tell("Nothing matches.")
 
 
@@ -181,6 +180,17 @@ def archive(ids: Ids, as_json: Json = False) -> None:
 def restore(ids: Ids, as_json: Json = False) -> None:
     """Bring back entries that were archived, retired, forgotten or reworded."""
     _show_all(open_book().restore(*ids), as_json)
+
+
+def _explanation(scored: Scored) -> str:
+    parts = [f"{name} {score:.2f}" for name, score in scored.parts.items()]
+    parts += [f"link from {id} {score:.2f}" for id, score in scored.links.items()]
+    if not parts:
+        return f"no query: importance {scored.entry.imp}, weight {scored.weight:.2f}"
+    factors = (
+        f"(1 + {WEIGHT_SHARE} × weight {scored.weight:.2f})" + f" × archived {ARCHIVE_SHARE}" * scored.entry.archived
+    )
+    return f"score {scored.score:.2f} = ({' + '.join(parts)}) × {factors}"
 
 
 def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:

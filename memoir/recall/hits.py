@@ -18,11 +18,8 @@ def note_hits(layout: Layout, ids: Iterable[str], now: float) -> None:
 
 
 def recent_hits(layout: Layout, now: float) -> set[str]:
-    found: set[str] = set()
-    with suppress(OSError, ValueError):
-        for line in reversed((layout.state / "hits").read_text().splitlines()):
-            time, _, ids = line.partition(" ")
-            if now - float(time) > RECENT:
-                break
-            found.update(ids.split())
-    return found
+    with suppress(OSError):
+        lines = (layout.state / "hits").read_bytes().decode(errors="replace").splitlines()
+        # Lines start with their time, so those that are recent sort after this one.
+        return set(" ".join(filter(f"{now - RECENT:.0f}".__le__, lines)).split())
+    return set()

@@ -5,8 +5,11 @@ from collections.abc import Mapping, Set
 from typing import Any, NamedTuple
 
 from memoir.book.model import AUTO_TAG, Entry
-from memoir.recall.ranking import Scored, rank, weight_of
-from memoir.store.index import Index
+from memoir.book.names import place_of
+from memoir.recall.query import clipped
+from memoir.recall.ranking import Scored, match, rank, weight_of
+from memoir.store.index import Index, label_term
+from memoir.text.lexicon import STOP_CHARACTERS
 from memoir.text.message import Project, digest
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
@@ -24,6 +27,7 @@ MAX_INDEX_BYTES = 4000
 _WRAPPER_TOKENS = 6
 _ON_TOPIC = 0.3  # of the best match's relevance
 _IMPORTANT = 4
+_MOST_PASSED_OVER = 20
 
 Given = dict[str, str]  # what a context holds: a digest of each entry as it was given, by id
 
@@ -36,7 +40,7 @@ class Block(NamedTuple):
 
 def wrap(*parts: str) -> str:
     """Inside the tags by which injected text is known again, and which nothing in it can close."""
-    body = re.sub(r"(?i)<(?=/?memoir\b)", "&lt;", "\n\n".join(filter(None, parts)))
+    body = _escaped("\n\n".join(filter(None, parts)))
     return f"<memoir>\n{body}\n</memoir>" if body else ""
 
 
@@ -71,8 +75,9 @@ def for_message(
     unreadable = any(info.problem for info in index.files.values())
     gone = [] if unreadable else [id for id in given if id not in current]
     changed = [entry for id, entry in current.items() if given[id] != _digest(entry)]
-    matches = rank(index, message, settings["maxMemories"] + 20, now, hits) if message.strip() else []
-    on_topic = [s.entry for s in _on_topic(index, matches, project, message)]
+    # Enough matches that those which the context already holds do not use up the list.
+    wanted = settings["maxMemories"] + min(len(given), _MOST_PASSED_OVER)
+    on_topic = [scored.entry for scored in _on_topic(index, project, message, wanted, now, hits)]
     important = (e for e in _by_priority(index, project, now) if e.pin or e.imp >= _IMPORTANT or index.project_of(e))
     fresh = {e.id: e for e in [*on_topic, *(important if settings["injectIndex"] else ())] if e.id not in given}
 
@@ -109,20 +114,25 @@ def _by_priority(index: Index, project: Project, now: float) -> list[Entry]:
     return [entry for entry, _ in usable]
 
 
-def _on_topic(index: Index, matches: list[Scored], project: Project, message: str) -> list[Scored]:
+def _on_topic(index: Index, project: Project, message: str, count: int, now: float, hits: Set[str]) -> list[Scored]:
     # The project's own name does not call up another project that shares it.
-    named = key_words(message[:4000]) - key_words(project.name) if matches else frozenset()
-
-    def may_come_up(entry: Entry) -> bool:
-        is_foreign = project.key and index.project_of(entry) not in ("", project.key)
-        return not is_foreign or bool(key_words(entry.section) & named)
+    named = key_words(clipped(message)) - key_words(project.name)
+    closed = {
+        (place_of(path)[0], section)
+        for path, info in index.files.items()
+        for section, key in info.projects.items()
+        if project.key not in ("", key) and not key_words(section) & named
+    }
+    without = {key for place in closed for key in index.postings(label_term("section", "/".join(place)))[0]}
 
     def is_evidence(scored: Scored) -> bool:
-        """A lone shared Chinese character is chance, unless it is the whole message or a cue."""
-        lone = [word for word in scored.words if len(word) == 1 and is_cjk(word) and word not in scored.entry.tags]
-        return bool(scored.links) or len(lone) < len(scored.words) or len(lone) * 2 >= len(named)
+        """A lone shared Chinese character is chance, unless it is most of the message or a cue."""
+        words = [word for word in scored.parts if not STOP_CHARACTERS.issuperset(word)]
+        lone = [word for word in words if len(word) == 1 and is_cjk(word) and word not in scored.entry.tags]
+        return bool(scored.links) or len(lone) < len(words) or 0 < len(named) <= len(lone) * 2
 
-    usable = [scored for scored in matches if may_come_up(scored.entry) and is_evidence(scored)]
+    ranked = rank(index, match(index, message, count, without=without), now, hits)
+    usable = [s for s in ranked if (s.entry.category, s.entry.section) not in closed and is_evidence(s)]
     return [scored for scored in usable if scored.links or scored.score >= _ON_TOPIC * usable[0].score]
 
 
@@ -134,7 +144,12 @@ def _line(entry: Entry, remark: str = "") -> str:
     ]
     is_named = entry.section.casefold() in entry.text.casefold()
     text = shorten(mask(entry.text if is_named else f"{entry.section}: {entry.text}"), 500)
-    return f"- [{', '.join(labels)}] {text} (#{entry.id}{remark})"
+    # Escaped here as well as in `wrap`, so that the budgets count what is really sent.
+    return f"- [{', '.join(labels)}] {_escaped(text)} (#{entry.id}{remark})"
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"(?i)<(?=/?memoir\b)", "&lt;", text) if "<" in text else text
 
 
 def _digest(entry: Entry) -> str:

@@ -1,27 +1,38 @@
 """Ranking entries: relevance first, then links, with weight to settle near ties."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from memoir.book.links import strength
 from memoir.book.model import WEIGHTS, Entry
-from memoir.recall.relevance import best_keys, look_up, word_scores
-from memoir.store.index import Index, is_archived, label_term
+from memoir.recall.dates import asks_when, tells_when
+from memoir.recall.query import look_up
+from memoir.recall.relevance import best_keys
+from memoir.store.index import Index, label_term
 from memoir.text.times import DAY, start_of
 
 HALF_LIFE = 60 * DAY
 LINK_SHARE = 0.35
 WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
+WHEN_SHARE = 0.2  # for an entry that gives a time, if the query asks for one
 _SHORT_LIST = 20
+
+
+class Match(NamedTuple):
+    entry: Entry
+    parts: dict[str, float]  # its relevance, by what gave it
 
 
 class Scored(NamedTuple):
     entry: Entry
-    relevance: float
+    parts: dict[str, float]
     weight: float
-    words: dict[str, float]  # what each word of the query gave
     links: dict[str, float]  # what each linking entry passed on
+
+    @property
+    def relevance(self) -> float:
+        return sum(self.parts.values())
 
     @property
     def score(self) -> float:
@@ -29,7 +40,7 @@ class Scored(NamedTuple):
         return found * (1 + WEIGHT_SHARE * self.weight) * (ARCHIVE_SHARE if self.entry.archived else 1.0)
 
     def explain(self) -> dict[str, Any]:
-        return {"score": self.score, **{name: getattr(self, name) for name in self._fields[1:]}}
+        return {name: getattr(self, name) for name in ("score", "relevance", "parts", "links", "weight")}
 
 
 def weight_of(entry: Entry, now: float, hits: Set[str]) -> float:
@@ -38,46 +49,49 @@ def weight_of(entry: Entry, now: float, hits: Set[str]) -> float:
     return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
 
 
+def keys_with(index: Index, category: str, tags: Sequence[str]) -> set[int] | None:
+    """The entries of the category that have all the tags; None if there is no such limit."""
+    labels = [label_term("category", category)] * bool(category) + [label_term("tag", tag.strip()) for tag in tags]
+    return set.intersection(*(set(index.postings(label)[0]) for label in labels)) if labels else None
+
+
+def match(
+    index: Index, text: str, limit: int, only: Set[int] | None = None, without: Set[int] = frozenset()
+) -> list[Match]:
+    """The entries that share words with the text: `limit` of them, and some more for weight and links to lift."""
+    clues = look_up(index, text)
+    wants_time = asks_when(text)
+    matches = []
+    for key, entry in index.by_keys(best_keys(clues, limit + _SHORT_LIST, only, without)).items():
+        parts = {clue.word: score for clue in clues if (score := clue.score(key))}
+        if wants_time and tells_when(entry.text):
+            parts["(gives a time)"] = WHEN_SHARE * sum(parts.values())
+        matches.append(Match(entry, parts))
+    return matches
+
+
 def rank(
-    index: Index,
-    text: str,
-    limit: int,
-    now: float,
-    hits: Set[str] = frozenset(),
-    category: str = "",
-    tags: Sequence[str] = (),
-    archive_only: bool = False,
+    index: Index, matches: Iterable[Match], now: float, hits: Set[str], only: Set[int] | None = None
 ) -> list[Scored]:
-    """The best matches, or with no text the weightiest entries."""
-    labels = [label_term("category", category)] * bool(category) + [label_term("tag", tag) for tag in tags]
-    allowed = set.intersection(*(set(index.postings(label)[0]) for label in labels)) if labels else None
-    if not text.strip():
-        entries = index.entries() if allowed is None else index.by_keys(sorted(allowed)).values()
-        listed = (Scored(entry, 0.0, weight_of(entry, now, hits), {}, {}) for entry in entries)
-        return sorted(listed, key=lambda s: (s.entry.archived, not s.entry.pin, -s.entry.imp, -s.weight))[:limit]
-    query = look_up(index, text)
-    if archive_only:
-        allowed = {key for forms in query for form in forms for key in form.keys if is_archived(key)}
-    best = best_keys(query, limit + _SHORT_LIST, allowed)
-    found = {
-        entry.id: Scored(entry, best[key], weight_of(entry, now, hits), word_scores(query, key), {})
-        for key, entry in index.by_keys(best).items()
-    }
-    _spread(index, found, now, hits, may_add=allowed is None)
-    return sorted(found.values(), key=lambda scored: (-scored.score, scored.entry.id))[:limit]
-
-
-def _spread(index: Index, found: dict[str, Scored], now: float, hits: Set[str], may_add: bool) -> None:
-    """One hop, in the link's direction only."""
+    """The matches and what they link to, the best first. Links go one hop, in their direction only."""
+    found = {entry.id: Scored(entry, parts, weight_of(entry, now, hits), {}) for entry, parts in matches}
     passed = [
         (link.target, source.entry.id, share * LINK_SHARE * source.relevance)
         for source in found.values()
         for link in source.entry.links
         if link.target != source.entry.id and (share := strength(link, now))
     ]
-    if passed and may_add:
-        for id, entry in index.by_ids({target for target, _, _ in passed} - found.keys()).items():
-            found[id] = Scored(entry, 0.0, weight_of(entry, now, hits), {}, {})
+    if passed:
+        keys = index.keys_of({target for target, _, _ in passed} - found.keys())
+        for entry in index.by_keys(key for key in keys if only is None or key in only).values():
+            found[entry.id] = Scored(entry, {}, weight_of(entry, now, hits), {})
     for target, source_id, amount in passed:
         if target in found:
             found[target].links[source_id] = amount
+    return sorted(found.values(), key=lambda scored: (-scored.score, scored.entry.id))
+
+
+def weightiest(entries: Iterable[Entry], now: float, hits: Set[str]) -> list[Scored]:
+    """The order when there is no query."""
+    listed = (Scored(entry, {}, weight_of(entry, now, hits), {}) for entry in entries)
+    return sorted(listed, key=lambda s: (s.entry.archived, not s.entry.pin, -s.entry.imp, -s.weight))

@@ -1,13 +1,13 @@
 """A search of the book on disk."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from memoir.book.model import Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.ranking import Scored, rank
+from memoir.recall.ranking import Match, Scored, keys_with, match, rank, weightiest
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
@@ -26,7 +26,21 @@ def search(
         raise InvalidInput(f"the limit must be at least 1, not {limit}")
     now = time.time()
     hits = recent_hits(layout, now)
-    found = read_index(layout, lambda index: rank(index, query, limit, now, hits, _name_of(index, category), tags))
+
+    def scope(index: Index) -> set[int] | None:
+        return keys_with(index, _name_of(index, category), tags)
+
+    def by_words(index: Index) -> list[Scored]:
+        only = scope(index)
+        if query.strip():
+            return rank(index, match(index, query, limit, only), now, hits, only)
+        return weightiest(index.entries() if only is None else index.by_keys(only).values(), now, hits)
+
+    matches = _by_meaning(layout, settings, query, limit, scope) if query.strip() else None
+    if matches is None:
+        found = read_index(layout, by_words)[:limit]
+    else:
+        found = read_index(layout, lambda index: rank(index, matches, now, hits, scope(index)))[:limit]
     if count_hits and query.strip():
         note_hits(layout, (scored.entry.id for scored in found), now)
     return found
@@ -34,9 +48,25 @@ def search(
 
 def search_archive(layout: Layout, topic: str, limit: int) -> list[Entry]:
     def find(index: Index) -> list[Scored]:
-        return rank(index, topic, limit, time.time(), archive_only=True) if index.paths(archived=True) else []
+        only = index.keys_in(index.paths(archived=True))
+        return rank(index, match(index, topic, limit, only), time.time(), frozenset(), only) if only else []
 
-    return [scored.entry for scored in read_index(layout, find)]
+    return [scored.entry for scored in read_index(layout, find)[:limit]]
+
+
+def _by_meaning(
+    layout: Layout, settings: Settings, query: str, limit: int, scope: Callable[[Index], set[int] | None]
+) -> list[Match] | None:
+    """None if the search goes by words alone."""
+    try:
+        values = settings.to_dict()
+    except InvalidInput:
+        return None  # the owner can still search a book whose settings are broken
+    if not values["semantic"]:
+        return None
+    from memoir.recall.semantic import match_meaning
+
+    return match_meaning(layout, values, query, limit, scope)
 
 
 def _name_of(index: Index, category: str) -> str:

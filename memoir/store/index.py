@@ -5,39 +5,26 @@ Every use starts by comparing it with the files. If it cannot be used, the same 
 
 import json
 import sqlite3
-import time
-import zlib
 from array import array
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
-from os import stat_result
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from memoir.book.model import Category, Entry, Link
+from memoir.book.model import AUTO_TAG, Category, Entry, Link
 from memoir.book.names import place_of
 from memoir.store.files import read_bytes, storage_errors
+from memoir.store.freshness import SealedDatabase, checksum_on_disk, stamp_of
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages
 from memoir.text.message import digest
+from memoir.text.sentences import encodable
 
 T = TypeVar("T")
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-1.sqlite"
+FILE_NAME = "index-2.sqlite"
 POSITION_BITS = 24
-# A file saved this recently can change again and keep its size and times, so its content is compared.
-_UNSETTLED_NS = 2_000_000_000
-_SCHEMA = """
-CREATE TABLE IF NOT EXISTS files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT);
-CREATE TABLE IF NOT EXISTS entries(
-    key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER, fingerprint TEXT, data TEXT);
-CREATE INDEX IF NOT EXISTS by_id ON entries(id);
-CREATE INDEX IF NOT EXISTS by_page_id ON entries(page_id);
-CREATE INDEX IF NOT EXISTS by_fingerprint ON entries(fingerprint);
-CREATE INDEX IF NOT EXISTS renamed ON entries(path) WHERE id != page_id;
-CREATE TABLE IF NOT EXISTS postings(term TEXT, file INTEGER, keys BLOB, weights BLOB);
-CREATE INDEX IF NOT EXISTS by_term ON postings(term, file);
-CREATE INDEX IF NOT EXISTS by_file ON postings(file);
-"""
+_REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 
 
 class FileInfo(NamedTuple):
@@ -52,70 +39,59 @@ class FileInfo(NamedTuple):
 def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
     """Call `use` with an index that is up to date. It may be called again, so it must change nothing."""
     with storage_errors():
-        pages = list_pages(layout.root)
+        stamps = _stamps(layout)
         path = layout.state / FILE_NAME
-        for _ in range(2 if pages or path.exists() else 0):
+        for _ in range(2 if stamps or path.exists() else 0):
             try:
                 layout.prepare()
-                return _run(str(path), layout, pages, use)
-            except (OSError, sqlite3.Error, json.JSONDecodeError, UnicodeDecodeError) as error:
+                return _run(path, layout, stamps, use)
+            except (OSError, sqlite3.Error, ValueError, TypeError) as error:  # the last two from damaged rows
                 if "locked" in str(error):
                     break
                 with suppress(OSError):
                     path.unlink()
-        return _run(":memory:", layout, pages, use)
+        return _run(None, layout, stamps, use)
 
 
-def _run(database: str, layout: Layout, pages: dict[str, stat_result], use: Callable[["Index"], T]) -> T:
-    with closing(sqlite3.connect(database, timeout=20, isolation_level=None)) as db:
-        db.execute("PRAGMA synchronous = OFF")
-        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'by_file'").fetchone():
-            db.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")
-        _refresh(db, layout, pages)
-        db.execute("BEGIN")
-        return use(Index(db, layout))
+def _stamps(layout: Layout) -> dict[str, str]:
+    return {encodable(path): stamp_of(stat) for path, stat in list_pages(layout.root).items()}
 
 
-def _refresh(db: sqlite3.Connection, layout: Layout, pages: dict[str, stat_result]) -> None:
-    known = {path: (stamp, checksum) for path, stamp, checksum in db.execute("SELECT path, stamp, checksum FROM files")}
-    stale = sorted(known.keys() - pages.keys())
-    for path, stat in pages.items():
-        stamp, checksum = known.get(path, (None, None))
-        if stamp == (current := stamp_of(stat)) and current:
+def _run(database: Path | None, layout: Layout, stamps: dict[str, str], use: Callable[["Index"], T]) -> T:
+    with closing(SealedDatabase(database)) as db:
+        for refreshes in range(_REFRESHES + 1):
+            # The comparison and the use share a transaction, so no other process comes between them.
+            is_made = db.begin_reading()
+            rows = db.execute("SELECT path, stamp, checksum, about FROM files").fetchall() if is_made else []
+            stale, settled = _compare(layout, stamps, rows)
+            if refreshes == _REFRESHES or (is_made and not stale):
+                break
+            db.rollback()
+            from memoir.store.indexer import reindex
+
+            reindex(db, layout, stale)
+            stamps = _stamps(layout)
+        result = use(Index(db, layout, {path: FileInfo(*json.loads(about)) for path, _, _, about in sorted(rows)}))
+        db.rollback()
+        if settled:
+            # Only a saving for the next call, so not worth a wait or a failure.
+            db.execute("PRAGMA busy_timeout = 0")
+            with suppress(sqlite3.OperationalError), db.writing():
+                db.executemany("UPDATE files SET stamp = ? WHERE path = ? AND checksum = ?", settled)
+        return result
+
+
+def _compare(layout: Layout, stamps: dict[str, str], rows: list[Any]) -> tuple[list[str], list[tuple[str, str, str]]]:
+    """The files to index again, and new stamps for those whose content is the same."""
+    stale, settled = list(stamps.keys() ^ {row[0] for row in rows}), []
+    for path, stamp, checksum, _ in rows:
+        if path not in stamps or (stamp and stamp == stamps[path]):
             continue
-        if checksum and checksum == _checksum_on_disk(layout, path, stat):
-            if current:
-                with suppress(sqlite3.OperationalError):
-                    db.execute(
-                        "UPDATE files SET stamp = ? WHERE path = ? AND checksum = ?",
-                        (current, path, checksum),
-                    )
-        else:
+        if checksum != checksum_on_disk(layout.root / path):
             stale.append(path)
-    if stale:
-        from memoir.store.indexer import reindex
-
-        reindex(db, layout, stale, pages)
-
-
-def stamp_of(stat: stat_result) -> str:
-    """Empty while the file is too fresh for its times to be trusted."""
-    if abs(time.time_ns() - max(stat.st_mtime_ns, stat.st_ctime_ns)) < _UNSETTLED_NS:
-        return ""
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns} {stat.st_ino}"
-
-
-def checksum_of(content: bytes) -> str:
-    return f"{len(content)} {zlib.crc32(content)}"
-
-
-def _checksum_on_disk(layout: Layout, path: str, stat: stat_result) -> str:
-    with suppress(OSError), open(layout.root / path, "rb") as file:
-        crc = 0
-        while block := file.read(1 << 18):
-            crc = zlib.crc32(block, crc)
-        return f"{stat.st_size} {crc}"
-    return ""
+        elif stamps[path]:
+            settled.append((stamps[path], path, checksum))
+    return sorted(stale), settled
 
 
 def file_number(path: str) -> int:
@@ -128,16 +104,11 @@ def key_range(path: str) -> tuple[int, int]:
     return first, first + (1 << POSITION_BITS) - 1
 
 
-def is_archived(key: int) -> bool:
-    return key >> POSITION_BITS + 32 > 0
-
-
 class Index:
-    def __init__(self, db: sqlite3.Connection, layout: Layout) -> None:
+    def __init__(self, db: sqlite3.Connection, layout: Layout, files: dict[str, FileInfo]) -> None:
         self._db = db
         self._layout = layout
-        rows = db.execute("SELECT path, about FROM files ORDER BY path")
-        self.files = {path: FileInfo(*json.loads(about)) for path, about in rows}
+        self.files = files
         self.size = sum(info.size for info in self.files.values())
 
     def paths(self, archived: bool = False) -> list[str]:
@@ -171,6 +142,9 @@ class Index:
     def by_ids(self, ids: Iterable[str]) -> dict[str, Entry]:
         return {id: _entry(id, data) for id, data in self._among("id, data", "id", ids)}
 
+    def keys_of(self, ids: Iterable[str]) -> list[int]:
+        return [key for (key,) in self._among("key", "id", ids)]
+
     def paths_of(self, ids: Iterable[str]) -> dict[str, str]:
         return dict(self._among("id, path", "id", ids))
 
@@ -195,6 +169,19 @@ class Index:
             weights.frombytes(row[1])
         return keys, weights
 
+    def keys_in(self, paths: Iterable[str]) -> set[int]:
+        firsts = {key_range(path)[0]: self.files[path].size for path in paths}
+        return {key for first, size in firsts.items() for key in range(first, first + size)}
+
+    def keys_between(self, first: str, last: str) -> "array[int]":
+        """The keys under these two terms and all that sort between them, in no order."""
+        rows = self._db.execute("SELECT keys FROM postings WHERE term BETWEEN ? AND ?", (first, last))
+        return array("q", b"".join(keys for (keys,) in rows))
+
+    def passages(self) -> list[tuple[int, str, str]]:
+        """Each entry's key and id, and the digest of its passage."""
+        return self._db.execute("SELECT key, id, passage FROM entries ORDER BY key").fetchall()
+
     def known_terms(self, terms: Iterable[str]) -> list[str]:
         return sorted({term for (term,) in self._among("term", "term", terms, "postings")})
 
@@ -212,6 +199,12 @@ def _entry(id: str, data: str) -> Entry:
     return Entry._make((id, *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)))
 
 
+def passage_of(entry: Entry) -> str:
+    """The entry as a model that searches by meaning reads it."""
+    tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
+    return f"{entry.section}: " * bool(entry.section) + entry.text + f" ({tags})" * bool(tags)
+
+
 def label_term(kind: str, label: str) -> str:
-    """The term under which all entries of a category, with a tag, or with a link to an id are listed."""
-    return f"={kind} {label.casefold()}"
+    """The term under which all entries of a category, section or day, or with a tag or a link to an id, are listed."""
+    return f"={kind} {encodable(label).casefold()}"

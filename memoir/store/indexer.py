@@ -5,56 +5,98 @@ import sqlite3
 from array import array
 from collections import defaultdict
 from functools import lru_cache
-from os import stat_result
+from typing import NamedTuple
 
-from memoir.book.model import WEIGHTS, Entry, derive_id
+from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
-from memoir.store.index import FileInfo, checksum_of, file_number, key_range, label_term, stamp_of
-from memoir.store.layout import Layout
+from memoir.store.freshness import SealedDatabase, checksum_of, checksum_on_disk, stamp_of
+from memoir.store.index import FileInfo, file_number, key_range, label_term, passage_of
+from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
 from memoir.text.message import digest
+from memoir.text.sentences import encodable
 from memoir.text.terms import Word, analyse, term_weights
 from memoir.text.times import start_of
 
 TAG_WEIGHT = 0.8
 SECTION_WEIGHT = 0.6
 CATEGORY_WEIGHT = 0.3
+_SCHEMA = (
+    "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT)",
+    """TABLE entries(key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER,
+    fingerprint TEXT, passage TEXT, data TEXT)""",
+    "INDEX by_id ON entries(id)",
+    "INDEX by_page_id ON entries(page_id)",
+    "INDEX by_fingerprint ON entries(fingerprint)",
+    "INDEX renamed ON entries(path) WHERE id != page_id",
+    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB)",
+    "INDEX by_term ON postings(term, file)",
+    "INDEX by_file ON postings(file)",
+)
+# Each commit waits for the disk and rewrites much of the indexes, so files are written in batches. A batch
+# is small enough that a hook which is cut short leaves progress to the next.
+_BATCH_ENTRIES = 4000
+
+_Rows = list[tuple[object, ...]]
 
 
-def reindex(db: sqlite3.Connection, layout: Layout, paths: list[str], pages: dict[str, stat_result]) -> None:
+class _Indexed(NamedTuple):
+    path: str
+    file: _Rows  # empty if the file is gone
+    entries: _Rows
+    postings: _Rows
+
+
+def reindex(db: SealedDatabase, layout: Layout, paths: list[str]) -> None:
     reader = Reader(layout)
+    pages = {encodable(path): (path, stamp_of(stat)) for path, stat in list_pages(layout.root).items()}
+    batch: list[_Indexed] = []
     for path in paths:
-        page, info, checksum, edited = None, FileInfo(), "", set[str]()
-        if path in pages:
-            try:
-                content = read_content(layout, path)
-                checksum = checksum_of(content)
-                page, edited = reader.read(path, content)
-                if reader.is_edited(path, content):
-                    edited |= page.entries.keys() - reader.seen_entries(path).keys()
-                _, title, description = page.category
-                info = FileInfo(title, description, len(page.items), page.projects, "", page.warnings)
-            except InvalidInput as error:
-                info = FileInfo(problem=str(error))
-        rows, postings = _rows(path, page, edited) if page else ([], [])
-        # One transaction a file: a hook that is cut short leaves its progress to the next.
-        db.execute("BEGIN IMMEDIATE")
-        db.execute("DELETE FROM files WHERE path = ?", (path,))
-        db.execute("DELETE FROM entries WHERE key BETWEEN ? AND ?", key_range(path))
-        db.execute("DELETE FROM postings WHERE file = ?", (file_number(path),))
-        if path in pages:
-            stamp = stamp_of(pages[path])
-            db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", (path, stamp, checksum, json.dumps(info)))
-            db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
+        batch.append(_read(layout, reader, *pages[path]) if path in pages else _Indexed(path, [], [], []))
+        if sum(len(indexed.entries) for indexed in batch) >= _BATCH_ENTRIES:
+            _write(db, batch)
+            batch = []
+    _write(db, batch)
+
+
+def _read(layout: Layout, reader: Reader, name: str, stamp: str) -> _Indexed:
+    path, checksum = encodable(name), ""
+    try:
+        if path != name:
+            raise InvalidInput(f"{path}: the file's name is not UTF-8; rename it")
+        content = read_content(layout, path)
+        checksum = checksum_of(content)
+        page, edited = reader.read(path, content)
+    except InvalidInput as error:
+        checksum = checksum or checksum_on_disk(layout.root / path)
+        return _Indexed(path, [(path, stamp, checksum, json.dumps(FileInfo(problem=str(error))))], [], [])
+    if reader.is_edited(path, content):
+        edited |= page.entries.keys() - reader.seen_entries(path).keys()
+    _, title, description = page.category
+    info = FileInfo(title, description, len(page.items), page.projects, "", page.warnings)
+    return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], *_rows(path, page, edited))
+
+
+def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
+    db.execute("PRAGMA cache_size = -32000")
+    with db.writing():
+        if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
+            for statement in _SCHEMA:
+                db.execute(f"CREATE {statement}")
+        for path, file, entries, postings in batch:
+            db.execute("DELETE FROM files WHERE path = ?", (path,))
+            db.execute("DELETE FROM entries WHERE key BETWEEN ? AND ?", key_range(path))
+            db.execute("DELETE FROM postings WHERE file = ?", (file_number(path),))
+            db.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", file)
+            db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entries)
             db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
-        _separate_ids(db, path)
-        db.execute("COMMIT")
+            _separate_ids(db, path)
 
 
-def _rows(path: str, page: Page, edited: set[str]) -> tuple[list[tuple[object, ...]], list[tuple[object, ...]]]:
-    rows: list[tuple[object, ...]] = []
+def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
+    rows: _Rows = []
     postings: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("f")))
     category = _cue(f"{page.category.name} {page.category.title}", once=True)
     for key, item in enumerate(page.items, key_range(path)[0]):
@@ -62,11 +104,14 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[list[tuple[object, .
         # Of two entries with one id, the lower claim keeps it: a written id first, then the older line.
         claim = 2 if item.comment is None else int(entry.id in edited)
         data = json.dumps(entry[1:], ensure_ascii=False)
-        rows.append((key, path, entry.id, entry.id, claim, digest(fingerprint(entry.text)), data))
-        cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != "auto"]
+        digests = digest(fingerprint(entry.text)), digest(passage_of(entry))
+        rows.append((key, path, entry.id, entry.id, claim, *digests, data))
+        cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != AUTO_TAG]
         cues += [(_cue(entry.section), SECTION_WEIGHT), (category, CATEGORY_WEIGHT)]
         labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
         labels += [label_term("link", link.target) for link in entry.links]
+        labels += [label_term("section", f"{entry.category}/{entry.section}")] * bool(entry.section)
+        labels += [label_term("day", entry.at)] * bool(entry.at)
         nudge = _nudge(entry)
         for term, weight in (term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)).items():
             keys, weights = postings[term]
@@ -79,7 +124,7 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[list[tuple[object, .
 @lru_cache(maxsize=4096)
 def _cue(label: str, once: bool = False) -> list[Word]:
     found = analyse(label)
-    return list({next(iter(word.terms)): word for word in found}.values()) if once else found
+    return list({word.stem: word for word in found}.values()) if once else found
 
 
 def _nudge(entry: Entry) -> float:

@@ -31,6 +31,31 @@ ALSO_ENGLISH = frozenset(
     bin da den der die dies dir doch er es fur hat man mit uber um war wo""".split()
 )
 
+# Stems that frame a question more than they name its subject: "what kind of", "did she say", "how often".
+FRAMING = frozenset(
+    """kind type sort thing mention describ say tell share think feel use get make go take mani often long recent
+    accord know rememb want need""".split()
+)
+
+# A question that asks for a time, and the words by which an entry gives one.
+ASKS_WHEN = ("when ", "since when ", "how long ", "quand ", "depuis quand ", "wann ", "seit wann ")
+MONTHS = {
+    name: number
+    for names in (
+        "january february march april may june july august september october november december",
+        "jan feb mar apr may jun jul aug sep oct nov dec",
+        "janvier fevrier mars avril mai juin juillet aout septembre octobre novembre decembre",
+        "januar februar marz april mai juni juli august september oktober november dezember",
+    )
+    for number, name in enumerate(names.split(), 1)
+}
+TIME_WORDS = frozenset(
+    """yesterday today tomorrow tonight ago last next recently since week weeks weekend month months year years
+    monday tuesday wednesday thursday friday saturday sunday mondays tuesdays wednesdays thursdays fridays
+    hier demain depuis semaine mois annee ans lundi mardi mercredi jeudi vendredi samedi dimanche gestern heute
+    morgen seit woche monat jahr jahren montag dienstag mittwoch donnerstag freitag samstag sonntag""".split()
+).union(MONTHS)
+
 # Particles, pronouns and assent: in Chinese and Japanese each character is a key word, but not these.
 STOP_CHARACTERS = frozenset(
     "的了是我你您他她它们在有和与及或就都也还又很太把被给对从这那哪个些吗呢吧啊呀哦嗯嘛么什怎好谢请而之其该为着过得"

@@ -1,8 +1,9 @@
 """The terms under which an entry is indexed and a query is looked up."""
 
+import re
 from typing import NamedTuple
 
-from memoir.text.lexicon import STOP_CHARACTERS
+from memoir.text.lexicon import ENGLISH, FRENCH, GERMAN, STOP_CHARACTERS
 from memoir.text.words import content_words, is_cjk, language_of, runs, stems
 
 # BM25. Entries are one sentence each, so their length is measured against a fixed one and counts for
@@ -12,11 +13,19 @@ B = 0.4
 USUAL_LENGTH = 10
 FOREIGN_STEM = 0.7
 STOP_CHARACTER = 0.2
+_ONLY_ENGLISH = ENGLISH - FRENCH - GERMAN
+# Names that would be dropped as stop words.
+_NAMES = r"\b(?:IT|US|WHO|Will(?! (?:I|you|we|he|she|it|they|the|this|that|there|my)\b))\b"
 
 
 class Word(NamedTuple):
     spelling: str
     terms: dict[str, float]  # each way to match it, and how much that counts
+    is_faint: bool = False  # it can strengthen a match, but is none by itself
+
+    @property
+    def stem(self) -> str:
+        return next(iter(self.terms))
 
 
 def analyse(text: str) -> list[Word]:
@@ -27,7 +36,11 @@ def analyse(text: str) -> list[Word]:
     """
     found = runs(text)
     language = language_of(found)
+    if language == "en" and _ONLY_ENGLISH.isdisjoint(found):
+        language = None  # "in", "a" and "was" are no proof
     spaced = content_words([run for run in found if not is_cjk(run)], language)
+    if any(name in text for name in ("IT", "US", "WHO", "Will")) and not (text.isupper() and len(found) > 2):
+        spaced += map(str.lower, re.findall(_NAMES, text))
     analysed = [Word(word, {stem: 1.0}) for word, stem in zip(spaced, stems(spaced), strict=True)]
     for other in ("fr", "de"):
         if language in (None, other):
@@ -35,8 +48,10 @@ def analyse(text: str) -> list[Word]:
                 if word.spelling.isalpha():
                     word.terms[f"{other}:{stem}"] = 1.0 if language else FOREIGN_STEM
     for run in filter(is_cjk, found):
-        analysed += [Word(c, {c: STOP_CHARACTER if c in STOP_CHARACTERS else 1.0}) for c in run]
-        analysed += [Word(run[n : n + 2], {run[n : n + 2]: 1.0}) for n in range(len(run) - 1)]
+        for piece in [*run, *(run[n : n + 2] for n in range(len(run) - 1))]:
+            # One kana is a sound and not a word.
+            is_faint = STOP_CHARACTERS.issuperset(piece) or (len(piece) == 1 and "\u3040" <= piece <= "\u30ff")
+            analysed.append(Word(piece, {piece: STOP_CHARACTER if is_faint else 1.0}, is_faint))
     return analysed
 
 

@@ -1,0 +1,118 @@
+"""From the words of a query to lists in the index: their other forms and misspellings count for less."""
+
+import math
+from array import array
+from bisect import bisect_left
+from os.path import commonprefix
+
+from memoir.recall.dates import days_named
+from memoir.store.index import Index, label_term
+from memoir.text.lexicon import FRAMING
+from memoir.text.terms import Word, analyse
+from memoir.text.words import is_cjk, stems
+
+MAX_QUERY_CHARS = 4000
+MAX_QUERY_WORDS = 48
+FRAMING_SHARE = 0.5
+RELATIVE = 0.5  # allergic for allergy
+TYPO = 0.6
+DATE = 1.5
+_ROOT_LETTERS = 5
+_TYPO_LETTERS = 5
+_TYPO_QUERY_WORDS = 10
+
+
+class Clue:
+    """One word of a query, or its date, and the entries that have it."""
+
+    def __init__(self, word: str, is_faint: bool = False) -> None:
+        self.word = word
+        self.is_faint = is_faint  # it strengthens a match, but makes none
+        self.forms: list[tuple[float, array[int], array[float]]] = []  # worth, ascending keys, and their weights
+        self.ceiling = 0.0  # the most that it can give an entry
+
+    def add(self, worth: float, keys: "array[int]", weights: "array[float]") -> None:
+        self.forms.append((worth, keys, weights))
+        self.ceiling = max(self.ceiling, worth * max(weights))
+
+    def score(self, key: int) -> float:
+        """A word counts once, by its best form."""
+        best = 0.0
+        for worth, keys, weights in self.forms:
+            at = bisect_left(keys, key)
+            if at < len(keys) and keys[at] == key and worth * weights[at] > best:
+                best = worth * weights[at]
+        return best
+
+    def scores(self) -> dict[int, float]:
+        (worth, keys, weights), *others = sorted(self.forms, key=lambda form: -len(form[1]))
+        best = dict(zip(keys, map(worth.__mul__, weights), strict=True))
+        for worth, keys, weights in others:
+            for key, weight in zip(keys, weights, strict=True):
+                if worth * weight > best.get(key, 0.0):
+                    best[key] = worth * weight
+        return best
+
+
+def clipped(text: str, limit: int = MAX_QUERY_CHARS) -> str:
+    """What a long message is about stands before or after what was pasted into it."""
+    return text if len(text) <= limit else f"{text[: limit // 2]} {text[-limit // 2 :]}"
+
+
+def look_up(index: Index, text: str) -> list[Clue]:
+    """The clues that occur in the index: the strongest first, the faint ones last."""
+    text = clipped(text)
+    words = list({word.stem: word for word in analyse(text)}.values())
+    has_strong = not all(word.is_faint for word in words)
+    clues = []
+    for word in words:
+        clue = Clue(word.spelling, word.is_faint and has_strong)
+        _fill(clue, index, _relatives(index, word.stem) | word.terms, FRAMING_SHARE if word.stem in FRAMING else 1.0)
+        if not clue.forms and len(words) <= _TYPO_QUERY_WORDS:
+            _fill(clue, index, _corrections(index, word), TYPO)
+        clues += [clue] * bool(clue.forms)
+    clues = sorted(clues, key=lambda clue: (clue.is_faint, -clue.ceiling))[:MAX_QUERY_WORDS]
+    if (days := days_named(text)) and (keys := index.keys_between(*(label_term("day", day) for day in days))):
+        clues.append(Clue("(written then)", is_faint=True))
+        clues[-1].add(DATE * _rarity(index, len(keys)), array("q", sorted(keys)), array("f", [1.0]) * len(keys))
+    return clues
+
+
+def _fill(clue: Clue, index: Index, terms: dict[str, float], share: float) -> None:
+    found = [(part, keys, weights) for term, part in terms.items() for keys, weights in [index.postings(term)] if keys]
+    # A rare form of a common word is no better a clue than the word.
+    rarity = _rarity(index, max((len(keys) for _, keys, _ in found), default=0))
+    for part, keys, weights in found:
+        clue.add(share * part * rarity, keys, weights)
+
+
+def _rarity(index: Index, holders: int) -> float:
+    return math.log(1 + (index.size - holders + 0.5) / (holders + 0.5))
+
+
+def _relatives(index: Index, stem: str) -> dict[str, float]:
+    """Terms that differ from the stem only by an ending that the stemmer left."""
+    if len(stem) < _ROOT_LETTERS or not stem.isalpha():
+        return {}
+    root = stem[:_ROOT_LETTERS]
+    related = {}
+    for term in [root, *index.terms_from(root, 64)]:
+        shorter, longer = sorted((len(term), len(stem)))
+        if len(commonprefix([term, stem])) >= max(shorter - 1, longer - 4):
+            related[term] = RELATIVE
+    return related
+
+
+def _corrections(index: Index, word: Word) -> dict[str, float]:
+    """Known terms that are one slip of the finger away. The shorter a word, the likelier that it is another."""
+    typed = word.spelling
+    if not (_TYPO_LETTERS <= len(typed) <= 30 and typed.isalpha()) or is_cjk(typed):
+        return {}
+    letters = set("abcdefghijklmnopqrstuvwxyz" if typed.isascii() else typed)
+    near = set()
+    for at in range(0 if len(typed) > _TYPO_LETTERS + 1 else 1, len(typed) + 1):
+        head, tail = typed[:at], typed[at:]
+        near |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
+        ends = (tail, tail[1:]) if len(typed) > _TYPO_LETTERS else (tail,)
+        near |= {head + letter + end for letter in letters for end in ends}
+    return dict.fromkeys(index.known_terms(set(stems([w for w in near if len(w) >= _TYPO_LETTERS]))), 1.0)
