@@ -78,9 +78,10 @@ def takes_context(event: Event) -> bool:
 def answer(event: Event, context: str, notice: str = "", reply: str = "") -> str:
     """`notice` is shown to the user. `reply` answers the prompt in the model's place."""
     output: dict[str, Any] = {}
-    if reply and event.host != "dsh":
+    if reply:
         output |= {"decision": "deny" if event.host == "gemini" else "block", "reason": reply}
-    elif context:
+    # The dsh plugin can hold back a command, but not a message that is already on its way to the model.
+    if context and (not reply or event.host == "dsh"):
         output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": context}
     if notice:
         output["systemMessage"] = notice

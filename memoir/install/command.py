@@ -1,0 +1,72 @@
+"""How a host calls memoir, and how such a call is known again in a host's files."""
+
+import os
+import shlex
+import sys
+import sysconfig
+from contextlib import suppress
+from pathlib import Path, PureWindowsPath
+from typing import Any, NamedTuple, Self
+
+from memoir.errors import Conflict
+from memoir.store.layout import default_book
+
+_AS_MODULE = ["-P", "-m", "memoir"]
+
+
+class Command(NamedTuple):
+    launcher: list[str]
+    book: str = ""  # empty for the default book, so that a host follows a change of default
+
+    @classmethod
+    def for_book(cls, root: Path) -> Self:
+        """By absolute path: a host does not start from the shell that has memoir on its PATH."""
+        script = Path(sysconfig.get_path("scripts"), "memoir.exe" if os.name == "nt" else "memoir")
+        launcher = [script.as_posix()] if script.is_file() else [Path(sys.executable).as_posix(), *_AS_MODULE]
+        return cls(launcher, "" if root == default_book() else root.as_posix())
+
+    @classmethod
+    def of_words(cls, words: list[Any], *subcommand: str) -> Self | None:
+        """The command, if these words run this subcommand of memoir."""
+        as_module = words[1:4] == _AS_MODULE
+        if not as_module and not (words and PureWindowsPath(str(words[0])).stem.lower() == "memoir"):
+            return None
+        launcher, rest = (words[:4], words[4:]) if as_module else (words[:1], words[1:])
+        if rest[: len(subcommand)] != list(subcommand):
+            return None
+        return cls(launcher, rest[rest.index("--dir") + 1] if "--dir" in rest[:-1] else "")
+
+    @classmethod
+    def of_line(cls, line: object, *subcommand: str) -> Self | None:
+        """A line with anything more in it, such as a pipe, is the user's own."""
+        with suppress(ValueError):
+            words = shlex.split(str(line))
+            command = cls.of_words(words, *subcommand)
+            return command if command and command.words(*subcommand) == words else None
+        return None
+
+    def words(self, *subcommand: str) -> list[str]:
+        return [*self.launcher, *subcommand, *(["--dir", self.book] if self.book else [])]
+
+    def line(self, *subcommand: str) -> str:
+        return shlex.join(self.words(*subcommand))
+
+    def server(self, hooks: bool = True) -> dict[str, Any]:
+        """The MCP server, in the form that every client's settings share."""
+        program, *arguments = self.words("mcp", *["--hooks"] * hooks)
+        return {"command": program, "args": arguments}
+
+
+def set_server(servers: dict[str, Any], command: Command | None, path: Path, **extras: Any) -> None:
+    """Add, update or, with no command, remove the server `memoir`. Keys that the user added to it stay."""
+    old = servers.get("memoir")
+    is_ours = isinstance(old, dict) and Command.of_words([old.get("command"), *(old.get("args") or ())], "mcp")
+    if command is None:
+        if is_ours:
+            del servers["memoir"]
+    elif old is None:
+        servers["memoir"] = command.server() | extras
+    elif is_ours:
+        old.update({key: value for key, value in command.server().items() if old.get(key) != value})
+    else:
+        raise Conflict(f"{path} has another MCP server named memoir; rename or remove it first")

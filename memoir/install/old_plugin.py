@@ -1,0 +1,69 @@
+"""dsh-living-memoir, whose books memoir opens as they are: where it runs, where its book is, and how it is set."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.errors import InvalidInput
+from memoir.install import patches
+from memoir.install.plan import read_json
+from memoir.store.layout import Layout, list_pages
+from memoir.store.settings import SPECS, checked
+
+_PACKAGE = r"\bdsh-(?:living-)?memoir\b"  # it has been published under both names
+_ROW = "memoir"
+
+
+class OldBook(NamedTuple):
+    root: Path
+    settings: dict[str, Any]  # what memoir's settings file must gain for the book to behave as it did
+    left_out: list[str]  # why a setting could not be carried over
+
+    @property
+    def is_adopted(self) -> bool:
+        return Layout(self.root).state.is_dir()
+
+
+def profiles_running(home: Path) -> dict[str, str]:
+    """The id of the plugin's row, by the name of each profile in which it is on."""
+    rows = _rows_by_profile(home)
+    return {name: row["id"] for name, row in rows.items() if "name" in row and row.get("disabled") != "true"}
+
+
+def find_old_book(home: Path) -> OldBook | None:
+    rows = sorted(_rows_by_profile(home).values(), key=lambda row: "name" not in row)
+    for config in [*(row["config"] for row in rows if isinstance(row.get("config"), dict)), {}]:
+        root = Path(os.path.abspath(os.path.expanduser(str(config.get("memoryDir", "")).strip() or home / "memoir")))
+        if list_pages(root):
+            return OldBook(root, *_settings(config, read_json(Layout(root).settings)))
+    return None
+
+
+def _settings(config: dict[str, Any], stored: dict[str, Any]) -> tuple[dict[str, Any], list[str]]:
+    """What was set on the plugin's page is in the book already, and outranks the patch file."""
+    effective = config | stored
+    provider, model = effective.get("distillProvider"), effective.get("distillModel")
+    config = config | {"model": "/".join(filter(None, ["host/dsh", model and provider, model]))}
+    settings, left_out = {}, []
+    for key, value in config.items():
+        if key in SPECS and key not in stored and value != "":
+            try:
+                settings[key] = checked(key, value)
+            except InvalidInput as error:
+                left_out.append(str(error))
+    return settings, left_out
+
+
+def _rows_by_profile(home: Path) -> dict[str, patches.Row]:
+    """The plugin's row after all layers: its bundle's, the profile's, then the home's. It has a name if it is mounted."""
+    everywhere = patches.read_rows(home / patches.FILE)
+    found = {}
+    for profile in sorted(path.parent for path in home.glob("profiles/*/package.json")) or [home / "default"]:
+        bundles = read_json(profile / "package.json").get("dsh", {}).get("profile", {}).get("bundles", ())
+        row: patches.Row = {"id": _ROW} | {"name": name for name in bundles if re.search(_PACKAGE, str(name))}
+        for patch in [*patches.read_rows(profile / patches.FILE), *everywhere]:
+            if re.search(_PACKAGE, str(patch.get("name"))) or (patch.get("id") == row["id"] and "name" not in patch):
+                row |= patch
+        found[profile.name] = row
+    return found

@@ -1,0 +1,123 @@
+"""Changes to a host's files. All are worked out before any is made, so a file that cannot be read stops everything."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from difflib import unified_diff
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.errors import Conflict, InvalidInput
+from memoir.store.files import Staged, read_bytes, storage_errors
+from memoir.text.secrets import mask
+
+_BOM = "\ufeff"
+
+
+class Fault(NamedTuple):
+    problem: str
+    remedy: str
+
+
+class Edit(NamedTuple):
+    path: Path
+    before: bytes | None
+    after: bytes | None
+
+    @property
+    def action(self) -> str:
+        return "create" if self.before is None else "delete" if self.after is None else "change"
+
+    @property
+    def diff(self) -> str:
+        """Only the lines that change, and masked: the lines around them may hold the user's keys."""
+        before, after = ((content or b"").decode("utf-8-sig").splitlines() for content in (self.before, self.after))
+        return mask("\n".join(list(unified_diff(before, after, n=0, lineterm=""))[2:]))
+
+
+@dataclass
+class Plan:
+    edits: list[Edit] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    def write(self, path: Path, text: str) -> None:
+        """In the file's own line ending and with its BOM. A file left empty is deleted, unless it is a link."""
+        with storage_errors():
+            before = read_bytes(path)
+        if text == read_text(path):
+            return
+        if text and before:
+            text = _BOM * before.startswith(_BOM.encode()) + (text.replace("\n", "\r\n") if b"\r\n" in before else text)
+        self.edits.append(Edit(path, before, text.encode() if text or path.is_symlink() else None))
+
+    @contextmanager
+    def json(self, path: Path) -> Iterator[dict[str, Any]]:
+        """The file's object, to change in place. It is written in the file's own indentation."""
+        data = read_json(path)
+        yield data
+        if data != read_json(path):
+            old = read_text(path)
+            indent = re.search(r'(?m)^[ \t]+(?=")', old)
+            text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False)
+            # Half an emoji, as a host leaves it when it shortens a prompt, can only be written as an escape.
+            text = text.encode(errors="backslashreplace").decode() + "\n" * (not old or old.endswith("\n"))
+            self.write(path, text if data or path.is_symlink() else "")
+
+    def apply(self) -> None:
+        staged = []
+        with storage_errors():
+            try:
+                for path, before, after in self.edits:
+                    if read_bytes(path) != before:
+                        raise Conflict(f"{path} changed meanwhile, so nothing was written; try again")
+                    if after is not None:
+                        staged.append(Staged(path, after, durable=True))
+                        if before is None:  # hosts go on to keep keys in these files
+                            staged[-1].temporary.chmod(0o600)
+                for file in staged:
+                    file.publish()
+            finally:
+                for file in staged:
+                    file.discard()
+            for edit in self.edits:
+                if edit.after is None:
+                    edit.path.unlink()
+                    with suppress(OSError):
+                        edit.path.parent.rmdir()  # only if nothing else is in it
+
+
+def read_text(path: Path) -> str:
+    try:
+        with storage_errors():
+            return (read_bytes(path) or b"").decode("utf-8-sig").replace("\r\n", "\n")
+    except UnicodeDecodeError:
+        raise InvalidInput(f"{path} is not UTF-8; save it as UTF-8") from None
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    try:
+        data = json.loads(text) if text.strip() else {}
+    except json.JSONDecodeError as error:
+        is_comment = text.startswith(("//", "/*"), error.pos)
+        cause = "a comment, which memoir could not keep; take it out" if is_comment else f"{error.msg}; mend the file"
+        raise InvalidInput(f"{path}, line {error.lineno}: {cause}") from None
+    if not isinstance(data, dict):
+        raise InvalidInput(f"{path} must hold a JSON object; mend the file")
+    return data
+
+
+@contextmanager
+def member(parent: dict[str, Any], key: str, kind: type[Any], path: Path) -> Iterator[Any]:
+    """A list or an object inside another, to change in place. It is made if needed, and goes once it is emptied."""
+    value = kind() if parent.get(key) is None else parent[key]
+    if not isinstance(value, kind):
+        raise InvalidInput(f"{path}: {key} must be {'a list' if kind is list else 'an object'}; mend the file")
+    was_filled = bool(value)
+    yield value
+    if value and parent.get(key) is None:
+        parent[key] = value
+    elif was_filled and not value:
+        del parent[key]

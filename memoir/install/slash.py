@@ -1,0 +1,28 @@
+"""`/work`, `/child` and `/pet` as command files, for hosts that refuse a slash command they do not know."""
+
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from memoir.install.plan import Plan
+from memoir.store.files import read_bytes
+
+MARK = "# Written by `memoir install`. Delete this line to make the command your own."
+DESCRIPTIONS = {
+    "work": "Answer this message in the plain voice (memoir)",
+    "child": "Answer this message in the companion's voice (memoir)",
+    "pet": "Show or change the companion's names and style (memoir)",
+}
+# With the voices on, the hook answers /pet and no model sees this.
+VOICES_OFF = "<memoir>Tell the user only that memoir's voices are off, and that `memoir pet on` starts them.</memoir>"
+
+
+def set_commands(plan: Plan, files: Mapping[Path, str], wanted: bool, taken: Collection[str] = ()) -> None:
+    """`taken` names commands that the user has in some other form."""
+    for path, text in files.items():
+        content = read_bytes(path)
+        is_ours = MARK.encode() in (content or b"")
+        is_free = (is_ours or content is None) and path.stem not in taken
+        if is_ours or is_free:
+            plan.write(path, text if wanted and is_free else "")
+        if wanted and not is_free:
+            plan.notes.append(f"You have a /{path.stem} command of your own, so memoir's was left out.")
