@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import warnings
 from importlib import import_module
 from typing import Annotated
 
@@ -68,6 +69,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    warnings.showwarning = _show_warning
     directory, rest = _split_directory(sys.argv[1:])
     try:
         build(rest[0] if rest else "")(args=[*directory, *rest], prog_name="memoir")
@@ -81,6 +83,10 @@ def run() -> None:
         sys.exit(
             f"memoir: unexpected {type(error).__name__}: {shared.printable(str(error))} (MEMOIR_DEBUG=1 shows where)"
         )
+
+
+def _show_warning(message: Warning | str, *_: object, **__: object) -> None:
+    shared.tell(f"memoir: {shared.printable(str(message))}")
 
 
 def _split_directory(arguments: list[str]) -> tuple[list[str], list[str]]:

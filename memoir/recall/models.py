@@ -130,5 +130,7 @@ def _failing_as(failure: str) -> Iterator[None]:
     # The hub's client, the tokenizer and the runtime share no class of error below Exception.
     try:
         yield
+    except ImportError:
+        raise
     except Exception as error:
         raise ModelError(f"{failure}: {shorten(str(error), 300) or type(error).__name__}") from error

@@ -3,7 +3,6 @@
 import math
 from array import array
 from bisect import bisect_left
-from os.path import commonprefix
 
 from memoir.recall.dates import days_named
 from memoir.store.index import Index, label_term
@@ -98,7 +97,8 @@ def _relatives(index: Index, stem: str) -> dict[str, float]:
     related = {}
     for term in [root, *index.terms_from(root, 64)]:
         shorter, longer = sorted((len(term), len(stem)))
-        if len(commonprefix([term, stem])) >= max(shorter - 1, longer - 4):
+        needed = max(shorter - 1, longer - 4)
+        if needed <= shorter and term[:needed] == stem[:needed]:
             related[term] = RELATIVE
     return related
 

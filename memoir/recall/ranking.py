@@ -1,6 +1,6 @@
 """Ranking entries: relevance first, then links, with weight to settle near ties."""
 
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from memoir.book.links import strength
@@ -17,6 +17,8 @@ WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
 WHEN_SHARE = 0.2  # for an entry that gives a time, if the query asks for one
 _SHORT_LIST = 20
+
+Scope = Callable[[Index], set[int] | None]  # gives the keys that a search is limited to, if it is
 
 
 class Match(NamedTuple):

@@ -1,13 +1,13 @@
 """A search of the book on disk."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from memoir.book.model import Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.ranking import Match, Scored, keys_with, match, rank, weightiest
+from memoir.recall.ranking import Match, Scope, Scored, keys_with, match, rank, weightiest
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
@@ -54,9 +54,7 @@ def search_archive(layout: Layout, topic: str, limit: int) -> list[Entry]:
     return [scored.entry for scored in read_index(layout, find)[:limit]]
 
 
-def _by_meaning(
-    layout: Layout, settings: Settings, query: str, limit: int, scope: Callable[[Index], set[int] | None]
-) -> list[Match] | None:
+def _by_meaning(layout: Layout, settings: Settings, query: str, limit: int, scope: Scope) -> list[Match] | None:
     """None if the search goes by words alone."""
     try:
         values = settings.to_dict()
