@@ -82,9 +82,11 @@ class Memoir:
         from memoir.companion.access import checked_identity, write_mark
         from memoir.session import Session
 
-        session = Session(self._layout, self.settings, id, folder=os.fspath(project or ""), api_key=self._api_key)
-        if channel is not None or user is not None:
-            write_mark(self._layout, id, checked_identity(channel, user))
+        identity = None if channel is None and user is None else checked_identity(channel, user)
+        folder = os.fspath(project or "")
+        session = Session(self._layout, self.settings, id, folder=folder, identity=identity, api_key=self._api_key)
+        if identity:
+            write_mark(self._layout, id, identity)
         return session
 
     def recall(

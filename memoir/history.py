@@ -1,6 +1,7 @@
 """The book's past: what changed, why an entry is there, and taking a change back."""
 
 import re
+import time
 from typing import Any, NamedTuple
 
 from memoir import edits
@@ -13,6 +14,7 @@ from memoir.store.changelog import Change, is_versioned_page, read_changes, unif
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
+from memoir.store.hand_edits import absorb
 from memoir.store.index import read_index
 from memoir.store.journal import Write, decoded, encoded
 from memoir.store.layout import ORDER, Layout, list_lines, list_pages
@@ -59,9 +61,16 @@ class History:
 
     def diff(self, change: str | None = None) -> str:
         """A unified diff of one change. By default, of hand edits that are not committed yet, else of the last."""
-        if change is None and (pending := self._pending()):
+        if change is None and (pending := self._edited_files()):
             return unified_diff(pending)
         return unified_diff([write for one in ([self._get(change)] if change else self.log(1)) for write in one.writes])
+
+    def pending(self) -> list[EntryChange]:
+        """Hand edits that the next write will commit."""
+        if not self._layout.seen.exists():
+            return []
+        with storage_errors():
+            return absorb(Draft(self._layout, self._settings.to_dict(), time.time())).changes
 
     def why(self, id: str) -> Provenance:
         """For an entry that exists or once did."""
@@ -152,7 +161,7 @@ class History:
                 return self._get(change.id)
         raise NotFound("there is no change left to undo")
 
-    def _pending(self) -> list[Write]:
+    def _edited_files(self) -> list[Write]:
         roots = (self._layout.seen, self._layout.root)
         with storage_errors():
             paths = sorted({path for root in roots for path in list_pages(root)}) if roots[0].exists() else []

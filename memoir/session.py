@@ -23,7 +23,7 @@ from memoir.recall.snapshot import read_snapshot, save_snapshot
 from memoir.store.inbox import Inbox
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
-from memoir.store.sessions import read_session, recent_messages, remember, session_state
+from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
 from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean, digest
 from memoir.text.words import count_tokens
@@ -68,21 +68,23 @@ class Session:
         id: str,
         *,
         folder: str = "",
+        identity: Identity | None = None,
         unmarked: Identity | None = None,
         api_key: str = "",
     ) -> None:
-        """`unmarked` is who is talking if no bridge has marked the session."""
+        """Who is talking is `identity`, else what a bridge has marked the session with, else `unmarked`."""
         if not isinstance(id, str) or not 1 <= len(id) <= MAX_SESSION_CHARS:
             raise InvalidInput(f"a session id is a text of 1 to {MAX_SESSION_CHARS} characters")
         self.id = id
         self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
-        self._unmarked = unmarked
-        self._sender: Identity | None = None  # of the message in hand, in a group chat
+        self._identity, self._unmarked = identity, unmarked
+        # In a group chat, calls that name no sender never have more rights than the last sender had.
+        self._stranger_spoke = False
 
     @property
     def role(self) -> str:
         """`owner` or `stranger`."""
-        return "owner" if is_owner(self._layout, self._identity()) else "stranger"
+        return "owner" if is_owner(self._layout, self._known_identity()) else "stranger"
 
     def context(
         self,
@@ -98,23 +100,21 @@ class Session:
         Pass `fresh` if it does not: after a compaction, or if you build each prompt anew.
         `channel` and `user` name this message's sender. With `peek` nothing is marked as given.
         """
-        self._sender = self._identity(channel, user) if channel or user else None
+        self._stranger_spoke = False
+        owned = self._is_owner(channel, user)
+        self._stranger_spoke = not owned and user is not None
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return Context()
         command = split_command(message) if values["pet"] else Command("", message)
-        owned = is_owner(self._layout, self._sender or self._identity())
         if command.name == "pet":
             reply = run_pet(self._layout, self._settings, command.rest) if owned and not peek else ""
             return Context(reply=reply)
-        shell = (
-            shells.read_shells(self._layout, values["locale"])[command.shell if owned else shells.CHILD]
-            if values["pet"]
-            else None
-        )
-        voice = Context(shells.BASE, shell.prompt) if shell else Context()
+        shell = None
+        if values["pet"]:
+            shell = shells.read_shells(self._layout, values["locale"])[command.shell if owned else shells.CHILD]
         if not owned:
-            return voice
+            return Context(shells.BASE, shell.prompt) if shell else Context()
         now = time.time()
         text = clean("user", command.rest[:MAX_MESSAGE_CHARS])
         with session_state(self._layout, self.id, save=not peek) as state:
@@ -126,7 +126,10 @@ class Session:
             note_hits(self._layout, on_topic, now)
             if shell and message:
                 note_turn(self._layout, self.id, shell.id, now)
-        return Context("\n".join(filter(None, [voice.base, injection.BASE * opens])), voice.shell, memory, entries)
+        about = injection.BASE * opens
+        if shell:
+            return Context(shells.BASE, shell.prompt, "\n\n".join(filter(None, [about, memory])), entries)
+        return Context(about, "", memory, entries)
 
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> None:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
@@ -138,17 +141,13 @@ class Session:
             raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
         now = time.time()
         said = []
-        sender = self._identity(channel, user) if channel or user else self._sender or self._identity()
-        owned = default = is_owner(self._layout, sender)
+        owned = default = self._is_owner(channel, user)
         for record in messages:
             one = read_message(record, now)
             if one and one.role == "user":
                 fields = record if isinstance(record, Mapping) else {}
-                named = fields.get("user") or fields.get("userId")
-                own = (
-                    self._identity(fields.get("channel") or channel, named) if named or fields.get("channel") else None
-                )
-                owned = is_owner(self._layout, own) if own else default
+                named = fields.get("channel"), fields.get("user", fields.get("userId"))
+                owned = default if named == (None, None) else self._is_owner(named[0] or channel, named[1])
             said += [one] if one and owned else []
         if said and self._accept(lambda state: self._keyed(said, state, now)):
             self._rewriter().capture(self.id)
@@ -156,13 +155,14 @@ class Session:
     def flush(self) -> "Report":
         """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
         rewriter = self._rewriter()
+        prune_sessions(self._layout, time.time())
         return rewriter.run(Inbox(self._layout).waiting(rewriter.consumer, self.id))
 
     def tools(self, *, channel: str | None = None, user: str | None = None) -> list[dict[str, Any]]:
         """memoir's tools as OpenAI-style schemas; none for a stranger."""
         from memoir.tools.schemas import schemas
 
-        return schemas(bool(self._settings["drawModel"])) if self._may_use_tools(channel, user) else []
+        return schemas(bool(self._settings["drawModel"])) if self._is_owner(channel, user) else []
 
     def call(
         self,
@@ -190,7 +190,7 @@ class Session:
         from memoir.tools.toolbox import Toolbox
 
         try:
-            if not self._may_use_tools(channel, user):
+            if not self._is_owner(channel, user):
                 raise Refused("there is no such tool in this conversation")
             values = self._settings.to_dict()
             require_enabled(values)
@@ -270,15 +270,15 @@ class Session:
         state["history"] = (count, chain)
         return messages
 
-    def _identity(self, channel: str | None = None, user: str | None = None) -> Identity | None:
-        known = read_mark(self._layout, self.id) or self._unmarked
-        if channel is None and user is None:
-            return known
-        return checked_identity(channel or (known.channel if known else None), user)
+    def _known_identity(self) -> Identity | None:
+        return self._identity or read_mark(self._layout, self.id) or self._unmarked
 
-    def _may_use_tools(self, channel: str | None, user: str | None) -> bool:
-        named = self._identity(channel, user) if channel or user else None
-        return is_owner(self._layout, named or self._sender or self._identity())
+    def _is_owner(self, channel: str | None, user: str | None) -> bool:
+        """Of the sender named or, if none is, of the session."""
+        known = self._known_identity()
+        if channel is None and user is None:
+            return not self._stranger_spoke and is_owner(self._layout, known)
+        return is_owner(self._layout, checked_identity(known.channel if known and channel is None else channel, user))
 
     def _project(self, state: dict[str, Any]) -> Project:
         known = Project(*state.get("project", ()))

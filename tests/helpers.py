@@ -3,6 +3,8 @@ import sys
 import time
 from pathlib import Path
 
+import psutil
+
 MEMOIR = str(Path(sys.executable).with_name("memoir"))
 
 
@@ -10,7 +12,7 @@ def texts(entries):
     return [entry.text for entry in entries]
 
 
-def user(text, **fields):
+def user(text, /, **fields):
     return {"role": "user", "content": text, **fields}
 
 
@@ -36,6 +38,12 @@ def repository(folder, remote=None):
 def contents(folder, pattern="*.md"):
     """The bytes of each matching file, by its path from the folder."""
     return {str(p.relative_to(folder)): p.read_bytes() for p in sorted(folder.glob(pattern)) if p.is_file()}
+
+
+def workers(book):
+    """The living workers of this book."""
+    commands = ((process, process.info["cmdline"] or ()) for process in psutil.process_iter(["cmdline"]))
+    return [process for process, command in commands if "memoir.worker" in command and str(book) in command]
 
 
 def wait_until(condition, seconds=90):

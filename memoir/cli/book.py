@@ -7,7 +7,7 @@ import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
 from memoir.store.layout import make_default
-from memoir.store.settings import known_key
+from memoir.store.settings import checked, known_key
 
 config = typer.Typer(rich_markup_mode=None)
 
@@ -58,6 +58,12 @@ def unset_config(key: str) -> None:
 
 def _change(key: str, value: str | None) -> None:
     settings, key = open_book().settings, known_key(key)
+    if key.startswith("semantic") and value is not None:
+        wanted = settings.to_dict() | {key: checked(key, value)}
+        if wanted["semantic"]:
+            from memoir.recall.semantic import download
+
+            download(wanted)
     settings.set(key, value)
     now = next(row for row in settings.describe() if row["key"] == key)
     overridden = f", because {now['origin']} overrides the file" * now["origin"].startswith("MEMOIR_")
@@ -97,7 +103,7 @@ def status(as_json: Json = False) -> None:
         ("last rewrite", f"{last['time']} with {last['model']}: {_spend(last)}" if last else "none yet"),
         (
             "today",
-            f"{today['rewrites']} rewrites, {today['background']} of {today['limit']} in the background; {_spend(today)}",
+            "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today),
         ),
         ("last error", "{time} {source}: {message}".format(**error) if error else "none"),
         *[("next try", state["retryAt"])] * bool(state["retryAt"]),

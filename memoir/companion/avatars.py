@@ -1,6 +1,7 @@
 """Each shell's face: its own picture, else the shared one, else one that memoir draws."""
 
 import io
+import warnings
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,9 +60,10 @@ def open_image(content: bytes) -> Image.Image:
     if len(content) > MAX_UPLOAD_BYTES:
         raise TooLarge(f"the picture is over the limit of {MAX_UPLOAD_BYTES:,} bytes")
     try:
-        image = Image.open(io.BytesIO(content), formats=FORMATS)
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(io.BytesIO(content), formats=FORMATS)
         frames = _frames(image)
-    except (Image.DecompressionBombError, Image.DecompressionBombWarning):
+    except Image.DecompressionBombError:
         raise TooLarge(f"the picture is over the limit of {MAX_PIXELS:,} pixels") from None
     except (OSError, ValueError, SyntaxError, EOFError):
         raise InvalidInput("that is not a PNG, JPEG, WebP or GIF picture") from None

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from typing import Any
 
+from memoir.distill.capture import concerns_rules
 from memoir.distill.matching import check_shrink, match_lines
 from memoir.distill.reply import Reply, Unusable, read_reply
 from memoir.distill.report import Report, RewriteFailed
 from memoir.distill.request import Request, instructions, render
-from memoir.distill.rules import statements
 from memoir.distill.step import ArchiveSearch, Step, apply_step, build_request
 from memoir.errors import Conflict, InvalidInput, ModelError
 from memoir.llm.model import Completion, Model, TooLong
@@ -28,7 +28,7 @@ from memoir.text.words import count_tokens, script_of
 
 STRIKES = 3  # runs with an unusable reply, after which a chunk is set aside
 _EARLIER_CHARS = 2000
-_RETRY = "Your last reply could not be used: {}. Reply again with the whole book between its tags, listing every entry by its number."
+_RETRY = "Your last reply could not be used: {}. Reply with the whole book between its tags, every entry by its number."
 
 Progress = Callable[[str], None]
 
@@ -89,6 +89,8 @@ class Rewriter:
         ordered = [usual for usual, _ in parts] + [aside for _, aside in parts if not self._background]
         limit = self._values["distillChunkChars"] if self._model else 10**9
         queue = [b._replace(messages=chunk) for b in ordered for chunk in chunks(b.messages, limit)]
+        if not queue:
+            return self.report
         finish_interrupted(self._layout)
         with storage_errors(), nullcontext() if self._dry_run else locked(self._layout, "rewrite", 3600):
             # In the background the worker decides anew after each call, so that the daily cap holds.
@@ -98,14 +100,14 @@ class Rewriter:
                     doing = f"Rewriting with {self._model.name}" if self._model else "Applying the rules"
                     self._progress(f"{doing}: part {number} of {len(queue)}, {len(chunk.messages)} messages")
                     self._take(chunk)
-            if queue and not self._dry_run:
+            if not self._dry_run:
                 self._inbox.sweep(self.consumer)
         return self._finished()
 
     def capture(self, session: str | None = None) -> None:
         """Let the rules have what waits, ahead of any model."""
         for backlog in self._inbox.waiting(RULES, session):
-            if any(message.role == "user" and statements(message.text) for message in backlog.messages):
+            if any(map(concerns_rules, backlog.messages)):
                 self._apply(Step(backlog))
             else:
                 self._inbox.consume(message.key + RULES for message in backlog.messages)

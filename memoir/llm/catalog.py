@@ -6,16 +6,16 @@ import shutil
 from urllib.request import ProxyHandler, Request, build_opener
 
 from memoir.errors import ModelError
+from memoir.llm.host import PROGRAMS
 from memoir.llm.model import HOST_PREFIX
 
-_HOST_PROGRAMS = {"claude-code": "claude", "codex": "codex", "dsh": "dsh"}
 _OLLAMA = "http://127.0.0.1:11434"
 
 
 def reachable_models(api_base: str = "") -> list[dict[str, str]]:
     """Each as its `model` string and what it is reached through. Only `api_base` and Ollama are asked."""
     served = {"apiBase": _served(api_base)} if api_base else {}
-    hosts = [HOST_PREFIX + host for host, program in _HOST_PROGRAMS.items() if shutil.which(program)]
+    hosts = [HOST_PREFIX + host for host, program in PROGRAMS.items() if shutil.which(program)]
     sources = served | {"Ollama": _ollama(), "an installed host": hosts} | _by_key()
     return [{"model": model, "via": via} for via, models in sources.items() for model in models]
 

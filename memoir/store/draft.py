@@ -90,7 +90,7 @@ class Draft:
     def fetch(self, ids: Iterable[str]) -> Entries:
         """These entries, as far as they exist, from the book or the archive."""
         ids = list(ids)
-        if unread := [id for id in ids if id not in self.entries and id not in self.before]:
+        if unread := self._unread(ids):
             for path in read_index(self.layout, lambda index: index.paths_of(unread)).values():
                 self.load(path)
         return {id: self.entries[id] for id in ids if id in self.entries}
@@ -98,9 +98,14 @@ class Draft:
     def peek(self, ids: Iterable[str]) -> Entries:
         """Like `fetch`, for entries that will not be changed: it parses no file."""
         ids = list(ids)
-        unread = [id for id in ids if id not in self.entries and id not in self.before]
+        unread = self._unread(ids)
         found = read_index(self.layout, lambda index: index.by_ids(unread)) if unread else {}
         return found | {id: self.entries[id] for id in ids if id in self.entries}
+
+    def _unread(self, ids: list[str]) -> list[str]:
+        if all(path in self.pages or path in self.problems for path in self.files):
+            return []
+        return [id for id in ids if id not in self.entries and id not in self.before]
 
     def duplicate_of(self, text: str) -> Entry | None:
         wanted = fingerprint(text)
@@ -208,7 +213,7 @@ class Draft:
                 wanted.setdefault(self.path_of(name), {})
         for id, entry in self.entries.items():
             wanted.get(homes.get(id) or self._homes[id], {})[id] = entry
-        texts: dict[str, str | None] = {path: self._render(path, entries) for path, entries in wanted.items()}
+        texts: dict[str, str | None] = {p: self._render(p, es) for p, es in wanted.items() if p not in self._texts}
         gone = (
             path for path, page in self.pages.items() if not (page.archived or page.category.name in self.categories)
         )

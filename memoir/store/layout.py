@@ -17,11 +17,18 @@ IGNORED = (".memoir/", ".settings.json", "*.memoir-tmp", "access.json", "shells.
 
 def locate(directory: str | os.PathLike[str] | None = None) -> Path:
     """The directory given, else `MEMOIR_DIR`, else the user's default, else `~/.memoir`."""
-    chosen = directory or os.environ.get("MEMOIR_DIR") or os.fsdecode(read_bytes(_pointer()) or b"").strip()
-    root = Path(os.path.abspath(os.path.expanduser(chosen or "~/.memoir")))
+    chosen = directory or os.environ.get("MEMOIR_DIR")
+    if not chosen:
+        return default_book()
+    root = Path(os.path.abspath(os.path.expanduser(chosen)))
     if root.exists() and not root.is_dir():
         raise InvalidInput(f"{root} is a file, and a book is a directory")
     return root
+
+
+def default_book() -> Path:
+    """The book of a process that has neither `--dir` nor `MEMOIR_DIR`."""
+    return locate(os.fsdecode(read_bytes(_pointer()) or b"").strip() or "~/.memoir")
 
 
 def make_default(root: Path) -> None:
@@ -65,6 +72,9 @@ def list_pages(root: Path) -> dict[str, os.stat_result]:
             try:
                 if is_page(entry.name) and entry.is_file():
                     pages[folder + entry.name] = entry.stat()
+                elif is_page(entry.name) and entry.is_symlink():
+                    # Its target is away for now, which is no deletion: the file counts as unreadable.
+                    pages[folder + entry.name] = entry.stat(follow_symlinks=False)
             except FileNotFoundError:
                 continue  # an editor is saving it
     return pages

@@ -54,8 +54,13 @@ def active_conversations(layout: Layout, now: float) -> list[list[Message]]:
 
 
 def prune_sessions(layout: Layout, now: float) -> None:
+    """With their snapshots. A bridge's mark stays, unless it is `local`: losing that only makes a stranger."""
     import shutil
 
+    for path in [*layout.state.glob("snapshots/*.json"), *layout.state.glob("identities/*.json")]:
+        with suppress(FileNotFoundError):
+            if now - path.stat().st_mtime > KEEP_SESSIONS and read_state(path).get("channel", "local") == "local":
+                path.unlink()
     for name, age in _ages(layout, now):
         if age > KEEP_SESSIONS:
             shutil.rmtree(layout.state / "sessions" / name, ignore_errors=True)

@@ -24,6 +24,9 @@ class Tombstone(NamedTuple):
     def to_line(self) -> str:
         return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes)])
 
+    def has_word(self, key_word: str) -> bool:
+        return digest(self.id, key_word, size=3) in self.hashes
+
     def covers(self, text: str, said: str = "") -> bool:
         """Whether the text is this fact, in its own words or in those of the sentence that it rests on."""
         mine = _hashed(self.id, text)

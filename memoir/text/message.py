@@ -1,12 +1,17 @@
 """One message of a conversation, in the form in which memoir stores and sends it."""
 
 import re
-from hashlib import blake2b
 from typing import NamedTuple
 
 from memoir.errors import InvalidInput
 from memoir.text.secrets import mask
 from memoir.text.sentences import encodable
+
+try:
+    # hashlib has this same function, but loads OpenSSL first, which every hook would pay for.
+    from _blake2 import blake2b
+except ImportError:
+    from hashlib import blake2b
 
 MAX_MESSAGE_CHARS = 16_000_000
 KEPT_CHARS = {"user": 8_000, "assistant": 3_000}

@@ -85,6 +85,14 @@ def test_symlinks_and_modes_survive_and_the_content_is_versioned(memory, book, t
     assert "cat" in target.read_text() and "cello" not in target.read_text()
 
 
+def test_a_link_whose_target_is_away_is_no_deletion(memory, book, tmp_path):
+    memory.note("Likes tea.")
+    (book / "user.md").rename(tmp_path / "away.md")
+    (book / "user.md").symlink_to(tmp_path / "target.md")
+    memory.note("Is called Pip.", category="self")
+    assert "user.md" in memory.status()["problems"][0] and not (book / ".forgotten").exists()
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [

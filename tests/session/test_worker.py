@@ -1,0 +1,149 @@
+"""The real detached worker, started by the real hook."""
+
+import fcntl
+import json
+import os
+import threading
+import time
+import uuid
+
+import psutil
+import pytest
+from helpers import texts, user, wait_until, workers
+from scripted import Status
+
+from memoir.store.inbox import Backlog, Inbox
+from memoir.store.layout import Layout
+from memoir.store.settings import SPECS
+from memoir.text.message import Message, Project
+from memoir.worker import schedule
+from memoir.worker.drain import Worker
+from memoir.worker.launch import wake
+
+DEFAULTS = {key: spec.default for key, spec in SPECS.items()}
+
+
+@pytest.fixture(autouse=True)
+def quick(memory, book):
+    memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0})
+    yield
+    for worker in workers(book):
+        worker.kill()
+
+
+@pytest.fixture
+def hook(cli):
+    def send(event, session="s", text=None, **fields):
+        said = [{"id": str(uuid.uuid4()), "seq": 1, "role": "user", "text": text}] * bool(text)
+        payload = {"session_id": session, "hook_event_name": event, "messages": said, **fields}
+        return cli("hook", "dsh", input=json.dumps(payload))
+
+    return send
+
+
+def record(book, session, text):
+    Inbox(Layout(book)).add(session, Project(), [Message("user", text, time.time(), uuid.uuid4().hex[:16])])
+
+
+def drain(book):
+    """The worker's job in this process, which has litellm loaded already."""
+    Worker(Layout(book)).run(None)
+
+
+def test_ten_quick_turns_cost_one_call_and_the_rules_do_not_wait_for_it(memory, model, hook, book):
+    memory.settings.set("distillDebounceMs", 600_000)
+    for n in range(10):
+        hook("Stop", text=f"Turn {n}. I'm vegan.")
+        assert len(workers(book)) == 1
+    assert wait_until(lambda: texts(memory.list())) == ["I'm vegan."] and model.requests == []
+    memory.settings.set("distillDebounceMs", 0)
+    hook("SessionEnd")
+    wait_until(lambda: not workers(book))
+    assert [prompt.block("conversation").count("<user>") for prompt in model.prompts] == [10]
+    assert memory.status()["waiting"] == []
+
+
+def test_hooks_return_while_the_model_hangs_and_a_killed_worker_loses_nothing(memory, model, hook, book):
+    released = threading.Event()
+    model.will(lambda prompt: released.wait(300) and "")
+    hook("Stop", text="First turn.")
+    wait_until(lambda: model.requests)
+    for _ in range(200):
+        wake(Layout(book))
+    hook("UserPromptSubmit", prompt="Second turn.")
+    hook("Stop", text="Second turn.")
+    [worker] = workers(book)
+    worker.kill()
+    psutil.wait_procs([worker], timeout=5)
+    released.set()
+    hook("SessionStart", session="another")
+    wait_until(lambda: not workers(book))
+    assert [p.count("First turn") + p.count("Second turn") for p in model.prompts] == [1, 2]
+
+
+def test_a_turn_that_ends_as_the_worker_leaves_is_not_stranded(memory, book, monkeypatch):
+    def last_moment(*_):
+        record(book, "s", "I'm vegan.")
+        wake(Layout(book))
+
+    ticket = os.open(book / ".memoir/ticket.lock", os.O_CREAT | os.O_RDWR)
+    fcntl.flock(ticket, fcntl.LOCK_EX)
+    monkeypatch.setattr("memoir.worker.drain.prune_sessions", last_moment)
+    Worker(Layout(book)).run(ticket)
+    assert wait_until(lambda: texts(memory.list())) == ["I'm vegan."]
+
+
+def test_every_session_is_drained_and_short_text_waits_for_more_or_the_end(memory, model, book):
+    memory.settings.set("distillMinChars", 20)
+    for session, text in (("a", "A turn that is long enough."), ("b", "Another that is long enough."), ("c", "Short.")):
+        record(book, session, text)
+    drain(book)
+    assert len(model.requests) == 2 and [one["session"] for one in memory.status()["waiting"]] == ["c"]
+    memory.session("c")._accept(lambda state: [], ended=True)
+    drain(book)
+    assert len(model.requests) == 3
+
+
+def test_failures_back_off_and_any_sessions_next_prompt_takes_the_text_up(memory, model, hook, book):
+    model.will(Status(500), Status(500))
+    record(book, "s", "Some text.")
+    for _ in range(3):
+        drain(book)
+    status = memory.status()
+    assert len(model.requests) == 2 and status["retryAt"] and "500" in status["lastError"]["message"]
+    ledger = json.loads((path := book / ".memoir/rewrites.json").read_text())
+    path.write_text(json.dumps(ledger | {"attempted": 1, "resumeAt": 1}))
+    hook("UserPromptSubmit", session="another", prompt="hello")
+    wait_until(lambda: not workers(book))
+    assert memory.status()["waiting"] == [] and memory.status()["lastError"] is None
+
+
+def test_a_flood_is_batched_clipped_and_capped(memory, model, book):
+    memory.settings.set("maxRewritesPerDay", 2)
+    memory.session("s").record([user("pasted " * 300_000)])
+    for n in range(499):
+        record(book, "s", f"Turn {n}. " * 20)
+    drain(book)
+    status = memory.status()
+    assert len(model.requests) == 2 and "clipped" in model.prompts[0] and max(map(len, model.prompts)) < 30_000
+    assert status["today"]["tokensIn"] == 240 and status["retryAt"] and status["waiting"][0]["messages"] < 300
+    memory.rewrite()
+    assert memory.status()["waiting"] == []
+
+
+def test_with_auto_distill_off_text_waits_for_rewrite(memory, model, book):
+    memory.settings.set("autoDistill", False)
+    record(book, "s", "I'm vegan.")
+    drain(book)
+    assert model.requests == [] and texts(memory.list()) == ["I'm vegan."] and memory.rewrite().calls == 1
+
+
+def test_a_session_that_never_goes_quiet_is_due_after_five_minutes():
+    assert schedule.quiet_at(Backlog("s", Project(), [], 1000, 1100), DEFAULTS) == 1120
+    assert schedule.quiet_at(Backlog("s", Project(), [], 1000, 1299), DEFAULTS) == 1300
+
+
+def test_a_hosts_model_runs_every_ten_minutes_and_at_session_end():
+    on_host = DEFAULTS | {"model": "host/claude-code"}
+    assert [schedule.allowed_at(ended, 1000, on_host) for ended in (False, True)] == [1600, 0]
+    assert schedule.allowed_at(False, 1000, DEFAULTS) == 0
