@@ -11,6 +11,7 @@ import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from memoir.companion.access import Identity
 from memoir.errors import MemoirError
@@ -22,6 +23,7 @@ from memoir.store.sessions import active_conversations
 from memoir.store.settings import Settings
 from memoir.tools.schemas import schemas
 
+_LAST_ANSWERS_SECONDS = 10
 _WITH_HOOKS = "memoir is the user's long-term memory. memoir_recall searches it for what you have not been told."
 _WITHOUT_HOOKS = (
     "This conversation is not recorded: only what you save with memoir_note is remembered. Save each lasting fact, "
@@ -79,7 +81,7 @@ class Caller:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         try:
-            heard = active_conversations(self._layout, time.time()) if self._hooks and "said" in arguments else []
+            heard = active_conversations(self._layout, time.time()) if self._hooks else []
             result = self._session._call(name, arguments, heard, recorded=self._hooks)
         except Exception as error:  # the SDK would tell the model nothing, and nobody reads a server's stderr
             result = {"ok": False, "error": f"memoir failed: {type(error).__name__}: {error}"}
@@ -90,24 +92,48 @@ class Caller:
 
 def serve(caller: Caller) -> None:
     """Answer until stdin closes."""
+    anyio.run(_serve, caller)
 
+
+async def _serve(caller: Caller) -> None:
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=caller.tools())
 
-    async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        return await anyio.to_thread.run_sync(caller.call, params.name, params.arguments or {})
+    async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        return await anyio.to_thread.run_sync(caller.call, call.name, call.arguments or {})
 
-    async def run() -> None:
-        async with stdio_server() as (incoming, outgoing):
-            server = Server(
-                "memoir",
-                version=version("living-memoir"),
-                instructions=caller.instructions(),
-                on_list_tools=list_tools,
-                on_call_tool=call_tool,
-            )
-            await server.run(incoming, outgoing, server.create_initialization_options())
+    async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:
+        server = Server(
+            "memoir",
+            version=version("living-memoir"),
+            instructions=caller.instructions(),
+            on_list_tools=list_tools,
+            on_call_tool=call_tool,
+        )
+        # At the end of its input the SDK drops what it has not answered. A note sent just before must not be lost.
+        to_server, requests = anyio.create_memory_object_stream[SessionMessage | Exception]()
+        answers, from_server = anyio.create_memory_object_stream[SessionMessage]()
+        unanswered: set[object] = set()
 
-    anyio.run(run)
+        async def pass_requests() -> None:
+            async with incoming, to_server:
+                async for item in incoming:
+                    match item:
+                        case SessionMessage(message=types.JSONRPCRequest(id=id)):
+                            unanswered.add(id)
+                        case SessionMessage(message=types.JSONRPCNotification(params={"requestId": int(id) | str(id)})):
+                            unanswered.discard(id)  # cancelled
+                    await to_server.send(item)
+                with anyio.move_on_after(_LAST_ANSWERS_SECONDS):
+                    while unanswered:
+                        await anyio.sleep(0.01)
+
+        async def pass_answers() -> None:
+            async with from_server, outgoing:
+                async for item in from_server:
+                    await outgoing.send(item)
+                    unanswered.discard(getattr(item.message, "id", None))
+
+        tasks.start_soon(pass_requests)
+        tasks.start_soon(pass_answers)
+        await server.run(requests, answers, server.create_initialization_options())
