@@ -36,8 +36,6 @@ def watch(
     tell(f"Watching {printable(str(layout.root))}. Ctrl-C stops.")
     for saved in saves:
         unreadable = _take_up(layout, memory.settings, as_json, unreadable, saved)
-    if not memory.settings["enabled"]:
-        return
     _take_up(layout, memory.settings, as_json, unreadable, set())  # a save that had not settled yet
 
 
