@@ -1,0 +1,98 @@
+"""The book's own files."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from functools import partial
+
+from memoir.book.names import name_key
+from memoir.book.parser import Page
+from memoir.doctor.copies import check_copies, originals
+from memoir.doctor.finding import Finding, Observation
+from memoir.errors import InvalidInput
+from memoir.status import MAX_PINS, pin_warnings
+from memoir.store.layout import Layout, list_pages
+from memoir.store.pages import read_content, to_page
+from memoir.store.settings import Settings
+from memoir.store.transaction import transaction
+from memoir.text.secrets import holds_secret
+
+
+def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
+    if not (paths := list(list_pages(layout.root))):
+        yield f"{layout.root} holds no book yet; the first write creates it"
+        return
+    pages, unreadable = read_pages(layout)
+    entries = [item.entry for page in pages.values() for item in page.items]
+    archived = sum(entry.archived for entry in entries)
+    yield f"{layout.root}: {len(entries) - archived} entries and {archived} archived, in {len(paths)} files"
+    for problem in unreadable:
+        yield Finding(problem, "mend the file; until then its entries are out of the memory, and it is left untouched")
+    for path, page in pages.items():
+        yield from (Finding(f"{path}, {warning}", "edit that line") for warning in page.warnings)
+        if not os.access(layout.root / path, os.W_OK):
+            yield Finding(f"{path} is read-only, so any change to it fails", "make it writable")
+    yield from _same_names(paths)
+    yield from (secrets := list(find_secrets(pages)))
+    for finding in [*check_copies(layout, settings, pages), *_duplicate_ids(layout, settings, pages)]:
+        # A fix would first commit the hand edits, and so put a secret into the history.
+        yield finding._replace(fix=None) if secrets else finding
+    for warning in pin_warnings([entry.category for entry in entries if entry.pin and not entry.archived]):
+        yield Finding(warning, f"keep {MAX_PINS}, and `memoir unpin ID` the others")
+
+
+def read_pages(layout: Layout) -> tuple[dict[str, Page], list[str]]:
+    """The pages as they are written, and why the others cannot be read."""
+    pages, unreadable = {}, []
+    for path in list_pages(layout.root):
+        try:
+            pages[path] = to_page(path, read_content(layout, path))
+        except InvalidInput as error:
+            unreadable.append(str(error))
+    return pages, unreadable
+
+
+def find_secrets(pages: Mapping[str, Page]) -> Iterator[Finding]:
+    """Named by their place only, since this output gets pasted into bug reports."""
+    for path, page in pages.items():
+        if not holds_secret(page.text):
+            continue
+        # What the owner marked as private is masked on its way out, as they intend.
+        text = re.sub(r"(?is)<private>.*?(?:</private>|\Z)", lambda m: re.sub(r"[^\r\n]", "", m[0]), page.text)
+        for number, line in enumerate(re.split(r"\r\n|\r|\n", text)):
+            if holds_secret(line):
+                id = next((item.entry.id for item in page.items if item.start <= number < item.end), None)
+                remedy = f"`memoir forget --purge {id}` erases it, from the history too" if id else "delete it there"
+                problem = f"{path}, line {number + 1}: this looks like a password or a key"
+                yield Finding(problem, f"{remedy}; if it is real and was committed or synced, change it")
+
+
+def _same_names(paths: list[str]) -> Iterator[Finding]:
+    by_key = defaultdict(list)
+    for path in paths:
+        by_key[name_key(path)].append(path)
+    for same in by_key.values():
+        if same[1:]:
+            yield Finding(f"{' and '.join(same)} are one file on macOS and Windows", "rename one of them")
+
+
+def _duplicate_ids(layout: Layout, settings: Settings, pages: Mapping[str, Page]) -> Iterator[Finding]:
+    places = defaultdict(list)
+    for path in sorted(pages.keys() - originals(pages).keys()):
+        for item in pages[path].items:
+            if item.comment is not None:
+                places[item.written_id].append(f"{path} line {item.start + 1}")
+    for id, found in places.items():
+        if found[1:]:
+            remedy = "delete the copied line's comment, or the line if it is not wanted"
+            yield Finding(f"the id {id} is used at {' and '.join(found)}", remedy, partial(_restamp, layout, settings))
+
+
+def _restamp(layout: Layout, settings: Settings) -> None:
+    """A draft gives each copy that it reads an id of its own."""
+    with transaction(layout, settings, "doctor") as draft:
+        draft.subject = "Give copied entries their own ids"
+        draft.load_archive()
+        for page in draft.pages.values():
+            draft.stamp |= {i.entry.id for i in page.items if i.comment is not None and i.entry.id != i.written_id}

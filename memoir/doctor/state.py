@@ -1,0 +1,128 @@
+"""What is under `.memoir/`: unfinished writes, waiting conversation, and whether everything keeps to its bounds."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from memoir.distill.rewriter import set_aside
+from memoir.doctor.finding import Finding, Observation
+from memoir.recall.hits import MAX_HITS_BYTES
+from memoir.rewriting import rewriter
+from memoir.store.faults import MAX_LOG_BYTES, last_fault
+from memoir.store.files import TEMPORARY, append, read_state
+from memoir.store.inbox import MAX_SHARD_BYTES, MODEL, RULES, Inbox
+from memoir.store.index import FILE_NAME
+from memoir.store.layout import Layout
+from memoir.store.locks import Busy, locked
+from memoir.store.sessions import KEEP_SESSIONS, prune_sessions
+from memoir.store.settings import Settings
+from memoir.store.transaction import finish_interrupted
+from memoir.text.times import DAY, iso
+from memoir.worker.schedule import ABANDONED, is_worth_a_call
+
+MAX_INBOX_BYTES = 32 * 2**20  # reported, never enforced: waiting text is not dropped
+_LEAST_FREE_BYTES = 16 * 2**20
+_LOCK_SECONDS = 10
+_HOUR = 3600
+_REWRITE = "run `memoir rewrite`, which calls the model"
+
+
+def check_state(layout: Layout) -> Iterator[Observation]:
+    if not layout.state.is_dir():
+        yield "none yet"
+        return
+    now = time.time()
+    files = _files_under(layout.state)
+    yield f"{_amount(sum(stat.st_size for stat in files.values()))} in {layout.state}"
+    if (free := shutil.disk_usage(layout.state).free) < _LEAST_FREE_BYTES:
+        yield Finding(f"the disk has {_amount(free)} free", "make room; on a full disk nothing is recorded")
+    if not all(os.access(folder, os.W_OK) for folder in (layout.root, layout.state)):
+        yield Finding(f"{layout.root} or its {layout.state.name} cannot be written", "make both writable")
+        return
+    if os.name == "posix" and layout.state.stat().st_mode & 0o077:
+        problem = f"other users may enter {layout.state}, which holds conversations"
+        yield Finding(problem, "give it the mode 700", partial(layout.state.chmod, 0o700))
+    try:
+        with locked(layout, patience=_LOCK_SECONDS):
+            is_interrupted = layout.journal.exists()
+    except Busy as error:
+        yield Finding(str(error), "wait for it, or end that process; never delete the lock file")
+    else:
+        if is_interrupted:
+            yield Finding("a write was interrupted", "any command finishes it", partial(finish_interrupted, layout))
+    yield from _check_bounds(layout, files, now)
+    fault = last_fault(layout)
+    # Failures of rewrites and of git are reported by their own checks, for as long as they last.
+    if fault and fault["source"] not in ("rewrite", "history") and fault["time"] > iso(now - DAY):
+        remedy = f"see {layout.state / 'log'}; if it does not happen again, this goes after a day"
+        yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
+
+
+def _check_bounds(layout: Layout, files: dict[Path, os.stat_result], now: float) -> Iterator[Finding]:
+    limits = {"log": MAX_LOG_BYTES, "hits": MAX_HITS_BYTES, "consumed": MAX_SHARD_BYTES}
+    leftovers = []
+    for path, stat in files.items():
+        name = path.relative_to(layout.state)
+        if stat.st_size > limits.get(name.parts[0], stat.st_size):
+            limit = limits[name.parts[0]]
+            problem = f"{name.as_posix()} has {_amount(stat.st_size)}; its bound is {_amount(limit)}"
+            yield Finding(problem, "the next write to it drops its older part", partial(append, path, "", limit))
+        is_old_index = name.parts[0].startswith("index-") and not name.parts[0].startswith(Path(FILE_NAME).stem + ".")
+        if (is_old_index or path.name.endswith(TEMPORARY)) and now - stat.st_mtime > _HOUR:
+            leftovers.append(path)
+    if leftovers:
+        problem = f"a crash or an older release left files behind: {len(leftovers)}, such as {leftovers[0]}"
+        yield Finding(problem, "delete them", lambda: [path.unlink(missing_ok=True) for path in leftovers])
+    # With a margin: they are pruned after a rewrite, which an idle book does not have.
+    kept = [*layout.state.glob("sessions/*"), *layout.state.glob("snapshots/*.json")]
+    if expired := sum(now - path.stat().st_mtime > 2 * KEEP_SESSIONS for path in kept):
+        problem = f"sessions and snapshots kept long past their {KEEP_SESSIONS / DAY:.0f} days: {expired}"
+        yield Finding(problem, "the next rewrite deletes them", partial(prune_sessions, layout, now))
+
+
+def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
+    values, inbox, now = settings.to_dict(), Inbox(layout), time.time()
+    files = _files_under(layout.state / "inbox")
+    for path in inbox.files():
+        if not read_state(path) and path.exists():
+            if path.stat().st_size:
+                yield Finding(
+                    f"{path} is damaged, so that turn is never read", "take what you want from it, and delete it"
+                )
+            else:
+                yield Finding(f"{path} is empty", "delete it", path.unlink)
+    backlogs = inbox.waiting(MODEL if values["model"] else RULES)
+    yield f"{sum(len(backlog.messages) for backlog in backlogs)} messages wait" if backlogs else "nothing waits"
+    if (size := sum(stat.st_size for stat in files.values())) > MAX_INBOX_BYTES:
+        yield Finding(f"{_amount(size)} of conversation waits", _REWRITE)
+    for backlog in backlogs if values["enabled"] else ():
+        usual, aside = set_aside(layout, backlog)
+        if aside.messages:
+            problem = f"{len(aside.messages)} messages of {backlog.session} were set aside after unusable replies"
+            yield Finding(problem, f"{_REWRITE}; a stronger one may be needed")
+        problem = f"{len(usual.messages)} messages of {backlog.session} have waited since {iso(backlog.last_recorded)}"
+        waited = now - backlog.last_recorded
+        if not values["model"] and waited > ABANDONED:
+            yield Finding(problem, "run `memoir rewrite`", lambda: rewriter(layout, settings).capture())
+        # A short text waits by design, for the next hook after its session has ended.
+        elif values["model"] and values["autoDistill"] and usual.messages:
+            was_due = is_worth_a_call(usual, False, values, backlog.last_recorded)
+            if waited > (ABANDONED if was_due else 7 * DAY):
+                yield Finding(problem, _REWRITE)
+
+
+def _files_under(folder: Path) -> dict[Path, os.stat_result]:
+    files = {}
+    for parent, _, names in os.walk(folder):
+        for name in sorted(names):
+            with suppress(FileNotFoundError):  # a hook or the worker is at work
+                files[Path(parent, name)] = Path(parent, name).stat()
+    return files
+
+
+def _amount(size: int) -> str:
+    return f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{size / 2**10:,.0f} KiB"
