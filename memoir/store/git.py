@@ -2,7 +2,9 @@
 
 import os
 import shutil
+import signal
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -23,6 +25,10 @@ _CONFIG = (
     "maintenance.autoDetach=false",
 )
 _STALE_LOCK_SECONDS = 3.0
+NETWORK_SECONDS = 120.0
+# The variables that say how to reach a remote. Others, such as GIT_DIR, would point git at another repository.
+_NETWORK_VARIABLES = ("GIT_SSH", "GIT_SSL", "GIT_HTTP", "GIT_PROXY", "GIT_ASKPASS", "GIT_CONFIG_", "GIT_EXEC_PATH")
+_NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIRE": "never", "GCM_INTERACTIVE": "never"}
 
 
 class Git:
@@ -55,16 +61,18 @@ class Git:
         foreign = any((folder / ".git").exists() for folder in (root, *root.parents))
         git = cls(layout, layout.state / "history.git" if foreign else layout.root / ".git")
         # Made aside and moved in, so that a crash leaves no half of a repository.
-        fresh = layout.state / "new.git"
-        shutil.rmtree(fresh, ignore_errors=True)
-        _run(
-            ["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(fresh)],
-            layout.root,
-        )
+        fresh = cls.create_bare(layout, layout.state / "new.git").directory
         _run(["git", "config", "--file", str(fresh / "config"), "core.bare", "false"], layout.root)
         (fresh / "memoir").touch()
         fresh.rename(git.directory)
         return git
+
+    @classmethod
+    def create_bare(cls, layout: Layout, directory: Path) -> "Git":
+        """An empty repository, in place of whatever was there."""
+        remove_repository(directory)
+        _run(["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(directory)], layout.root)
+        return cls(layout, directory)
 
     def _is_own(self) -> bool:
         """Made by memoir, or a clone of a book: its first commit is memoir's."""
@@ -83,13 +91,44 @@ class Git:
         command = ["git", *options, f"--git-dir={self.directory}", f"--work-tree={tree}", *arguments]
         return _run(command, tree, input, env)
 
+    def run_online(self, *arguments: str, interactive: bool = False) -> bytes:
+        """With the user's own configuration and credentials. Unless `interactive`, it never asks or hangs."""
+        environment = {n: v for n, v in os.environ.items() if n[:4] != "GIT_" or n.startswith(_NETWORK_VARIABLES)}
+        options = [part for setting in (*_CONFIG, "protocol.ext.allow=never") for part in ("-c", setting)]
+        environment |= {"LC_ALL": "C"} | ({} if interactive else _NO_PROMPT)
+        process = subprocess.Popen(
+            ["git", *options, f"--git-dir={self.directory}", *arguments],
+            cwd=self.directory,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            start_new_session=not interactive,  # away from the terminal, where ssh would ask
+        )
+        try:
+            output, errors = process.communicate(timeout=None if interactive else NETWORK_SECONDS)
+        except BaseException as error:
+            if sys.platform == "win32" or interactive:
+                process.kill()
+            else:
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+            if isinstance(error, subprocess.TimeoutExpired):
+                raise StorageError(f"no answer in {NETWORK_SECONDS:g} s") from None
+            raise
+        if process.returncode:
+            lines = (line.strip() for line in errors.decode(errors="replace").splitlines())
+            said = [line for line in lines if line and not line.startswith(("hint:", "To ", "Warning:", "warning:"))]
+            raise StorageError(said[0].removeprefix("fatal: ") if said else f"exit status {process.returncode}")
+        return output
+
     def head(self) -> str:
         """The newest commit, or nothing if there is none yet."""
         return self.run("rev-list", "--max-count=1", "--ignore-missing", "HEAD").decode().strip()
 
     def commit(self, paths: list[str], message: str) -> None:
         """Commit these files as they were last seen. If they have not changed, do nothing."""
-        self._clear_stale_locks()
+        self.clear_stale_locks()
         # A symlinked category is stored by its content; git is told to overlook that it is a link.
         links = _listed(path for path in paths if (self._layout.root / path).is_symlink())
         if links:
@@ -118,7 +157,12 @@ class Git:
                 position += int(size) + 1
         return blobs
 
-    def _clear_stale_locks(self) -> None:
+    def drop_unreachable(self) -> None:
+        """Delete at once every object that no branch or tag needs, and the reflogs that would keep them."""
+        self.run("reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
+        self.run("gc", "--quiet", "--force", "--prune=now")
+
+    def clear_stale_locks(self) -> None:
         """We hold the book's lock, so a git lock that outlasts a few seconds was left by a crash."""
         for lock in (*self.directory.glob("*.lock"), *self.directory.glob("refs/heads/*.lock")):
             deadline = time.time() + _STALE_LOCK_SECONDS
@@ -126,6 +170,14 @@ class Git:
                 while time.time() < min(deadline, lock.stat().st_mtime + _STALE_LOCK_SECONDS):
                     time.sleep(0.05)
                 lock.unlink()
+
+
+def remove_repository(directory: Path) -> None:
+    if directory.exists():
+        # Git's objects are read-only, and Windows will not delete such files.
+        for file in directory.rglob("*") if os.name == "nt" else ():
+            file.chmod(0o700)
+        shutil.rmtree(directory)
 
 
 def _listed(paths: Iterable[str]) -> bytes:

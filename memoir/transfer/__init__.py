@@ -1,0 +1,1 @@
+"""Moving a book between machines and programs, and erasing an entry from it."""

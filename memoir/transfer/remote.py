@@ -1,0 +1,131 @@
+"""A git remote, reached through a disposable copy of it in `.memoir/sync.git`."""
+
+import os
+import re
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from urllib.parse import unquote
+
+from memoir.errors import InvalidInput, StorageError
+from memoir.store.git import AUTHOR, Git, remove_repository
+from memoir.store.journal import encoded
+from memoir.store.layout import ORDER, Layout
+from memoir.text.secrets import mask
+from memoir.text.sentences import shorten
+
+CACHE = "sync.git"
+_FETCHED, _OUTGOING = "refs/heads/main", "refs/heads/outgoing"
+_CREDENTIALS = r"(?<=://)[^/\s]*(?=@)"
+_MAX_ADDRESS_CHARS = 2000
+
+
+def checked_address(remote: str) -> str:
+    """The remote as it is remembered: a URL as it is, a path made absolute."""
+    address = remote.strip()
+    if len(address) > _MAX_ADDRESS_CHARS or not re.fullmatch(r"(?!-|ext::|fd::)[^\x00-\x1f]+", address):
+        raise InvalidInput(f"{shorten(shown(address), 80)!r} is not the address of a git repository")
+    is_url = re.match(r"[^/\\]{2,}:", address) and not os.path.exists(address)
+    return address if is_url else os.path.abspath(os.path.expanduser(address))
+
+
+def shown(text: str) -> str:
+    """Without the user name, password or token that an address may carry."""
+    return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(f"{_CREDENTIALS}@", "", text))
+
+
+class Remote:
+    """The caller holds the sync lock."""
+
+    def __init__(self, layout: Layout, address: str, interactive: bool) -> None:
+        if Path(address).resolve() in (layout.root.resolve(), layout.root.resolve() / ".git"):
+            raise InvalidInput(f"{address} is this book itself")
+        self.name = shown(address)
+        self._layout, self._address, self._interactive = layout, address, interactive
+        self._branch = "refs/heads/main"
+        self.git = Git(layout, layout.state / CACHE)
+        try:
+            self.git.run("rev-list", "--max-count=1", "--all")
+            self.git.clear_stale_locks()
+        except StorageError:
+            Git.create_bare(layout, self.git.directory)
+
+    def fetch(self) -> str:
+        """The remote's newest commit, or nothing if it is empty."""
+        listing = self._online("reach", "ls-remote", "--symref", "--", self._address, "HEAD", "refs/heads/*")
+        heads = {name: id for id, name in re.findall(r"(?m)^([0-9a-f]{40})\t(refs/heads/.+)$", listing)}
+        if not heads:
+            self._branch = self._first_branch()
+            return ""
+        choices = [*re.findall(r"(?m)^ref: (.+)\tHEAD$", listing), "refs/heads/main", min(heads)]
+        self._branch = next(name for name in choices if name in heads)
+        if self.git.head() != heads[self._branch]:
+            options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow")
+            self._online("fetch from", "fetch", *options, "--", self._address, f"+{self._branch}:{_FETCHED}")
+        tip = self.git.head()
+        if not self._is_book(tip):
+            self.discard()
+            raise InvalidInput(f"{self.name} holds something other than a book; use a new, empty repository")
+        return tip
+
+    def commit(self, parent: str, files: Mapping[str, str | None], message: str) -> str:
+        """A commit, not yet pushed, that writes or deletes these files."""
+        stamp = "{NAME} <{EMAIL}> {time} +0000".format(**AUTHOR, time=int(time.time()))
+        stream = [f"commit {_OUTGOING}\ncommitter {stamp}\n".encode(), _data(message.encode())]
+        stream += [f"from {parent}\n".encode()] * bool(parent)
+        for path, text in files.items():
+            name = '"{}"'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(path)))
+            content = encoded(text)
+            stream += (
+                [f"D {name}\n".encode()] if content is None else [f"M 644 inline {name}\n".encode(), _data(content)]
+            )
+        self.git.run("fast-import", "--quiet", "--force", input=b"".join(stream))
+        return self.git.run("rev-parse", _OUTGOING).decode().strip()
+
+    def push(self, commit: str) -> None:
+        options = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
+        self._online("push to", "push", *options, "--", self._address, f"{commit}:{self._branch}")
+        self.git.run("update-ref", _FETCHED, commit)
+
+    def keep_only(self, commit: str) -> None:
+        """Drop the remote's past from this machine. Later fetches start from this commit."""
+        (self.git.directory / "shallow").write_bytes(f"{commit}\n".encode())
+        self.git.run("update-ref", "-d", _OUTGOING)
+        self.git.drop_unreachable()
+
+    def discard(self) -> None:
+        remove_repository(self.git.directory)
+
+    def _is_book(self, tip: str) -> bool:
+        """Written to by memoir, or a book that its owner committed with git alone."""
+        if self.git.run("rev-list", "--max-count=1", "--fixed-strings", f"--author=<{AUTHOR['EMAIL']}>", tip):
+            return True
+        names = os.fsdecode(self.git.run("ls-tree", "-z", "--name-only", tip)).split("\0")
+        pages = (f"{tip}:{name}" for name in names if name.endswith(".md") and name.isprintable())
+        return ORDER in names and any(b"<!-- memoir " in page for page in self.git.read_blobs(pages).values())
+
+    def _first_branch(self) -> str:
+        """The branch that an empty remote expects, so that a clone of it finds the book. Only a clone is told."""
+        probe = self.git.directory / "probe.git"
+        remove_repository(probe)
+        try:
+            self._online("reach", "clone", "--quiet", "--bare", "--template=", "--", self._address, str(probe))
+            return Git(self._layout, probe).run("symbolic-ref", "HEAD").decode().strip()
+        finally:
+            remove_repository(probe)
+
+    def _online(self, verb: str, *arguments: str) -> str:
+        try:
+            return self.git.run_online(*arguments, interactive=self._interactive).decode(errors="replace")
+        except StorageError as error:
+            cause = shown(str(error))
+            for credentials in re.findall(_CREDENTIALS, self._address):
+                secret = credentials.rpartition(":")[2]
+                if self._address.lower().startswith("http") and secret:
+                    cause = cause.replace(secret, "…").replace(unquote(secret), "…")
+            cause = shorten(mask(cause), 300).rstrip(".")
+            raise StorageError(f"could not {verb} {self.name}: {cause}; nothing is lost, sync again later") from None
+
+
+def _data(content: bytes) -> bytes:
+    return b"data %d\n%b\n" % (len(content), content)

@@ -1,0 +1,51 @@
+"""The versioned files of a book at one commit. A remote's paths and contents are not trusted."""
+
+import os
+import re
+from typing import NamedTuple
+
+from memoir.book.names import checked_name, place_of
+from memoir.errors import InvalidInput
+from memoir.store.changelog import is_versioned_page
+from memoir.store.git import Git
+from memoir.store.journal import decoded
+from memoir.store.layout import LISTS
+from memoir.store.pages import MAX_PAGE_BYTES
+
+Files = dict[str, str]  # text by path
+
+
+class Tree(NamedTuple):
+    files: Files
+    problems: dict[str, str]  # why a file is not taken, by path
+
+
+def read_tree(git: Git, commit: str) -> Tree:
+    """Whatever else the commit holds is no part of a book, and is not read."""
+    blobs, problems = {}, {}
+    for record in git.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split(b"\0")[:-1] if commit else ():
+        about, _, name = record.partition(b"\t")
+        mode, _, id, size = about.decode().split()
+        path = os.fsdecode(name)
+        if path in LISTS or (is_versioned_page(path) and not path.startswith("/")):
+            if problem := _problem(path, mode, size):
+                problems[path] = f"{path}: {problem}"
+            else:
+                blobs[path] = id
+    contents = git.read_blobs(blobs.values()) if blobs else {}
+    return Tree({path: decoded(contents[id]) or "" for path, id in blobs.items()}, problems)
+
+
+def _problem(path: str, mode: str, size: str) -> str:
+    if not mode.startswith("100"):
+        return "it is a link, not a file"
+    if int(size) > MAX_PAGE_BYTES:
+        return f"it has {int(size):,} bytes; the limit is {MAX_PAGE_BYTES:,}"
+    if re.search(r"[\\\x00-\x1f\ud800-\udfff]", path) or len(os.fsencode(path.rpartition("/")[2])) > 255:
+        return "its name is not safe"
+    try:
+        if os.name == "nt" and path not in LISTS:
+            checked_name(place_of(path)[0])
+    except InvalidInput:
+        return "its name is not allowed on Windows"
+    return ""
