@@ -1,6 +1,6 @@
 """Which entries were recalled lately. Kept in state, so that a recall never changes a versioned file."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from contextlib import suppress
 
 from memoir.store.files import append
@@ -14,12 +14,24 @@ MAX_HITS_BYTES = 16 * 1024
 def note_hits(layout: Layout, ids: Iterable[str], now: float) -> None:
     if listed := " ".join(ids):
         with suppress(OSError):  # a read-only book can still be searched
-            append(layout.state / "hits", f"{now:.0f} {listed}\n", MAX_HITS_BYTES)
+            append(layout.state / "hits", f"{now:.0f} {listed} \n", MAX_HITS_BYTES)
 
 
-def recent_hits(layout: Layout, now: float) -> set[str]:
+def recent_hits(layout: Layout, now: float) -> Container[str]:
     with suppress(OSError):
-        lines = (layout.state / "hits").read_bytes().decode(errors="replace").splitlines()
-        # Lines start with their time, so those that are recent sort after this one.
-        return set(" ".join(filter(f"{now - RECENT:.0f}".__le__, lines)).split())
-    return set()
+        return _Hits((layout.state / "hits").read_bytes(), now - RECENT)
+    return ()
+
+
+class _Hits:
+    """Searched for the few ids that are asked about, which is quicker than parsing every line."""
+
+    def __init__(self, lines: bytes, since: float) -> None:
+        self._lines, self._since = lines, since
+
+    def __contains__(self, id: object) -> bool:
+        at = self._lines.rfind(f" {id} ".encode())
+        if at < 0:
+            return False
+        time = self._lines[self._lines.rfind(b"\n", 0, at) + 1 : at].partition(b" ")[0]
+        return time.isdigit() and float(time) >= self._since

@@ -1,7 +1,7 @@
 """What an agent is given at the start of a session and with each message."""
 
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Container, Mapping
 from typing import Any, NamedTuple
 
 from memoir.book.model import AUTO_TAG, Entry
@@ -76,7 +76,7 @@ def for_message(
     given: Given,
     now: float,
     message: str,
-    hits: Set[str],
+    hits: Container[str],
 ) -> Block:
     """Corrections to what the context holds, then entries on the topic, then important ones that it lacks."""
     current = index.by_ids(given)
@@ -122,7 +122,9 @@ def _by_priority(index: Index, project: Project, now: float) -> list[Entry]:
     return [entry for entry, _ in usable]
 
 
-def _on_topic(index: Index, project: Project, message: str, count: int, now: float, hits: Set[str]) -> list[Scored]:
+def _on_topic(
+    index: Index, project: Project, message: str, count: int, now: float, hits: Container[str]
+) -> list[Scored]:
     # The project's own name does not call up another project that shares it.
     named = key_words(clipped(message)) - key_words(project.name)
     closed = {

@@ -1,10 +1,11 @@
-"""From the words of a query to lists in the index: their other forms and misspellings count for less."""
+"""From the words of a query to lists in the index: their other forms, synonyms and misspellings count for less."""
 
 import math
 from array import array
 from bisect import bisect_left
 
 from memoir.recall.dates import days_named
+from memoir.recall.synonyms import synonyms_of
 from memoir.store.index import Index, label_term
 from memoir.text.lexicon import FRAMING
 from memoir.text.terms import Word, analyse
@@ -14,6 +15,7 @@ MAX_QUERY_CHARS = 4000
 MAX_QUERY_WORDS = 48
 FRAMING_SHARE = 0.5
 RELATIVE = 0.5  # allergic for allergy
+SYNONYM = 0.6
 TYPO = 0.6
 DATE = 1.5
 _ROOT_LETTERS = 5
@@ -66,9 +68,10 @@ def look_up(index: Index, text: str) -> list[Clue]:
     clues = []
     for word in words:
         clue = Clue(word.spelling, word.is_faint and has_strong)
-        _fill(clue, index, _relatives(index, word.stem) | word.terms, FRAMING_SHARE if word.stem in FRAMING else 1.0)
+        terms = _relatives(index, word.stem) | dict.fromkeys(synonyms_of(word.stem), SYNONYM) | word.terms
+        _fill(clue, index, terms, FRAMING_SHARE if word.stem in FRAMING else 1.0)
         if not clue.forms and len(words) <= _TYPO_QUERY_WORDS:
-            _fill(clue, index, _corrections(index, word), TYPO)
+            _fill(clue, index, dict.fromkeys(_corrections(word), 1.0), TYPO)
         clues += [clue] * bool(clue.forms)
     clues = sorted(clues, key=lambda clue: (clue.is_faint, -clue.ceiling))[:MAX_QUERY_WORDS]
     if (days := days_named(text)) and (keys := index.keys_between(*(label_term("day", day) for day in days))):
@@ -78,11 +81,11 @@ def look_up(index: Index, text: str) -> list[Clue]:
 
 
 def _fill(clue: Clue, index: Index, terms: dict[str, float], share: float) -> None:
-    found = [(part, keys, weights) for term, part in terms.items() for keys, weights in [index.postings(term)] if keys]
+    found = index.postings_of(terms)
     # A rare form of a common word is no better a clue than the word.
-    rarity = _rarity(index, max((len(keys) for _, keys, _ in found), default=0))
-    for part, keys, weights in found:
-        clue.add(share * part * rarity, keys, weights)
+    own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > SYNONYM), default=0)
+    for term, (keys, weights) in found.items():
+        clue.add(share * terms[term] * _rarity(index, max(own, len(keys))), keys, weights)
 
 
 def _rarity(index: Index, holders: int) -> float:
@@ -103,11 +106,11 @@ def _relatives(index: Index, stem: str) -> dict[str, float]:
     return related
 
 
-def _corrections(index: Index, word: Word) -> dict[str, float]:
-    """Known terms that are one slip of the finger away. The shorter a word, the likelier that it is another."""
+def _corrections(word: Word) -> list[str]:
+    """The stems that are one slip of the finger away. The shorter a word, the likelier that it is another."""
     typed = word.spelling
     if not (_TYPO_LETTERS <= len(typed) <= 30 and typed.isalpha()) or is_cjk(typed):
-        return {}
+        return []
     letters = set("abcdefghijklmnopqrstuvwxyz" if typed.isascii() else typed)
     near = set()
     for at in range(0 if len(typed) > _TYPO_LETTERS + 1 else 1, len(typed) + 1):
@@ -115,4 +118,4 @@ def _corrections(index: Index, word: Word) -> dict[str, float]:
         near |= {head + tail[1:], head + tail[1:2] + tail[:1] + tail[2:]}
         ends = (tail, tail[1:]) if len(typed) > _TYPO_LETTERS else (tail,)
         near |= {head + letter + end for letter in letters for end in ends}
-    return dict.fromkeys(index.known_terms(set(stems([w for w in near if len(w) >= _TYPO_LETTERS]))), 1.0)
+    return stems([spelling for spelling in near if len(spelling) >= _TYPO_LETTERS])

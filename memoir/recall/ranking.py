@@ -1,6 +1,6 @@
 """Ranking entries: relevance first, then links, with weight to settle near ties."""
 
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Container, Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from memoir.book.links import strength
@@ -16,7 +16,7 @@ LINK_SHARE = 0.35
 WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
 WHEN_SHARE = 0.2  # for an entry that gives a time, if the query asks for one
-_SHORT_LIST = 20
+_SHORT_LIST = 10
 
 Scope = Callable[[Index], set[int] | None]  # gives the keys that a search is limited to, if it is
 
@@ -45,7 +45,7 @@ class Scored(NamedTuple):
         return {name: getattr(self, name) for name in ("score", "relevance", "parts", "links", "weight")}
 
 
-def weight_of(entry: Entry, now: float, hits: Set[str]) -> float:
+def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
     age = max(0.0, now - (start_of(entry.at) or now))
     freshness: float = 0.5 + 0.5 * 0.5 ** (age / HALF_LIFE)
     return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
@@ -64,7 +64,8 @@ def match(
     clues = look_up(index, text)
     wants_time = asks_when(text)
     matches = []
-    for key, entry in index.by_keys(best_keys(clues, limit + _SHORT_LIST, only, without)).items():
+    count = limit + _SHORT_LIST * (2 if wants_time else 1)
+    for key, entry in index.by_keys(best_keys(clues, count, only, without)).items():
         parts = {clue.word: score for clue in clues if (score := clue.score(key))}
         if wants_time and tells_when(entry.text):
             parts["(gives a time)"] = WHEN_SHARE * sum(parts.values())
@@ -73,7 +74,7 @@ def match(
 
 
 def rank(
-    index: Index, matches: Iterable[Match], now: float, hits: Set[str], only: Set[int] | None = None
+    index: Index, matches: Iterable[Match], now: float, hits: Container[str], only: Set[int] | None = None
 ) -> list[Scored]:
     """The matches and what they link to, the best first. Links go one hop, in their direction only."""
     found = {entry.id: Scored(entry, parts, weight_of(entry, now, hits), {}) for entry, parts in matches}
@@ -93,7 +94,7 @@ def rank(
     return sorted(found.values(), key=lambda scored: (-scored.score, scored.entry.id))
 
 
-def weightiest(entries: Iterable[Entry], now: float, hits: Set[str]) -> list[Scored]:
+def weightiest(entries: Iterable[Entry], now: float, hits: Container[str]) -> list[Scored]:
     """The order when there is no query."""
     listed = (Scored(entry, {}, weight_of(entry, now, hits), {}) for entry in entries)
     return sorted(listed, key=lambda s: (s.entry.archived, not s.entry.pin, -s.entry.imp, -s.weight))

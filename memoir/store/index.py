@@ -8,6 +8,8 @@ import sqlite3
 from array import array
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,9 +22,10 @@ from memoir.text.message import digest
 from memoir.text.sentences import encodable
 
 T = TypeVar("T")
+Postings = tuple["array[int]", "array[float]"]
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-2.sqlite"
+FILE_NAME = "index-4.sqlite"
 POSITION_BITS = 24
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 
@@ -161,13 +164,19 @@ class Index:
         rows = self._db.execute("SELECT path, page_id, id FROM entries WHERE id != page_id")
         return {(path, page_id): id for path, page_id, id in rows}
 
-    def postings(self, term: str) -> tuple["array[int]", "array[float]"]:
+    def postings(self, term: str) -> Postings:
         """The keys of the entries that hold the term, ascending, and its weight in each."""
-        keys, weights = array("q"), array("f")
-        for row in self._db.execute("SELECT keys, weights FROM postings WHERE term = ? ORDER BY file", (term,)):
-            keys.frombytes(row[0])
-            weights.frombytes(row[1])
-        return keys, weights
+        return self.postings_of([term]).get(term) or (array("q"), array("f"))
+
+    def postings_of(self, terms: Iterable[str]) -> dict[str, Postings]:
+        """For those of the terms that occur."""
+        query = "SELECT term, keys, weights FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        rows = self._db.execute(f"{query} ORDER BY term, file", (json.dumps(list(terms)),)).fetchall()
+        found = {}
+        for term, group in groupby(rows, itemgetter(0)):
+            _, keys, weights = zip(*group, strict=True)
+            found[term] = array("q", b"".join(keys)), array("f", b"".join(weights))
+        return found
 
     def keys_in(self, paths: Iterable[str]) -> set[int]:
         firsts = {key_range(path)[0]: self.files[path].size for path in paths}
@@ -182,15 +191,12 @@ class Index:
         """Each entry's key and id, and the digest of its passage."""
         return self._db.execute("SELECT key, id, passage FROM entries ORDER BY key").fetchall()
 
-    def known_terms(self, terms: Iterable[str]) -> list[str]:
-        return sorted({term for (term,) in self._among("term", "term", terms, "postings")})
-
     def terms_from(self, prefix: str, limit: int) -> list[str]:
         query = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? ORDER BY term LIMIT ?"
         return [term for (term,) in self._db.execute(query, (prefix, prefix + "\U0010ffff", limit))]
 
-    def _among(self, columns: str, column: str, values: Iterable[Any], table: str = "entries") -> list[Any]:
-        query = f"SELECT {columns} FROM {table} WHERE {column} IN (SELECT value FROM json_each(?))"
+    def _among(self, columns: str, column: str, values: Iterable[Any]) -> list[Any]:
+        query = f"SELECT {columns} FROM entries WHERE {column} IN (SELECT value FROM json_each(?))"
         return self._db.execute(query, (json.dumps(list(values)),)).fetchall()
 
 

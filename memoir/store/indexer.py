@@ -31,8 +31,8 @@ _SCHEMA = (
     "INDEX by_page_id ON entries(page_id)",
     "INDEX by_fingerprint ON entries(fingerprint)",
     "INDEX renamed ON entries(path) WHERE id != page_id",
-    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB)",
-    "INDEX by_term ON postings(term, file)",
+    # Stored in the order of its key, so that one term's rows are read from a page or two.
+    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB, PRIMARY KEY(term, file)) WITHOUT ROWID",
     "INDEX by_file ON postings(file)",
 )
 # Each commit waits for the disk and rewrites much of the indexes, so files are written in batches. A batch
@@ -118,7 +118,9 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
             keys.append(key)
             weights.append(weight * nudge)
     number = file_number(path)
-    return rows, [(term, number, keys.tobytes(), weights.tobytes()) for term, (keys, weights) in postings.items()]
+    return rows, [
+        (term, number, keys.tobytes(), weights.tobytes()) for term, (keys, weights) in sorted(postings.items())
+    ]
 
 
 @lru_cache(maxsize=4096)

@@ -8,7 +8,7 @@ from memoir.text.words import content_words, is_cjk, language_of, runs, stems
 
 # BM25. Entries are one sentence each, so their length is measured against a fixed one and counts for
 # little; a fixed one also lets each file be indexed on its own.
-K1 = 1.2
+K1 = 0.8
 B = 0.4
 USUAL_LENGTH = 10
 FOREIGN_STEM = 0.7
