@@ -2,9 +2,10 @@
 
 import re
 
-_END = r"[.!?]+[\"')\]”’]*(?=\s|$)|[。！？；]+[”」』）]*|\n"
+# The look-behind and the possessive repeats keep a long run of dots or tildes from being tried at every length.
+_END = r"(?<![.!?])[.!?]++[\"')\]”’]*+(?=\s|$)|[。！？；]+[”」』）]*|\n"
 _ABBREVIATION = r"(?i)\b(?:e\.g|i\.e|vs|etc|mr|mrs|ms|dr|st|approx|z\.b)\.$"
-_PASTED = r"(?ms)^[ \t]*(`{3,}|~{3,})[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*"
+_PASTED = r"(?ms)^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*"
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:
