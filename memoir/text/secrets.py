@@ -1,67 +1,85 @@
-"""Finding and masking secrets: a short table of known shapes, since entropy scanners flag plain prose."""
+"""Finding and masking secrets: a short table of known shapes, since entropy scanners flag plain prose.
+
+This runs in front of every message, so a pattern is compiled only if the text holds one of its cues.
+Each repeat is bounded or cannot start again inside its own run, which keeps the time linear.
+"""
 
 import re
+from collections.abc import Iterator
 
 MASK = "[secret]"
 
-_PREFIXED = (
-    r"(?<![A-Za-z0-9])(?P<secret>(?:sk|pk|rk)[-_](?=[\w-]*\d)[\w-]{16,}|sk-(?:ant|proj)-[\w-]{16,}|sk-[A-Za-z]{20,}"
-    r"|[sr]k_(?:live|test)_\w{16,}|gh[pousr]_\w{20,}|github_pat_\w{20,}|glpat-[\w-]{16,}"
-    r"|xox[abeprs]-[\w-]{10,}|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}"
-    r"|(?:hf|npm|gsk|r8|whsec|shpat)_[A-Za-z0-9]{24,}|(?:pypi|xai)-[\w-]{30,}|SG\.[\w-]{16,}\.[\w-]{16,}"
-    r"|(?<!-)eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]{8,})"
-)
-_PASSWORD = r"password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|\bpwd|\bpin code|\bpin"
-_TOKEN = r"secret|token|api[ _-]?key|access[ _-]?key|private[ _-]?key|secret[ _-]?key|_key|credentials?"
-# A look-ahead, because a harmless value can be the cue of the next secret: "secret token abc123…".
-_VALUE = r"""(?=(?P<secret>"[^"\n]{3,200}"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{3,2000}))"""
-_REFERENCE = r"\$[{(]|\$[A-Z_]+$|[<{]|~?/\w+/|\*+$|[a-z_]+(?:\.[a-z_]+)*[\[(]|[A-Z]+(?:_[A-Z]+)+$|process\.env"
+Span = tuple[int, int]
 
-# Each pattern runs only if the lower-cased text holds one of its cues, which keeps hooks quick.
+# Keys that are known by how they begin, and what follows that.
+_PREFIXES = {
+    "sk- sk_ rk_": r"(?=[\w-]{0,40}(?:[A-Z]|\d[a-z]))[\w-]{20,}",
+    "ghp_ gho_ ghu_ ghs_ ghr_ hf_ npm_ gsk_ r8_ whsec_ shpat_ sbp_ ntn_ lin_api_ dop_v1_ pplx-": r"[A-Za-z0-9]{24,}",
+    "github_pat_ glpat- glrt- dckr_pat_ GOCSPX- tskey- ya29. hvs. AGE-SECRET-KEY-": r"[\w-]{20,}",
+    "xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp-": r"\d[\w-]{10,}",
+    "AIza pypi- xai- nvapi- ATATT": r"(?=[\w-]{0,40}[A-Z\d])[\w=-]{30,}",
+    "AKIA ASIA": r"[A-Z0-9]{16}",
+    "LTAI AKID": r"[A-Za-z0-9]{16,}",
+    "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
+    "eyJ": r"(?<!-eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]{7,}[\w-]",
+}
+# Secrets that are known by what stands around them. The cues are in lower case.
 _SHAPES = (
-    (("<private",), r"(?is)(?P<secret><private>.*?(?:</private>|\Z))"),
-    (("private key",), r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))"),
-    (("://",), r"://[^\s:/@]{0,200}:(?P<secret>[^\s/]{1,200})@"),
-    (("hooks.slack", "/webhooks/"), r"(?:hooks\.slack\.com/services|/api/webhooks)/(?P<secret>[\w/-]{20,})"),
+    (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))"),
+    (("://",), r"://[^\s:/@]{0,200}:([^\s/]{1,200})@|://([\w-]{32,200})@"),
+    (("hooks.slack", "/webhooks/"), r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})"),
+    ((":aa",), r"(?a)(?<!\d)(\d{8,10}:AA[\w-]{33})"),
+    (("authorization",), r"(?ai)authorization: basic ([\w+/=-]{12,})"),
+    (("curl ",), r"""(?: -u| --user) ["']?(?!\d+:)[\w.@-]{1,80}:([^\s"']{3,200})"""),
+    (("mysql", "sshpass"), r"(?:mysql\w{0,5} (?:\S{1,80} ){0,8}?-p|sshpass -p ?)(\S{3,200})"),
+    (("identified by",), r"(?i)identified by '([^'\n]{3,200})'"),
+    (("</password>",), r"(?i)<password>([^<\n]{3,200})</password>"),
     (
-        ("bearer ", "basic "),
-        r"(?i)(?:\bbearer|authorization: basic) (?P<secret>(?=\S{0,200}[\d=])[\w.~+/=-]{16,})",
+        ("passphrase is",),
+        r"(?i)\bmy (?:\w{1,20} )?passphrase is (?!(?:in|on|too|not|very|the|an?|\w+ed)\b)((?:\w{1,20} ){2,11}\w+)",
     ),
 )
-_STATED_CUES = ("pass", "pwd", "pin", "kennwort", "secret", "token", "key", "credential")
+
+# Secrets that are known by what they are called. Each name is its own cue, and may end an identifier.
+_PASSWORDS = "password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|pwd|_pass|pw|密码|口令|パスワード"
+_PINS = "pin code|pin|暗証番号"
+_TOKENS = "secret|token|key_base|key|credentials|bearer|sessionid|jeton|密钥|秘钥|令牌|トークン"
+_NAMES = f"{_PASSWORDS}|{_PINS}|{_TOKENS}"
+_VERBS = "is now|is actually|is still|is|was|ist|lautet|est|to"
+_LOOKED_AT = 100  # characters of a value; a longer one is masked to its end
 _STATED = (
-    rf"(?i)(?:(?P<password>{_PASSWORD})|{_TOKEN})"
-    r"""(?:["']?[ \t]{0,8}(?P<sign>=>|:=|[=:])[ \t]{0,8}|(?: (?:for|to|of|on|at)(?: [\w.'-]{1,40}){1,4}?)?"""
-    rf" (?:is now|is|was|ist|lautet|est|to):? |(?P<bare> )){_VALUE}"
+    rf"(?:(?P<password>{_PASSWORDS})|(?<![a-z])(?P<pin>{_PINS})|{_TOKENS})"
+    r"""(?:["'*]{0,2}[ \t]{0,8}(?P<sign>=>|:=|[=:：])\*{0,2}\s{0,8}"""
+    r"| ?(?P<cjk>改成了?|改为|就是|是|为|は)[\s:：「“]{0,3}"
+    rf"|(?: (?:for|to|of|on|at)(?: [\w.'-]{{1,40}}){{1,4}}?)?(?: (?P<verb>{_VERBS})|'s):? |(?P<bare> ))"
+    # A look-ahead, because a harmless value can be the name of the next secret: "secret token abc123…".
+    r"""(?=(?P<value>"[^"\n]{3,200}"|'[^'\n]{3,200}'|`[^`\n]{3,200}`"""
+    rf"""|[!-~À-ɏ]{{3,{_LOOKED_AT}}}))"""
 )
-_CJK_CUES = "密码|口令|密钥|秘钥|令牌|パスワード|暗証番号|password"
-_STATED_CJK = (
-    rf"(?P<password>{_CJK_CUES})"
-    rf"\s{{0,3}}(?P<sign>改成了?|改为|就是|是|为|は|：|(?<=[^ -~])[:=])[\s:：「“]{{0,3}}{_VALUE}"
+# Where the secret is, and not what: a variable, a placeholder, a path, a call.
+_REFERENCE = (
+    r"\$[{(]|\$[A-Z_]+$|[<{]|%\(?\w+[%)]|~/|/[a-z]+(?:/|$)|[*x.]+$|[a-z_]+(?:\.[a-z_]+)*[\[(]|[A-Z]+(?:_[A-Z]+)+$"
+    r"|[a-z]+(?:\.[a-z_]+)+$|process\.env|(?i:your)[_-]"
 )
 # What people say about a password, as against what it is.
 _DESCRIPTIONS = frozenset(
-    """stored kept saved managed rotated required optional wrong incorrect invalid valid correct expired
-    missing empty hashed encrypted weak strong long short too not never always the and set reset changed
-    being still also only now sent passed read used needed shown hidden masked visible checked null none
-    str string true false blank unset different same secure something what that this very just""".split()
+    """kept optional wrong incorrect invalid valid correct missing empty weak strong long short too not never always
+    the and set reset being still also only now sent read shown hidden visible null none nil str string text true false
+    blank unset different same secure insecure safe something what that this very just fine okay good bad old new there
+    here for with from over under about like all quite way one somewhere nowhere getting written
+    gone lost stolen unknown mandatory right password passwd secret plaintext case-sensitive bcrypt scrypt argon2
+    argon2id md5 sha256 falsch richtig abgelaufen faux obligatoire""".split()
 )
 
 
 def mask(text: str) -> str:
     """The text with each secret, and anything between `<private>` tags, replaced by a mark."""
     lowered = text.lower()
-    found = [m for cues, shape in _SHAPES if any(c in lowered for c in cues) for m in re.finditer(shape, text)]
-    if re.search(r"[\w-]{16}", text, re.ASCII):
-        found += re.finditer(_PREFIXED, text, re.ASCII)
-    spans = [match.span("secret") for match in found]
-    for cues, shape in ((_STATED_CUES, _STATED), (_CJK_CUES.split("|"), _STATED_CJK)):
-        if any(cue in lowered for cue in cues):
-            stated = filter(_is_secret, re.finditer(shape, text))
-            spans += [(m.start("secret"), m.start("secret") + len(m["secret"].rstrip(".,;"))) for m in stated]
     pieces = []
     position = 0
-    for start, end in sorted(spans):
+    for start, end in sorted(
+        [*_private(text, lowered), *_prefixed(text), *_shaped(text, lowered), *_stated(text, lowered)]
+    ):
         if start >= position:
             pieces += [text[position:start], MASK]
         position = max(position, end)
@@ -72,20 +90,96 @@ def holds_secret(text: str) -> bool:
     return mask(text) != text
 
 
+def _private(text: str, lowered: str) -> Iterator[Span]:
+    """Tags may nest, and one that is never closed hides the rest."""
+    depth = start = 0
+    for tag in re.finditer(r"(?i)<(/?)private>", text) if "<private>" in lowered else ():
+        if not tag[1]:
+            start = start if depth else tag.start()
+            depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                yield start, tag.end()
+    if depth:
+        yield start, len(text)
+
+
+def _prefixed(text: str) -> Iterator[Span]:
+    for prefixes, rest in _PREFIXES.items():
+        for prefix in filter(text.__contains__, prefixes.split()):
+            # A key begins a word, or follows the "\n" of pasted JSON.
+            start = re.escape(prefix)
+            pattern = rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=\\n{start})){rest}"
+            yield from (match.span() for match in re.finditer(pattern, text, re.ASCII))
+
+
+def _shaped(text: str, lowered: str) -> Iterator[Span]:
+    for cues, pattern in _SHAPES:
+        for match in re.finditer(pattern, text) if any(cue in lowered for cue in cues) else ():
+            secret = match.lastindex or 0
+            if MASK not in match[secret] and not re.match(r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$", match[secret]):
+                yield match.span(secret)
+
+
+def _stated(text: str, lowered: str) -> Iterator[Span]:
+    if not any(name in lowered and _ends_a_word(name, lowered) for name in _NAMES.split("|")):
+        return
+    masked_to = 0
+    for match in re.finditer(_STATED, text, re.IGNORECASE):
+        start, end = match.span("value")
+        if end > masked_to and _is_secret(match):
+            if end - start == _LOOKED_AT and (rest := re.compile("[!-~]*").match(text, end)):
+                end = rest.end()
+            masked_to = end
+            yield start, start + len(text[start:end].rstrip(".,;"))
+
+
+def _ends_a_word(name: str, lowered: str) -> bool:
+    """Whether a name is more than the start of "keyboard" or the middle of "spinner"."""
+    return not name.isascii() or any(
+        not rest[:1].isalpha() or not rest[:1].isascii() for rest in lowered.split(name)[1:]
+    )
+
+
 def _is_secret(match: re.Match[str]) -> bool:
     """Whether what follows a word like "password" is a value, rather than talk about one."""
-    value = match["secret"].rstrip(".,;)").strip("\"'`")
-    if value.startswith(MASK) or re.match(_REFERENCE, value):
+    written = match["value"].rstrip(".,;:)")
+    value = written.strip("\"'`")
+    if value.startswith(MASK) or not value or re.match(_REFERENCE, value):
+        return False
+    before = match.string[max(0, match.start() - 24) : match.start()].lower()
+    if match["pin"]:
+        return value.isdigit() and len(value) >= 4 and not match["bare"]
+    if not match["password"]:
+        # "The key is" comes before all sorts of things, and "API key" or "token" before few.
+        vague = match[0].lower().startswith("key") and not re.search(
+            r"(?:api|access|secret|private|license).?$", before
+        )
+        in_environment = match[0].isupper() and match["sign"] == "=" and not vague
+        return len(value) >= 8 if in_environment else _looks_random(value, 20 if vague or match["bare"] else 8)
+    if value.lower() in _DESCRIPTIONS:
         return False
     has_digit = any(map(str.isdigit, value))
-    cue = (match["password"] or "").lower()
-    bare = match.groupdict().get("bare")
-    if cue.startswith("pin"):
-        return value.isdigit() and len(value) >= 4 and not bare
-    if bare:
-        return has_digit and not value.isdigit() and len(value) >= (6 if cue else 20)
-    if not cue:
-        return len(value) >= 20 or (has_digit and len(value) >= 8 and not value.isdigit())
-    following = match.string[match.end("secret") : match.end("secret") + 1]
-    ends_there = match["secret"][-1] in ".,;\"'`" or following != " "
-    return value.lower() not in _DESCRIPTIONS and (not value.isalpha() or ends_there or match["sign"] == "=")
+    if match["bare"] or match["verb"] == "to":
+        return has_digit and len(value) >= 6
+    if has_digit or written != value or match["sign"] == "=":
+        return True
+    following = match.string[match.end("value") : match.end("value") + 5]
+    ends_there = match["value"] != written or not following.startswith(" ") or following in (" and ", " but ")
+    is_mine = re.search(r"\b(?:my|our) (?:[\w-]+ )?$", before)
+    is_word = re.fullmatch(r"[^\W\d_]+(?:-[a-z]+)?[?!]?", value)
+    return not is_word or (bool(ends_there or is_mine) and not re.search(r"(?:ed|ing|ble|ly|\?)$", value))
+
+
+def _looks_random(value: str, shortest: int) -> bool:
+    """Unlike a word or an identifier, it often changes between digits, small letters and capitals."""
+    if len(value) < shortest:
+        return False
+    if run := re.match(r"[A-Za-z0-9]{24,}", value):
+        return not re.fullmatch(r"[a-z]{0,12}(?:[A-Z][a-z]{2,14})+", run[0])
+    if value.islower() and not re.search(r"\d", value):
+        return False
+    changes = len(re.findall(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z])", value))
+    has_number = shortest < 20 and re.search(r"\d{3}", value) and not value.isdigit()
+    return changes >= max(3, min(5, len(value) // 6)) or bool(has_number)
