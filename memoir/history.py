@@ -157,7 +157,7 @@ class History:
         for change in self._read("--max-count=1000", files=False):
             if change.id not in undone and "Undoes" in change.trailers:
                 undone.add(change.trailers["Undoes"])
-            elif change.id not in undone and not change.subject.startswith(_OPENINGS):
+            elif not (change.id in undone or "Purged" in change.trailers or change.subject.startswith(_OPENINGS)):
                 return self._get(change.id)
         raise NotFound("there is no change left to undo")
 

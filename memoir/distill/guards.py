@@ -88,6 +88,10 @@ class _Judge:
                 if changes_it:
                     raise _Overrule("pin", "the entry is pinned")
                 return
+        # An earlier line may have taken the place of an entry that the rules copied.
+        sources = [source for source in sources if source.id in self.entries]
+        if not sources and not line.text:
+            return
         if self.request.translate:
             self._translate(line, sources)
         elif not sources:
@@ -228,7 +232,7 @@ class _Judge:
         return [
             self.entries[copy.id]
             for copy in copies
-            if copy.text in said
+            if (copy.said or copy.text) in said
             and copy.id in self.entries
             and self.entries[copy.id].text == copy.text
             and grounded(key_words(copy.text), key_words(text))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memoir.book.model import CAPTURED, Entry
 from memoir.distill.reply import Line, Reply, Unusable
 from memoir.distill.request import Request, shown_text
-from memoir.text.compare import fingerprint, shared
+from memoir.text.compare import fingerprint, names, shared
 from memoir.text.evidence import grounded
 from memoir.text.quotes import Quote, find_quote
 from memoir.text.words import key_words
@@ -70,15 +70,20 @@ def check_shrink(request: Request, matches: list[Match]) -> None:
     An entry that is retired on words about it remains accounted for, so that a cancelled project can go.
     """
     book = {entry.id for entry in request.book if entry.src != CAPTURED}
-    remaining = {source.id for match in matches for source in match.sources if _remains(source, match)} & book
+    spoken_of = key_words(" ".join(m.text for m in [*request.earlier, *request.messages] if m.role == "user"))
+    remaining = {
+        source.id for match in matches for source in match.sources if _remains(source, match, spoken_of)
+    } & book
     if len(book) >= SMALLEST_GUARDED_BOOK and 2 * len(remaining) < len(book):
         raise Unusable(f"the reply keeps only {len(remaining)} of the book's {len(book)} entries")
 
 
-def _remains(source: Entry, match: Match) -> bool:
+def _remains(source: Entry, match: Match, spoken_of: frozenset[str]) -> bool:
     if match.line.mark == "archive":
         return False
     if match.line.mark or len(match.sources) > 1:
-        about = f"{match.line.text} {match.quote.sentence if match.quote else ''}"
-        return shared(key_words(f"{source.text} {source.section}"), key_words(about)) > 0
+        about = key_words(f"{match.line.text} {match.quote.sentence if match.quote else ''}")
+        # "That one is cancelled" names nothing, but the talk around it does.
+        subject = key_words(source.section) | names(f"x {source.text}") if match.quote else frozenset()
+        return shared(key_words(source.text), about) + shared(subject, about | spoken_of) > 0
     return True

@@ -116,7 +116,8 @@ def _read_line(line: Line, body: str) -> Line:
         body = body[found.end() :]
         for first, last in re.findall(r"(\d+)(?:\s*[–-]\s*(\d+))?", found[1] or found[2] or ""):
             line.numbers += range(int(first), min(int(last or first), int(first) + 1000) + 1)
-    line.text = _as_text(body)
+    # "[others as before]" and "…" stand for lines that the model left out.
+    line.text = "" if not line.numbers and re.fullmatch(r"\s*(?:\[[^\]]*\]|\([^)]*\)|\W*)", body) else _as_text(body)
     if line.numbers and (mark := re.fullmatch(r"(?i)\W*(retired|archived?|kept|unchanged)\W*", line.text)):
         line.text = ""
         _read_flags(line, mark[1])
