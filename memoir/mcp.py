@@ -44,9 +44,7 @@ class Caller:
 
     def __init__(self, layout: Layout, identity: Identity, hooks: bool) -> None:
         self._layout, self._hooks = layout, hooks
-        # A fresh id, so that no session's stored mark can outrank the identity that this process was given.
-        id = f"mcp-{os.urandom(4).hex()}"
-        self._session = Session(layout, Settings(layout), id, folder=os.getcwd(), unmarked=identity)
+        self._session = Session(layout, Settings(layout), "mcp", folder=os.getcwd(), identity=identity)
 
     def instructions(self) -> str | None:
         if self._session.role != "owner":
@@ -58,11 +56,7 @@ class Caller:
             return None
         if not context.text:
             return None
-        if self._hooks:
-            return _WITH_HOOKS
-        # The last line of the usual base says that conversations are remembered, which is untrue here.
-        base = context.base.replace(injection.BASE.rpartition("\n")[2], _WITHOUT_HOOKS)
-        return context._replace(base=base).text
+        return _WITH_HOOKS if self._hooks else context.text.replace(injection.USE, _WITHOUT_HOOKS, 1)
 
     def tools(self) -> list[types.Tool]:
         try:

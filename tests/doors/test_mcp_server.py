@@ -156,6 +156,7 @@ def test_the_companions_base_shell_and_memory_come_in_that_order(cli, memory):
     memory.settings.set("pet", True)
     instructions = on_the_wire(cli)["hello"]["instructions"]
     assert instructions.index("through a shell") < instructions.index("Little Whale") < instructions.index("green tea")
+    assert "is not recorded" in instructions and "without your help" not in instructions
 
 
 def test_it_exits_when_stdin_closes_and_creates_no_book(cli, book):
