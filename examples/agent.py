@@ -4,6 +4,7 @@ MEMOIR_MODEL=openai/gpt-4o-mini python examples/agent.py "I'm allergic to peanut
 MEMOIR_MODEL=openai/gpt-4o-mini python examples/agent.py "What should I not eat?"
 """
 
+import os
 import sys
 import uuid
 
@@ -14,6 +15,7 @@ model, api_base = memory.settings["model"], memory.settings["apiBase"]
 if not model or len(sys.argv) < 2:
     sys.exit("usage: MEMOIR_MODEL=MODEL python agent.py MESSAGE...")
 
+os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")  # or importing it downloads a price list
 import litellm  # noqa: E402  (it takes seconds to load; any OpenAI-style client will do)
 
 session = memory.session(str(uuid.uuid4()), channel="local", user="*")

@@ -31,7 +31,8 @@ Turn = list[dict[str, Any]]  # a user's message and everything that answered it
 
 def chat(
     model: Annotated[
-        str | None, typer.Option(help="The model for this chat and its rewrite. Default: the setting.")
+        str | None,
+        typer.Option("--model", metavar="MODEL", help="The model for this chat and its rewrite. Default: the setting."),
     ] = None,
 ) -> None:
     """Talk to a model that remembers. One line is one message; /exit or Ctrl-D ends the chat."""
@@ -48,7 +49,7 @@ def chat(
     talk = _Talk(session, partner)
     if is_interactive():
         tell(f"Talking to {printable(partner.name)}. /exit or Ctrl-D ends the chat.")
-    for message in _typed() if is_interactive() else sys.stdin:
+    for message in _typed() if is_interactive() else _piped():
         if message.strip() in ("/exit", "/quit"):
             break
         try:
@@ -73,6 +74,10 @@ def _typed() -> Iterator[str]:
         while True:
             yield input("> ") if sys.stdout.isatty() else input()
     tell("")
+
+
+def _piped() -> Iterator[str]:
+    return (line.decode("utf-8-sig", "replace") for line in sys.stdin.buffer)
 
 
 def _remember(session: "Session") -> None:

@@ -48,8 +48,9 @@ def test_a_small_model_with_no_tools_and_a_short_context_keeps_its_memory(memory
     too_long = (400, "This model's maximum context length is 100 tokens")
     partner.will((400, "this model does not support tools"), ["One."], too_long, ["Two."])
     server.will(Status(500))
-    done = cli("chat", input="first\nsecond\n", status=1)
+    done = cli("chat", input="\ufefffirst\r\nsecond\r\n", status=1)
     assert done.stdout == "One.\nTwo.\n" and "tools" not in partner.requests[1]
+    assert sent(partner.requests[0])[0][1].endswith("\nfirst")
     [(_, only)] = sent(partner.requests[3])
     assert "peanuts" in only and only.endswith("second")
     assert "Nothing is lost" in done.stderr and memory.status()["waiting"][0]["messages"] == 4
@@ -102,9 +103,9 @@ def test_chat_says_why_it_cannot_start(cli):
 
 
 def run_example(name, *arguments):
-    env = os.environ | {"OPENAI_API_KEY": "made-up", "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    env = os.environ | {"OPENAI_API_KEY": "made-up", "LITELLM_OFFLINE_MODE": "true"}
     command = [sys.executable, ROOT / "examples" / name, *arguments]
-    done = subprocess.run(command, capture_output=True, text=True, env=env | {"LITELLM_OFFLINE_MODE": "true"})
+    done = subprocess.run(command, capture_output=True, text=True, env=env)
     assert done.returncode == 0, done.stderr
     return done.stdout
 
