@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
+from memoir.book.model import Entry
 from memoir.book.names import name_key
 from memoir.book.parser import Page
 from memoir.doctor.copies import check_copies, originals
@@ -17,6 +18,7 @@ from memoir.store.pages import read_content, to_page
 from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 from memoir.text.secrets import holds_secret
+from memoir.transfer.reconcile import CONFLICT_TAG, rival_of
 
 
 def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
@@ -38,6 +40,7 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
     for finding in [*check_copies(layout, settings, pages), *_duplicate_ids(layout, settings, pages)]:
         # A fix would first commit the hand edits, and so put a secret into the history.
         yield finding._replace(fix=None) if secrets else finding
+    yield from _unsettled(entries)
     for warning in pin_warnings([entry.category for entry in entries if entry.pin and not entry.archived]):
         yield Finding(warning, f"keep {MAX_PINS}, and `memoir unpin ID` the others")
 
@@ -66,6 +69,13 @@ def find_secrets(pages: Mapping[str, Page]) -> Iterator[Finding]:
                 remedy = f"`memoir forget --purge {id}` erases it, from the history too" if id else "delete it there"
                 problem = f"{path}, line {number + 1}: this looks like a password or a key"
                 yield Finding(problem, f"{remedy}; if it is real and was committed or synced, change it")
+
+
+def _unsettled(entries: list[Entry]) -> Iterator[Finding]:
+    rivals = {entry.id: rival_of(entry) for entry in entries if CONFLICT_TAG in entry.tags}
+    for pair in sorted({tuple(sorted((id, rival))) for id, rival in rivals.items() if rival in rivals}):
+        problem = "{} and {} are two texts of one entry that was changed on two machines".format(*pair)
+        yield Finding(problem, "`memoir forget ID` the one that you do not want")
 
 
 def _same_names(paths: list[str]) -> Iterator[Finding]:

@@ -3,11 +3,10 @@
 import json
 from collections.abc import Iterator
 from difflib import get_close_matches
-from importlib.util import find_spec
 
 from memoir.companion.access import LOCAL, is_owner, read_owners
 from memoir.doctor.finding import Finding, Observation
-from memoir.errors import InvalidInput, Refused
+from memoir.errors import InvalidInput, ModelError, Refused
 from memoir.install import inspect_hosts
 from memoir.store.files import read_state
 from memoir.store.layout import Layout
@@ -20,9 +19,8 @@ _SAME_WORD = 0.85
 def check_settings(layout: Layout, settings: Settings) -> Iterator[Observation]:
     try:
         require_enabled(settings)
-        if settings["semantic"] and not find_spec("onnxruntime"):
-            remedy = "install living-memoir[semantic], or run `memoir config set semantic false`"
-            yield Finding("`semantic` is on, and its libraries are not installed", remedy)
+        if settings["semantic"]:
+            yield from _check_semantic(settings)
     except Refused as error:
         yield str(error)
     except InvalidInput as error:
@@ -34,6 +32,19 @@ def check_settings(layout: Layout, settings: Settings) -> Iterator[Observation]:
             yield "access.json names no local owner, so hooks and chat get no memory"
     except InvalidInput as error:
         yield Finding(str(error), "after deleting it, name the owners again with `memoir access add CHANNEL USER`")
+
+
+def _check_semantic(settings: Settings) -> Iterator[Finding]:
+    from memoir.recall.semantic import _names, _needing_extra
+
+    try:
+        with _needing_extra():
+            from memoir.recall.models import load
+
+            for name in filter(None, _names(settings)):
+                load(name)
+    except ModelError as error:
+        yield Finding(f"search goes by words only: {error}", "mend that, or run `memoir config set semantic false`")
 
 
 def _unknown_keys(layout: Layout) -> Iterator[Finding]:

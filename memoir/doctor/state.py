@@ -76,7 +76,7 @@ def _check_bounds(layout: Layout, files: dict[Path, os.stat_result], now: float)
             leftovers.append(path)
     if leftovers:
         problem = f"a crash or an older release left files behind: {len(leftovers)}, such as {leftovers[0]}"
-        yield Finding(problem, "delete them", lambda: [path.unlink(missing_ok=True) for path in leftovers])
+        yield Finding(problem, "delete them", partial(_delete, leftovers))
     # With a margin: they are pruned after a rewrite, which an idle book does not have.
     kept = [*layout.state.glob("sessions/*"), *layout.state.glob("snapshots/*.json")]
     if expired := sum(now - path.stat().st_mtime > 2 * KEEP_SESSIONS for path in kept):
@@ -113,6 +113,11 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
             was_due = is_worth_a_call(usual, False, values, backlog.last_recorded)
             if waited > (ABANDONED if was_due else 7 * DAY):
                 yield Finding(problem, _REWRITE)
+
+
+def _delete(paths: list[Path]) -> None:
+    for path in paths:
+        path.unlink(missing_ok=True)
 
 
 def _files_under(folder: Path) -> dict[Path, os.stat_result]:

@@ -7,8 +7,9 @@ import pytest
 from helpers import contents, git, texts, user
 from scripted import ScriptedModel, Status
 
-from memoir import ModelError
+from memoir import Memoir, ModelError
 from memoir.doctor import examine, state
+from memoir.recall.hits import note_hits
 from memoir.store import journal
 from memoir.store.faults import log_fault
 from memoir.store.inbox import Inbox
@@ -85,6 +86,7 @@ def test_the_command_shows_each_remedy_and_exits_1_until_nothing_is_left(book, p
         (".settings.json", b"{broken", ".settings.json, line 1"),
         (".settings.json", b'{"enable": false, "ofAnotherProgram": 1}', "rename it to 'enabled'"),
         (".settings.json", b'{"apiKey": "sk-abcdefghij0123456789"}', "secret under 'apiKey'"),
+        (".settings.json", b'{"semantic": true, "semanticModel": "/no/such/folder"}', "by words only"),
         ("access.json", b"[]", "access.json is corrupt"),
         (".memoir/inbox/00000000000000000001-a-b.json", b'{"sess', "is damaged"),
         (".git/MERGE_HEAD", b"", "merge or rebase is unfinished"),
@@ -163,6 +165,20 @@ def test_a_category_with_a_similar_name_is_no_copy(book, page, findings):
     assert findings() == []
 
 
+def test_an_entry_changed_on_two_machines_is_reported_until_it_is_settled(memory, page, findings, cli, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", "remote.git")
+    other, [tea] = Memoir(tmp_path / "other"), memory.list()
+    for side in (memory, other):
+        cli("--dir", side.path, "sync", tmp_path / "remote.git")
+    for side, text in ((other, "Likes black tea"), (memory, "Likes green tea")):
+        side.edit(tea.id, text)
+        cli("--dir", side.path, "sync")
+    [finding] = findings(fix=True)
+    assert tea.id in finding and "two machines" in finding
+    memory.forget("black")
+    assert findings() == []
+
+
 def test_with_the_switch_off_the_book_is_not_mended(book, memory, page, findings):
     shutil.copy(page, book / "user (1).md")
     memory.settings.set("enabled", False)
@@ -226,8 +242,6 @@ def test_state_is_brought_back_within_its_bounds(book, memory, page, findings):
 
 
 def test_the_log_hits_and_cursor_keep_their_bounds_by_themselves(book, memory, page, findings):
-    from memoir.recall.hits import note_hits
-
     layout = Layout(book)
     for number in range(600):
         log_fault(layout, "rewrite", "x " * 300)
