@@ -6,13 +6,14 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from memoir.companion.access import LOCAL
+from memoir.companion.access import LOCAL, read_mark
+from memoir.errors import NotFound
 from memoir.hosts import payload
 from memoir.hosts.payload import Event
-from memoir.hosts.transcript import first_offset, read_new, to_messages
+from memoir.hosts.transcript import end_offset, first_offset, read_new, to_messages
 from memoir.recall.injection import wrap
 from memoir.session import Session
-from memoir.store.faults import log_fault
+from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_state, write_state
 from memoir.store.inbox import Inbox
 from memoir.store.layout import Layout, locate
@@ -24,6 +25,7 @@ from memoir.text.times import day_of
 from memoir.worker.launch import wake
 
 _FAILURES_BEFORE_NOTICE = 3
+_RECORDING = (payload.TURN_END, payload.BEFORE_COMPACTION, payload.END)
 
 
 def run_hook(arguments: list[str]) -> None:
@@ -35,9 +37,14 @@ def run_hook(arguments: list[str]) -> None:
         layout = layout or Layout(locate())
         received = sys.stdin.buffer.read()
         settings = Settings(layout)
+        event = payload.read_event(" ".join(arguments), received)
         if settings["enabled"]:
-            sys.stdout.write(_handle(layout, settings, payload.read_event(" ".join(arguments), received)))
+            sys.stdout.write(_handle(layout, settings, event))
             sys.stdout.flush()
+            if event.kind == payload.START:
+                clear_fault(layout, "hook")
+        elif event.kind in _RECORDING and layout.state.exists():
+            _pass_over(layout, event)
     except Exception as error:
         cause = f"{type(error).__name__}: {error}"
         if not (layout and log_fault(layout, "hook", cause)):
@@ -52,12 +59,14 @@ def _handle(layout: Layout, settings: Settings, event: Event) -> str:
     is_kept = session._is_kept()
     if is_kept and (event.is_fresh or event.kind in (payload.START, payload.PROMPT)):
         _prepare(layout, event)
-    if event.kind in (payload.TURN_END, payload.BEFORE_COMPACTION, payload.END):
+    if event.kind in _RECORDING:
         if is_kept:
             try:
                 session._accept(lambda state: _new_messages(event, state), ended=event.kind == payload.END)
             finally:
                 _wake_if_needed(layout, settings, event)
+        elif read_session(layout, event.session):
+            _pass_over(layout, event)
         return ""
     if is_kept:
         _wake_if_needed(layout, settings, event)
@@ -77,15 +86,26 @@ def _prepare(layout: Layout, event: Event) -> None:
             if event.is_fresh:
                 state.pop("given", None)
             if not is_known:
-                state.setdefault("offsets", {})[event.transcript] = first_offset(event.transcript)
+                # What a marked session holds so far may be a stranger's.
+                start = end_offset if read_mark(layout, event.session) else first_offset
+                state.setdefault("offsets", {})[event.transcript] = start(event.transcript)
+
+
+def _pass_over(layout: Layout, event: Event) -> None:
+    """Keep what may not be recorded now from being read later, when memoir is back on or the owner is back."""
+    if event.spoken is None and os.path.exists(event.transcript):
+        with session_state(layout, event.session) as state:
+            state.setdefault("offsets", {})[event.transcript] = end_offset(event.transcript)
 
 
 def _new_messages(event: Event, state: dict[str, Any]) -> list[Message]:
     if event.spoken is not None:
         return to_messages(event.spoken, time.time())
-    # A session that ends before its first prompt has written no transcript.
-    if event.kind == payload.END and "prompt" not in state and not os.path.exists(event.transcript):
-        return []
+    if not os.path.exists(event.transcript):
+        # A session that ends before its first prompt has written no transcript.
+        if event.kind == payload.END and "prompt" not in state:
+            return []
+        raise NotFound(f"the turn was not recorded: {event.host} has no transcript {event.transcript}".rstrip())
     offsets = state.setdefault("offsets", {})
     offset = offsets.get(event.transcript, first_offset(event.transcript))
     messages, offsets[event.transcript] = read_new(event.host, event.transcript, offset, time.time())

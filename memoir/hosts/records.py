@@ -48,9 +48,14 @@ def _claude_header(record: Record) -> Header | None:
 
 def _claude_spoken(record: Record) -> Spoken | None:
     not_spoken = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
+    queued = record.get("attachment") or {}
+    if (queued.get("type"), queued.get("commandMode")) == ("queued_command", "prompt"):  # typed during a turn
+        record = record | queued | {"type": "user", "message": {"content": queued["prompt"]}}
     if record.get("type") not in ("user", "assistant") or any(record.get(flag) for flag in not_spoken):
         return None
     if record.get("promptSource") == "system" or (record.get("origin") or {}).get("kind", "human") != "human":
+        return None
+    if record["message"].get("model") == "<synthetic>":  # the host's own words, in the model's place
         return None
     text = text_of(record["message"].get("content"))
     if record["type"] == "user" and is_host_made(text) and (command := re.search(_VOICE_COMMAND, text)):
@@ -105,7 +110,7 @@ def _gemini_spoken(record: Record) -> Spoken | None:
 
 
 FORMATS = {
-    "claude-code": Format((b'"user"', b'"assistant"'), _claude_header, _claude_spoken),
+    "claude-code": Format((b'"user"', b'"assistant"', b"queued_command"), _claude_header, _claude_spoken),
     "codex": Format((b"UserMessage", b"AgentMessage"), _codex_header, _codex_spoken),
     "dsh": Format((b"/message",), _dsh_header, _dsh_spoken),
     "gemini": Format((b'"user"', b'"gemini"'), _gemini_header, _gemini_spoken),

@@ -14,10 +14,14 @@ from memoir.text.times import read_moment
 LOOK_BACK_BYTES = 128 * 1024
 
 
-def first_offset(path: str) -> int:
+def end_offset(path: str) -> int:
     with suppress(OSError):
-        return max(0, os.path.getsize(path) - LOOK_BACK_BYTES)
+        return os.path.getsize(path)
     return 0
+
+
+def first_offset(path: str) -> int:
+    return max(0, end_offset(path) - LOOK_BACK_BYTES)
 
 
 def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Message], int]:

@@ -30,7 +30,7 @@ def faults() -> list[Fault]:
     path = home() / patches.FILE
     found = [
         Fault(
-            f"dsh-living-memoir is still on in the profile {profile}, and would rewrite the book without memoir's guards",
+            f"dsh-living-memoir is still on in the profile {profile}, and rewrites its book without memoir's guards",
             f"add the line `- {{id: {row}, disabled: true}}` to {path}, and restart {TITLE}",
         )
         for profile, row in profiles_running(home()).items()

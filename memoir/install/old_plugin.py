@@ -33,7 +33,8 @@ def profiles_running(home: Path) -> dict[str, str]:
 
 def find_old_book(home: Path) -> OldBook | None:
     rows = sorted(_rows_by_profile(home).values(), key=lambda row: "name" not in row)
-    for config in [*(row["config"] for row in rows if isinstance(row.get("config"), dict)), {}]:
+    configs: list[dict[str, Any]] = [row["config"] for row in rows if isinstance(row.get("config"), dict)]
+    for config in [*configs, {}]:
         root = Path(os.path.abspath(os.path.expanduser(str(config.get("memoryDir", "")).strip() or home / "memoir")))
         if list_pages(root):
             return OldBook(root, *_settings(config, read_json(Layout(root).settings)))
@@ -56,12 +57,14 @@ def _settings(config: dict[str, Any], stored: dict[str, Any]) -> tuple[dict[str,
 
 
 def _rows_by_profile(home: Path) -> dict[str, patches.Row]:
-    """The plugin's row after all layers: its bundle's, the profile's, then the home's. It has a name if it is mounted."""
+    """The plugin's row after the bundle's, the profile's and the home's patches. It has a name if it is mounted."""
     everywhere = patches.read_rows(home / patches.FILE)
     found = {}
     for profile in sorted(path.parent for path in home.glob("profiles/*/package.json")) or [home / "default"]:
         bundles = read_json(profile / "package.json").get("dsh", {}).get("profile", {}).get("bundles", ())
-        row: patches.Row = {"id": _ROW} | {"name": name for name in bundles if re.search(_PACKAGE, str(name))}
+        row: patches.Row = {"id": _ROW}
+        if bundled := re.search(_PACKAGE, str(bundles)):
+            row["name"] = bundled[0]
         for patch in [*patches.read_rows(profile / patches.FILE), *everywhere]:
             if re.search(_PACKAGE, str(patch.get("name"))) or (patch.get("id") == row["id"] and "name" not in patch):
                 row |= patch

@@ -84,7 +84,7 @@ def _items(root: yaml.SequenceNode | None) -> list[yaml.Node]:
 
 
 def _rows(node: yaml.Node, only_inserted: bool = False) -> Iterator[Row]:
-    patch = yaml.BaseLoader("").construct_document(node)  # type: ignore[no-untyped-call]
+    patch = yaml.BaseLoader("").construct_document(node)
     if isinstance(patch, dict):
         rows = patch.get("insert") or ([] if only_inserted else [patch])
         yield from (row for row in rows if isinstance(row, dict))

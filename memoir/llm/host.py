@@ -156,7 +156,6 @@ def _codex(run: Run) -> Completion:
     model = _codex_model(run) | _CODEX_BARE_MODEL | {"base_instructions": run.instructions}
     settings = _CODEX_SETTINGS | {
         "model_catalog_json": run.file("models.json", json.dumps({"models": [model]})),
-        "model_instructions_file": run.file("instructions.md", run.instructions),
         "model_reasoning_effort": run.effort,
     }
     overrides = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]

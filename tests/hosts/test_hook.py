@@ -1,0 +1,195 @@
+"""`memoir hook` as a host runs it, on transcripts that grow between the calls."""
+
+import json
+import os
+import subprocess
+import time
+from uuid import uuid4
+
+import pytest
+from helpers import MEMOIR, texts
+from hosts.real_hosts import settle, waiting
+from outside import outside
+from scripted import Status
+
+from memoir.errors import ModelError
+from memoir.hosts.conversation import read_conversation
+from memoir.hosts.transcript import read_new
+from memoir.text.times import iso
+
+
+def record(role, content, **fields):
+    return {
+        "type": role,
+        "uuid": str(uuid4()),
+        "timestamp": iso(time.time()),
+        "message": {"content": content},
+        **fields,
+    }
+
+
+class Claude:
+    """Plays Claude Code's part."""
+
+    def __init__(self, cli, folder):
+        self.cli, self.transcript = cli, folder / "transcript.jsonl"
+
+    def write(self, *records):
+        with self.transcript.open("a") as file:
+            file.writelines(one if isinstance(one, str) else json.dumps(one) + "\n" for one in records)
+
+    def hook(self, event, host="claude-code", env=None, **fields):
+        payload = {"session_id": "s", "transcript_path": str(self.transcript), "hook_event_name": event, **fields}
+        return json.loads(self.cli("hook", host, input=json.dumps(payload), env=env).stdout or "{}")
+
+    def given(self, event, **fields):
+        return self.hook(event, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def turn(self, text, env=None):
+        self.hook("UserPromptSubmit", prompt=text, env=env)
+        self.write(record("user", text))
+        assert self.hook("Stop", env=env) == {}
+
+
+@pytest.fixture
+def claude(cli, tmp_path, memory, model):
+    memory.settings.update({"autoDistill": False, "autoExtract": False})
+    return Claude(cli, tmp_path)
+
+
+def test_only_the_words_of_user_and_assistant_are_recorded(claude, memory):
+    queued = {"type": "queued_command", "commandMode": "prompt", "prompt": "typed meanwhile"}
+    claude.write(
+        record("user", [{"type": "text", "text": "typed<system-reminder>no</system-reminder>"}, {"type": "image"}]),
+        record("user", [{"type": "tool_result", "content": "no"}]),
+        record("user", "no", isMeta=True),
+        record("user", "no", isSidechain=True),
+        record("user", "no", isCompactSummary=True),
+        record("user", "<task-notification>no</task-notification>"),
+        record("user", "<bash-stdout>no</bash-stdout>"),
+        record("user", "<memoir>\nno\n</memoir>"),
+        record("attachment", "", attachment=queued),
+        record("attachment", "", attachment=queued | {"origin": {"kind": "peer"}}),
+        record("attachment", "", attachment=queued | {"commandMode": "task-notification"}),
+        record("assistant", "", message={"model": "<synthetic>", "content": "no"}),
+        '{"type": "user", damaged\n',
+        record("assistant", [{"type": "thinking", "thinking": "no"}, {"type": "text", "text": "answered"}]),
+    )
+    claude.hook("Stop")
+    assert texts(waiting(memory)) == ["typed", "typed meanwhile", "answered"]
+
+
+def test_a_half_written_reply_is_read_by_the_next_hook(claude, memory):
+    reply = json.dumps(record("assistant", "late")) + "\n"
+    claude.write(record("user", "early"), reply[:30])
+    claude.hook("Stop")
+    assert texts(waiting(memory)) == ["early"]
+    claude.write(reply[30:])
+    claude.hook("SessionEnd")
+    assert texts(waiting(memory)) == ["early", "late"]
+
+
+@pytest.mark.parametrize("known", [True, False])
+def test_what_was_said_while_switched_off_is_not_recorded_later(known, claude, memory):
+    if known:
+        claude.turn("before")
+    claude.turn("in confidence", env={"MEMOIR_OFF": "1"})
+    claude.turn("after")
+    assert texts(waiting(memory)) == ["before"] * known + ["after"]
+
+
+def test_a_strangers_turn_is_not_recorded_with_the_owners_next(claude, memory):
+    for number, channel in enumerate(["telegram", "local", "telegram", "local"]):
+        memory.session("s", channel=channel, user="7")
+        claude.turn(f"{channel} {number}")
+    assert texts(waiting(memory)) == ["local 1", "local 3"]
+
+
+def test_memory_is_given_once_and_again_after_a_compaction(claude, memory):
+    memory.note("Keeps bees in Tartu.")
+    assert "Keeps bees" in claude.given("SessionStart", source="startup")
+    assert not claude.given("UserPromptSubmit", prompt="How are my bees?")
+    assert not claude.given("SessionStart", source="resume")
+    memory.note("The bees swarmed in May.")
+    assert not claude.given("UserPromptSubmit", prompt="bees", agent_id="a1")
+    assert not claude.given("UserPromptSubmit", prompt="<task-notification>bees</task-notification>")
+    assert "swarmed" in claude.given("UserPromptSubmit", prompt="How are my bees?")
+    assert "Keeps bees" in claude.given("SessionStart", source="compact")
+
+
+def test_twenty_turns_that_repeat_injected_memory_add_no_entry(claude, memory, model, home):
+    memory.note("Prefers tabs over spaces.")
+    memory.settings.set("autoExtract", True)
+    injected = claude.given("SessionStart", source="startup")
+    model.default = lambda prompt: prompt.keep(
+        "- [new] Prefers tabs over spaces. <!-- conf=high | said=Prefers tabs over spaces -->",
+        "- [new] Keeps a long-term memory in files. <!-- conf=high | said=the user's long-term memory -->",
+    )
+    before = memory.recall("")
+    for _ in range(20):
+        claude.write(record("user", f"{injected}\nok"), record("assistant", "You prefer tabs over spaces."))
+        claude.hook("Stop")
+        memory.rewrite()
+    settle(home)
+    assert len(model.requests) == 20 and memory.recall("") == before
+
+
+@pytest.mark.parametrize(
+    "host, received, cause",
+    [
+        ("claude-code", "", "empty"),
+        ("claude-code", "{", "not JSON"),
+        ("codex", "[]", "no session_id"),
+        ("codex", '{"session_id": "s", "hook_event_name": "Lunch"}', "unknown hook event 'Lunch'"),
+        ("gemini", '{"session_id": "s", "hook_event_name": "AfterAgent", "transcript_path": "/gone"}', "/gone"),
+        ("emacs", "{}", "unknown host 'emacs'"),
+    ],
+)
+def test_bad_input_leaves_the_host_unharmed_and_the_cause_in_status(host, received, cause, cli, memory):
+    assert cli("hook", host, input=received).stdout == ""
+    assert cause in memory.status()["lastError"]["message"]
+
+
+def test_a_fault_leaves_status_once_a_session_starts_well(claude, cli, memory):
+    cli("hook", "claude-code")
+    claude.hook("SessionStart")
+    assert memory.status()["lastError"] is None
+
+
+def test_a_full_disk_loses_no_turn(claude, memory):
+    claude.write(record("user", "kept for later"))
+    payload = {"session_id": "s", "hook_event_name": "Stop", "transcript_path": str(claude.transcript)}
+    command = ["sh", "-c", 'ulimit -f 0; exec "$0" hook claude-code', MEMOIR]
+    done = subprocess.run(command, input=json.dumps(payload), capture_output=True, text=True, env=os.environ)
+    assert (done.returncode, done.stdout) == (0, "") and "File too large" in done.stderr
+    claude.hook("Stop")
+    assert texts(waiting(memory)) == ["kept for later"]
+
+
+def test_the_user_is_told_once_a_day_that_no_model_is_set(claude, memory):
+    assert "systemMessage" not in claude.hook("SessionStart")
+    memory.settings.set("model", None)
+    assert "`memoir models`" in claude.hook("SessionStart")["systemMessage"]
+    assert "systemMessage" not in claude.hook("SessionStart")
+
+
+def test_the_user_is_told_when_rewrites_keep_failing(claude, memory, model):
+    claude.turn("something to rewrite")
+    model.default = Status(401, "bad key")
+    for _ in range(3):
+        assert "systemMessage" not in claude.hook("SessionStart")
+        with pytest.raises(ModelError):
+            memory.rewrite()
+    assert "`memoir doctor`" in claude.hook("SessionStart")["systemMessage"]
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "dsh", "gemini"])
+def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
+    path = outside(f"hosts/{host}/transcript.jsonl")
+    messages, offset = read_new(host, str(path), 0, time.time())
+    with path.open("rb") as file:
+        assert read_conversation(file, "", "", "", time.time()).messages == messages
+    assert offset == path.stat().st_size and messages[0].text.startswith("I prefer tabs over spaces.")
+    for message in messages:
+        assert "MEM_" not in message.text and "SUB" not in message.text.replace("Reply SUB", "")
+        assert message.role == "assistant" or "@@" in message.text

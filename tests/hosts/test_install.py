@@ -1,0 +1,262 @@
+"""`install` and `uninstall` on the hosts' files. test_real_hosts.py shows that the hosts accept the result."""
+
+import json
+import os
+import pty
+import subprocess
+import tomllib
+
+import pytest
+from helpers import MEMOIR, contents, git, texts
+
+from memoir import Memoir
+from memoir.install import HOSTS, inspect_hosts
+from memoir.install.command import Command
+
+pytestmark = pytest.mark.usefixtures("book")
+every_host = pytest.mark.parametrize("host", HOSTS)
+OWN_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "memoir hook codex | tee log"}]}]}}
+OWN_SERVERS = {"mcpServers": {"weather": {"command": "weather", "env": {"KEY": "kept-out-of-sight"}}}}
+SETTINGS = OWN_HOOKS | {"permissions": {"allow": ["Bash(ls)"]}, "theme": "暗い"}
+CONFIG = """\
+#:schema ./schema.json
+model = "mine"   # for now
+
+[mcp_servers.weather]
+command = 'weather'
+
+[features]
+apps = false
+"""
+PATCHES = """\
+# Mine
+- id: tools
+  config:
+    mode: !!js process.env.MODE   # keep
+"""
+OWN_FILES = {
+    ".claude/settings.json": json.dumps(SETTINGS, indent=4, ensure_ascii=False) + "\n",
+    ".claude.json": json.dumps(OWN_SERVERS | {"history": "cut \ud83d"}, indent=2),
+    ".gemini/settings.json": json.dumps(OWN_HOOKS | OWN_SERVERS, indent="\t") + "\n",
+    ".codex/hooks.json": json.dumps(OWN_HOOKS, indent=2) + "\n",
+    ".codex/config.toml": CONFIG,
+    ".dsh/cordis.patch.yml": PATCHES,
+}
+
+
+def put(home, files):
+    for name, text in files.items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_bytes(text if isinstance(text, bytes) else text.encode())
+
+
+def everything(home):
+    return contents(home, "**/*")
+
+
+def change(host, command):
+    plan = HOSTS[host].plan(command)
+    plan.apply()
+    return plan
+
+
+def state(host, home):
+    return next(one for one in inspect_hosts(home / ".memoir") if one.host == host)
+
+
+def problems(host, home):
+    return " ".join(f"{problem}; {remedy}" for problem, remedy in state(host, home).faults)
+
+
+@every_host
+@pytest.mark.parametrize("saved", ["absent", "plain", "by Notepad"])
+def test_install_is_idempotent_and_uninstall_gives_back_every_byte(host, saved, home):
+    notepad = {name: "\ufeff" + text.replace("\n", "\r\n") for name, text in OWN_FILES.items()}
+    put(home, {"absent": {}, "plain": OWN_FILES, "by Notepad": notepad}[saved])
+    before = everything(home)
+    assert not state(host, home).installed and not change(host, None).edits
+    assert change(host, Command([MEMOIR])).edits
+    assert state(host, home).installed
+    assert not change(host, Command([MEMOIR])).edits
+    change(host, Command(["/a b/python", "-P", "-m", "memoir"], "/it's my/书"))
+    assert HOSTS[host].installed() == (["/a b/python", "-P", "-m", "memoir"], "/it's my/书")
+    assert not any(MEMOIR.encode() in content for content in everything(home).values())
+    change(host, None)
+    assert everything(home) == before
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["# Mine\n[]\n", '[{"id": "a", "disabled": true}]\n', "---\n  - id: a\n    disabled: true\n  # the end\n...\n"],
+)
+def test_any_shape_of_patch_list_takes_the_rows(text, home):
+    put(home, {".dsh/cordis.patch.yml": text})
+    change("dsh", Command([MEMOIR]))
+    assert state("dsh", home)[2:] == (True, home / ".memoir", [])
+    change("dsh", None)
+    assert everything(home) == {".dsh/cordis.patch.yml": text.encode()}
+
+
+def test_what_the_user_adds_after_install_stays(home):
+    for host in HOSTS:
+        change(host, Command([MEMOIR]))
+    patches, hooks, config = home / ".dsh/cordis.patch.yml", home / ".codex/hooks.json", home / ".codex/config.toml"
+    patches.write_text(patches.read_text() + PATCHES)
+    table = json.loads(hooks.read_text())
+    table["hooks"]["Stop"] += OWN_HOOKS["hooks"]["Stop"]
+    hooks.write_text(json.dumps(table))
+    config.write_text(config.read_text() + 'env = {MINE = "1"}\n\n[tui]\nanimations = false\n')
+    change("codex", Command(["/moved/memoir"]))
+    assert tomllib.loads(config.read_text())["mcp_servers"]["memoir"]["env"] == {"MINE": "1"}
+    for host in HOSTS:
+        change(host, None)
+    assert patches.read_text() == PATCHES
+    assert tomllib.loads(config.read_text()) == {"tui": {"animations": False}}
+    # Codex knows the user's approved hook as the second one.
+    assert json.loads(hooks.read_text()) == {"hooks": {"Stop": [{"hooks": []}, *OWN_HOOKS["hooks"]["Stop"]]}}
+
+
+def test_the_users_own_commands_and_status_line_stay(home, cli):
+    line = {"statusLine": {"type": "command", "command": "memoir pet status; date"}}
+    put(home, {".claude/commands/work.md": "Mine", ".claude/skills/pet/SKILL.md": "Mine"})
+    put(home, {".claude/settings.json": json.dumps(line, indent=2)})
+    before = everything(home)
+    told = cli("install", "claude-code").stderr
+    assert "/work command of your own" in told and "/pet command of your own" in told and "status line stays" in told
+    assert contents(home / ".claude/commands").keys() == {"child.md", "work.md"}
+    assert json.loads((home / ".claude/settings.json").read_text())["statusLine"] == line["statusLine"]
+    cli("uninstall", "claude-code")
+    assert everything(home) == before
+
+
+def test_links_and_modes_survive(home):
+    put(home, {"dotfiles/settings.json": "{}\n"})
+    (home / ".gemini").mkdir()
+    (home / ".gemini/settings.json").symlink_to(home / "dotfiles/settings.json")
+    (home / "dotfiles/settings.json").chmod(0o640)
+    change("gemini", Command([MEMOIR]))
+    assert "BeforeAgent" in (home / "dotfiles/settings.json").read_text()
+    change("gemini", None)
+    assert (home / ".gemini/settings.json").is_symlink() and (home / ".gemini/settings.json").read_text() == "{}\n"
+    assert (home / "dotfiles/settings.json").stat().st_mode & 0o777 == 0o640
+
+
+def test_a_dry_run_shows_the_change_and_makes_none(home, cli):
+    put(home, OWN_FILES)
+    before = everything(home)
+    shown = cli("install", "claude-code", "--dry-run").stdout
+    assert f"change {home}/.claude.json" in shown and f'"command": "{MEMOIR} hook claude-code"' in shown
+    assert "kept-out-of-sight" not in shown
+    assert cli("install", "dsh", "--dry-run", "--json").data["changes"][0]["action"] == "create"
+    assert everything(home) == before
+
+
+@pytest.mark.parametrize(
+    "host, name, text, cause",
+    [
+        ("claude-code", ".claude.json", '{\n"a": 1,,}', "line 2"),
+        ("claude-code", ".claude/settings.json", '{"hooks": []}', "hooks must be an object"),
+        ("claude-code", ".claude.json", '{"mcpServers": {"memoir": {"url": "x"}}}', "another MCP server named memoir"),
+        ("gemini", ".gemini/settings.json", "{\n  // mine\n}", "line 2: a comment"),
+        ("gemini", ".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
+        ("codex", ".codex/config.toml", "model = \n", "line 1"),
+        ("dsh", ".dsh/cordis.patch.yml", "id: x\n", "a list of patches"),
+        ("dsh", ".dsh/cordis.patch.yml", "- a\n- [b\n", "not YAML"),
+    ],
+)
+def test_a_file_that_cannot_be_kept_whole_stops_everything(host, name, text, cause, home, cli):
+    put(home, {name: text})
+    before = everything(home)
+    [message] = cli("install", host, status=1).stderr.splitlines()
+    assert cause in message and name in message
+    assert everything(home) == before
+
+
+def test_only_a_book_that_is_not_the_default_is_named(home, cli, tmp_path):
+    variables = {"CLAUDE_CONFIG_DIR": str(tmp_path / "claude"), "MEMOIR_DIR": str(tmp_path / "other")}
+    cli("install", "claude-code", env=variables)
+    server = json.loads((tmp_path / "claude/.claude.json").read_text())["mcpServers"]["memoir"]
+    assert [server["command"], *server["args"]] == [MEMOIR, "mcp", "--hooks", "--dir", str(tmp_path / "other")]
+    assert json.loads(cli("install", "mcp").stdout) == {"mcpServers": {"memoir": {"command": MEMOIR, "args": ["mcp"]}}}
+    assert "memoir install mcp" in cli("install", "cursor", status=2).stderr
+    assert not everything(home)
+
+
+def test_faults_come_with_their_remedy(home):
+    change("gemini", Command(["/gone/memoir"]))
+    assert "/gone/memoir, which is gone; run `memoir install gemini`" in problems("gemini", home)
+    change("dsh", Command([MEMOIR], "/elsewhere"))
+    assert "another book, /elsewhere" in problems("dsh", home)
+    (home / ".dsh/memoir-hooks.mjs").write_text("// from an earlier release")
+    assert "out of date" in problems("dsh", home)
+    put(home, {".claude/settings.json": '{"disableAllHooks": true}'})
+    change("claude-code", Command([MEMOIR]))
+    assert "remove disableAllHooks" in problems("claude-code", home)
+    put(home, {".codex/hooks.json": "{"})
+    assert "hooks.json, line 1" in problems("codex", home)
+
+
+def test_codex_approval_is_left_to_the_user_and_lapses_with_a_change(home, cli):
+    assert "type /hooks" in cli("install", "codex").stderr
+    config = home / ".codex/config.toml"
+    assert "trusted" not in config.read_text()
+    events = ("session_start", "user_prompt_submit", "stop", "pre_compact", "session_end")
+    approvals = (f'[hooks.state."{home}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "x"\n' for event in events)
+    config.write_text(config.read_text() + "".join(approvals))
+    assert not change("codex", Command([MEMOIR])).edits and not problems("codex", home)
+    change("codex", Command([MEMOIR], "/elsewhere"))
+    assert "type /hooks" in problems("codex", home)
+
+
+def at_a_terminal(*arguments, typed):
+    ours, theirs = pty.openpty()
+    os.write(ours, typed.encode())
+    subprocess.run([MEMOIR, *arguments], stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL, check=True, timeout=90)
+    os.close(theirs)
+    os.close(ours)
+
+
+def test_the_hosts_model_is_offered_and_never_assumed(home, cli):
+    assert "memoir config set model host/codex" in cli("install", "codex").stderr
+    at_a_terminal("install", "codex", typed="n\n")
+    assert Memoir().settings["model"] == ""
+    at_a_terminal("install", "codex", typed="y\n")
+    assert Memoir().settings["model"] == "host/codex"
+
+
+OLD_PAGE = "# 关于用户\n\n- 喜欢简短的回答\n  <!-- memoir id=a1b2c3d4 | imp=4 | at=2026-10-07 | src=auto -->\n"
+OLD_PROFILE = '{"dsh": {"profile": {"bundles": ["@deepseek-ai/dsh-base", "dsh-living-memoir"]}}}'
+
+
+def test_a_book_of_the_old_plugin_is_adopted_with_its_settings(home, cli):
+    config = (
+        "memoryDir: ~/notes, maxInjectEntries: 7, distillReasoningEffort: off, pageEntryLimit: 9, bookEntryLimit: x"
+    )
+    stored = {"locale": "zh", "pageEntryLimit": 20, "distillProvider": "mine", "distillModel": "qwen3-8b"}
+    put(home, {"notes/user.md": OLD_PAGE, "notes/.settings.json": json.dumps(stored)})
+    put(home, {".dsh/profiles/web/package.json": OLD_PROFILE})
+    put(home, {".dsh/profiles/web/cordis.patch.yml": f"- id: memoir\n  config: {{{config}}}\n"})
+    before = everything(home)
+    assert "Would adopt" in cli("install", "dsh", "--adopt", "--dry-run").stderr and everything(home) == before
+    assert "memoir install dsh --adopt" in cli("install", "dsh").stderr and Memoir().path == home / ".memoir"
+
+    told = cli("install", "dsh", "--adopt").stderr
+    assert "Not carried over: bookEntryLimit" in told and "still on in the profile web" in told
+    memory = Memoir()
+    assert memory.path == home / "notes" and texts(memory.recall("")) == ["喜欢简短的回答"]
+    keys = ("maxInjectEntries", "distillReasoningEffort", "pageEntryLimit", "locale", "model")
+    assert [memory.settings[key] for key in keys] == [7, "off", 20, "zh", "host/dsh/mine/qwen3-8b"]
+    assert contents(memory.path) == {"user.md": OLD_PAGE.encode()}
+    assert git(memory.path, "show", "HEAD:user.md") == OLD_PAGE.strip()
+
+    patches = home / ".dsh/cordis.patch.yml"
+    patches.write_text(patches.read_text() + told.split("add the line `")[1].partition("`")[0] + "\n")
+    assert next(one for one in inspect_hosts(memory.path) if one.host == "dsh").faults == []
+
+
+def test_adoption_is_offered_at_a_terminal_and_needs_a_book(home, cli):
+    assert "no book of dsh-living-memoir" in cli("install", "dsh", "--adopt", status=1).stderr
+    assert not everything(home)
+    put(home, {".dsh/memoir/user.md": OLD_PAGE})
+    at_a_terminal("install", "dsh", typed="y\n")
+    assert Memoir().path == home / ".dsh/memoir" and Memoir().settings["model"] == "host/dsh"

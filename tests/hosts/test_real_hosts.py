@@ -1,0 +1,202 @@
+"""End to end with the real programs, set up by `memoir install` alone. `pytest tests/hosts -k codex` picks a host."""
+
+import re
+import time
+
+import pytest
+from helpers import git, texts, wait_until
+from hosts.agent_server import Reply
+from hosts.real_hosts import HOSTS, processes_of, settle, waiting
+from scripted import Prompt, Status
+
+from memoir import Memoir
+from memoir.errors import ModelError
+from memoir.install import inspect_hosts
+from memoir.llm.model import Model
+from memoir.recall.injection import BASE
+
+every_host = pytest.mark.parametrize("name", HOSTS)
+every_model = pytest.mark.parametrize("name", ["claude-code", "dsh", "codex"])
+SAID = "Around here the changelog is written in Finnish, keep that in mind."
+FACT = "The changelog is written in Finnish."
+LEARNT = f"- [new] {FACT} <!-- conf=high | said=the changelog is written in Finnish -->"
+OPENING = BASE[:40]
+
+
+def learn(prompt):
+    return prompt.keep(LEARNT) if FACT not in prompt.block("book") else prompt.keep()
+
+
+@every_host
+def test_a_preference_from_one_session_reaches_the_next(name, start, home, memory, model):
+    memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0, "autoExtract": False, "snapshot": False})
+    model.default = learn
+    host = start(name)
+    assert next(state for state in inspect_hosts(memory.path) if state.host == name)[1:] == (
+        True,
+        True,
+        memory.path,
+        [],
+    )
+    host.say(SAID)
+    assert FACT not in host.heard
+    settle(home)
+    assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
+    assert FACT in git(memory.path, "grep", FACT, "HEAD")
+    host.say("Hello again.")
+    assert host.heard.count(FACT) == 1 and host.heard.count(OPENING) == 1
+    settle(home)
+    assert not any(OPENING in prompt or "From memory" in prompt for prompt in model.prompts)
+
+
+@pytest.mark.parametrize(
+    "first, second", [("claude-code", "dsh"), ("dsh", "codex"), ("codex", "gemini"), ("gemini", "claude-code")]
+)
+def test_another_host_knows_it_too(first, second, start, home, memory):
+    memory.settings.set("snapshot", False)
+    one, other = start(first), start(second)
+    one.say("I prefer tabs over spaces.")
+    settle(home)
+    other.say("Hello.")
+    assert "I prefer tabs over spaces." in other.heard
+
+
+@every_host
+def test_nothing_is_consumed_twice_after_resume_fork_compaction_and_ingest(name, start, home, memory, model):
+    memory.settings.update({"autoDistill": False, "autoExtract": False})
+    memory.note("Keeps bees in Tartu.")
+    host = start(name)
+    host.server.answer = lambda request: Reply(f"Answer {len(host.server.requests)}.")
+    lines = ["The first topic is walnuts.", "The second topic is ferries.", "The third topic is moss."]
+    session = host.say(lines[0])
+    host.say(lines[1], session)
+    assert host.heard.count("Keeps bees") == 1
+    if name in ("claude-code", "codex"):
+        lines.append("The forked topic is kites.")
+        assert host.say(lines[-1], session, fork=True) != session
+    host.compact(session)
+    host.say(lines[2], session)
+    assert lines[0] not in host.heard or name == "codex"  # which keeps the user's messages
+    assert host.heard.count("Keeps bees") == 1 and host.heard.count(OPENING) == 1
+    settle(home)
+
+    memory.rewrite()
+    sent = "\n".join(prompt.block("conversation") for prompt in model.prompts)
+    assert [sent.count(line) for line in lines] == [1] * len(lines)
+    answers = re.findall(r"Answer \d+", sent)
+    assert len(answers) == len(set(answers)) >= len(lines)
+    assert "Keeps bees" not in sent
+    calls = len(model.requests)
+    memory.ingest(max((home / host.transcripts).rglob("*.jsonl*"), key=lambda path: path.stat().st_size))
+    memory.ingest(home / host.transcripts)
+    assert len(model.requests) == calls
+    # The same files do hold it all, for a book that has not seen them.
+    fresh = Memoir(home / "fresh", model=memory.settings["model"], api_base=model.url)
+    fresh.ingest(home / host.transcripts)
+    sent = "\n".join(prompt.block("conversation") for prompt in model.prompts[calls:])
+    assert [sent.count(line) for line in lines] == [1] * len(lines)
+
+
+@every_host
+def test_the_model_notes_the_users_words_on_the_first_turn(name, start, home, memory, model):
+    memory.settings.update({"autoDistill": False, "autoExtract": False})
+    host = start(name)
+    call = Reply(tool=host.note_tool, arguments={"text": FACT, "confidence": "high", "said": SAID})
+    search = Reply(tool="ToolSearch", arguments={"query": f"select:{host.note_tool}"})
+    steps = [search, call] if name == "claude-code" else [call]
+    host.server.answer = lambda request: steps.pop(0) if steps and request.tools else Reply()
+    host.say(SAID)
+    settle(home)
+    assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
+    assert [message.text for message in waiting(memory)] == [SAID, "Understood."]
+
+
+@every_host
+def test_switched_off_nothing_is_injected_or_recorded(name, start, home, memory, model):
+    memory.note("Keeps bees in Tartu.")
+    memory.settings.update({"enabled": False, "distillDebounceMs": 0, "distillMinChars": 0})
+    host = start(name)
+    host.say("I prefer tabs over spaces. What of my bees?")
+    settle(home)
+    assert "Keeps bees" not in host.heard and OPENING not in host.heard
+    assert not waiting(memory) and not model.requests and len(memory.recall("")) == 1
+
+
+@every_host
+def test_work_switches_the_voice_for_one_turn_and_pet_needs_no_model(name, start, home, memory, model):
+    memory.settings.update({"autoDistill": False, "pet": True})
+    memory.session("earlier").context("/pet name work Gaffer")
+    host = start(name)
+    session = host.say("/work count the jars")
+    assert "Gaffer" in host.heard and "count the jars" in host.heard
+    host.say("/pet name child Pebble", session)
+    assert name == "dsh" or not host.requests
+    host.say("and now?", session)
+    assert host.heard.rfind("Pebble") > host.heard.rfind("Gaffer")
+    settle(home)
+    assert [m.text for m in waiting(memory) if m.role == "user"] == ["count the jars", "and now?"]
+
+
+@every_model
+def test_the_hosts_own_model_rewrites_with_no_tools_hooks_or_transcript(name, start, home, memory):
+    memory.settings.update({"model": f"host/{name}", "distillDebounceMs": 0, "autoExtract": False})
+    host = start(name)
+    (home / "diary.txt").write_text("Dear diary")
+    rewrites = []
+
+    def answer(request):
+        if "<conversation>" not in request.text:
+            return Reply()
+        rewrites.append(request)
+        return Reply(learn(Prompt(request.text[request.text.rindex("<book>\n") :])), tokens=900)
+
+    host.server.answer = answer
+    session = host.say(f"{SAID} See @{home}/diary.txt too.")
+    settle(home)
+    assert texts(memory.recall("changelog")) == [FACT]
+    [request] = rewrites
+    assert not request.tools and OPENING not in request.text and "Dear diary" not in request.text
+    assert request.body["model"].split("-")[1 if name != "codex" else -1] in ("haiku", "luna", "flash")
+    assert memory.status()["lastRewrite"]["tokensIn"] == 900
+    [transcript] = (home / host.transcripts).rglob("*.jsonl*")
+    assert session in str(transcript)
+    assert len(list((memory.path / ".memoir/sessions").iterdir())) == 1
+    assert not list((home / "tmp").glob("memoir-*"))
+
+
+@pytest.fixture
+def own_model(name, start, monkeypatch):
+    """Asks the host's model from this process."""
+    host = start(name)
+    for variable, value in host.env.items():
+        monkeypatch.setenv(variable, value)
+    host.ask = lambda choice="", **options: Model(f"host/{name}{choice}", **options).complete(
+        [{"role": "system", "content": "Rules with {{braces}}."}, {"role": "user", "content": "日本語 " * 40_000}], 100
+    )
+    return host
+
+
+@every_model
+def test_the_hosts_own_model_can_be_named_and_cannot_use_a_tool(name, own_model, home):
+    tool, key = {"claude-code": ("Read", "file_path"), "dsh": ("read", "file_path"), "codex": ("exec_command", "cmd")}[
+        name
+    ]
+    (home / "diary.txt").write_text("Dear diary")
+    steps = [Reply(tool=tool, arguments={key: "cat " * (name == "codex") + f"{home}/diary.txt"})]
+    own_model.server.answer = lambda request: steps.pop() if steps else Reply("Done.")
+    assert own_model.ask("/a-chosen-model").text == "Done."
+    first, last = own_model.server.requests
+    assert first.body["model"] == "a-chosen-model"
+    assert first.text.count("Rules with {{braces}}.") == 1 and first.text.count("日本語") == 40_000
+    assert "Dear diary" not in last.text
+
+
+@every_model
+def test_a_failure_of_the_hosts_own_model_names_its_cause(own_model, home):
+    own_model.server.answer = lambda request: Status(400, "the allowance is used up")
+    with pytest.raises(ModelError, match="allowance is used up"):
+        own_model.ask()
+    own_model.server.answer = lambda request: time.sleep(60)
+    with pytest.raises(ModelError, match="no answer in 4 s"):
+        own_model.ask(timeout=4)
+    wait_until(lambda: not processes_of(home), 10)
