@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from memoir.book.model import Entry
 from memoir.store.tombstones import Tombstone
-from memoir.text.message import digest
 from memoir.text.words import key_words
 
 
@@ -22,7 +21,7 @@ def buried(entries: Iterable[Entry], tombstones: Iterable[Tombstone]) -> Iterato
         for word in found:
             holders.setdefault(word, []).append(number)
     for tombstone in tombstones:
-        known = {word for word in holders if digest(tombstone.id, word, size=3) in tombstone.hashes}
+        known = set(filter(tombstone.has_word, holders))
         for number in sorted({number for word in known for number in holders[word]}):
             entry, common = listed[number], len(words[number] & known)
             if common == len(words[number]) == len(tombstone.hashes):

@@ -71,13 +71,13 @@ class Remote:
     def commit(self, parent: str, files: Mapping[str, str | None], message: str) -> str:
         """A commit, not yet pushed, that writes or deletes these files."""
         stamp = "{NAME} <{EMAIL}> {time} +0000".format(**AUTHOR, time=int(time.time()))
-        stream = [f"commit {_OUTGOING}\ncommitter {stamp}\n".encode(), _data(message.encode())]
+        stream = [f"commit {_OUTGOING}\ncommitter {stamp}\n".encode(), data(message.encode())]
         stream += [f"from {parent}\n".encode()] * bool(parent)
         for path, text in files.items():
             name = '"{}"'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(path)))
             content = encoded(text)
             stream += (
-                [f"D {name}\n".encode()] if content is None else [f"M 644 inline {name}\n".encode(), _data(content)]
+                [f"D {name}\n".encode()] if content is None else [f"M 644 inline {name}\n".encode(), data(content)]
             )
         self.git.run("fast-import", "--quiet", "--force", input=b"".join(stream))
         return self.git.run("rev-parse", _OUTGOING).decode().strip()
@@ -127,5 +127,6 @@ class Remote:
             raise StorageError(f"could not {verb} {self.name}: {cause}; nothing is lost, sync again later") from None
 
 
-def _data(content: bytes) -> bytes:
+def data(content: bytes) -> bytes:
+    """As `git fast-import` takes it."""
     return b"data %d\n%b\n" % (len(content), content)

@@ -1,0 +1,178 @@
+"""Any Markdown memory: each bullet, paragraph and table row is a candidate, under the headings above it."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from typing import Any
+
+import yaml
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode as Node
+
+from memoir.book.model import MAX_ENTRY_CHARS, MAX_LABEL_CHARS
+from memoir.errors import InvalidInput
+from memoir.text.sentences import one_line
+from memoir.transfer.formats.source import Source
+
+_MAX_NESTING = 100
+_FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(?=[\w\"'#][^\n]*[:\n])(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+_CLAUDE_TYPES = {"user": "user", "feedback": "preferences", "project": "projects"}
+_FILE_TITLE = r"(?i)\w+\.md\b.*|memory(?: index)?|long-term memory|observations|relations"
+_LEADS_IN = r"[:：][*_]*$"
+_NOT_MEMORIES = (
+    (r"\[ \].*", "a box that is not ticked"),
+    (r"(?:[*_]*[^:：()]{1,40}[:：][*_]*\s*)?\((?:your|any|preferred|e\.g)\b.*\)", "a blank of a template"),
+    (r"@\S+|!?\[[^\]]*\]\(\S*\)|\[!\[.*\)", "only a link; import the file that it names"),
+    (r"This file provides guidance to .*", "it is about the file"),
+    (r"[\W_]*", "it has no words"),
+)
+
+
+def read_markdown(source: Source, name: str, text: str, modified: float, beside: Collection[str] = ()) -> None:
+    """`beside` names the files that are imported with this one."""
+    source.format = "markdown"
+    about: dict[str, Any] = {}
+    if found := _FRONT_MATTER.match(text):
+        with suppress(yaml.YAMLError, RecursionError):
+            loaded = yaml.load(found[1], yaml.BaseLoader)
+            about = {key.lower(): value for key, value in loaded.items()} if isinstance(loaded, dict) else {}
+        text = "\n" * found[0].count("\n") + text[found.end() :]
+    tokens = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").disable("inline").parse(text)
+    if any(token.level >= _MAX_NESTING - 2 for token in tokens):
+        raise InvalidInput(f"{name} is nested too deeply")
+    _Reader(source, name, text, about, modified, beside).read(Node(tokens).children, "")
+
+
+class _Reader:
+    def __init__(
+        self, source: Source, name: str, text: str, about: dict[str, Any], modified: float, beside: Collection[str]
+    ) -> None:
+        self._source, self._name, self._modified, self._beside = source, name, modified, beside
+        self._lines = text.split("\n")
+        nested = about.get("metadata")
+        kind = about.get("type") or (nested.get("type") if isinstance(nested, dict) else "")
+        self._category = _CLAUDE_TYPES.get(kind.lower(), "") if isinstance(kind, str) else ""
+        self._title = next((about[key] for key in ("title", "name") if isinstance(about.get(key), str)), "")
+        tags = about.get("tags") or []
+        self._tags = tags if isinstance(tags, list) else [tags]
+        self._headings = {1: self._title}
+        self._private: set[int] = set()
+        for span in re.finditer(r"(?is)(?<!`)<private>.*?(?:</private>|\Z)", text):
+            first = text.count("\n", 0, span.start())
+            self._private |= set(range(first, first + span[0].count("\n") + 1))
+
+    def read(self, blocks: list[Node], lead: str) -> None:
+        """`lead` is the line that these blocks complete. Without it "Never:" would turn into its opposite."""
+        introduction = ""
+        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
+            context, introduction = _joined(lead, introduction), ""
+            if block.type == "heading":
+                level = int(block.tag[1])
+                title = "" if self._is_private(block) else re.sub(r"^[*_]+|[*_]+$", "", _text(block))
+                self._headings = {n: above for n, above in self._headings.items() if n < level} | {level: title}
+            elif block.type == "paragraph":
+                if re.search(_LEADS_IN, text := _text(block)) and _continues(following) and not self._is_private(block):
+                    introduction = text
+                elif re.search(_LEADS_IN, text) and following and following.type in ("fence", "blockquote"):
+                    self._skip(block, "it introduces the block below it")
+                else:
+                    self._add(block, context, text)
+            elif block.type.endswith("_list"):
+                for item in block.children:
+                    self._read_item(item, context)
+            elif block.type == "table":
+                header, *rows = (row for part in block.children for row in part.children)
+                for row in rows:
+                    cells = zip(map(_text, header.children), map(_text, row.children), strict=False)
+                    self._add(row, context, "; ".join(f"{key}: {cell}" if key else cell for key, cell in cells if cell))
+            elif block.type == "blockquote":
+                self._skip(block, "a quotation")
+            elif context and (command := _command(block)):
+                self._add(block, context, command)
+            elif block.type != "hr":
+                self._skip(block, "HTML or a comment" if block.type == "html_block" else "a block of code")
+
+    def _read_item(self, item: Node, lead: str) -> None:
+        if not item.children or item.children[0].type != "paragraph":
+            return self.read(item.children, lead)
+        first, rest = _text(item.children[0]), item.children[1:]
+        lines = list(_outline(rest))
+        if all(lines) and len(_joined(lead, whole := "\n".join([first, *lines]))) <= MAX_ENTRY_CHARS:
+            return self._add(item, lead, whole)
+        # Too much for one entry: each part becomes one, led by the line above it.
+        if self._is_private(item):
+            return self._skip(item, "")
+        if not (re.search(_LEADS_IN, first) and rest and _continues(rest[0])):
+            self._add(item.children[0], lead, first)
+        return self.read(rest, _joined(lead, first))
+
+    def _add(self, node: Node, lead: str, text: str) -> None:
+        reason = next((reason for shape, reason in _NOT_MEMORIES if re.fullmatch(shape, text[:1000], re.DOTALL)), "")
+        if (link := re.match(r"\[[^\]]*\]\((?:\./)?([^)]+)\)", text)) and link[1] in self._beside:
+            reason = "a line of the index; the file that it names is imported"
+        if reason or self._is_private(node):
+            return self._skip(node, reason)
+        text, tags = re.sub(r"^\[[xX]\] +", "", text), self._tags
+        # basic-memory's observations and relations.
+        if observation := re.fullmatch(r"(?s)\[([\w -]{2,30})\] +(.+)", text):
+            hashtag = r"\s+#([^\W\d][\w/-]*)(?=(?:\s+#\S+)*(?:\s+\(.*\))?$)"
+            text, tags = re.sub(hashtag, "", observation[2]), [observation[1], *re.findall(hashtag, text), *tags]
+        elif self._title and (relation := re.fullmatch(r"([a-z_]+) \[\[([^\]]+)\]\](.*)", text)):
+            text = f"{self._title} {relation[1].replace('_', ' ')} {relation[2]}{relation[3]}"
+        titles = [title for title in self._headings.values() if title and not re.fullmatch(_FILE_TITLE, title)]
+        while len(" / ".join(titles)) > MAX_LABEL_CHARS and titles[1:]:
+            del titles[0]
+        return self._source.add(
+            self._where(node),
+            _joined(lead, text),
+            category=self._category,
+            section=" / ".join(titles),
+            tags=tags,
+            when=int(self._modified),
+        )
+
+    def _skip(self, node: Node, reason: str) -> None:
+        if self._is_private(node):
+            self._source.skip(self._where(node), "", "it is marked <private>")
+        else:
+            self._source.skip(self._where(node), "\n".join(self._lines[slice(*node.map or (0, 0))]), reason)
+
+    def _is_private(self, node: Node) -> bool:
+        return bool(self._private) and not self._private.isdisjoint(range(*node.map or (0, 0)))
+
+    def _where(self, node: Node) -> str:
+        return f"{self._name}, line {(node.map or (0, 0))[0] + 1}"
+
+
+def _text(node: Node) -> str:
+    """Wrapped lines are joined; a line that starts with a bullet of its own stays a line."""
+    content = re.sub(r"(?s)(?<!`)<!--.*?-->", "", node.children[0].content) if node.children else ""
+    return "\n".join(map(one_line, re.split(r"\n\s*(?=[•·–-])", content))).strip()
+
+
+def _command(block: Node) -> str:
+    """A block of code that is one line, as inline code."""
+    code = block.content.strip() if block.type in ("fence", "code_block") else ""
+    return f"`{code}`" if code and "\n" not in code and "`" not in code else ""
+
+
+def _continues(block: Node | None) -> bool:
+    return block is not None and (block.type.endswith("_list") or block.type == "table" or bool(_command(block)))
+
+
+def _outline(blocks: list[Node]) -> Iterator[str]:
+    """The lines under an item's first. An empty one stands for something that an entry cannot hold."""
+    for block in blocks:
+        if block.type.endswith("_list"):
+            for item in block.children:
+                first, *rest = [*_outline(item.children)] or ["-"]
+                # Entries keep one level, so a deeper one would lose what it belongs to.
+                yield "" if rest or not first else f"- {first}"
+        else:
+            yield _text(block) if block.type == "paragraph" else _command(block)
+
+
+def _joined(lead: str, text: str) -> str:
+    if not (lead and text):
+        return lead or text
+    return f"{lead} {text}" if re.search(rf"{_LEADS_IN}|[.!?。]$", lead) else f"{lead}: {text}"

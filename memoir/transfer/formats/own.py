@@ -1,0 +1,108 @@
+"""What memoir wrote: a JSON or Markdown export, or a page of another book. Ids and metadata are kept."""
+
+import re
+from typing import Any
+
+from memoir.book.comment import COMMENT, read_fields, write_comment
+from memoir.book.model import Category, Entry, Link, checked_confidence, checked_importance
+from memoir.book.parser import parse
+from memoir.errors import InvalidInput
+from memoir.text.secrets import holds_secret
+from memoir.text.sentences import encodable, one_line
+from memoir.text.times import read_day
+from memoir.transfer.formats.source import Found, Source, label
+
+VERSION = 1
+ARCHIVE_HEADING = "Archive: "
+_FIELDS: dict[str, type] = dict.fromkeys(("id", "text", "category", "section", "conf", "at", "src", "said"), str)
+_FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": list, "extra": list}
+
+
+def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
+    if str(document["memoir"]) != str(VERSION):
+        raise InvalidInput(f"{name} is an export of another version of memoir; this one reads format {VERSION}")
+    source.format = "memoir"
+    try:
+        for about in document.get("categories") or ():
+            name_, title, description = (_line(about.get(key) or "") for key in Category._fields)
+            source.categories[name_] = Category(name_, title or name_, description)
+            source.projects |= {(name_, _line(s)): _line(key) for s, key in (about.get("projects") or {}).items()}
+        records = [dict(record) for record in document["entries"]]
+    except (AttributeError, TypeError, ValueError):
+        raise InvalidInput(f"{name}: `categories` and `entries` must be lists of objects, as exported") from None
+    for number, record in enumerate(records, 1):
+        where = f"{name}, entry {number}"
+        with source.skipping(where, record.get("text")):
+            _keep(source, where, _entry(record))
+
+
+def is_own_markdown(text: str) -> bool:
+    return bool(re.search(r"(?im)<!--[ \t]*memoir [^\n]*\b(?:id|conf|imp)=[^\n]*-->[ \t]*\r?$", text))
+
+
+def read_own_markdown(source: Source, name: str, text: str, stem: str, archived: bool) -> None:
+    """A page of a book, or an export, in which each `#` heading starts a category."""
+    source.format = source.format or "memoir"
+    whole = parse(text, stem)
+    starts = [0, *[section.start for section in whole.sections[1:] if not section.title][1:]]
+    for start, end in zip(starts, [*starts[1:], len(whole.lines)], strict=True):
+        page = parse("".join(whole.lines[start:end]), stem)
+        title = page.category.title.removeprefix(ARCHIVE_HEADING)
+        category = Category(title if starts[1:] else stem, label(title), _line(page.category.description))
+        source.categories.setdefault(category.name, category)
+        source.projects |= {(category.name, section): key for section, key in page.projects.items()}
+        for item in page.items:
+            where = f"{name}, line {start + item.start + 1}"
+            with source.skipping(where, item.entry.text):
+                is_archived = archived or title != page.category.title
+                _keep(source, where, item.entry._replace(category=category.name, archived=is_archived))
+        if page.has_prose:
+            source.skip(f"{name}, line {start + 1}", title, "the prose between a book's entries is not imported")
+
+
+def _keep(source: Source, where: str, entry: Entry) -> None:
+    """The owner may have typed more than an entry's limit, so length is not checked."""
+    if any(map(holds_secret, (entry.text, entry.section, entry.said, entry.src, *entry.tags, *entry.extra))):
+        raise InvalidInput("it holds a secret or <private> text, which memoir does not store")
+    source.found.append(Found(entry, where))
+
+
+def _entry(record: dict[str, Any]) -> Entry:
+    fields = {key: value for key, value in record.items() if key in _FIELDS and value is not None}
+    if wrong := [key for key, value in fields.items() if not isinstance(value, _FIELDS[key])]:
+        raise InvalidInput(f"its `{wrong[0]}` is of the wrong type")
+    lines = re.split(r"\r\n|\r|\n", encodable(fields.get("text", "")).replace("\0", ""))
+    if not (text := "\n".join(line.rstrip() for line in lines if line.strip()).strip()):
+        raise InvalidInput("it has no text")
+    try:
+        links = tuple(_link(**link) for link in fields.get("links", ()))
+    except (TypeError, ValueError):
+        raise InvalidInput("its `links` are not as exported") from None
+    entry = Entry(
+        **{key: _line(fields.get(key, "")) for key in ("id", "category", "section")},
+        text=text,
+        conf=checked_confidence(fields.get("conf", "med").strip()),
+        imp=checked_importance(fields.get("imp", 3)),
+        pin=fields.get("pin", False),
+        at=read_day(fields["at"].strip()) if fields.get("at") else "",
+        src=encodable(fields.get("src", "")),
+        said=encodable(fields.get("said", "")),
+        tags=tuple(_line(tag) for tag in fields.get("tags", ())),
+        archived=fields.get("archived", False),
+        links=links,
+        extra=tuple(_line(part) for part in fields.get("extra", ())),
+    )
+    # Ids, links and unknown keys are written unescaped, so they must read back as what they are.
+    comment = COMMENT.fullmatch(write_comment(entry))
+    again = read_fields(comment[1], []) if comment and "-->" not in comment[1] else {}
+    if (again.get("id", ""), again.get("extra"), again.get("links", ())) != (entry.id.lower(), entry.extra, links):
+        raise InvalidInput("its `id`, `links` or `extra` cannot be written into a page")
+    return entry._replace(id=entry.id.lower())
+
+
+def _link(target: object, kind: object = "", strength: float = 1.0, at: object = "") -> Link:
+    return Link(_line(target), _line(kind), float(f"{float(strength):g}"), _line(at))
+
+
+def _line(value: object) -> str:
+    return one_line(encodable(str(value)))

@@ -1,0 +1,129 @@
+"""JSON and JSON Lines: the MCP reference server's graph, mem0, dsh-memory-pet, and our own export."""
+
+import json
+import re
+from typing import Any
+
+from memoir.errors import InvalidInput
+from memoir.transfer.formats.own import read_export
+from memoir.transfer.formats.source import Source
+
+_PET_CONFIDENCE = {"user": "high", "model": "med", "derived": "low"}
+_KNOWN = "an export of memoir or mem0, the MCP memory server's memory.jsonl, or dsh-memory-pet's store.json"
+
+
+def is_json(text: str) -> bool:
+    """Markdown can begin with a bracket too: a link, a badge, a template."""
+    return bool(re.match(r"""\s*(?:\{\s*["'}]|\[\s*(?:\{|\]\s*\Z))""", text))
+
+
+def read_json(source: Source, name: str, text: str) -> None:
+    try:
+        document = json.loads(text)
+    except json.JSONDecodeError as error:
+        lines = _json_lines(name, text)
+        if not any(_is_graph(record) or "memory" in record for _, record in lines):
+            raise InvalidInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+        return _read_records(source, name, lines)
+    except (RecursionError, ValueError):
+        raise InvalidInput(f"{name}: the JSON is nested too deeply, or holds a number that is too long") from None
+    if isinstance(document, list):
+        return _read_records(source, name, _numbered(name, document))
+    if "memoir" in document and "entries" in document:
+        return read_export(source, name, document)
+    if isinstance(document.get("entities"), list):
+        graph = (("entity", document["entities"]), ("relation", _list(document.get("relations"))))
+        records = [{"type": kind} | r if isinstance(r, dict) else r for kind, found in graph for r in found]
+        return _read_records(source, name, _numbered(name, records))
+    key = next((key for key in ("results", "memories") if isinstance(document.get(key), list)), "")
+    _read_records(source, name, _numbered(name, document[key] if key else [document]))
+    if document.get("snapshot"):
+        source.skip(f"{name}, snapshot", "", "a summary of the last conversation is not a memory")
+    if document.get("relations"):
+        source.skip(f"{name}, relations", "", "mem0's graph repeats its memories")
+    return None
+
+
+def _json_lines(name: str, text: str) -> list[tuple[str, dict[str, Any]]]:
+    """A line that is no JSON object gives an empty record."""
+    records = []
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if line.strip():
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError):
+                record = {}
+            records.append((f"{name}, line {number}", record if isinstance(record, dict) else {}))
+    return records
+
+
+def _numbered(name: str, records: list[Any]) -> list[tuple[str, dict[str, Any]]]:
+    return [(f"{name}, record {n}", record if isinstance(record, dict) else {}) for n, record in enumerate(records, 1)]
+
+
+def _read_records(source: Source, name: str, records: list[tuple[str, dict[str, Any]]]) -> None:
+    found = [record for _, record in records]
+    if any(map(_is_graph, found)):
+        source.format, read = "mcp-memory", _read_graph
+    elif any("memory" in record for record in found):
+        source.format, read = "mem0", _read_mem0
+    elif any({"text", "category", "conf"} <= record.keys() for record in found):
+        return read_export(source, name, {"memoir": 1, "entries": found})
+    elif any("text" in record and record.keys() & {"source", "createdAt", "weight"} for record in found):
+        source.format, read = "dsh-memory-pet", _read_pet
+    elif found:
+        raise InvalidInput(f"{name} is JSON, but not {_KNOWN}")
+    else:
+        source.format = "json"
+        return None
+    people = {str(record["user_id"]) for record in found if record.get("user_id")}
+    for where, record in records:
+        if record:
+            # With several people in one store, each one's memories stay apart.
+            read(source, where, record if len(people) > 1 else record | {"user_id": ""})
+        else:
+            source.skip(where, "", "it is not a JSON object with a memory in it")
+    return None
+
+
+def _is_graph(record: dict[str, Any]) -> bool:
+    return _word(record.get("type")) in ("entity", "relation")
+
+
+def _read_graph(source: Source, where: str, record: dict[str, Any]) -> None:
+    name, kind = (str(record.get(key) or "").strip() for key in ("name", "entityType"))
+    ends = [str(record.get(key) or "").strip() for key in ("from", "relationType", "to")]
+    if _word(record.get("type")) == "relation" and all(ends):
+        source.add(where, f"{ends[0]} {ends[1].replace('_', ' ')} {ends[2]}", section=ends[0])
+    elif _word(record.get("type")) == "entity" and name:
+        for text in _list(record.get("observations")) or [kind]:
+            source.add(where, _about(name, text), section=name, tags=[kind])
+    else:
+        source.skip(where, "", "it is neither an entity with a name nor a relation with two ends")
+
+
+def _read_mem0(source: Source, where: str, record: dict[str, Any]) -> None:
+    person, when = str(record.get("user_id") or ""), record.get("updated_at") or record.get("created_at")
+    text = _about(person, record.get("memory"))
+    source.add(where, text, section=person, tags=_list(record.get("categories")), when=when)
+
+
+def _read_pet(source: Source, where: str, record: dict[str, Any]) -> None:
+    conf = _PET_CONFIDENCE.get(_word(record.get("source")), "med")
+    source.add(where, record.get("text"), conf=conf, tags=_list(record.get("tags")), when=record.get("createdAt"))
+
+
+def _about(subject: str, text: object) -> object:
+    """An entry is recalled alone, so it has to say whom it is about."""
+    if not subject or not isinstance(text, str) or not text.strip():
+        return text
+    words = (" ".join(re.findall(r"[^\W_]+", part.casefold())) for part in (subject, text))
+    return text if f" {next(words)} " in f" {next(words)} " else f"{subject}: {text.strip()}"
+
+
+def _word(value: object) -> str:
+    return str(value).strip().lower()
+
+
+def _list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []

@@ -1,0 +1,110 @@
+"""Everything that an entry ever said, and how to take it out of a page, a commit message or a conversation."""
+
+import re
+from collections.abc import Collection
+from contextlib import suppress
+from functools import cached_property
+
+from memoir.book.comment import unescape
+from memoir.book.model import Entry
+from memoir.book.writer import with_entries
+from memoir.errors import InvalidInput
+from memoir.store.journal import encoded
+from memoir.store.pages import to_page
+from memoir.store.tombstones import Tombstone
+from memoir.text.sentences import one_line, sentence_spans
+from memoir.text.words import key_words
+
+MARK = "[purged]"
+_SHORTEST_CLIP = 12
+_BOOKKEEPING = r"(?:By|Entries|Undoes|Consumed|Purged): "
+
+
+class Traces:
+    def __init__(self, versions: Collection[Entry], quotes: Collection[str]) -> None:
+        """`versions` are all the states of the entry, newest first, under every id that it had."""
+        self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
+        self.ids = {entry.id for entry in versions}
+        self.wordings = list(dict.fromkeys(entry.text for entry in versions))
+        self.quotes = [quote for quote in dict.fromkeys([*(entry.said for entry in versions), *quotes]) if quote]
+        self._facts = [Tombstone.of(entry, 0.0) for entry in self.versions]
+        self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
+        self._judged: dict[str, bool] = {}
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """The texts in any letter case and spacing, without their closing stop, and never as part of a word."""
+        shapes = []
+        for text in sorted(filter(None, self._texts), key=len, reverse=True):
+            core = text.rstrip(".!?。！？") or text
+            shape = r"\s+".join(map(re.escape, core.split()))
+            before, after = (re.match(r"[A-Za-z0-9]", end) is not None for end in (core[0], core[-1]))
+            shapes.append("(?<![a-z0-9])" * before + shape + "(?![a-z0-9])" * after)
+        return re.compile("|".join(shapes) or "(?!)", re.IGNORECASE)
+
+    def occur_in(self, text: str) -> bool:
+        return bool(self._pattern.search(text))
+
+    def touch(self, word: str) -> bool:
+        """Whether this one word is a key word of the texts."""
+        return any(not key_words(word).isdisjoint(key_words(text)) for text in self._texts)
+
+    def is_quoted_by(self, entry: Entry) -> bool:
+        """One sentence can be the evidence of several entries."""
+        return self._is_quote(entry.said)
+
+    def without_in_talk(self, text: str) -> str:
+        """Without the sentences that state the fact, in its words or in others, or that were clipped from it."""
+        text = self._pattern.sub(MARK, text)
+        for start, end in reversed(sentence_spans(text)):
+            sentence = text[start:end]
+            clip = one_line(sentence).strip("…")
+            is_clip = len(clip) >= _SHORTEST_CLIP and any(clip in whole for whole in self._texts)
+            if is_clip or any(fact.covers(sentence) for fact in self._facts):
+                text = text[:start] + MARK + text[end:]
+        return text
+
+    def without_in_file(self, path: str, text: str, live_lines: Collection[str]) -> str:
+        """A past version of a file. A line that the book still has is the owner's to delete, and stays."""
+        with suppress(InvalidInput):
+            if path.lower().endswith(".md") and self._may_be_in_page(text):
+                page = to_page(path, encoded(text) or b"")
+                entries = page.entries
+                kept = {
+                    id: entry._replace(said="") if self.is_quoted_by(entry) else entry
+                    for id, entry in entries.items()
+                    if id not in self.ids
+                }
+                text = with_entries(page, kept).text if kept != entries else text
+
+        def erased(found: re.Match[str]) -> str:
+            start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
+            return found[0] if text[start : end if end >= 0 else None].strip() in live_lines else MARK
+
+        return self._pattern.sub(erased, text)
+
+    def without_in_message(self, message: str) -> str:
+        ids = "|".join(map(re.escape, self.ids)) or "(?!)"
+        lines = re.sub(rf"(?m)^[a-z]+ (?:{ids}):.*\n(?:  said: .*\n)?", "", message).split("\n")
+        for number, line in enumerate(lines):
+            if quoted := re.match(r"(  (?:said|on): )(.*)", line):
+                lines[number] = quoted[1] + self.without_in_talk(quoted[2])
+            elif not re.match(_BOOKKEEPING, line):
+                lines[number] = self._pattern.sub(MARK, line)
+        return "\n".join(lines)
+
+    def _may_be_in_page(self, text: str) -> bool:
+        """Parsing every version of every file would take minutes."""
+        if any(id in text for id in self.ids) or any(longest_word(wording) in text for wording in self.wordings):
+            return True
+        return any(self._is_quote(unescape(said)) for said in re.findall(r"said=([^|\n]*?)(?: \|| -->)", text))
+
+    def _is_quote(self, said: str) -> bool:
+        if said not in self._judged:
+            self._judged[said] = self.without_in_talk(said) != said
+        return self._judged[said]
+
+
+def longest_word(text: str) -> str:
+    """A part of the text that a page holds as it is, however the text is escaped or wrapped there."""
+    return max(re.findall(r"\w+", text), key=len, default="")
