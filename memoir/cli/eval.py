@@ -1,0 +1,71 @@
+"""`memoir eval`: is this model good enough for my memory?"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memoir.api import Memoir
+from memoir.cli.shared import Json, chosen_directory, print_json, printable, tell
+from memoir.store.settings import require_enabled
+
+if TYPE_CHECKING:
+    from memoir.eval.score import Result
+
+_ROW = "{:<13}{:>6}{:>12}{:>12}{:>6}{:>8}{:>8}"
+
+
+def eval_(
+    model: Annotated[str | None, typer.Option(help="The model to score. Default: the book's.")] = None,
+    rules: Annotated[bool, typer.Option("--rules", help="Score the rules alone, with no model.")] = False,
+    story: Annotated[list[str] | None, typer.Option(help="Play this story only. May be repeated.")] = None,
+    show: Annotated[bool, typer.Option("--show", help="Also print what was missed, stale or junk.")] = False,
+    as_json: Json = False,
+) -> None:
+    """Score a model on shipped stories, in a scratch book."""
+    from memoir.eval.play import play
+    from memoir.eval.score import Result
+    from memoir.eval.story import load_stories
+
+    if model is not None and (rules or not model.strip()):
+        raise typer.BadParameter("give either a model's name or --rules", param_hint="--model")
+    stories = load_stories(story or ())
+    settings = Memoir(chosen_directory(), model=model).settings.to_dict() | ({"model": ""} if rules else {})
+    require_enabled(settings)
+    name = settings["model"]
+    playing = f"Playing {len(stories)} {'story' if len(stories) == 1 else 'stories'} in a scratch book"
+    if name:
+        calls = sum(len(one.sessions) for one in stories)
+        tell(f"{playing} with {name}: {calls} model calls, or up to {2 * calls} if replies must be asked for again.")
+        played = list(play(stories, settings, tell))
+    else:
+        tell(f"{playing} with the rules alone: no model calls." + " To score a model, add --model." * (not rules))
+        played = list(play(stories, {}))
+    results = {one.name: result for one, result in zip(stories, played, strict=True)}
+    total = sum(played, Result())
+    # The rules run beside any model, so their score is what a model gets for doing nothing.
+    baseline = sum(play(stories, {}), Result()) if name else total
+    if as_json:
+        details = [{"name": key, **r.to_dict(), "faults": r.faults(), "book": r.book} for key, r in results.items()]
+        print_json({"model": name or None, **total.to_dict(), "rulesScore": baseline.score, "stories": details})
+        return
+    _print_table(results | {"all": total} | ({"rules alone": baseline} if name else {}))
+    if name:
+        cost = "cost unknown" if total.cost is None else f"${total.cost:.4f}"
+        print(f"\n{total.calls} calls, {total.tokens_in:,} tokens in, {total.tokens_out:,} out, {cost}")
+    if show:
+        _print_faults(results)
+
+
+def _print_table(rows: dict[str, Result]) -> None:
+    print(_ROW.format("story", "score", "facts kept", "stale gone", "junk", "guards", "failed"))
+    for name, result in rows.items():
+        kept, gone = ("{factsKept}/{facts} {staleGone}/{stale}".format_map(result.to_dict())).split()
+        print(_ROW.format(name, result.score, kept, gone, len(result.junk), len(result.guards), len(result.failures)))
+
+
+def _print_faults(results: dict[str, Result]) -> None:
+    for name, result in results.items():
+        if faults := [f"  {kind:<7}{printable(text)}" for kind, texts in result.faults().items() for text in texts]:
+            print("", name, *faults, sep="\n")
