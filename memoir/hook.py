@@ -108,7 +108,9 @@ def _new_messages(event: Event, state: dict[str, Any]) -> list[Message]:
         raise NotFound(f"the turn was not recorded: {event.host} has no transcript {event.transcript}".rstrip())
     offsets = state.setdefault("offsets", {})
     offset = offsets.get(event.transcript, first_offset(event.transcript))
-    messages, offsets[event.transcript] = read_new(event.host, event.transcript, offset, time.time())
+    messages, offsets[event.transcript], compacted = read_new(event.host, event.transcript, offset, time.time())
+    if compacted:
+        state.pop("given", None)
     return messages
 
 

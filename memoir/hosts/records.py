@@ -34,6 +34,8 @@ class Format(NamedTuple):
     cues: tuple[bytes, ...]  # a line with none of these is not worth parsing
     header: Callable[[Record], Header | None]
     spoken: Callable[[Record], Spoken | None]
+    # Whether a line replaces the history with the unbroken run of messages before it: a summary, and copies.
+    is_compaction: Callable[[bytes], bool] = lambda line: False
 
 
 def is_host_made(text: str) -> bool:
@@ -109,9 +111,14 @@ def _gemini_spoken(record: Record) -> Spoken | None:
     return Spoken(role, text_of(content), record.get("timestamp"), record["id"])
 
 
+def _gemini_compaction(line: bytes) -> bool:
+    """Each message that was really said is followed by a `$set` line, so it is never part of the run."""
+    return line.startswith(b'{"$patch"') and b'"removeIds":' in line
+
+
 FORMATS = {
     "claude-code": Format((b'"user"', b'"assistant"', b"queued_command"), _claude_header, _claude_spoken),
     "codex": Format((b"UserMessage", b"AgentMessage"), _codex_header, _codex_spoken),
     "dsh": Format((b"/message",), _dsh_header, _dsh_spoken),
-    "gemini": Format((b'"user"', b'"gemini"'), _gemini_header, _gemini_spoken),
+    "gemini": Format((b'"user"', b'"gemini"'), _gemini_header, _gemini_spoken, _gemini_compaction),
 }

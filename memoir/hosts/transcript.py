@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from memoir.errors import InvalidInput
@@ -24,28 +24,40 @@ def first_offset(path: str) -> int:
     return max(0, end_offset(path) - LOOK_BACK_BYTES)
 
 
-def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Message], int]:
-    """The messages after `offset`, and the offset after the last complete line."""
+def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Message], int, bool]:
+    """The messages after `offset`, the offset after the last complete line, and whether a compaction showed."""
+    compacted = False
+
+    def complete_lines(file: Iterable[bytes]) -> Iterator[bytes]:
+        nonlocal offset, compacted
+        for line in file:
+            if line.endswith(b"\n"):
+                offset += len(line)
+                compacted |= FORMATS[host].is_compaction(line)
+                yield line
+            else:
+                return
+
     with open(path, "rb") as file:
         offset = offset if offset <= os.fstat(file.fileno()).st_size else first_offset(path)
         file.seek(offset)
-        found = []
-        for line in file:
-            if not line.endswith(b"\n"):
-                break
-            offset += len(line)
-            found += spoken_in(host, [line])
-    return to_messages(found, now), offset
+        found = spoken_in(host, complete_lines(file))
+    return to_messages(found, now), offset, compacted
 
 
 def spoken_in(host: str, lines: Iterable[bytes]) -> list[Spoken]:
     """A line that is damaged or of a shape that we do not know is passed over."""
-    cues, _, spoken = FORMATS[host]
-    found = []
+    format = FORMATS[host]
+    found: list[Spoken | None] = []
+    run_start = 0
     for line in lines:
-        if any(cue in line for cue in cues):
+        if format.is_compaction(line):
+            del found[run_start:]
+        elif any(cue in line for cue in format.cues):
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                found.append(spoken(json.loads(line)))
+                found.append(format.spoken(json.loads(line)))
+            continue
+        run_start = len(found)
     return [one for one in found if one]
 
 

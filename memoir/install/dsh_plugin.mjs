@@ -12,11 +12,18 @@ const words = ({ content }) => content.flatMap((block) => (block.type === 'text'
 const isTyped = (message) => message.source?.kind === 'user'
 const message = (kind, text) => ({ id: randomUUID(), role: 'user', source: { kind }, content: [{ type: 'text', text }] })
 
+// Behind a proxy the host adds `[::1]` to these lists, and Python's HTTP client then refuses every request.
+function environment() {
+  const env = { ...process.env }
+  for (const list of ['NO_PROXY', 'no_proxy']) env[list] &&= env[list].replaceAll('[::1]', '::1')
+  return env
+}
+
 // Resolves to the hook's answer, or to nothing if there is none in time.
 function runHook([program, ...args], payload, warn) {
   return new Promise((resolve) => {
     const options = { stdio: ['pipe', 'pipe', 'ignore'], timeout: PATIENCE_MS, killSignal: 'SIGKILL', windowsHide: true }
-    const hook = spawn(program, args, options)
+    const hook = spawn(program, args, { ...options, env: environment() })
     const output = []
     hook.on('error', (error) => { warn(error); resolve('') })
     hook.on('exit', (_, signal) => signal && resolve(''))

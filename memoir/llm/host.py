@@ -31,7 +31,7 @@ _OF_A_SESSION = (
 
 _CODEX_FEATURES_OFF = (
     "hooks shell_tool shell_snapshot apps plugins multi_agent goals view_image image_generation memories sleep_tool "
-    "tool_suggest unbounded_connection_retries"
+    "tool_suggest incremental_tools unbounded_connection_retries"
 )
 _CODEX_SETTINGS: dict[str, Any] = {f"features.{name}": False for name in _CODEX_FEATURES_OFF.split()} | {
     "tools.experimental_request_user_input.enabled": False,
@@ -156,6 +156,7 @@ def _codex(run: Run) -> Completion:
     model = _codex_model(run) | _CODEX_BARE_MODEL | {"base_instructions": run.instructions}
     settings = _CODEX_SETTINGS | {
         "model_catalog_json": run.file("models.json", json.dumps({"models": [model]})),
+        "model_instructions_file": run.file("instructions.md", run.instructions),  # in place of the user's own
         "model_reasoning_effort": run.effort,
     }
     overrides = [f"--config={key}={json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]

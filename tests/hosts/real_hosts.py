@@ -176,7 +176,6 @@ class Gemini(RealHost):
 
     def compact(self, session):
         self.say("Read this. " + "Some filler. " * 1500, session)
-        self.say("Thanks.", session)
         settings = json.loads(self.settings.read_text())
         write_json(self.settings, settings | {"model": {"compressionThreshold": 0.00001}})
         self.say("Go on.", session)

@@ -117,6 +117,20 @@ def test_memory_is_given_once_and_again_after_a_compaction(claude, memory):
     assert "Keeps bees" in claude.given("SessionStart", source="compact")
 
 
+def test_geminis_summary_and_copies_are_no_new_words_and_memory_is_given_again(claude, memory):
+    def said(text):
+        return {"id": str(uuid4()), "type": "user", "content": [{"text": text}]}
+
+    memory.note("Keeps bees in Tartu.")
+    assert not claude.given("SessionStart", host="gemini")
+    assert "Keeps bees" in claude.given("BeforeAgent", host="gemini", prompt="first")
+    stamp, replaced = {"$set": {"lastUpdated": "now"}}, {"$patch": {"removeIds": ["1"]}}
+    claude.write(said("first"), stamp, said("a summary"), said("first"), replaced, stamp, said("second"), stamp)
+    claude.hook("AfterAgent", host="gemini")
+    assert texts(waiting(memory)) == ["first", "second"]
+    assert "Keeps bees" in claude.given("BeforeAgent", host="gemini", prompt="third")
+
+
 def test_twenty_turns_that_repeat_injected_memory_add_no_entry(claude, memory, model, home):
     memory.note("Prefers tabs over spaces.")
     memory.settings.set("autoExtract", True)
@@ -186,7 +200,7 @@ def test_the_user_is_told_when_rewrites_keep_failing(claude, memory, model):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "dsh", "gemini"])
 def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
     path = outside(f"hosts/{host}/transcript.jsonl")
-    messages, offset = read_new(host, str(path), 0, time.time())
+    messages, offset, _ = read_new(host, str(path), 0, time.time())
     with path.open("rb") as file:
         assert read_conversation(file, "", "", "", time.time()).messages == messages
     assert offset == path.stat().st_size and messages[0].text.startswith("I prefer tabs over spaces.")

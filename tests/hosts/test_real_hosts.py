@@ -85,7 +85,7 @@ def test_nothing_is_consumed_twice_after_resume_fork_compaction_and_ingest(name,
     assert [sent.count(line) for line in lines] == [1] * len(lines)
     answers = re.findall(r"Answer \d+", sent)
     assert len(answers) == len(set(answers)) >= len(lines)
-    assert "Keeps bees" not in sent
+    assert "Keeps bees" not in sent and "additional context" not in sent  # Gemini's answer to its own summary
     calls = len(model.requests)
     memory.ingest(max((home / host.transcripts).rglob("*.jsonl*"), key=lambda path: path.stat().st_size))
     memory.ingest(home / host.transcripts)
