@@ -2,7 +2,7 @@
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 
 from starlette.requests import Request
@@ -29,7 +29,8 @@ class Live:
         self._streams: set[asyncio.Event] = set()
 
     def start(self) -> None:
-        threading.Thread(target=self._watch, args=(asyncio.get_running_loop(),), daemon=True).start()
+        changes = settled_changes(self._layout.root, self._stopped, _ALSO_SHOWN)
+        threading.Thread(target=self._relay, args=(changes, asyncio.get_running_loop()), daemon=True).start()
 
     def stop(self) -> None:
         self._stopped.set()
@@ -55,9 +56,9 @@ class Live:
         for changed in self._streams:
             changed.set()
 
-    def _watch(self, loop: asyncio.AbstractEventLoop) -> None:
+    def _relay(self, changes: Iterator[set[str]], loop: asyncio.AbstractEventLoop) -> None:
         try:
-            for _ in settled_changes(self._layout.root, self._stopped, _ALSO_SHOWN):
+            for _ in changes:
                 with suppress(RuntimeError):  # the loop has just closed
                     loop.call_soon_threadsafe(self._tell)
         except Exception as error:

@@ -1,0 +1,113 @@
+// The parts that every view is made of: buttons, fields, forms, dialogs and passing messages.
+
+import { focusOn, h, show } from "./dom.js";
+import { t } from "./i18n.js";
+import { icon } from "./icons.js";
+import { isOn, refresh, state } from "./state.js";
+
+const TOAST_MS = 5000;
+let ids = 0;
+
+export const causeOf = (error) => (error.status === 0 ? t("notice.offline") : t("failed", { cause: error.message }));
+
+/** A button that ignores presses while its action runs, and reports a failure. */
+export function button(selector, attributes, action, ...children) {
+  const element = h(selector, { type: "button", ...attributes }, ...children);
+  element.addEventListener("click", () => busy(element, action).catch((error) => toast(causeOf(error), { sticky: true })));
+  return element;
+}
+
+export function iconButton(name, label, action, attributes = {}) {
+  return button("button.tool", { "aria-label": label, title: label, ...attributes }, action, icon(name));
+}
+
+/** For a button that changes the book. */
+export const writing = (focus) => ({ disabled: !isOn(), "data-focus": focus });
+
+// Not `disabled`, which would drop the focus.
+async function busy(element, action) {
+  if (element.ariaBusy) return;
+  element.ariaBusy = "true";
+  try {
+    await action();
+  } finally {
+    element.ariaBusy = null;
+  }
+}
+
+export function field(label, control, hint) {
+  control.id = `field-${++ids}`;
+  const help = hint && h("p.hint", { id: `${control.id}-hint` }, hint);
+  if (help) control.setAttribute("aria-describedby", help.id);
+  return h("div.field", h("label", { for: control.id }, label), control, help || null);
+}
+
+export function options(pairs) {
+  return pairs.map(([value, label]) => h("option", { value }, label));
+}
+
+export function categoryOptions() {
+  return options(state.categories.filter((one) => !one.problem).map((one) => [one.name, one.title]));
+}
+
+/** A form that stays as it is, and shows the cause, if `submit` fails. Enter in a text area submits it too. */
+export function form(selector, submit, ...children) {
+  const alert = h("p.error", { role: "alert" });
+  const element = h(selector, ...children, alert);
+  element.addEventListener("submit", (event) => {
+    event.preventDefault();
+    show(alert);
+    busy(element, submit).catch((error) => show(alert, causeOf(error)));
+  });
+  element.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || isComposing(event) || !event.target.matches("textarea")) return;
+    event.preventDefault();
+    element.requestSubmit();
+  });
+  return element;
+}
+
+// Enter and Escape belong to the input method while it composes. Safari tells that by the key code alone.
+export const isComposing = (event) => event.isComposing || event.keyCode === 229;
+
+export function dialog(title, ...children) {
+  const opener = document.activeElement;
+  const id = `dialog-${++ids}`;
+  const close = iconButton("close", t("close"), () => element.close());
+  const element = h("dialog", { "aria-labelledby": id }, h("h2", { id }, title), ...children, close);
+  element.addEventListener("close", () => {
+    element.remove();
+    if (!opener.isConnected && document.activeElement === document.body) focusOn(opener.dataset.focus);
+  });
+  document.body.append(element);
+  element.showModal();
+  return element;
+}
+
+/** A dialog with one thing to do. */
+export function ask(title, verb, submit, ...children) {
+  const done = async () => {
+    await submit();
+    element.close();
+    await refresh();
+  };
+  const cancel = button("button", {}, () => element.close(), t("cancel"));
+  const element = dialog(title, form("form.stack", done, ...children, h("div.row", h("button.primary", verb), cancel)));
+}
+
+/** One with `undo` stays until it is dismissed or replaced, and Ctrl+Z presses its button. */
+export function toast(message, { undo, sticky = Boolean(undo) } = {}) {
+  const takeBack = async () => {
+    await undo();
+    element.remove();
+    await refresh();
+  };
+  const element = h(
+    "div.toast",
+    h("span", message),
+    undo ? button("button.undo", { "aria-keyshortcuts": "Control+Z" }, takeBack, t("undo")) : null,
+    iconButton("close", t("close"), () => element.remove()),
+  );
+  show(document.getElementById("toasts"), element);
+  if (!sticky) setTimeout(() => element.remove(), TOAST_MS);
+}

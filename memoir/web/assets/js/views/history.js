@@ -1,0 +1,101 @@
+// Every change to the book, newest first.
+
+import { get, path, send } from "../api.js";
+import { growthChart } from "../chart.js";
+import { button, toast, writing } from "../controls.js";
+import { byline, entryChanges, overruled } from "../diff.js";
+import { h, keeper } from "../dom.js";
+import { t } from "../i18n.js";
+import { isOn, refresh, state } from "../state.js";
+import { openWhy } from "../why.js";
+
+const PART = 20;
+// Commit subjects are English. These are the ones that memoir writes; any other stands as it is.
+const SUBJECTS = [
+  [/^(?:Start|Open) the book/, "subject.start"],
+  [/^Note\b/, "subject.note"],
+  [/^Edit by hand/, "subject.hand"],
+  [/^(?:Edit|Pin|Unpin|Move|Link|Archive|Restore|Forget)(?::|$)/, "subject.edit"],
+  [/^Rewrite\b/, "subject.rewrite"],
+  [/^Capture\b/, "subject.capture"],
+  [/^Translate\b/, "subject.translate"],
+  [/^Undo (\w+)/, "subject.undo"],
+  [/^Create the category (.*)/, "subject.create"],
+  [/^Retitle (.*)/, "subject.retitle"],
+  [/^Reorder the categories/, "subject.reorder"],
+  [/^Delete the category (.*?)(?:: \d+ \w+)?$/, "subject.delete"],
+];
+
+export function history(redraw) {
+  const keep = keeper();
+  const top = [h("h1", t("history")), h("p.about", t("history.about"))];
+  let wanted = PART;
+  let [changes, pending, growth] = [null, [], []];
+
+  async function load() {
+    [changes, pending, growth] = await Promise.all([`/history?limit=${wanted + 1}`, "/history/pending", "/history/growth"].map(get));
+  }
+
+  async function extend() {
+    wanted += PART;
+    await load();
+    redraw();
+  }
+
+  const more = button("button.more", {}, extend, t("more"));
+
+  function draw() {
+    if (state.status?.history === false) return [...top, keep("off", null, () => h("p.none", t("history.off")))];
+    if (!changes) return top;
+    const review = state.status?.review ?? [];
+    return [
+      ...top,
+      growth.at(-1)?.consumed > 0 && keep("chart", growth, () => growthChart(growth)),
+      review.length > 0 && keep("review", [review, isOn()], () => forReview(review)),
+      pending.length > 0 && keep("pending", pending, () => uncommitted(pending)),
+      ...changes.slice(0, wanted).map((change) => keep(change.id, isOn(), () => commit(change))),
+      !changes.length && !pending.length && keep("none", null, () => h("p.none", t("history.empty"))),
+      changes.length > wanted && more,
+    ];
+  }
+
+  return { draw, load };
+}
+
+const why = ({ id }) => button("button.link", {}, () => openWhy(id), t("why.short"));
+
+function commit(change) {
+  const [pattern, key] = SUBJECTS.find(([known]) => known.test(change.subject)) ?? [];
+  const subject = key ? t(key, { name: change.subject.match(pattern)[1] }) : change.subject;
+  const undo = async () => {
+    await send("POST", path`/history/${change.id}/undo`);
+    toast(t("history.undone"));
+    await refresh();
+  };
+  const attributes = { ...writing(`undo ${change.id}`), "aria-describedby": `change-${change.id}` };
+  return h(
+    "article.change",
+    h(
+      "div.heading",
+      h("div", h("h2", { id: `change-${change.id}` }, subject, " ", h("code", change.id)), byline(change)),
+      key !== "subject.start" && button("button.small", attributes, undo, t("undo")),
+    ),
+    entryChanges(change.entries, why),
+    overruled(change.overruled),
+    !change.entries.length && key === "subject.hand" && h("p.hint", change.files.join(", ")),
+  );
+}
+
+function uncommitted(changes) {
+  return h("article.change", h("h2", t("subject.hand")), h("p.hint", t("history.pending")), entryChanges(changes));
+}
+
+function forReview(changes) {
+  const restore = ({ id }) => async () => {
+    await send("POST", path`/entries/${id}/restore`);
+    toast(t("entry.restored"));
+    await refresh();
+  };
+  const control = (change) => button("button.small", writing(`review ${change.id}`), restore(change), t("restore"));
+  return h("section.card.review", h("h2", t("review")), h("p.hint", t("review.about")), entryChanges(changes, control));
+}

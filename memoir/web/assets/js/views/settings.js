@@ -1,0 +1,110 @@
+// The settings that an owner is likely to want. `memoir config` has them all.
+
+import { get, send } from "../api.js";
+import { button, causeOf, field, options } from "../controls.js";
+import { h, show } from "../dom.js";
+import { LANGUAGES, t } from "../i18n.js";
+import { saved, settingControl } from "../setting.js";
+import { isOn, setting, state } from "../state.js";
+
+const BOOK_LIMITS = ["bookEntryLimit", "pageEntryLimit", "distillMaxItems", "autoExtractMax"];
+const PROMPT_LIMITS = ["injectIndex", "snapshot", "maxInjectEntries", "maxMemories", "budgetTokens"];
+const REWRITE_LIMITS = ["autoDistill", "autoExtract", "distillMinChars", "distillDebounceMs", "distillMaxTokens", "maxRewritesPerDay"];
+
+export function settings() {
+  const top = [h("h1", t("settings")), h("p.about", t("settings.about"))];
+  let page;
+  return {
+    draw() {
+      page ??= state.settings && build();
+      page?.parts.forEach((part) => part.draw());
+      return [...top, ...(page?.elements ?? [])];
+    },
+  };
+}
+
+function build() {
+  const parts = [];
+  const add = (part) => {
+    parts.push(part);
+    return part.element;
+  };
+  const control = (key, details) => add(settingControl(key, details));
+  const group = (title, ...children) => h("section.part", h("h2", title), children);
+  const model = settingControl("model", { hint: t("setting.model.hint"), placeholder: "provider/model" });
+  const elements = [
+    h("section.card", control("enabled", { hint: t("setting.enabled.hint") })),
+    group(
+      t("settings.model"),
+      add(modelPicker(model.control)),
+      add(model),
+      control("apiBase", { hint: t("setting.apiBase.hint"), placeholder: "https://…/v1" }),
+      control("distillReasoningEffort", { hint: t("setting.distillReasoningEffort.hint"), labelOf: (effort) => t(`effort.${effort}`) }),
+      add(modelTest()),
+    ),
+    group(
+      t("settings.language"),
+      control("locale", { labelOf: (code) => LANGUAGES[code] }),
+      control("memoryLanguage", { hint: t("setting.memoryLanguage.hint"), placeholder: t("setting.memoryLanguage.empty") }),
+    ),
+    group(t("settings.book"), BOOK_LIMITS.map((key) => control(key))),
+    group(t("settings.prompt"), PROMPT_LIMITS.map((key) => control(key))),
+    group(t("settings.rewrite"), REWRITE_LIMITS.map((key) => control(key))),
+  ];
+  return { parts, elements };
+}
+
+/** A dropdown of what is reachable, which fills in the free entry. */
+function modelPicker(input) {
+  const select = h("select", options([["", t("models.looking")]]));
+  const outcome = h("p.outcome.error", { role: "status" });
+  const element = field(t("models"), select);
+  let askedOf;
+  element.classList.add("setting");
+  element.append(outcome);
+  select.addEventListener("change", () => {
+    input.value = select.value;
+    input.dispatchEvent(new Event("change"));
+  });
+
+  async function list(apiBase) {
+    askedOf = apiBase;
+    const { models = [], error } = await get("/models").then((models) => ({ models }), (error) => ({ error }));
+    if (askedOf !== apiBase) return;
+    const group = ([label, own]) => h("optgroup", { label }, options(own.map(({ model }) => [model, model])));
+    show(select, options([["", t("models.none")]]), [...Map.groupBy(models, ({ via }) => via)].map(group), own);
+    show(outcome, error && causeOf(error));
+    draw();
+  }
+
+  const own = h("option");
+
+  function draw() {
+    if (!state.settings) return;
+    if (askedOf !== setting("apiBase")) list(setting("apiBase"));
+    select.disabled = input.disabled;
+    // A model that was typed in is shown too, or the dropdown would claim that there is none.
+    own.hidden = [...select.options].some((option) => option !== own && option.value === input.value);
+    own.value = own.text = input.value;
+    select.value = input.value;
+  }
+
+  return { element, draw };
+}
+
+function modelTest() {
+  const outcome = h("p.outcome", { role: "status" });
+  const test = async () => {
+    outcome.classList.remove("error");
+    show(outcome, t("models.testing"));
+    await saved();
+    try {
+      show(outcome, t("models.works", await send("POST", "/models/test")));
+    } catch (error) {
+      outcome.classList.add("error");
+      show(outcome, causeOf(error));
+    }
+  };
+  const control = button("button", {}, test, t("models.test"));
+  return { element: h("div.row.test", control, outcome), draw: () => (control.disabled = !isOn()) };
+}
