@@ -112,23 +112,28 @@ export function apply(ctx, config) {
     await Promise.all(ending)
   })
 
-  ctx.inject(['commands'], ({ commands }) => {
-    const offer = (name, description, hint, handler) => {
-      try {
-        commands.register({ name, description: `${description} (memoir)`, input: { hint }, handler })
-      } catch (error) {
-        warn(`/${name} is left as it is: ${error.message}`)
-      }
+  // Not before the first agent: by then the user's own plugins have taken the names that they want.
+  ctx.inject(['commands'], (scope) => {
+    scope.once('agent/created', () => { offerCommands(scope.commands, conversations, warn) })
+  })
+}
+
+function offerCommands(commands, conversations, warn) {
+  const offer = (name, description, hint, handler) => {
+    try {
+      commands.register({ name, description: `${description} (memoir)`, input: { hint }, handler })
+    } catch (error) {
+      warn(`/${name} is left as it is: ${error.message}`)
     }
-    for (const [voice, called] of Object.entries(VOICES)) {
-      offer(voice, `Answer this message in ${called}`, '<message>', ({ agent, rawInput }) => {
-        agent.followup(message('user', `/${voice} ${rawInput.trim()}`))
-        return { kind: 'success' }
-      })
-    }
-    offer('pet', "Show or change the companion's names and style", '[name|style|reset …]', async ({ agent, rawInput }) => {
-      const answer = await conversations.get(agent.session)?.send('UserPromptSubmit', { prompt: `/pet ${rawInput.trim()}` })
-      return { kind: 'success', text: answer?.reason ?? 'The voices are off; `memoir pet on` starts them.' }
+  }
+  for (const [voice, called] of Object.entries(VOICES)) {
+    offer(voice, `Answer this message in ${called}`, '<message>', ({ agent, rawInput }) => {
+      agent.followup(message('user', `/${voice} ${rawInput.trim()}`))
+      return { kind: 'success' }
     })
+  }
+  offer('pet', "Show or change the companion's names and style", '[name|style|reset …]', async ({ agent, rawInput }) => {
+    const answer = await conversations.get(agent.session)?.send('UserPromptSubmit', { prompt: `/pet ${rawInput.trim()}` })
+    return { kind: 'success', text: answer?.reason ?? 'The voices are off; `memoir pet on` starts them.' }
   })
 }

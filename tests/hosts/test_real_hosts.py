@@ -137,6 +137,33 @@ def test_work_switches_the_voice_for_one_turn_and_pet_needs_no_model(name, start
     assert [m.text for m in waiting(memory) if m.role == "user"] == ["count the jars", "and now?"]
 
 
+# Runs commands as the app does, which the headless mode does not. It also has a /child of its own.
+DSH_APP = """
+import { writeFileSync } from 'node:fs'
+export const inject = ['commands']
+export function apply(ctx, { results }) {
+  ctx.commands.register({ name: 'child', description: 'Mine', handler: () => ({ kind: 'success', text: 'mine' }) })
+  ctx.once('agent/turn-stopping', async ({ agent }) => {
+    const texts = []
+    for (const line of ['/pet name work Gaffer', '/child', '/work count the jars']) {
+      texts.push((await ctx.commands.execute(agent, line, [], new AbortController().signal)).result.text)
+    }
+    writeFileSync(results, texts.join('|'))
+  })
+}
+"""
+
+
+def test_dsh_takes_the_commands_and_leaves_the_users_own(start, home, memory):
+    memory.settings.set("pet", True)
+    host = start("dsh")
+    (home / "app.mjs").write_text(DSH_APP)
+    host.patches = [{"insert": [{"id": "app", "name": f"{home}/app.mjs", "config": {"results": f"{home}/results"}}]}]
+    host.say("Hello.")
+    assert (home / "results").read_text() == "The name of work is now: Gaffer|mine|"
+    assert "/work count the jars" in host.heard and "Gaffer" in host.heard
+
+
 @every_model
 def test_the_hosts_own_model_rewrites_with_no_tools_hooks_or_transcript(name, start, home, memory):
     memory.settings.update({"model": f"host/{name}", "distillDebounceMs": 0, "autoExtract": False})
