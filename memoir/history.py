@@ -183,6 +183,8 @@ def _revert(draft: Draft, change: Change) -> None:
             draft.projects = {(name, title): key for title, key in page.projects.items()} | draft.projects
             if write.after is None:
                 draft.ensure_category(page.category)
+            elif draft.categories.get(name) == to_page(write.path, encoded(write.after) or b"").category:
+                draft.categories[name] = draft.categories[name]._replace(title=page.category.title)
     for id, entry in merged.entries.items():
         if entry != current.get(id):
             draft.put(entry)
@@ -197,4 +199,4 @@ def _revert(draft: Draft, change: Change) -> None:
             if write in pages or is_order:
                 draft.replace_file(write.path, write.before)
     if not draft.writes():
-        raise Conflict(f"nothing of {change.id} is left to undo: later changes have replaced it")
+        raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way")

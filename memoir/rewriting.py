@@ -57,7 +57,7 @@ def ingest(
             new = [m for m in inbox.unconsumed(run.consumer, found.messages) if m.key not in queued]
             backlogs[found.session].messages.extend(new)
             if not dry_run:
-                inbox.add(found.session, found.project, new)
+                inbox.add(found.session, found.project, new, bool(values["model"]))
     todo = [backlog for backlog in backlogs.values() if backlog.messages]
     if todo and values["model"]:
         calls = sum(len(list(chunks(backlog.messages, values["distillChunkChars"]))) for backlog in todo)

@@ -220,7 +220,7 @@ class Session:
             messages = read(state)
             messages = _without_commands(messages) if values["pet"] else messages
             project = self._project(state)
-            Inbox(self._layout).add(self.id, project, messages)
+            Inbox(self._layout).add(self.id, project, messages, bool(values["model"]))
             remember(state, messages)
             state["ended"] = ended
             if messages:

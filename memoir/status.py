@@ -14,7 +14,7 @@ from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.ledger import Ledger
 from memoir.store.settings import Settings
-from memoir.text.times import iso
+from memoir.text.times import DAY, iso
 
 MAX_PINS = 5
 _REVIEWED_CHANGES = 10
@@ -38,7 +38,11 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     problems += filter(None, [too_large(len(book)) * bool(values["model"])])
     parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]
     ledger, fault = Ledger(layout, now), last_fault(layout)
-    errors = [ledger.error, fault if fault and fault["source"] != "rewrite" else None]
+    # Nothing tells us that a hook works again, so its fault is shown for a day.
+    is_past = (
+        not fault or fault["source"] == "rewrite" or (fault["source"] == "hook" and fault["time"] < iso(now - DAY))
+    )
+    errors = [ledger.error, None if is_past else fault]
     return {
         "dir": str(layout.root),
         "enabled": values["enabled"],
@@ -66,7 +70,10 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
 
 def _for_review(history: History) -> list[dict[str, Any]]:
     """The user's own statements that a model lately changed or removed, each beside the words that caused it."""
-    changes = history.log(_REVIEWED_CHANGES) if history.enabled else []
+    recent = history._read(f"--max-count={_REVIEWED_CHANGES}", files=False) if history.enabled else []
+    # Reading a change parses its files, which can be a whole archive, so only from the first by a model on.
+    count = max((number for number, change in enumerate(recent, 1) if change.session), default=0)
+    changes = history.log(count) if count else []
     latest = {one.entry.id: (change, one) for change in reversed(changes) for one in change.entries}
     return [
         one.to_dict() | {"change": change.id}

@@ -1,6 +1,7 @@
 """What a book is made of."""
 
 from typing import Any, NamedTuple
+from unicodedata import normalize
 
 from memoir.errors import InvalidInput
 from memoir.text.message import digest
@@ -60,7 +61,7 @@ Entries = dict[str, Entry]
 
 
 def derive_id(*parts: object) -> str:
-    return digest(*parts, size=4)
+    return digest(*(normalize("NFC", str(part)).replace("\xa0", " ") for part in parts), size=4)
 
 
 def checked_text(text: str) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from memoir.book.model import MAX_LABEL_CHARS, Category, checked_label
 from memoir.errors import InvalidInput
+from memoir.text.sentences import encodable
 
 ARCHIVE = "archive"
 _FORBIDDEN = r'[<>:"/\\|?*\x00-\x1f]'
@@ -14,8 +15,8 @@ _MAX_NAME_BYTES = 200
 
 
 def is_page(file_name: str) -> bool:
-    """Editors keep their locks and backups in hidden files."""
-    return file_name.lower().endswith(".md") and not file_name.startswith(".")
+    """Editors keep their locks and backups in hidden files. A name that is not text cannot be a category."""
+    return file_name.lower().endswith(".md") and not file_name.startswith(".") and encodable(file_name) == file_name
 
 
 def place_of(path: str) -> tuple[str, bool]:

@@ -16,7 +16,9 @@ from memoir.errors import InvalidInput
 BOM = "\ufeff"
 MAX_LIST_DEPTH = 40
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])(?:[ \t]{1,4}(?![ \t])|[ \t]?)")
+_MARKER = re.compile(r"[ \t]*(?:[-+*]|\d{1,9}[.)])(?:[ \t]{1,4}(?![ \t])|[ \t\xa0\u3000]?)")
+# What a Mac's Option key or a Chinese input method puts after a hyphen looks like a space, and is meant as one.
+_ODD_SPACE = re.compile(r"(?<![^\r\n])([-+]|\*(?!.*\*)|\d{1,9}[.)])[\xa0\u3000]")
 
 
 @dataclass
@@ -79,7 +81,7 @@ def parse(text: str, name: str, archived: bool = False) -> Page:
     lines = _LINE.findall(text[len(bom) :])
     skipped = _front_matter(lines)
     page = Page(Category(name, name), archived, bom, lines, [Section("", 0, skipped, has_prose=skipped > 0)])
-    tokens = _markdown().parse("\n" * skipped + "".join(lines[skipped:]))
+    tokens = _markdown().parse("\n" * skipped + _ODD_SPACE.sub(r"\1 ", "".join(lines[skipped:])))
     covered = skipped
     for block in _blocks(tokens):
         start, end = block[0].map or (0, 0)
@@ -144,6 +146,8 @@ def _read_block(page: Page, block: list[Token], start: int, end: int) -> None:
         page.sections.append(Section("", start, end, has_prose=True))
     elif not (kind.type == "html_block" and _read_comment(page, start, end)):
         section.has_prose = True
+        if kind.type == "paragraph_open" and page.lines[start].lstrip()[:1] in "•◦▪●・":
+            page.warnings.append(f"line {start + 1}: only a line that starts with `- ` is read as an entry")
         if kind.type == "html_block" and any(_MARKER.match(line) for line in page.lines[start + 1 : end]):
             page.warnings.append(f"line {start + 1}: the bullets inside this HTML are not read as entries")
 

@@ -11,6 +11,7 @@ from memoir.errors import ModelError
 from memoir.llm.model import Completion, Model, TooLong
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
+from memoir.text.words import count_tokens
 
 # Without these, importing litellm downloads price lists and reads the nearest `.env`.
 os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
@@ -23,6 +24,7 @@ import openai
 litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.ERROR)
 
+_OLLAMA_CONTEXT = 8192
 _CAUSES = {
     401: "the key was rejected",
     403: "the key may not use this model",
@@ -39,18 +41,30 @@ def complete(model: Model, messages: list[dict[str, str]], max_tokens: int) -> C
         with suppress(Exception):  # litellm knows the limits of some models only
             max_tokens = min(max_tokens, litellm.model_cost[_listed_name(arguments["model"])]["max_output_tokens"])
         arguments["max_tokens"] = max_tokens
-        reasoning = {} if model.effort == "none" else {"reasoning_effort": model.effort.replace("off", "none")}
-        try:
-            response = litellm.completion(**arguments, **reasoning)
-        except openai.OpenAIError as error:
-            rejected = getattr(error, "status_code", 0) in (400, 422)
-            if not (reasoning and rejected) or isinstance(error, litellm.exceptions.ContextWindowExceededError):
-                raise
-            response = litellm.completion(**arguments)
+        if model.effort != "none":
+            arguments["reasoning_effort"] = model.effort.replace("off", "none")
+        if arguments["model"].startswith("ollama_chat/"):
+            # Ollama's default context is small, and it silently drops the start of a longer prompt.
+            needed = sum(count_tokens(message["content"]) for message in messages) * 3 // 2
+            arguments["num_ctx"] = max(_OLLAMA_CONTEXT, 1 << needed.bit_length())
+        response = _call(arguments)
     text = response.choices[0].message.content if response.choices else ""
     usage = getattr(response, "usage", None)
     tokens = (getattr(usage, "prompt_tokens", 0) or 0, getattr(usage, "completion_tokens", 0) or 0)
     return Completion(text or "", *tokens, response._hidden_params.get("response_cost") or None)
+
+
+def _call(arguments: dict[str, Any]) -> Any:
+    """Once more without the output budget or the reasoning parameter, where a provider rejects it."""
+    try:
+        return litellm.completion(**arguments)
+    except openai.OpenAIError as error:
+        is_budget = re.search(r"max_(?:completion_|output_|new_)?tokens|in the completion", str(error))
+        suspect = "max_tokens" if is_budget else "reasoning_effort"
+        too_long = isinstance(error, litellm.exceptions.ContextWindowExceededError) and not is_budget
+        if getattr(error, "status_code", 0) not in (400, 422) or suspect not in arguments or too_long:
+            raise
+    return _call({name: value for name, value in arguments.items() if name != suspect})
 
 
 def call_arguments(model: Model) -> dict[str, Any]:

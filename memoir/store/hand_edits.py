@@ -5,14 +5,16 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memoir.book.changes import Cause, EntryChange, compare
-from memoir.book.model import TYPED, Entries
+from memoir.book.model import TYPED, Entries, Entry
 from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
+from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
 from memoir.store.pages import read_content
 from memoir.store.tombstones import Tombstone
+from memoir.text.compare import fingerprint
 
 _SAVE_SECONDS = 0.15
 
@@ -56,11 +58,20 @@ def absorb(draft: Draft) -> HandEdits:
         draft.tombstones.pop(id, None)
         if entry.src == TYPED and (id not in before or before[id].text != entry.text):
             draft.moments[id] = times[id]
-    for id, entry in before.items():
-        if id not in after and not draft.peek([id]) and not draft.duplicate_of(entry.text):
-            draft.tombstones[id] = Tombstone.of(entry, times[id])
-            causes[id] = Cause("forgotten")
+    for entry in _deleted(draft, [entry for id, entry in before.items() if id not in after]):
+        draft.tombstones[entry.id] = Tombstone.of(entry, times[entry.id])
+        causes[entry.id] = Cause("forgotten")
     return HandEdits(accepted, compare(before, after, causes))
+
+
+def _deleted(draft: Draft, missing: list[Entry]) -> list[Entry]:
+    """Without those that are still in the book, in another file or under another id."""
+
+    def find(index: Index) -> list[Entry]:
+        moved = index.paths_of(entry.id for entry in missing)
+        return [e for e in missing if e.id not in moved and not index.with_fingerprint(fingerprint(e.text))]
+
+    return read_index(draft.layout, find) if missing else []
 
 
 def _edited_pages(draft: Draft) -> list[str]:

@@ -15,11 +15,13 @@ from typing import NamedTuple
 from memoir.store.files import append, read_bytes, read_state, write_state
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project, digest
+from memoir.text.times import DAY
 
 # The rules and the model each consume a message once, so a model that is set later still gets it.
 RULES = "r"
 MODEL = "m"
 MAX_SHARD_BYTES = 256 * 1024
+_KEEP_FOR_MODEL = 30 * DAY
 
 
 class Backlog(NamedTuple):
@@ -42,11 +44,11 @@ class Inbox:
         self._turns = layout.state / "inbox"
         self._cursor = layout.state / "consumed"
 
-    def add(self, session: str, project: Project, messages: list[Message]) -> None:
+    def add(self, session: str, project: Project, messages: list[Message], for_model: bool = False) -> None:
         if messages:
             self._layout.prepare()
             name = f"{time.time_ns():020}-{digest(session)}-{os.urandom(3).hex()}.json"
-            turn = {"session": session, "project": project, "messages": messages}
+            turn = {"session": session, "project": project, "messages": messages, "forModel": for_model}
             write_state(self._turns / name, turn, durable=True)
 
     def files(self) -> list[Path]:
@@ -60,7 +62,7 @@ class Inbox:
         backlogs: dict[str, Backlog] = {}
         for path in self.files():
             if (session is None or digest(session) in path.name) and (turn := read_state(path)):
-                recorded = int(path.name[:20]) / 1e9
+                recorded = _recorded(path)
                 old = backlogs.get(turn["session"]) or Backlog(turn["session"], Project(), [], recorded)
                 old.messages.extend(map(Message._make, turn["messages"]))
                 backlogs[old.session] = old._replace(project=Project(*turn["project"]), last_recorded=recorded)
@@ -82,8 +84,16 @@ class Inbox:
             append(self._cursor / name, lines, MAX_SHARD_BYTES)
 
     def sweep(self, consumer: str) -> None:
-        """Delete the turns that this consumer, the last in line, is done with."""
+        """Delete the turns that this consumer, the last in line, is done with.
+
+        A turn that was recorded for a model waits for it, even if this process has none.
+        """
         for path in self.files():
             turn = read_state(path)
-            if turn and not self.unconsumed(consumer, map(Message._make, turn["messages"])):
+            last = MODEL if turn.get("forModel") and time.time() - _recorded(path) < _KEEP_FOR_MODEL else consumer
+            if turn and not self.unconsumed(last, map(Message._make, turn["messages"])):
                 path.unlink(missing_ok=True)
+
+
+def _recorded(turn: Path) -> float:
+    return int(turn.name[:20]) / 1e9

@@ -52,6 +52,8 @@ def clean(role: str, text: str) -> str:
     if len(text) > MAX_MESSAGE_CHARS:
         raise InvalidInput(f"a message has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}")
     text = encodable(text).replace("\r\n", "\n")
+    if "\x1b" in text:
+        text = re.sub(r"\x1b\[[\d;]*m", "", text)  # colours, in text pasted from a terminal
     if "<" in text:
         text = re.sub(_INJECTED, "", text)
     # Masking comes first: clipping could cut off the part by which a secret is known.

@@ -63,6 +63,8 @@ def test_reads_the_documented_format():
         *spellings(PROJECTS),
         PROJECTS.replace("\n- ", "\n* "),
         PROJECTS.replace("\n- ", "\n1. "),
+        PROJECTS.replace("\n- ", "\n-\xa0"),
+        PROJECTS.replace("\n- ", "\n*\u3000"),
         PROJECTS.replace("\n", "\n\n"),
         PROJECTS.replace("\n", "  \n"),
         PROJECTS.replace("\n", "\r"),
@@ -87,6 +89,15 @@ def test_an_ambiguous_date_is_named_and_kept():
     assert "line 1" in page.warnings[0] and "two ways" in page.warnings[0]
     pinned = with_entries(page, {"00000001": page.entries["00000001"]._replace(pin=True)})
     assert "at=03/04/2026" in pinned.text
+
+
+def test_lines_that_only_look_like_entries_are_named():
+    for markdown in ("# Notes\n\n• Likes tea.\n", "# Notes\n\n<div>\n- Likes tea.\n"):
+        assert parse(markdown, "notes").warnings[0].startswith("line 3:")
+
+
+def test_an_id_does_not_depend_on_how_an_accent_is_stored():
+    assert parse("- caf\xe9\n", "notes").entries.keys() == parse("- cafe\u0301\n", "notes").entries.keys()
 
 
 def test_only_top_level_items_are_entries():

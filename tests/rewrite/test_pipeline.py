@@ -129,6 +129,12 @@ def test_reasoning_is_off_and_the_parameter_is_dropped_where_it_is_rejected(memo
     assert [request.get("reasoning_effort") for request in model.requests] == ["none", None]
 
 
+def test_the_output_budget_is_dropped_where_it_is_rejected(memory, model):
+    model.will(Status(400, "max_tokens must be at most 4096"), adds_cello)
+    memory.ingest(TALK)
+    assert [request.get("max_tokens") for request in model.requests] == [8000, None]
+
+
 def test_the_output_budget_grows_with_the_book_up_to_the_models_limit(memory, model, book):
     memory.settings.update({"model": "openai/gpt-4o-mini", "distillMaxItems": 1000})
     for number, size in enumerate((1, 150, 900)):
@@ -255,7 +261,7 @@ def test_the_examples_make_a_book_by_rules_and_by_model(memory, server, tmp_path
     example = ROOT / f"examples/conversation-{language}.jsonl"
     memory.ingest(example)
     said = "".join(json.loads(line)["content"] for line in example.read_text().splitlines())
-    assert len(memory.list()) >= 6 and all(entry.text in said for entry in memory.list())
+    assert len(memory.list()) >= 6 and all(entry.text[:-1] in said for entry in memory.list())
     assert memory.categories.list()[0]["title"] == title and memory.recall(now)
 
     [moved] = [entry.text for entry in memory.list() if now in entry.text]

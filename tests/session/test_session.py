@@ -27,6 +27,13 @@ def test_flush_rewrites_in_process_with_the_model_and_key_given_and_reports_fail
     assert session.flush().calls == 0 and b"made-up-key" not in b"".join(contents(book, "**/*").values())
 
 
+def test_text_recorded_for_a_model_outlasts_a_process_that_has_none(memory, server):
+    session = Memoir(memory.path, model=MODEL, api_base=server.url).session("s")
+    session.record([user("On Sundays the cello comes out.")])
+    memory.session("other").record([user("I'm vegan.")])
+    assert session.flush().calls == 1
+
+
 def test_the_whole_history_may_be_recorded_again_each_turn(memory, model):
     session, history = memory.session("s"), [{"role": "system", "content": "Be brief."}]
     for n in range(3):

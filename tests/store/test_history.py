@@ -93,6 +93,14 @@ def test_undo_reverts_one_change_and_keeps_later_ones(memory):
         memory.history.undo(rewording)
 
 
+def test_a_new_title_is_undone_although_its_file_has_changed_since(memory):
+    memory.categories.rename("user", "Me")
+    retitling = memory.history.log()[0].id
+    memory.note("Likes tea.")
+    memory.history.undo(retitling)
+    assert (memory.categories.list()[0]["title"], texts(memory.list())) == ("User", ["Likes tea."])
+
+
 def test_repeated_undo_walks_back_byte_for_byte(memory, book):
     memory.note("Likes tea.")
     states = []
