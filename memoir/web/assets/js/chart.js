@@ -5,7 +5,9 @@ import { number, t } from "./i18n.js";
 
 const [WIDTH, HEIGHT] = [600, 100];
 
-export function growthChart(points) {
+export function growthChart(growth) {
+  // Edits between two rewrites consume nothing, so only the size after the last of them is drawn.
+  const points = growth.filter((point, at) => point.consumed !== growth[at + 1]?.consumed);
   const { consumed, entries } = points.at(-1);
   const most = points.reduce((highest, point) => Math.max(highest, point.entries), 1);
   const line = points.map((point) => `${(WIDTH * point.consumed) / consumed},${HEIGHT * (1 - point.entries / most)}`).join(" ");

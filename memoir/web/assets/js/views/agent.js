@@ -29,10 +29,10 @@ function injected() {
     const given = await send("POST", "/peek", { message: message.value }).catch((error) => ({ error }));
     if (turn !== asked) return;
     const [shown, count] = given.error ? [causeOf(given.error), ""] : [given.text || t("agent.nothing"), t("tokens", { count: given.tokens })];
-    if (text.textContent !== shown) text.textContent = shown;
-    if (tokens.textContent !== count) tokens.textContent = count;
-    // What the message brings in comes last.
-    if (document.activeElement === message) text.scrollTop = text.scrollHeight;
+    if (text.textContent === shown) return;
+    text.textContent = shown;
+    tokens.textContent = count;
+    text.scrollTop = text.scrollHeight; // the constant instructions come first, and the memories last
   }
 
   message.addEventListener("input", () => {
