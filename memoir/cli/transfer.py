@@ -49,6 +49,7 @@ def import_(
             print(f"and {hidden} more")
         for where, text, reason in report.skipped:
             print(printable(f"skipped {where}: {reason}" + f": {text}" * bool(text)))
+    warn_of_problems(memory)
     archived = sum(entry.archived for entry in report.added)
     counts = f"{len(report.added)} from {report.format or 'nothing'}" + f", {archived} of them to the archive" * bool(
         archived

@@ -19,7 +19,7 @@ _FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": li
 
 
 def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
-    if str(document["memoir"]) != str(VERSION):
+    if document["memoir"] not in (VERSION, str(VERSION)):
         raise InvalidInput(f"{name} is an export of another version of memoir; this one reads format {VERSION}")
     source.format = "memoir"
     try:

@@ -12,7 +12,7 @@ from memoir.store.pages import MAX_PAGE_BYTES
 from memoir.transfer.blocks import BLOCK
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
-from memoir.transfer.formats.records import is_json, read_json
+from memoir.transfer.formats.records import json_in, read_json
 from memoir.transfer.formats.source import Source
 
 MAX_FILES = 10_000
@@ -60,8 +60,10 @@ def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = 
         raise InvalidInput(f"{name}, line {line}: not UTF-8; save it as UTF-8") from None
     if "\0" in text:
         raise InvalidInput(f"{name}: not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
-    if is_json(text) and not beside:
-        return read_json(source, name, text)
+    if not text.strip():
+        raise InvalidInput(f"{name} is empty")
+    if not beside and (document := json_in(text)):
+        return read_json(source, name, document)
     text = re.sub(r"\r\n?", "\n", text)
     for block in BLOCK.finditer(text):
         line = text.count("\n", 0, block.start()) + 1

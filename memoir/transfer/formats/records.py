@@ -12,9 +12,17 @@ _PET_CONFIDENCE = {"user": "high", "model": "med", "derived": "low"}
 _KNOWN = "an export of memoir or mem0, the MCP memory server's memory.jsonl, or dsh-memory-pet's store.json"
 
 
-def is_json(text: str) -> bool:
-    """Markdown can begin with a bracket too: a link, a badge, a template."""
-    return bool(re.match(r"""\s*(?:\{\s*["'}]|\[\s*(?:\{|\]\s*\Z))""", text))
+def json_in(text: str) -> str:
+    """The JSON that the text is, without comment lines above it or a code fence around it; else nothing."""
+    lead = re.match(r"(?:\s*//.*\n)*+(\s*```\w*[ \t\r]*\n)?", text)
+    assert lead is not None
+    body = text[lead.end() :].rstrip()
+    if lead[1]:
+        body, _, after = body.partition("\n```")
+        body *= not after
+    # Markdown can begin with a bracket too: a link, a badge, a template.
+    is_json = re.match(r"""\s*(?:\{\s*["'}]|\[\s*(?:\{|\]\Z))""", body)
+    return "\n" * lead[0].count("\n") + body if is_json else ""
 
 
 def read_json(source: Source, name: str, text: str) -> None:
