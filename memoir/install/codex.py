@@ -17,7 +17,7 @@ NAME, TITLE, PROGRAM = "codex", "Codex", "codex"
 # Any change to an installed entry costs the user's approval of it. Codex allows SessionEnd 3 seconds at most.
 _TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact"), 10) | {"SessionEnd": 3}
 _GRACE_KEY = "mcp_optional_startup_grace_ms"
-_GRACE = f"{_GRACE_KEY} = 5000  # so that memoir's tools are there on the first turn\n"
+_GRACE = f"{_GRACE_KEY} = 10000  # so that memoir's tools are there on the first turn\n"
 # Codex gives a server only the variables that it is told to pass.
 _SERVER = {"default_tools_approval_mode": "approve", "env_vars": ["MEMOIR_DIR", "MEMOIR_OFF"]}
 
