@@ -34,7 +34,9 @@ export function sidebar(onSearch, onSameView) {
     corner,
   );
   // A link to the view that is open changes no address, but it still ends a search and folds the menu.
-  root.onclick = (event) => event.target.closest("a")?.hash === location.hash && onSameView();
+  root.onclick = (event) => {
+    if (event.target.closest("a")?.hash === location.hash) onSameView();
+  };
 
   function draw([view, category]) {
     const link = (href, label, isCurrent, count, symbol) =>

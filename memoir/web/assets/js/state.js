@@ -40,7 +40,8 @@ async function load() {
     Object.assign(state, { entries, categories, settings, presence, outage: null });
     // The book is shown first: the status reads the history, which takes longer.
     await render();
-    [state.status, state.shells] = await Promise.all([get("/status"), presence?.on ? get("/shells") : state.shells]);
+    const [status, shells] = await Promise.all([get("/status"), presence?.on && get("/shells")]);
+    Object.assign(state, { status }, shells && { shells });
   } catch (error) {
     state.outage = error;
   }
