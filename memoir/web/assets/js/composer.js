@@ -11,6 +11,8 @@ import { isOn, placeOf, refresh, state } from "./state.js";
 
 let unsent = ""; // it follows the owner from one category to the next
 
+export const hasUnsent = () => unsent !== "";
+
 /** Returns a function that brings it up to date and gives its element. */
 export function composer(preferred) {
   const keep = keeper();
@@ -35,6 +37,7 @@ export function composer(preferred) {
 
   const details = [categoryField, field(t("section"), section), field(t("entry.importance"), imp), field(t("entry.tags"), tags)];
   const element = form("form.composer", add, h("div.first", icon("plus"), area, counter), h("div.row.details", details, submit), sections);
+  requestAnimationFrame(update); // once it is on the page and has a height
   area.addEventListener("input", () => (unsent = area.value));
   section.addEventListener("focus", () => show(sections, sectionOptions(category.value)));
 

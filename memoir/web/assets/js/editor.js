@@ -12,8 +12,7 @@ const lists = new Map(); // by name: what each last showed, and how to redraw it
 
 export const editorOf = (entry) => editors.get(entry.id)?.element;
 
-export const hasDrafts = () =>
-  [...editors.values()].some((editor) => editor.isChanged()) || Boolean(document.querySelector(".composer textarea")?.value);
+export const hasUnsaved = () => [...editors.values()].some((editor) => editor.isChanged());
 
 /** The entries, with each that is being edited in this list where it was, even if it has since moved or gone. */
 export function withEdited(entries, list) {

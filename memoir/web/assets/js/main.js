@@ -1,7 +1,8 @@
 // Which view the address names, and when things are drawn.
 
+import { hasUnsent } from "./composer.js";
 import { arrange, keepingFocus } from "./dom.js";
-import { hasDrafts } from "./editor.js";
+import { hasUnsaved } from "./editor.js";
 import { LANGUAGES, useLanguage } from "./i18n.js";
 import { listenForKeys } from "./keys.js";
 import { notices } from "./notices.js";
@@ -81,5 +82,5 @@ follow(async (isComplete) => {
 });
 
 addEventListener("hashchange", () => side && turnTo());
-addEventListener("beforeunload", (event) => hasDrafts() && event.preventDefault());
+addEventListener("beforeunload", (event) => (hasUnsaved() || hasUnsent()) && event.preventDefault());
 listenForKeys();
