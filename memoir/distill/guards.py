@@ -2,12 +2,11 @@
 
 from contextlib import suppress
 
-from memoir.book.changes import Cause, Overruled
+from memoir.book.changes import Cause
 from memoir.book.model import (
     AUTO_TAG,
     CAPTURED,
     TYPED,
-    WEIGHTS,
     Entry,
     Link,
     checked_tags,
@@ -16,27 +15,22 @@ from memoir.book.model import (
 )
 from memoir.distill.matching import Match, check_shrink, match_lines
 from memoir.distill.placement import Placement
-from memoir.distill.proposal import Present, Proposal
+from memoir.distill.proposal import Overrule, Present, Proposal
 from memoir.distill.reply import Line, Reply
 from memoir.distill.request import Request
 from memoir.distill.room import over_limit
+from memoir.distill.support import Scales, is_protected
 from memoir.errors import InvalidInput
-from memoir.store.tombstones import is_forgotten
-from memoir.text.compare import names, near_duplicate, negated, numbers, reverses, shared
-from memoir.text.evidence import Conversation, asks_to_forget, grounded, has_substance, quoted_confidence
+from memoir.text.compare import near_duplicate, numbers, shared
+from memoir.text.evidence import asks_to_forget, grounded, quoted_confidence
 from memoir.text.quotes import Quote
-from memoir.text.secrets import MASK, mask
+from memoir.text.secrets import MASK
 from memoir.text.times import day_of
 from memoir.text.words import key_words
 
 REWRITE = "rewrite"
 _MAX_CUES = 6
-_LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 _ECHO = 0.8  # of a guess's key words are in the book already
-
-
-class _Overrule(Exception):
-    """Raised with the guard's name and its reason."""
 
 
 def judge(request: Request, reply: Reply, present: Present) -> Proposal:
@@ -53,28 +47,25 @@ class _Judge:
         self.proposal = Proposal(dict(present.entries), categories, dict(present.projects))
         self.entries = self.proposal.entries
         self.placement = Placement(request, present, self.proposal)
-        self.conversation = Conversation(request.messages, request.earlier)
+        self.scales = Scales(request, present, self.proposal)
 
     def run(self, reply: Reply, matches: list[Match]) -> Proposal:
         # New entries go last, so that they are compared with the book as it will be.
         for match in sorted(matches, key=lambda match: not match.sources):
             try:
                 self._take(match)
-            except _Overrule as overrule:
+            except Overrule as overrule:
                 guard, reason = overrule.args
-                self._note(guard, match.line.text or match.sources[0].text, reason)
+                self.proposal.note(guard, match.line.text or match.sources[0].text, reason)
         listed = {source.id for match in matches for source in match.sources}
         for entry in self.request.book:
             if entry.id not in listed and entry.id in self.entries:
-                self._note("account", entry.text, "the reply left it out, so it was put back")
+                self.proposal.note("account", entry.text, "the reply left it out, so it was put back")
         for entry in over_limit(self.entries.values(), self.present.max_items):
             self.entries[entry.id] = entry._replace(archived=True)
-            self._note("room", entry.text, f"archived: the book is over {self.present.max_items} entries")
+            self.proposal.note("room", entry.text, f"archived: the book is over {self.present.max_items} entries")
         self.placement.finish(reply)
         return self.proposal
-
-    def _note(self, guard: str, text: str, reason: str) -> None:
-        self.proposal.overruled.append(Overruled(guard, mask(text)[:400], reason))
 
     def _take(self, match: Match) -> None:
         line, sources, quote = match
@@ -82,11 +73,11 @@ class _Judge:
         for source in sources:
             if self.present.entries.get(source.id) != source:
                 if changes_it:
-                    raise _Overrule("owner", "the entry was edited while the model answered, and that edit stands")
+                    raise Overrule("owner", "the entry was edited while the model answered, and that edit stands")
                 return
             if source.pin:
                 if changes_it:
-                    raise _Overrule("pin", "the entry is pinned")
+                    raise Overrule("pin", "the entry is pinned")
                 return
         # An earlier line may have taken the place of an entry that the rules copied.
         sources = [source for source in sources if source.id in self.entries]
@@ -107,70 +98,41 @@ class _Judge:
 
     def _add(self, line: Line, quote: Quote | None) -> None:
         text = _checked(line.text)
-        conf, moment, said = self._evidence(text, key_words(text), line, quote)
+        conf, moment, said = self.scales.weigh_new(text, line, quote)
         if not said and self._is_echo(text):
-            raise _Overrule("owner", "it only repeats what the book holds")
+            raise Overrule("owner", "it only repeats what the book holds")
         captured = self._captured_from(said, text)
         twins = (e for e in self.entries.values() if e not in captured and near_duplicate(e.text, text))
         if twin := next(twins, None):
             if twin.archived and said:
                 return self._put(twin, line)
-            raise _Overrule("owner", f"it duplicates {twin.id}")
+            raise Overrule("owner", f"it duplicates {twin.id}")
         id = captured[0].id if captured else derive_id(text, self.request.messages[0].key)
         self._absorb(captured[1:], id, said)
-        self._put(Entry(id, text, "", conf=conf, at=day_of(moment), src=REWRITE, said=said), line, moment)
+        self._put(Entry(id, text, "", conf=conf, src=REWRITE, said=said), line, moment)
         return None
 
     def _change(self, line: Line, sources: list[Entry], quote: Quote | None) -> None:
         text = _checked(line.text)
-        old_words = frozenset().union(*(key_words(source.text) for source in sources))
-        gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
-        quote = quote if quote and has_substance(quote) else None
-        first, moment = sources[0], None
-        fault = _loss(text, sources, gained)
-        if fault is None and (quote is None or self._is_older(quote.message.time, sources)):
-            conf, said = min((source.conf for source in sources), key=WEIGHTS.__getitem__), first.said
-            quote = None
-        else:
-            protected = any(map(_is_protected, sources))
-            if protected and quote is None:
-                raise _Overrule("conf", f"it {fault}, and no words of the user's support that")
-            # Putting a copied sentence into book style is as good as adding the fact.
-            is_new = all(source.src == CAPTURED for source in sources)
-            conf, moment, said = self._evidence(text, key_words(text) if is_new or not gained else gained, line, quote)
-            if fault is None:
-                conf = max(
-                    conf,
-                    min((source.conf for source in sources), key=WEIGHTS.__getitem__),
-                    key=WEIGHTS.__getitem__,
-                )
-            elif protected and conf == "low":
-                raise _Overrule("conf", "the quoted words do not support the new text")
-            if self._is_older(moment, sources):
-                raise _Overrule("time", "the entry is newer than the words that would change it")
+        conf, moment, said = self.scales.weigh_change(text, sources, line, quote)
         src = TYPED if any(source.src == TYPED for source in sources) else REWRITE
-        entry = first._replace(
+        entry = sources[0]._replace(
             text=text,
             conf=conf,
-            said=said,
+            said=said if moment else sources[0].said,
             src=src,
-            at=day_of(moment) if moment else max(source.at for source in sources),
+            at=max(source.at for source in sources),
             imp=max(source.imp for source in sources),
             tags=tuple(dict.fromkeys(tag for source in sources for tag in source.tags if tag != AUTO_TAG)),
             links=tuple(link for source in sources for link in source.links),
         )
-        cause = said if quote else ""
-        captured = [e for e in self._captured_from(cause, text) if all(e.id != s.id for s in sources)]
-        self._absorb([*sources[1:], *captured], entry.id, cause)
-        self.proposal.causes[entry.id] = Cause("merged" if sources[1:] else "reworded", cause)
+        captured = [e for e in self._captured_from(said, text) if all(e.id != s.id for s in sources)]
+        self._absorb([*sources[1:], *captured], entry.id, said)
+        self.proposal.causes[entry.id] = Cause("merged" if sources[1:] else "reworded", said)
         self._put(entry, line, moment)
 
     def _retire(self, entry: Entry, quote: Quote | None) -> None:
-        if _is_protected(entry) and not (quote and has_substance(quote)):
-            raise _Overrule("conf", "the user's own statement is retired only on their words")
-        latest = quote.message.time if quote else max((m.time for m in self.request.messages), default=self.present.now)
-        if entry.src != CAPTURED and self._is_older(latest, [entry]):
-            raise _Overrule("time", "the entry is newer than the words that would retire it")
+        self.scales.check_retirement(entry, quote)
         del self.entries[entry.id]
         self.proposal.causes[entry.id] = Cause("retired", quote.sentence if quote else "")
         if quote and asks_to_forget(quote.sentence):
@@ -178,17 +140,17 @@ class _Judge:
 
     def _archive(self, entry: Entry) -> None:
         if entry.src == TYPED:
-            raise _Overrule("room", "the owner typed this line")
-        if _is_protected(entry) and not (self.request.overgrown or entry.category in self.request.crowded):
-            raise _Overrule("conf", "the user's own statement is archived only when the book is over its limits")
+            raise Overrule("room", "the owner typed this line")
+        if is_protected(entry) and not (self.request.overgrown or entry.category in self.request.crowded):
+            raise Overrule("conf", "the user's own statement is archived only when the book is over its limits")
         self.entries[entry.id] = entry._replace(archived=True)
 
     def _translate(self, line: Line, sources: list[Entry]) -> None:
         if len(sources) != 1 or line.mark:
-            raise _Overrule("account", "a translation adds, merges and drops nothing")
+            raise Overrule("account", "a translation adds, merges and drops nothing")
         entry, text = sources[0], _checked(line.text) if line.text else sources[0].text
         if not {number for number in numbers(entry.text) if number[0].isdigit()} <= numbers(text):
-            raise _Overrule("conf", "the translation loses a number")
+            raise Overrule("conf", "the translation loses a number")
         self._put(entry._replace(text=text), line)
 
     def _confirmed(self, entry: Entry, line: Line, quote: Quote | None) -> Entry:
@@ -200,25 +162,6 @@ class _Judge:
             if earned == "high":
                 return entry._replace(conf="high", said=quote.sentence)
         return entry
-
-    def _evidence(self, text: str, wanted: frozenset[str], line: Line, quote: Quote | None) -> tuple[str, float, str]:
-        """The confidence that the text gets, when it was said, and the sentence that it rests on."""
-        most = quoted_confidence(text, wanted, quote) if quote and wanted else None
-        if quote and most:
-            most = "low" if most == "med" and self.conversation.is_assistants(wanted) else most
-            moment, said = quote.message.time, quote.sentence
-        elif message := self.conversation.grounding(wanted):
-            most, moment, said = "low", message.time, ""
-        else:
-            raise _Overrule("conf", "nothing in the conversation supports it")
-        if is_forgotten(self.present.tombstones, moment if said else 0.0, text, said):
-            raise _Overrule("owner", "the owner had this forgotten")
-        if line.conf and WEIGHTS[line.conf] > WEIGHTS[most]:
-            self._note("conf", text, f"written as {most}, not {line.conf}: the user's words do not support more")
-        return min(most, line.conf or most, key=WEIGHTS.__getitem__), moment, said
-
-    def _is_older(self, moment: float, entries: list[Entry]) -> bool:
-        return any(moment < self.present.moments.get(entry.id, 0.0) for entry in entries)
 
     def _is_echo(self, text: str) -> bool:
         """Injected memory that the assistant repeats must not come back as a new entry."""
@@ -262,38 +205,15 @@ class _Judge:
         links = (*entry.links, *(Link(id, at=day_of(self.present.now)) for id in fresh))
         self.entries[entry.id] = entry._replace(imp=line.imp or entry.imp, links=links)
         if moment is not None:
+            self.entries[entry.id] = self.entries[entry.id]._replace(at=day_of(moment))
             self.proposal.moments[entry.id] = moment
             self.proposal.causes.setdefault(entry.id, Cause("", entry.said))
 
 
-def _is_protected(entry: Entry) -> bool:
-    return entry.conf == "high" and entry.src != CAPTURED
-
-
 def _checked(text: str) -> str:
     if MASK in text:
-        raise _Overrule("owner", "it is about a secret")
+        raise Overrule("owner", "it is about a secret")
     try:
         return checked_text(text)
     except InvalidInput as error:
-        raise _Overrule("owner", str(error)) from None
-
-
-def _loss(text: str, sources: list[Entry], gained: frozenset[str]) -> str | None:
-    """Why the text is more than a shortening or a merge of its sources, if it is."""
-    words = key_words(text)
-    if gained:
-        return "adds words"
-    if len(sources) > 1 and len({source.conf == "high" for source in sources}) > 1:
-        return "mixes the user's statement with a distilled one"
-    if negated(text) != any(negated(source.text) for source in sources):
-        return "changes a negation"
-    for source in sources:
-        own = key_words(source.text)
-        if not numbers(source.text) <= numbers(text) or shared(named := names(source.text), words) < len(named):
-            return "loses a name or a number"
-        if shared(own, words) < _LEAST_KEPT * len(own) or "\n" in source.text:
-            return "drops most of an entry"
-        if reverses(source.text, text):
-            return "turns a comparison around"
-    return None
+        raise Overrule("owner", str(error)) from None

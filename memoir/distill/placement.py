@@ -2,7 +2,6 @@
 
 from collections import Counter
 
-from memoir.book.changes import Overruled
 from memoir.book.model import MAX_LABEL_CHARS, Category, Entry
 from memoir.book.names import find_category, name_for
 from memoir.distill.proposal import Present, Proposal
@@ -47,7 +46,7 @@ class Placement:
                     if category.name in present.own_titles:
                         categories[category.name] = category._replace(title=title)
                     else:
-                        self._proposal.overruled.append(Overruled("owner", title, "the owner titled this category"))
+                        self._proposal.note("owner", title, "the owner titled this category")
         had, has = (
             Counter(e.category for e in es.values() if not e.archived)
             for es in (present.entries, self._proposal.entries)

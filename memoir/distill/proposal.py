@@ -3,8 +3,13 @@
 from dataclasses import dataclass, field
 
 from memoir.book.changes import Cause, Overruled
-from memoir.book.model import Category, Entries
+from memoir.book.model import MAX_ENTRY_CHARS, Category, Entries
 from memoir.store.tombstones import Tombstone
+from memoir.text.secrets import mask
+
+
+class Overrule(Exception):
+    """Raised with a guard's name and its reason, to drop one line of a reply."""
 
 
 @dataclass(frozen=True)
@@ -33,3 +38,6 @@ class Proposal:
     merged_into: dict[str, str] = field(default_factory=dict)
     forgotten: dict[str, float] = field(default_factory=dict)  # when the user asked for that
     overruled: list[Overruled] = field(default_factory=list)
+
+    def note(self, guard: str, text: str, reason: str) -> None:
+        self.overruled.append(Overruled(guard, mask(text)[:MAX_ENTRY_CHARS], reason))

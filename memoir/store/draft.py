@@ -4,24 +4,20 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from memoir.book.changes import Cause, EntryChange, Overruled, compare
-from memoir.book.links import pruned
-from memoir.book.merge import changed_ids
 from memoir.book.model import Category, Entries, Entry, derive_id
-from memoir.book.names import ARCHIVE, find_category, name_key, place_of
+from memoir.book.names import find_category, name_key, place_of
 from memoir.book.parser import Page
-from memoir.book.writer import new_page, retitled, with_entries
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes, read_state
 from memoir.store.index import Index, label_term, read_index
-from memoir.store.journal import Write, decoded
-from memoir.store.layout import FORGOTTEN, ORDER, Layout, in_order, list_lines
+from memoir.store.journal import Write
+from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.pages import Reader, read_content
+from memoir.store.planning import plan_writes
 from memoir.store.tombstones import Tombstone, parse_tombstones
 from memoir.text.compare import fingerprint
 from memoir.text.times import day_of, start_of
 
-# An archive file is continued in another past this size, so that archiving never gets slower.
-ARCHIVE_FILE_ENTRIES = 500
 _MARKS = "marks.json"
 
 
@@ -33,7 +29,7 @@ class Draft:
 
         self.pages: dict[str, Page] = {}  # as read, by path
         self.problems = {path: info.problem for path, info in self.files.items() if info.problem}
-        self._homes: dict[str, str] = {}  # the path that each entry was read from
+        self.homes: dict[str, str] = {}  # the path that each entry was read from
         self.before: Entries = {}
         self.entries: Entries = {}  # the book, and the archive files read so far
         self.stamp: set[str] = set()  # entries whose comment is written even if they do not change
@@ -43,13 +39,13 @@ class Draft:
             if page := self.load(path):
                 self.categories[page.category.name] = page.category
 
-        self._lists = {name: read_bytes(layout.root / name) for name in (ORDER, FORGOTTEN)}
-        self._first_order = list(self.categories)
-        self.tombstones = parse_tombstones(list_lines(self._lists[FORGOTTEN]))
+        self.lists = {name: read_bytes(layout.root / name) for name in (ORDER, FORGOTTEN)}
+        self.first_order = list(self.categories)
+        self.tombstones = parse_tombstones(list_lines(self.lists[FORGOTTEN]))
         marks = read_state(layout.state / _MARKS)
         self.moments: dict[str, float] = marks.get("moments", {})  # `at`, to the second
         self.own_titles: dict[str, str] = marks.get("titles", {})  # those that memoir chose, by category
-        self._texts: dict[str, str | None] = {}
+        self.replaced: dict[str, str | None] = {}
 
         # For the commit.
         self.subject = ""
@@ -74,7 +70,7 @@ class Draft:
                 if id != item.entry.id and item.comment is not None:
                     self.stamp.add(id)
                 item.entry = self.before[id] = self.entries[id] = item.entry._replace(id=id)
-                self._homes[id] = path
+                self.homes[id] = path
             self.projects = {(page.category.name, title): key for title, key in page.projects.items()} | self.projects
             self.pages[path] = page
         return self.pages.get(path)
@@ -172,22 +168,13 @@ class Draft:
 
     def replace_file(self, path: str, text: str | None) -> None:
         """Write or delete a whole versioned file. This wins over changes to its entries."""
-        self._texts[path] = text
+        self.replaced[path] = text
 
     def changes(self) -> list[EntryChange]:
         return compare(self.before, self.entries, self.causes)
 
     def writes(self) -> list[Write]:
-        after = self._page_texts() | self._list_texts() | self._texts
-        writes = []
-        for path, text in after.items():
-            if path in self.pages:
-                before: str | None = self.pages[path].text
-            else:
-                before = decoded(self._lists[path] if path in self._lists else read_bytes(self.layout.root / path))
-            if before != text:
-                writes.append(Write(path, before, text))
-        return writes
+        return plan_writes(self)
 
     def marks(self) -> dict[str, dict[str, Any]]:
         """State that changes with the book, if it has."""
@@ -196,67 +183,6 @@ class Draft:
             "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},
         }
         return {} if marks == read_state(self.layout.state / _MARKS) else {_MARKS: marks}
-
-    def _page_texts(self) -> dict[str, str | None]:
-        changed = changed_ids(self.before, self.entries) | (self.stamp & self.entries.keys())
-        self._prune_links(changed)
-        homes = dict(self._homes)
-        sizes = {path: info.size for path, info in self.files.items()}
-        for entry in [entry for entry in self.entries.values() if entry.id in changed]:
-            if entry.id not in homes or place_of(homes[entry.id]) != (entry.category, entry.archived):
-                homes[entry.id] = self._archive_path(entry, sizes) if entry.archived else self.path_of(entry.category)
-        wanted: dict[str, Entries] = {self._homes[id]: {} for id in changed if id in self._homes}
-        wanted |= {homes[id]: {} for id in changed if id in self.entries}
-        for name, category in self.categories.items():
-            page = self.pages.get(self.path_of(name))
-            if page is None or page.category != category or self._projects_of(name).keys() - page.projects.keys():
-                wanted.setdefault(self.path_of(name), {})
-        for id, entry in self.entries.items():
-            wanted.get(homes.get(id) or self._homes[id], {})[id] = entry
-        texts: dict[str, str | None] = {p: self._render(p, es) for p, es in wanted.items() if p not in self._texts}
-        gone = (
-            path for path, page in self.pages.items() if not (page.archived or page.category.name in self.categories)
-        )
-        return texts | dict.fromkeys(gone)
-
-    def _prune_links(self, changed: set[str]) -> None:
-        linked = [entry for id in changed if (entry := self.entries.get(id)) and entry.links]
-        targets = self.peek(link.target for entry in linked for link in entry.links)
-        # The target may be in a file that cannot be read just now.
-        exists = (lambda _: True) if self.problems else targets.__contains__
-        for entry in linked:
-            self.entries[entry.id] = entry._replace(links=pruned(entry.links, entry.id, exists, self.now))
-
-    def _projects_of(self, name: str) -> dict[str, str]:
-        return {section: key for (category, section), key in self.projects.items() if category == name}
-
-    def _archive_path(self, entry: Entry, sizes: dict[str, int]) -> str:
-        number = 1
-        while True:
-            path = f"{ARCHIVE}/{entry.category}{f'~{number}' if number > 1 else ''}.md"
-            if sizes.get(path, 0) < ARCHIVE_FILE_ENTRIES and (path not in self.files or self.load(path)):
-                sizes[path] = sizes.get(path, 0) + 1
-                return path
-            number += 1
-
-    def _render(self, path: str, entries: Entries) -> str:
-        name, archived = place_of(path)
-        category = self.categories.get(name, Category(name, name))
-        page = self.pages.get(path) or new_page(category._replace(description="") if archived else category, archived)
-        projects = self._projects_of(name)
-        page = with_entries(page, entries, projects, self.stamp)
-        retitle = not archived and name in self.categories and page.category.title != category.title
-        return (retitled(page, category.title) if retitle else page).text
-
-    def _list_texts(self) -> dict[str, str | None]:
-        texts: dict[str, str | None] = {}
-        if list(self.categories) != self._first_order:
-            order = list_lines(self._lists[ORDER])
-            unreadable = in_order([place_of(path)[0] for path in self.problems if "/" not in path], order)
-            texts[ORDER] = "".join(f"{name}\n" for name in [*self.categories, *unreadable])
-        if self.tombstones != parse_tombstones(list_lines(self._lists[FORGOTTEN])):
-            texts[FORGOTTEN] = "".join(f"{tombstone.to_line()}\n" for tombstone in self.tombstones.values())
-        return texts
 
 
 def _linking_to(index: Index, id: str) -> list[Entry]:
