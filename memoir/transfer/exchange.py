@@ -20,6 +20,7 @@ from memoir.transfer.remote import Remote
 from memoir.transfer.sync_state import COVERS, SyncState, find_base, messages
 from memoir.transfer.trees import Files, read_tree
 
+SUBJECT = "Sync with"
 _MOMENTS = "Moments"
 _CHANGES_READ = 100  # for the causes of changes; older ones travel without
 
@@ -33,8 +34,10 @@ class Exchange:
         self._ours |= {name: text for name, text in lists.items() if text is not None}
         base, tree = find_base(state, self._history, remote.git, tip), read_tree(remote.git, tip)
         self._news = tip and (f"{base.commit}..{tip}" if base.commit else tip)
-        self._since = state.sent_until if base.commit else 0.0
-        self._head = self._history.head() if self._history else ""
+        head = self._history.head() if self._history else ""
+        since = max(0, int(state.sent_until) - 1) if base.commit else 0
+        self._unsent = (f"--max-age={since}", head) if head else ()  # selects local commits
+        self._our_moments = self._written_at() | draft.moments
 
         # A file keeps the spelling that each end has for it: on some disks `User.md` is `user.md`.
         spellings = {name_key(path): path for path in self._ours if path not in tree.files}
@@ -58,7 +61,7 @@ class Exchange:
         }
         stamps = re.findall(rf"(?m)^{_MOMENTS}: (.*)", messages(remote.git, self._news)) if tip else []
         self._moments = {id: float(at) for id, at in re.findall(r"([\w-]+)=(\d{1,10}\.\d+)", " ".join(stamps))}
-        self._merged = merge_books(old, ours, self._theirs, draft.moments, self._moments)
+        self._merged = merge_books(old, ours, self._theirs, self._our_moments, self._moments)
         self.incoming = {path: self._merged.get(path) for path in sorted(differing(ours, self._merged))}
         changed = sorted(differing(self._theirs, self._merged))
         self.outgoing = {remote_names.get(path, path): self._merged.get(path) for path in changed}
@@ -93,15 +96,27 @@ class Exchange:
         paths = differing(self._theirs, self._merged)
         before, after = (entries_of(read_pages(files, paths)) for files in (self._theirs, self._merged))
         causes, covered = {}, []
-        if self._history and self._head:
-            unsent = (f"--max-age={max(0, int(self._since) - 1)}", self._head)
+        if self._history and (unsent := self._unsent):
             causes = self._causes(self._history, before, after, *unsent)
             covered = [id[:8] for id in self._history.run("rev-list", *unsent).decode().split()]
         changes = compare(before, after, causes)
-        known = self._draft.moments
+        known = self._our_moments
         moments = " ".join(f"{c.entry.id}={known[c.entry.id]:.3f}" for c in changes if c.after and c.entry.id in known)
         message = commit_message("Sync", changes, [], {"By": "sync"})
         return changes, f"{message}{_MOMENTS}: {moments}\n{COVERS}: {' '.join(covered)}\n"
+
+    def _written_at(self) -> dict[str, float]:
+        """When texts were written here. The draft knows that for the book, but not for the archive."""
+        if not (self._history and self._unsent):
+            return {}
+        log = self._history.run("log", "--reverse", "-z", "--format=%at %B", *self._unsent).decode(errors="replace")
+        commits = (commit.partition(" ") for commit in log.split("\0"))
+        return {
+            id: int(second) + 0.999  # in a tie with a tombstone, the text stays
+            for second, _, message in commits
+            if not message.startswith(SUBJECT)
+            for id in re.findall(r"(?m)^(?:added|reworded) ([\w-]+):", message)
+        }
 
     def _causes(self, git: Git, before: Entries, after: Entries, *selection: str) -> dict[str, Cause]:
         """Why entries went or were reworded, as the machine that did it recorded."""

@@ -19,7 +19,7 @@ from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.transaction import transaction
-from memoir.transfer.exchange import Exchange
+from memoir.transfer.exchange import SUBJECT, Exchange
 from memoir.transfer.reconcile import CONFLICT_TAG, rival_of, unmarked
 from memoir.transfer.remote import Remote, checked_address
 from memoir.transfer.sync_state import STATE, SyncState
@@ -89,7 +89,7 @@ def _sync(layout: Layout, settings: Settings, remote: Remote, address: str, who:
         with transaction(layout, settings, who) as draft:
             exchange = Exchange(draft, remote, tip, state)
             report.received += exchange.take_in()
-            draft.subject = f"Sync with {remote.name}"
+            draft.subject = f"{SUBJECT} {remote.name}"
             # In the same step as the files, or a crash would make their changes look like ours.
             state = state._replace(base=tip, offered="", held=exchange.held)
             draft.state[STATE] = state._asdict()

@@ -147,6 +147,17 @@ def test_a_restored_entry_and_one_reworded_after_its_tombstone_stay(laptop, desk
     assert laptop.read(".forgotten") == ""
 
 
+@pytest.mark.parametrize("first", ["laptop", "desktop"])
+def test_an_archived_entry_reworded_after_its_tombstone_stays(laptop, desktop, converge, first, request):
+    [entry] = laptop.archive(laptop.note("Lived in Tartu.").entry.id)
+    converge()
+    laptop.forget(entry.id)
+    desktop.edit(entry.id, "Lived in Tartu until 2020.")
+    request.getfixturevalue(first).sync()
+    converge()
+    assert texts(laptop.list(archive=True)) == ["Lived in Tartu until 2020."]
+
+
 def test_text_forgotten_before_a_sync_never_leaves_the_machine(laptop, remote):
     laptop.forget(laptop.note("Owns a boat.").entry.id)
     laptop.sync()

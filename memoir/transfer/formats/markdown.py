@@ -31,6 +31,7 @@ _NOT_MEMORIES = (
 def read_markdown(source: Source, name: str, text: str, modified: float, beside: Collection[str] = ()) -> None:
     """`beside` names the files that are imported with this one."""
     source.format = "markdown"
+    text = text.replace("\xa0", " ")  # pasted from a web page, it would hide a bullet
     about: dict[str, Any] = {}
     if found := _FRONT_MATTER.match(text):
         with suppress(yaml.YAMLError, RecursionError):
