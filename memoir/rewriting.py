@@ -12,13 +12,13 @@ from memoir.distill.rewriter import Progress, Rewriter, chunks
 from memoir.errors import InvalidInput
 from memoir.hosts.conversation import Conversation, conversation_files, read_conversation
 from memoir.hosts.plain import read_message, with_keys
-from memoir.hosts.project import is_listed
 from memoir.recall.search import search_archive
 from memoir.store.files import storage_errors
 from memoir.store.inbox import Backlog, Inbox
 from memoir.store.layout import Layout
+from memoir.store.project import find_project, is_listed
 from memoir.store.settings import Settings
-from memoir.text.message import digest
+from memoir.text.message import Project, digest
 
 Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
 
@@ -48,16 +48,17 @@ def ingest(
         ):
             if found.unfinished:
                 progress("The last line is half written; it will be read next time.")
-            if is_listed(found.project, found.folder, values["excludeProjects"]):
+            project = find_project(found.folder) if os.path.isdir(found.folder) else Project()
+            if is_listed(project, found.folder, values["excludeProjects"]):
                 continue
             if found.session not in backlogs:
                 waiting = inbox.waiting(run.consumer, found.session)
-                backlogs[found.session] = waiting[0] if waiting else Backlog(found.session, found.project, [])
+                backlogs[found.session] = waiting[0] if waiting else Backlog(found.session, project, [])
             queued = {message.key for message in backlogs[found.session].messages}
             new = [m for m in inbox.unconsumed(run.consumer, found.messages) if m.key not in queued]
             backlogs[found.session].messages.extend(new)
             if not dry_run:
-                inbox.add(found.session, found.project, new, bool(values["model"]))
+                inbox.add(found.session, project, new, bool(values["model"]))
     todo = [backlog for backlog in backlogs.values() if backlog.messages]
     if todo and values["model"]:
         calls = sum(len(list(chunks(backlog.messages, values["distillChunkChars"]))) for backlog in todo)

@@ -16,13 +16,13 @@ from memoir.companion.commands import Command, run_pet, split_command
 from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.hosts.plain import Said, read_message
-from memoir.hosts.project import find_project, is_listed
 from memoir.recall import injection
 from memoir.recall.hits import note_hits, recent_hits
 from memoir.recall.snapshot import read_snapshot, save_snapshot
 from memoir.store.inbox import Inbox
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.store.project import find_project, is_listed
 from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
 from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean, digest

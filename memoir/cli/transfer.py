@@ -73,7 +73,7 @@ def export(
     layout = memory._readable()
     warn_of_problems(memory)
     if block and file:
-        from memoir.transfer.blocks import write_block
+        from memoir.store.blocks import write_block
 
         kept = write_block(layout, memory.settings, file, keep)
         tell(f"Wrote the block in {file}; " + ("memoir keeps it current." if kept else "--keep would keep it current."))

@@ -1,1 +1,1 @@
-"""What agent hosts and other programs give memoir: payloads, transcripts and working folders."""
+"""What agent hosts and other programs give memoir: payloads and transcripts."""

@@ -11,10 +11,9 @@ from typing import IO, Any, NamedTuple
 
 from memoir.errors import InvalidInput
 from memoir.hosts.plain import read_message, with_keys
-from memoir.hosts.project import find_project
 from memoir.hosts.records import FORMATS, Header
 from memoir.hosts.transcript import spoken_in, to_messages
-from memoir.text.message import Message, Project
+from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
@@ -25,7 +24,6 @@ _SUFFIXES = (".jsonl", ".json", ".zstd")
 class Conversation(NamedTuple):
     session: str
     messages: list[Message]
-    project: Project = Project()
     folder: str = ""
     unfinished: bool = False  # its last line is half written, and waits for the next reading
 
@@ -44,8 +42,7 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
     if found := _host_of(head):
         host, header = found
         messages = [] if header.is_subagent else to_messages(spoken_in(host, chain(head, lines)), now)
-        project = find_project(header.folder) if header.folder and Path(header.folder).is_dir() else Project()
-        return Conversation(session or header.session, messages, project, header.folder)
+        return Conversation(session or header.session, messages, header.folder)
     records, unfinished = _records(_decoded(chain(head, lines), name), name)
     said = []
     for place, record in records:

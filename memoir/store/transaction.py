@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from memoir.book.changes import EntryChange
 from memoir.book.starters import starters
 from memoir.store import journal
+from memoir.store.blocks import refresh_blocks
 from memoir.store.changelog import commit_message
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes, storage_errors
@@ -40,13 +41,16 @@ def transaction(layout: Layout, settings: Settings, who: str, language: str = ""
             _commit(draft, who, since=writes)
         else:
             _commit(draft, who)
+        refresh_blocks(layout, settings)
 
 
 def commit_hand_edits(layout: Layout, settings: Settings) -> list[EntryChange]:
     """Commit what the owner has edited, and say what that was."""
     require_enabled(settings)
     with storage_errors(), locked(layout):
-        return _settle(layout, settings)[1]
+        changes = _settle(layout, settings)[1]
+        refresh_blocks(layout, settings)
+        return changes
 
 
 def preview(layout: Layout, settings: Settings, language: str = "") -> Draft:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from memoir.book.model import Entries, Entry
 from memoir.errors import Conflict, InvalidInput, NotFound, StorageError
 from memoir.store import journal
+from memoir.store.blocks import REGISTER, refresh_blocks
 from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors
 from memoir.store.git import Git, remove_repository
 from memoir.store.index import read_index
@@ -21,7 +22,6 @@ from memoir.store.tombstones import Tombstone, read_tombstones
 from memoir.store.transaction import transaction
 from memoir.text.sentences import one_line, shorten
 from memoir.text.words import fold
-from memoir.transfer.blocks import REGISTER, refresh_blocks
 from memoir.transfer.past import Past
 from memoir.transfer.remote import CACHE, shown
 from memoir.transfer.rewrite_history import PURGED, rewrite_history

@@ -17,7 +17,6 @@ from memoir.store.locks import Busy, locked
 from memoir.store.sessions import prune_sessions, read_session
 from memoir.store.settings import Settings
 from memoir.text.times import DAY, day_of, start_of
-from memoir.transfer.blocks import refresh_blocks
 from memoir.worker import schedule
 from memoir.worker.launch import CALLED, SYNC_WANTED, wake
 
@@ -66,7 +65,6 @@ class Worker:
         run = rewriter(self._layout, self._settings, background=True)
         run.capture()
         wrote = bool(run.report.changes)
-        refresh_blocks(self._layout, self._settings)
         values, now = self._settings.to_dict(), time.time()
         ledger = Ledger(self._layout, now)
         due, held = [], []

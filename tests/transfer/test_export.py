@@ -7,9 +7,9 @@ from helpers import repository, texts
 
 from memoir import Memoir
 from memoir.errors import InvalidInput
-from memoir.hosts.project import find_project
+from memoir.store.blocks import refresh_blocks, write_block
+from memoir.store.project import find_project
 from memoir.text.message import Project
-from memoir.transfer.blocks import refresh_blocks, write_block
 from memoir.transfer.exporting import export_json
 from memoir.transfer.importing import import_path
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from memoir.book.names import ARCHIVE, place_of
 from memoir.errors import InvalidInput
+from memoir.store.blocks import BLOCK
 from memoir.store.layout import ORDER, list_pages
 from memoir.store.pages import MAX_PAGE_BYTES
-from memoir.transfer.blocks import BLOCK
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
 from memoir.transfer.formats.records import json_in, read_json
