@@ -80,7 +80,6 @@ def test_the_block_leaves_the_rest_of_the_file_and_is_not_imported_again(laptop,
 
     laptop.forget(cello.id)
     laptop.note("Has a dog.", conf="med")
-    refresh_blocks(laptop._layout, laptop.settings)
     content = file.read_bytes()
     assert content.startswith(b"\xef\xbb\xbf# Rules\r\n\r\n- Be brief.\r\n\r\n<!-- memoir:start -->\r\n")
     assert content.endswith(b"- Has a dog. (distilled)\r\n\r\n<!-- memoir:end -->\r\n\r\n- Be kind.\r\n")
