@@ -9,6 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from scripted import MODEL, Status
 
+from memoir import ModelError
 from memoir.web.server import ASSETS
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -198,6 +199,16 @@ def test_the_agents_view_is_exact_and_a_rewrite_waits_for_consent(page, memory, 
     press(page, "Accept")
     expect(page.get_by_text("No conversation is waiting.")).to_be_visible()
     assert "Atlas ships on Fridays." in texts(memory.list()) and len(model.requests) == 3
+
+
+def test_waiting_text_and_the_last_error_are_in_plain_view(page, memory, model):
+    say(memory, "Atlas ships on Fridays.")
+    page.open()
+    expect(page.locator("#notices")).to_contain_text("2 messages wait")
+    model.will(Status(429))
+    with pytest.raises(ModelError):
+        memory.rewrite()
+    expect(page.locator("#notices")).to_contain_text("rate limit or quota reached")
 
 
 def test_settings_choose_and_test_a_model_and_switch_memory_off(page, memory, server, audit):
