@@ -53,7 +53,8 @@ def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
     own = key_words(without_pasted(quote.message.text))
     if re.search(_RELATIVE_TIME, fold(quote.message.text)):
         # The model is asked to turn "last Friday" into a date, which the user then cannot have said.
-        wanted = wanted - key_words(" ".join(re.findall(r"\d{4}-\d\d(?:-\d\d)?", text))) or wanted
+        dates = key_words(" ".join(re.findall(r"(?:since )?\d{4}-\d\d(?:-\d\d)?", text)))
+        wanted = wanted - dates or key_words(text) - dates or wanted
     proposal = quote.previous.text if quote.previous else ""
     both = own | key_words(proposal)
     if grounded(wanted, own):
