@@ -47,8 +47,14 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
         found = index.starting_with(id, _CANDIDATES + 1) if re.fullmatch(r"[0-9a-f]{4,}", id) else []
         if by_text:
             needle = fold(one_line(wanted))
+            # From the start of a word, so that "art" does not remove "Works at a startup".
+            starts = re.compile(
+                ("(?<![a-z0-9])" if needle[:1].isascii() and needle[:1].isalnum() else "") + re.escape(needle)
+            )
             texts = [(e, fold(one_line(e.text))) for e in [*index.entries(), *index.entries(archived=True)]]
-            found = [e for e, text in texts if text == needle] or found + [e for e, text in texts if needle in text]
+            found = [e for e, text in texts if text == needle] or found + [
+                e for e, text in texts if starts.search(text)
+            ]
         return list(dict.fromkeys(found))
 
     found = read_index(layout, find)

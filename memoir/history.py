@@ -84,15 +84,20 @@ class History:
         links = [(link.kind, targets[link.target]) for link in entry.links if link.target in targets]
         return Provenance(entry, True, self._of_entry(entry.id), links)
 
-    def undo(self, change: str | None = None) -> list[EntryChange]:
-        """Revert one change and keep the later ones. By default the last that has not been undone."""
+    def undo(self, change: str | None = None) -> Change:
+        """Revert one change and keep the later ones, and return the change that did so.
+
+        By default it is the last that has not been undone. Lines that the owner has typed since the
+        last change in the log are not meant by that; a deletion of theirs is.
+        """
+        typed = any(_adds_lines(write) for write in self._edited_files())
         with transaction(self._layout, self._settings, self._who) as draft:
-            target = self._get(change) if change else self._last_standing()
+            target = self._get(change) if change else self._last_standing(skip_hand_edit=typed)
             if target.subject.startswith(_OPENINGS):
                 raise InvalidInput(f"{target.id} began the history, so there is no earlier book to go back to")
             _revert(draft, target)
             draft.subject, draft.trailers["Undoes"] = f"Undo {target.id}", target.id
-        return draft.changes()
+        return self._read("--max-count=1", f"--grep=^Undoes: {target.id}")[0]
 
     def growth(self) -> list[dict[str, Any]]:
         """The book's size against the conversation consumed, oldest first."""
@@ -152,9 +157,10 @@ class History:
         changes = (change._replace(entries=[e for e in change.entries if e.entry.id == id]) for change in named)
         return sorted((change for change in changes if change.entries), key=lambda change: -change.time)
 
-    def _last_standing(self) -> Change:
-        undone = set()
-        for change in self._read("--max-count=1000", files=False):
+    def _last_standing(self, skip_hand_edit: bool) -> Change:
+        changes = self._read("--max-count=1000", files=False)
+        undone = {change.id for change in changes[:1] if skip_hand_edit and change.who == "hand"}
+        for change in changes:
             if change.id not in undone and "Undoes" in change.trailers:
                 undone.add(change.trailers["Undoes"])
             elif not (change.id in undone or "Purged" in change.trailers or change.subject.startswith(_OPENINGS)):
@@ -167,6 +173,10 @@ class History:
             paths = sorted({path for root in roots for path in list_pages(root)}) if roots[0].exists() else []
             writes = (Write(path, *(decoded(read_bytes(root / path)) for root in roots)) for path in paths)
             return [write for write in writes if write.before != write.after]
+
+
+def _adds_lines(write: Write) -> bool:
+    return not set((write.after or "").splitlines()) <= {"", *(write.before or "").splitlines()}
 
 
 def _revert(draft: Draft, change: Change) -> None:

@@ -47,6 +47,7 @@ def compare(before: Entries, after: Entries, causes: Mapping[str, Cause]) -> lis
         old, new = before.get(id), after.get(id)
         if old != new:
             kind, said = causes.get(id, Cause(""))
+            said = new.said if said and new and not old else said
             changes.append(EntryChange(kind or _kind(old, new), old, new, said))
     return changes
 

@@ -85,7 +85,7 @@ def models(as_json: Json = False) -> None:
         print(f"{printable(model['model']):<50} {model['via']}")
     if found:
         return tell("Choose one with `memoir config set model MODEL`.")
-    return tell("None found. Set a key such as OPENAI_API_KEY, start Ollama, or `memoir config set apiBase URL`.")
+    return tell("None found. Set a key such as ANTHROPIC_API_KEY, start Ollama, or `memoir config set apiBase URL`.")
 
 
 def status(as_json: Json = False) -> None:
@@ -100,12 +100,19 @@ def status(as_json: Json = False) -> None:
         ("model", state["model"] or "none: the rules alone (see `memoir models`)"),
         ("history", "on" if state["history"] else "off, because git is not installed"),
         *([("waiting", _waiting(one)) for one in state["waiting"]] or [("waiting", "nothing")]),
-        ("last rewrite", f"{last['time']} with {last['model']}: {_spend(last)}" if last else "none yet"),
+        (
+            "last rewrite",
+            f"{_when(last)} with {last['model']}: {_spend(last)}"
+            if last
+            else "none has succeeded yet"
+            if today["rewrites"]
+            else "none yet",
+        ),
         (
             "today",
             "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today),
         ),
-        ("last error", "{time} {source}: {message}".format(**error) if error else "none"),
+        ("last error", f"{_when(error)}, {error['source']}: {error['message']}" if error else "none"),
         *[("next try", state["retryAt"])] * bool(state["retryAt"]),
         *(("problem", problem) for problem in state["problems"]),
         *(("review", _review(one)) for one in state["review"]),
@@ -113,6 +120,10 @@ def status(as_json: Json = False) -> None:
     for name, value in rows:
         print(f"{name:<13}{printable(value)}")
     return tell("`memoir restore ID` brings back an entry under review.") if state["review"] else None
+
+
+def _when(event: dict[str, Any]) -> str:
+    return str(event["time"][:16].replace("T", " "))
 
 
 def _waiting(one: dict[str, Any]) -> str:

@@ -14,7 +14,10 @@ _SHOWN_ENTRIES = 30
 
 def log(limit: int = 20, as_json: Json = False) -> None:
     """List the changes to the book, newest first."""
-    changes = open_book().history.log(limit)
+    history = open_book().history
+    changes = history.log(limit)
+    if history._edited_files():
+        tell("There are hand edits that the next write will commit; `memoir diff` shows them.")
     if as_json:
         return print_json([change.to_dict() for change in changes])
     for change in changes:
@@ -33,12 +36,13 @@ def diff(change: ChangeId = None, as_json: Json = False) -> None:
 
 def undo(change: ChangeId = None, as_json: Json = False) -> None:
     """Revert one change, and keep those that came after it. Default: the last."""
-    changes = open_book().history.undo(change)
+    done = open_book().history.undo(change)
     if as_json:
-        print_json([one.to_dict() for one in changes])
+        print_json(done.to_dict())
     else:
-        print_changes(changes)
-    tell("Undone.")
+        print_changes(done.entries)
+    files = ", ".join(write.path for write in done.writes)
+    tell(f"Undid {done.trailers['Undoes']} in {printable(files)}. `memoir undo {done.id}` takes that back.")
 
 
 def why(id: str, as_json: Json = False) -> None:

@@ -85,7 +85,7 @@ def _report(memory: Memoir, run: Callable[[], Report], dry_run: bool, as_json: b
     _print_report(report, as_json)
     warn_of_problems(memory)
     if not report.messages and not report.calls:
-        return tell("Nothing new to read.")
+        return tell("Nothing new to read. `memoir log` shows what earlier conversation gave.")
     cost = f", ${report.cost:.4f}" if report.cost else ""
     spend = f" ({report.tokens_in:,} tokens in, {report.tokens_out:,} out{cost})" * bool(report.calls)
     outcome = "Dry run: nothing was written." if dry_run else f"The book is in {memory.path}"

@@ -29,6 +29,7 @@ def import_(
     path: Annotated[Path, typer.Argument(help="A Markdown or JSON memory file, or a folder of Markdown files.")],
     category: Annotated[str, typer.Option(help="Put everything in this category.")] = "",
     conf: Annotated[str, typer.Option(help="high, med or low. Use high for a file that you wrote yourself.")] = "",
+    everywhere: Annotated[bool, typer.Option("--everywhere", help="Do not tie a CLAUDE.md to its repository.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
@@ -37,7 +38,14 @@ def import_(
 
     memory = open_book()
     report = import_path(
-        memory._layout, memory.settings, path, category=category, conf=conf, dry_run=dry_run, who="cli"
+        memory._layout,
+        memory.settings,
+        path,
+        category=category,
+        conf=conf,
+        everywhere=everywhere,
+        dry_run=dry_run,
+        who="cli",
     )
     if as_json:
         print_json(report.to_dict())

@@ -152,7 +152,7 @@ class Rewriter:
                 middle = len(chunk.messages) // 2
                 self._take(chunk._replace(messages=chunk.messages[:middle]))
                 return self._take(chunk._replace(messages=chunk.messages[middle:]))
-            error = f"the rewrite failed: {failure}"
+            error = f"nothing was written: {failure}"
             if isinstance(failure, Unusable | TooLong) and chunk.messages and not self._dry_run:
                 error += self._strike(chunk)
         _add_spend(self.report, spent)

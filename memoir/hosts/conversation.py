@@ -102,7 +102,8 @@ def _records(text: str, name: str) -> tuple[list[tuple[str, Any]], bool]:
             if found[0] == "{" and "\n" not in text[found.start() :]:
                 return records, True
             kinds = "a JSON array or JSON Lines of messages, or a host's transcript"
-            raise InvalidInput(f"{name}, line {error.lineno}: not JSON ({error.msg}); expected {kinds}") from None
+            hint = " (`memoir import` reads Markdown)" * name.lower().endswith(".md")
+            raise InvalidInput(f"{name}, line {error.lineno}: not JSON ({error.msg}); expected {kinds}{hint}") from None
         except (RecursionError, ValueError):
             raise InvalidInput(f"{name}, line {line}: nested too deep, or a number too long") from None
         if isinstance(value, dict) and isinstance(value.get("messages"), list):

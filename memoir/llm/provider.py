@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from memoir.errors import ModelError
-from memoir.llm.model import Completion, Model, TooLong
+from memoir.llm.host import PROGRAMS
+from memoir.llm.model import HOST_PREFIX, Completion, Model, TooLong
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 from memoir.text.words import count_tokens
@@ -76,7 +77,8 @@ def call_arguments(model: Model) -> dict[str, Any]:
         provider = litellm.get_llm_provider(name)[1]
     except litellm.exceptions.BadRequestError:
         if not model.api_base:
-            raise ModelError(f"{name} names no provider; write it like openai/{name}, or see `memoir models`") from None
+            example = HOST_PREFIX + name if name in PROGRAMS else f"openai/{name}"
+            raise ModelError(f"{name} names no provider; write it like {example}, or see `memoir models`") from None
         name, provider = f"openai/{name}", "openai"
     arguments: dict[str, Any] = {
         "model": name,

@@ -40,7 +40,7 @@ SPECS = {
     "distillMinChars": Spec(400, "new text needed for a background rewrite", (0, 1_000_000)),
     "distillMaxItems": Spec(60, "entries above which code archives", (1, 1000)),
     "distillMaxTokens": Spec(8000, "the least output budget of a rewrite", (16, 1_000_000)),
-    "distillReasoningEffort": Spec("off", "reasoning; none leaves it to the provider", choices=EFFORTS),
+    "distillReasoningEffort": Spec("off", "how much the model reasons; none sends no such parameter", choices=EFFORTS),
     "distillTimeoutMs": Spec(180_000, "how long a model may take", (100, 3_600_000)),
     "distillChunkChars": Spec(24_000, "conversation sent in one call", (500, 1_000_000)),
     "pageEntryLimit": Spec(12, "entries in a category above which the model must tidy", (1, 1000)),

@@ -1,5 +1,6 @@
 """Putting what a reader found into the book: once, never what was forgotten, and only as much as fits."""
 
+import os
 import re
 import time
 from contextlib import nullcontext
@@ -13,9 +14,11 @@ from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
 from memoir.store.git import Git
 from memoir.store.layout import Layout
+from memoir.store.project import find_project
 from memoir.store.settings import Settings
 from memoir.store.transaction import preview, transaction
 from memoir.text.compare import fingerprint
+from memoir.text.message import Project
 from memoir.transfer.forgotten import buried
 from memoir.transfer.formats.recognise import read_source
 from memoir.transfer.formats.source import Found, Skipped, Source, label
@@ -42,12 +45,14 @@ def import_path(
     *,
     category: str = "",
     conf: str = "",
+    everywhere: bool = False,
     dry_run: bool = False,
     who: str = "python",
 ) -> Imported:
     """`category` and `conf` override what the source says. It is one change, so one `undo` takes it back."""
     conf, category = conf and checked_confidence(conf), category and checked_name(category)
     source = read_source(path, time.time())
+    project = Project() if everywhere else _project_of(path)
     changing = bool(source.found) and not dry_run
     with transaction(layout, settings, who) if changing else nullcontext(preview(layout, settings)) as draft:
         draft.subject = f"Import {label(path.name)}"
@@ -56,12 +61,31 @@ def import_path(
         is_restore = source.format == "memoir" and not draft.entries and not category
         fresh, known = _new_to_the_book(draft, source)
         entries = [entry._replace(conf=conf or entry.conf, category=category or entry.category) for entry in fresh]
+        if project.key and source.format == "markdown":
+            entries = [_in_project(draft, source, entry, project, category) for entry in entries]
         entries = entries if is_restore else _fitted(draft, entries)
         homes = _categories(draft, source, entries, is_restore)
         added = [draft.put(entry._replace(category=homes[entry.category])) for entry in entries]
         keys = {(homes[name], section): key for (name, section), key in source.projects.items() if name in homes}
         draft.projects = keys | draft.projects
     return Imported(source.format, added, source.skipped, known)
+
+
+def _project_of(path: Path) -> Project:
+    """Agents read a repository's instruction file in that repository only, and so should they its entries."""
+    is_instructions = path.name.lower() in ("claude.md", "claude.local.md", "agents.md", "gemini.md")
+    project = find_project(path.absolute().parent) if is_instructions else Project()
+    return Project() if project.root == os.path.realpath(Path.home()) else project
+
+
+def _in_project(draft: Draft, source: Source, entry: Entry, project: Project, category: str) -> Entry:
+    category = category or "projects"
+    is_taken = any(
+        key != project.key and title.partition(" / ")[0] == project.name for (_, title), key in draft.projects.items()
+    )
+    section = label(" / ".join(filter(None, (project.distinct_name if is_taken else project.name, entry.section))))
+    source.projects[category, section] = project.key
+    return entry._replace(category=category, section=section)
 
 
 def _new_to_the_book(draft: Draft, source: Source) -> tuple[list[Entry], int]:

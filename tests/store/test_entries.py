@@ -77,7 +77,7 @@ def test_forget_takes_an_id_or_text_that_one_entry_contains(memory, book):
     with pytest.raises(InvalidInput, match=f"{green.id}.*{black.id}"):
         memory.forget("tea")
     with pytest.raises(NotFound):
-        memory.forget("coffee")
+        memory.forget("lack")
     assert memory.forget("GREEN") == green and memory.list() == [black]
     assert green.id in (book / ".forgotten").read_text() and "green" not in (book / ".forgotten").read_text()
 
@@ -152,7 +152,8 @@ def test_a_dsh_living_memoir_directory_opens_as_it_is(memory, book):
     (book / ".order").write_text("projects\nuser\n")
     (book / "user.md").write_text("# 关于你\n\n* 喜欢喝茶\n")
     (book / "projects.md").write_text(
-        "# 在做的事\n\n<!-- 项目 -->\n\n## 地图\n\n- 用 Go 写\n  <!-- memoir id=a1b2c3d4 | imp=4 | at=2026-10-07 | src=自动提炼 -->\n"
+        "# 在做的事\n\n<!-- 项目 -->\n\n## 地图\n\n- 用 Go 写\n"
+        "  <!-- memoir id=a1b2c3d4 | imp=4 | at=2026-10-07 | src=自动提炼 -->\n"
     )
     before = contents(book)
     assert [(e.text, e.conf, e.src) for e in memory.list()] == [

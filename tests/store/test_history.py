@@ -118,6 +118,16 @@ def test_repeated_undo_walks_back_byte_for_byte(memory, book):
         memory.history.undo(memory.history.log()[-1].id)
 
 
+def test_a_plain_undo_spares_lines_typed_since_and_can_itself_be_undone(memory, book):
+    memory.note("A wrong note.")
+    with (book / "user.md").open("a") as file:
+        file.write("- Typed with care.\n")
+    undoing = memory.history.undo()
+    assert texts(memory.list()) == ["Typed with care."]
+    memory.history.undo(undoing.id)
+    assert sorted(texts(memory.list())) == ["A wrong note.", "Typed with care."]
+
+
 def test_undo_brings_back_a_file_deleted_by_hand_with_its_prose(memory, book):
     book.mkdir()
     (book / "mine.md").write_text("My prose.\n\n- Likes tea.\n")

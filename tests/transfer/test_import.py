@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from helpers import git, texts
+from helpers import git, repository, texts
 from outside import outside
 
 from memoir import Memoir
@@ -204,3 +204,16 @@ def test_real_memory_files_import_once_and_read_back_as_shown(tmp_path):
         added += report.added
     assert sorted(memory.list() + memory.list(archive=True)) == sorted(added)
     assert len(memory.list()) == memory.settings["bookEntryLimit"]
+
+
+def test_a_repositorys_instructions_stay_with_it_and_a_forbidding_heading_with_its_items(memory, cli, tmp_path):
+    atlas = repository(tmp_path / "atlas")
+    (atlas / "CLAUDE.md").write_text("- Build with pnpm.\n\n## Don't\n\n- Commit to main\n")
+    cli("import", atlas / "CLAUDE.md")
+    here, elsewhere = (memory.session(str(p), project=p) for p in (atlas, repository(tmp_path / "other")))
+    assert [entry.text for entry in here.context().entries] == ["Build with pnpm.", "Don't: Commit to main"]
+    assert elsewhere.context("Should I commit to main?").entries == ()
+    assert (
+        cli("--dir", "second", "import", atlas / "CLAUDE.md", "--everywhere", "--json").data["added"][0]["section"]
+        == ""
+    )

@@ -82,7 +82,7 @@ def test_the_rest_of_the_history_and_undo_keep_working(laptop):
     erase(laptop, id)
     assert [(change.time, change.who) for change in laptop.history.log()][-len(before) :] == before
     assert [change.entries[0].kind for change in laptop.history.why(cello).changes] == ["added"]
-    assert [laptop.history.undo()[0].entry.text for _ in range(2)] == ["Has a dog.", "Plays cello."]
+    assert [laptop.history.undo().entries[0].entry.text for _ in range(2)] == ["Has a dog.", "Plays cello."]
     assert places(laptop.path, "zorvatin") == []
 
 

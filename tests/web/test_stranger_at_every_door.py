@@ -14,6 +14,11 @@ CALLS = {
 MESSAGES = [SAID, "/work quinces", "/pet", "/pet name child Intruder"]
 
 
+def on_disk(book):
+    """Without the index, in which any reader notes that a file has settled."""
+    return {path: content for path, content in contents(book, "**/*").items() if "/index-" not in path}
+
+
 def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, model, book, cli, api):
     memory.note(MEMORY, pin=True)
     memory.settings.update({"pet": True, "drawModel": "openai/painter"})
@@ -21,7 +26,7 @@ def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, mode
     memory.session("earlier", channel="chat", user="owner").record([user("About quinces."), user("More quinces.")])
     session = memory.session("guest", channel="chat", user="guest")
     assert "quinces" in memory.session("own", channel="chat", user="owner").context().text
-    before = contents(book, "**/*")
+    before = on_disk(book)
     heard = []
 
     for python in (session, memory.session("unmarked")):
@@ -54,4 +59,4 @@ def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, mode
 
     everything = str(heard)
     assert "quince" not in everything and "Foreman" not in everything and "Little Whale" in everything
-    assert contents(book, "**/*") == before and model.requests == [] and workers(book) == []
+    assert on_disk(book) == before and model.requests == [] and workers(book) == []

@@ -18,6 +18,9 @@ _MAX_NESTING = 100
 _FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(?=[\w\"'#][^\n]*[:\n])(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _CLAUDE_TYPES = {"user": "user", "feedback": "preferences", "project": "projects"}
 _FILE_TITLE = r"(?i)\w+\.md\b.*|memory(?: index)?|long-term memory|observations|relations"
+_FORBIDS = (
+    r"(?i)\W*(?:don['’]?ts?|do not|never|avoid|things to avoid|what not to do|anti-?patterns|forbidden|禁止|不要)\W*"
+)
 _LEADS_IN = r"[:：][*_]*$"
 _NOT_MEMORIES = (
     (r"\[ \].*", "a box that is not ticked"),
@@ -121,6 +124,8 @@ class _Reader:
         elif self._title and (relation := re.fullmatch(r"([a-z_]+) \[\[([^\]]+)\]\](.*)", text)):
             text = f"{self._title} {relation[1].replace('_', ' ')} {relation[2]}{relation[3]}"
         titles = [title for title in self._headings.values() if title and not re.fullmatch(_FILE_TITLE, title)]
+        if titles and not lead and re.fullmatch(_FORBIDS, titles[-1]):
+            lead = titles[-1]  # read alone, the item would say the opposite
         while len(" / ".join(titles)) > MAX_LABEL_CHARS and titles[1:]:
             del titles[0]
         return self._source.add(

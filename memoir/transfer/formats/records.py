@@ -30,6 +30,8 @@ def read_json(source: Source, name: str, text: str) -> None:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         lines = _json_lines(name, text)
+        if any("role" in record for _, record in lines):
+            raise InvalidInput(f"{name} is a conversation; `memoir ingest` reads those") from None
         if not any(_is_graph(record) or "memory" in record for _, record in lines):
             raise InvalidInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
         return _read_records(source, name, lines)

@@ -10,7 +10,7 @@ def log(call: Call) -> list[dict[str, Any]]:
 
 
 def undo(call: Call) -> list[dict[str, Any]]:
-    return [change.to_dict() for change in call.memory.history.undo(call.part("change"))]
+    return [change.to_dict() for change in call.memory.history.undo(call.part("change")).entries]
 
 
 ENDPOINTS = [
