@@ -129,7 +129,8 @@ def _task(request: Request) -> list[str]:
         f"Write what comes from the conversation, with its tags and any new section or category title, in {language}, "
         "whatever language the conversation is in."
         if language
-        else "Write what comes from the conversation, with its tags and any new title, in the language that the user writes in."
+        else "Write what comes from the conversation, with its tags and any new title, "
+        "in the language that the user writes in."
     )
     titles = {category.name: as_data(category.title) for category in request.categories}
     over = [
@@ -140,7 +141,7 @@ def _task(request: Request) -> list[str]:
     if over:
         task.append(
             f"Tidy: {'; '.join(over)}. Merge entries that overlap, split a crowded category by topic, "
-            f"and archive what matters least. Shed no more than {max(1, len(request.book) // 3)} entries this time, merges included; "
-            "the rest can wait."
+            f"and archive what matters least. Shed no more than {max(1, len(request.book) // 3)} entries this time, "
+            "merges included; the rest can wait."
         )
     return [*task, "Now return the whole book."]

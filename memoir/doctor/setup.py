@@ -8,6 +8,7 @@ from memoir.companion.access import LOCAL, is_owner, read_owners
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput, ModelError, Refused
 from memoir.install import inspect_hosts
+from memoir.recall.semantic import require_models
 from memoir.store.files import read_state
 from memoir.store.layout import Layout
 from memoir.store.settings import SPECS, Settings, require_enabled
@@ -35,14 +36,8 @@ def check_settings(layout: Layout, settings: Settings) -> Iterator[Observation]:
 
 
 def _check_semantic(settings: Settings) -> Iterator[Finding]:
-    from memoir.recall.semantic import _names, _needing_extra
-
     try:
-        with _needing_extra():
-            from memoir.recall.models import load
-
-            for name in filter(None, _names(settings)):
-                load(name)
+        require_models(settings)
     except ModelError as error:
         yield Finding(f"search goes by words only: {error}", "mend that, or run `memoir config set semantic false`")
 

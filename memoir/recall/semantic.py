@@ -39,6 +39,15 @@ def download(values: Mapping[str, Any]) -> None:
             load(reranker).judge("A test?", ["A test."])
 
 
+def require_models(values: Mapping[str, Any]) -> None:
+    """Raises if a model that these settings name is missing or does not load."""
+    with _needing_extra():
+        from memoir.recall.models import load
+
+        for name in filter(None, _names(values)):
+            load(name)
+
+
 def match_meaning(
     layout: Layout, values: Mapping[str, Any], query: str, limit: int, scope: Scope
 ) -> list[Match] | None:
@@ -106,5 +115,5 @@ def _needing_extra() -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        remedy = "install the extra: pip install 'living-memoir[semantic]'"
+        remedy = "install memoir with its extra `semantic`: in a clone, `uv tool install '.[semantic]'`"
         raise ModelError(f"search by meaning needs {error.name or error}; {remedy}") from error

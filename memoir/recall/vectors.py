@@ -49,7 +49,8 @@ class Vectors:
             self._save()
 
     def similarities(self, digests: list[str], query: str) -> Floats:
-        return np.array([self._rows[digest] for digest in digests]).astype(np.float32) @ self._model.embed([query])[0]
+        passages = np.array([self._rows[digest] for digest in digests]).astype(np.float32)
+        return np.asarray(passages @ self._model.embed([query])[0], np.float32)
 
     def _save(self) -> None:
         content = io.BytesIO()

@@ -13,7 +13,7 @@ from memoir.store.index import Index, label_term, read_index
 from memoir.store.journal import Write
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.pages import Reader, read_content
-from memoir.store.planning import ARCHIVE_FILE_ENTRIES, plan_writes  # noqa: F401
+from memoir.store.planning import plan_writes
 from memoir.store.tombstones import Tombstone, parse_tombstones
 from memoir.text.compare import fingerprint
 from memoir.text.times import day_of, start_of

@@ -21,7 +21,8 @@ _ASSENT = (
     r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|就这[样么]|以后|今后|就[用按照]|はい|それで|今後"
 )
 _RELATIVE_TIME = (
-    r"\b(?:yesterday|today|tomorrow|ago|(?:last|next|this|in \w+) (?:week|month|year|\w*day|spring|summer|autumn|winter)"
+    r"\b(?:yesterday|today|tomorrow|ago"
+    r"|(?:last|next|this|in \w+) (?:week|month|year|\w*day|spring|summer|autumn|winter)"
     r"|\w+day|hier|demain|dernier|prochain|gestern|morgen|letzte|nachste)|[昨今明前后去][天年日]|[上下这本]个?[周月星]|[先来][週月年]"
 )
 

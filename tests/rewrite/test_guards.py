@@ -168,7 +168,8 @@ def test_a_high_entry_may_be_archived_once_the_book_is_over_its_limits():
 def test_room_is_made_from_low_then_auto_med_and_high(room):
     fields = [
         {"pin": True, "conf": "low"}, {"src": "hand", "imp": 1}, {"imp": 2}, {"imp": 1, "at": "2026-02-01"},
-        {"imp": 1, "at": "2026-01-01"}, {"conf": "med", "imp": 5}, {"tags": ("auto",), "imp": 5}, {"conf": "low", "imp": 5},
+        {"imp": 1, "at": "2026-01-01"}, {"conf": "med", "imp": 5}, {"tags": ("auto",), "imp": 5},
+        {"conf": "low", "imp": 5},
     ]  # fmt: skip
     book = entries(*zip(TEN, fields, strict=False))
     proposal = judged(book, ["hi"], [f"- [{n}]" for n in range(1, 9)], max_items=room)

@@ -1,0 +1,96 @@
+"""What each hook costs its host, as a whole process."""
+
+import fcntl
+import json
+from datetime import UTC, datetime
+from functools import partial
+
+from books import in_use, questions, write_book
+from helpers import MEMOIR, repository
+from processes import BARE, in_turn, new_folder, ratio_row, timed
+
+from memoir import Memoir
+
+ROUNDS = 15
+QUESTIONS = 40
+
+
+class Host:
+    """One Claude Code session in a repository, as its hooks see it."""
+
+    def __init__(self, book, transcript_bytes=0):
+        self.book = book
+        self.folder = repository(new_folder() / "atlas", "git@example.invalid:team/atlas.git")
+        self.transcript = self.folder.parent / "transcript.jsonl"
+        self.session, self.records = self.folder.parent.name, 0
+        self.transcript.touch()
+        self.hook("SessionStart", source="startup")
+        with self.transcript.open("a") as file:
+            while file.tell() < transcript_bytes:
+                file.write(self._record("user", [{"type": "tool_result", "content": "ok " * 1500}], toolUseResult="ok"))
+        self.turn("Stop", 0)
+
+    def start(self, _):
+        sample = self.hook("SessionStart", source="clear")
+        assert "From memory" in sample.output
+        return sample
+
+    def message(self, number):
+        """Mid-session, with a question that the context has no answer to yet."""
+        self.hook("SessionStart", source="clear")
+        sample = self.hook("UserPromptSubmit", prompt=questions(QUESTIONS)[number])
+        assert "From memory" in sample.output
+        return sample
+
+    def turn(self, event, number):
+        question = f"Could you look at ticket {self.records}? {questions(QUESTIONS)[number]}"
+        with self.transcript.open("a") as file:
+            file.write(self._record("user", question) + self._record("assistant", "Here is what I found. " * 40))
+        sample = self.hook(event)
+        assert any(question in path.read_text() for path in self.book.glob(".memoir/sessions/*/state.json"))
+        return sample
+
+    def hook(self, event, **fields):
+        place = {"session_id": self.session, "cwd": str(self.folder), "transcript_path": str(self.transcript)}
+        payload = json.dumps({"hook_event_name": event, **place, **fields})
+        sample = timed([MEMOIR, "hook", "claude-code", "--dir", self.book], payload)
+        # The worker that a hook starts holds this lock. Each sample pays for a start, and none for its work.
+        with open(self.book / ".memoir" / "ticket.lock", "a") as ticket:
+            fcntl.flock(ticket, fcntl.LOCK_EX)
+        return sample
+
+    def _record(self, role, content, **fields):
+        self.records += 1
+        place = {"sessionId": self.session, "cwd": str(self.folder), "uuid": f"{self.session}-{self.records}"}
+        message = {"message": {"role": role, "content": content}, "timestamp": datetime.now(UTC).isoformat()}
+        return json.dumps({"type": role, **place, **message, **fields}) + "\n"
+
+
+def hooked_book(archived=0, root=None):
+    book = in_use(root or write_book(59, archived))
+    Memoir(book).settings.set("distillDebounceMs", 0)
+    return book
+
+
+def measure():
+    book = hooked_book()
+    host, short, long = Host(book), Host(book, 50_000), Host(book, 50_000_000)
+    hooks = {
+        "Session-start hook": host.start,
+        "Message hook": host.message,
+        "Turn-end hook": partial(short.turn, "Stop"),
+        "Hook before a compaction": partial(host.turn, "PreCompact"),
+        "Session-end hook": partial(host.turn, "SessionEnd"),
+    }
+    others = {"bare": lambda _: timed(BARE), "long": partial(long.turn, "Stop")}
+    got = in_turn(ROUNDS, hooks | others | {"archive": Host(hooked_book(10_000)).message})
+    yield hook_row("Message hook, 60 entries and 10,000 archived", got["archive"], got["bare"], 5, 30)
+    for name in hooks:
+        yield hook_row(f"{name}, 60 entries", got[name], got["bare"], 10, 40)
+    yield ratio_row("Turn-end hook, 50 MB of transcript against 50 KB", got["long"], got["Turn-end hook"], 1.1)
+
+
+def hook_row(name, sample, bare, times, megabytes):
+    _, value, _, met = ratio_row(name, sample, bare, times)
+    target = f"≤ {times}× `python -c pass`, ≤ {megabytes} MB"
+    return name, f"{value}, {sample.mb:.0f} MB", target, met and sample.mb <= megabytes
