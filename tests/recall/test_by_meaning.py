@@ -30,7 +30,7 @@ def switch_on(memory, **settings):
     try:
         download(memory.settings)
     except MemoirError as error:
-        if "could not be downloaded" in str(error) or "install the extra" in str(error):
+        if "could not be downloaded" in str(error) or "its extra" in str(error):
             pytest.skip(str(error))
         raise
 
@@ -157,4 +157,4 @@ def test_without_the_extra_the_remedy_is_named(memory, write):
     script = "import sys; sys.modules['numpy'] = None; from memoir.__main__ import main; main()"
     for arguments, status in ((["recall", "cello"], 0), (["config", "set", "semantic", "true"], 1)):
         done = subprocess.run([sys.executable, "-c", script, *arguments], capture_output=True, text=True)
-        assert done.returncode == status and "living-memoir[semantic]" in done.stderr
+        assert done.returncode == status and ".[semantic]" in done.stderr
