@@ -9,7 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memoir.api import Memoir
     from memoir.book.model import Entry
-    from memoir.session import Context, Session
+    from memoir.recall.context import Context
+    from memoir.session import Session
 
 __all__ = [
     "Conflict",
@@ -24,7 +25,7 @@ __all__ = [
     "Session",
     "StorageError",
 ]
-_HOMES = {"Memoir": "api", "Entry": "book.model", "Context": "session", "Session": "session"}
+_HOMES = {"Memoir": "api", "Entry": "book.model", "Context": "recall.context", "Session": "session"}
 
 
 def __getattr__(name: str) -> object:

@@ -21,9 +21,12 @@ def _hook(arguments: list[str]) -> None:
     gc.disable()
     from contextlib import suppress
 
-    from memoir.hook import run_hook
-
-    run_hook(arguments)
+    try:
+        from memoir.hook import run_hook
+    except Exception as error:  # as in the middle of an upgrade; the host must still see a success
+        print(f"memoir: its installation is broken: {error}", file=sys.stderr)
+    else:
+        run_hook(arguments)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError, ValueError):
             stream.flush()

@@ -7,9 +7,8 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
-from memoir.book.model import Entry
 from memoir.companion import shells
 from memoir.companion.access import Identity, checked_identity, is_owner, read_mark
 from memoir.companion.commands import Command, run_pet, split_command
@@ -17,45 +16,21 @@ from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.hosts.plain import Said, read_message
 from memoir.recall import injection
-from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.snapshot import read_snapshot, save_snapshot
+from memoir.recall.context import Context, recollect
+from memoir.recall.hits import note_hits
+from memoir.recall.snapshot import save_snapshot
 from memoir.store.inbox import Inbox
-from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import find_project, is_listed
 from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
 from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean, digest
-from memoir.text.words import count_tokens
 
 if TYPE_CHECKING:
     from memoir.distill.report import Report
     from memoir.distill.rewriter import Rewriter
 
 MAX_SESSION_CHARS = 1000
-
-
-class Context(NamedTuple):
-    """What to give the model with a message. Read it by attribute: later releases may add fields."""
-
-    base: str = ""
-    shell: str = ""
-    memory: str = ""
-    entries: tuple[Entry, ...] = ()
-    reply: str | None = None  # set if the message was a command: show this, and call no model
-
-    @property
-    def text(self) -> str:
-        """Base, shell and memory, in the tags by which `record` knows them again."""
-        return injection.wrap(self.base, self.shell, self.memory)
-
-    @property
-    def tokens(self) -> int:
-        return count_tokens(self.text)
-
-    def to_dict(self) -> dict[str, Any]:
-        entries = [entry.to_dict() for entry in self.entries]
-        return {"text": self.text, "tokens": self.tokens, "entries": entries, "reply": self.reply}
 
 
 class Session:
@@ -119,17 +94,19 @@ class Session:
         text = clean("user", command.rest[:MAX_MESSAGE_CHARS])
         with session_state(self._layout, self.id, save=not peek) as state:
             opens = fresh or "given" not in state
-            memory, entries, on_topic = self._recall(state, values, text, opens, now)
+            given = None if opens else state["given"]
+            found = recollect(self._layout, values, self._project(state), self.id, given, text, now)
+            state["given"] = found.given
             if text:
                 state |= {"prompt": Message("user", text, now, ""), "ended": False}
         if not peek:
-            note_hits(self._layout, on_topic, now)
+            note_hits(self._layout, found.on_topic, now)
             if shell and message:
                 note_turn(self._layout, self.id, shell.id, now)
         about = injection.BASE * opens
         if shell:
-            return Context(shells.BASE, shell.prompt, "\n\n".join(filter(None, [about, memory])), entries)
-        return Context(about, "", memory, entries)
+            return Context(shells.BASE, shell.prompt, "\n\n".join(filter(None, [about, found.text])), found.entries)
+        return Context(about, "", found.text, found.entries)
 
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> None:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
@@ -231,27 +208,6 @@ class Session:
         if values["pet"]:
             note_turn(self._layout, self.id, None, time.time())
         return bool(messages)
-
-    def _recall(
-        self, state: dict[str, Any], values: Mapping[str, Any], message: str, opens: bool, now: float
-    ) -> tuple[str, tuple[Entry, ...], list[str]]:
-        project, hits = self._project(state), recent_hits(self._layout, now)
-
-        def choose(index: Index) -> tuple[list[injection.Block], injection.Given]:
-            given = {} if opens else dict(state["given"])
-            blocks = [injection.opening(index, values, project, given, now)] if opens else []
-            if message:
-                blocks.append(injection.for_message(index, values, project, given, now, message, hits))
-            return blocks, given
-
-        blocks, state["given"] = read_index(self._layout, choose)
-        snapshot = read_snapshot(self._layout, project, self.id) if opens and values["snapshot"] else ""
-        memory = "\n\n".join(filter(None, [snapshot, *(block.text for block in blocks)]))
-        return (
-            memory,
-            tuple(e for block in blocks for e in block.entries),
-            [i for b in blocks for i in b.on_topic],
-        )
 
     def _keyed(self, said: list[Said], state: dict[str, Any], now: float) -> list[Message]:
         """Without the part that was recorded before, if the caller passed the whole history again."""

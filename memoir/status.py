@@ -4,6 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
+from memoir.book.model import CONFLICT_TAG
 from memoir.distill.rewriter import set_aside
 from memoir.distill.step import too_large
 from memoir.errors import InvalidInput
@@ -33,7 +34,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     except InvalidInput as error:
         values, problems = {"enabled": False, "model": "", "maxRewritesPerDay": 0}, [str(error), *problems]
     problems += pin_warnings([entry.category for entry in book if entry.pin])
-    if unsettled := sum("conflict" in entry.tags for entry in book):
+    if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
     problems += filter(None, [too_large(len(book)) * bool(values["model"])])
     parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]

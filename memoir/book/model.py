@@ -17,6 +17,7 @@ WEIGHTS = {"high": 1.0, "med": 0.5, "low": 0.3}
 TYPED = "hand"  # the owner typed the line into a file
 CAPTURED = "rules"  # the rules copied it, and no rewrite has kept it yet
 AUTO_TAG = "auto"
+CONFLICT_TAG = "conflict"  # changed on two machines, and left for the owner to settle
 
 PUBLIC_FIELDS = tuple("id text category section conf imp pin at src said tags archived".split())
 

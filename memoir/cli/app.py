@@ -29,6 +29,8 @@ COMMANDS = {
     "eval": "eval",
     "companion": "pet access",
 }
+# What other tools call them.
+_MEANT = {"add": "note", "remember": "note", "search": "recall", "find": "recall", "rm": "forget", "delete": "forget"}
 
 
 def _version(wanted: bool) -> None:
@@ -61,7 +63,8 @@ def build(only: str = "") -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            # Given outright, the summary is wrapped instead of cut off.
+            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
     return app
 
 
@@ -71,6 +74,9 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="replace")
     warnings.showwarning = _show_warning
     directory, rest = _split_directory(sys.argv[1:])
+    if rest and rest[0] in _MEANT:
+        shared.tell(f"memoir: there is no command {rest[0]}; use `memoir {_MEANT[rest[0]]}`")
+        sys.exit(2)
     try:
         build(rest[0] if rest else "")(args=[*directory, *rest], prog_name="memoir")
     except BrokenPipeError:

@@ -30,5 +30,6 @@ def doctor(
             typer.echo(f"{' ' * 13 if number else heading}  {printable(line)}".rstrip())
     if left:
         mendable = sum(bool(finding.fix) for finding in left)
-        tell(f"{len(left)} to mend" + f"; `memoir doctor --fix` mends {mendable}" * bool(mendable) + ".")
+        found = "1 problem is left" if len(left) == 1 else f"{len(left)} problems are left"
+        tell(found + f"; `memoir doctor --fix` mends {mendable}" * bool(mendable) + ".")
         raise typer.Exit(1)

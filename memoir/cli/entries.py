@@ -16,6 +16,7 @@ from memoir.cli.shared import (
     print_book,
     print_changes,
     print_json,
+    printable,
     tell,
     warn_of_problems,
 )
@@ -30,7 +31,7 @@ Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated."
 
 
 def note(
-    text: str,
+    words: Annotated[list[str], typer.Argument(metavar="TEXT")],
     category: Annotated[str, typer.Option(help="By name or title; created if need be. Default: user.")] = "",
     section: str = "",
     imp: Annotated[int, typer.Option(help="Importance, 1 to 5.")] = 3,
@@ -41,9 +42,12 @@ def note(
     as_json: Json = False,
 ) -> None:
     """Add an entry."""
+    if words[1:] and any(" " in word for word in words):
+        raise typer.BadParameter("give one text; a category follows --category")
     memory = open_book()
+    known = [one["name"] for one in memory.categories.list()] if category else []
     entry, duplicate = memory.note(
-        text,
+        " ".join(words),
         category=category,
         section=section,
         imp=imp,
@@ -54,6 +58,8 @@ def note(
     )
     if duplicate:
         tell(f"Not added: it is a duplicate of {entry.id}.")
+    elif known and entry.category not in known:
+        tell(f"Created the category {printable(entry.category)}, beside {printable(', '.join(known))}.")
     if not memory.history.enabled:
         tell("History is off, because git is not installed.")
     _show(memory, entry, as_json)
@@ -92,12 +98,12 @@ def list_(
         print_json([entry.to_dict() for entry in entries])
     elif entries:
         print_book(memory, entries)
+    elif not memory.path.exists():
+        tell(f"There is no book in {memory.path}. `memoir note` or `memoir ingest` starts one.")
+    elif archive:
+        tell("The archive is empty.")
     else:
-        tell(
-            "The archive is empty."
-            if archive
-            else f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`."
-        )
+        tell(f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`.")
 
 
 def forget(
@@ -106,7 +112,7 @@ def forget(
     yes: Annotated[bool, typer.Option("--yes", help="Purge without asking.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Remove an entry for good."""
+    """Remove an entry, so that past conversation cannot bring it back."""
     memory = open_book()
     if purge:
         from memoir.cli.transfer import purge_entry
@@ -137,7 +143,10 @@ def edit(category: Annotated[str, typer.Argument(help="Default: every category."
     paths = [path] if category else [path for path in list_pages(memory.path) if "/" not in path]
     command = shlex.split(editor, posix=os.name != "nt") if editor else ["notepad" if os.name == "nt" else "vi"]
     status = subprocess.run([*command, *(memory.path / path for path in paths)]).returncode
-    print_changes(commit_hand_edits(Layout(memory.path), memory.settings))
+    changes = commit_hand_edits(Layout(memory.path), memory.settings)
+    print_changes(changes)
+    if not changes and not status:
+        tell("No entry has changed. An entry is a line that starts with `- `.")
     warn_of_problems(memory)
     if status:
         raise InvalidInput(f"the editor exited with status {status}")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memoir.api import Memoir
-from memoir.book.model import AUTO_TAG, Entry
+from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry
 from memoir.errors import InvalidInput
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
@@ -72,7 +72,7 @@ def place(entry: Entry) -> str:
 
 def entry_line(entry: Entry, with_place: bool = True) -> str:
     marks = [place(entry)] * with_place + [entry.conf] * (entry.conf != "high") + ["pinned"] * entry.pin
-    marks += ["auto"] * (AUTO_TAG in entry.tags) + ["may be outdated"] * entry.archived
+    marks += [tag for tag in (AUTO_TAG, CONFLICT_TAG) if tag in entry.tags] + ["may be outdated"] * entry.archived
     return f"{entry.id}  {printable(entry.text)}" + typer.style(f"  ({', '.join(marks)})", dim=True) * bool(marks)
 
 
@@ -92,10 +92,12 @@ def print_book(memory: Memoir, entries: Iterable[Entry]) -> None:
 
 def print_changes(changes: Iterable[EntryChange], overruled: Iterable[Overruled] = (), indent: str = "") -> None:
     for change in changes:
-        typer.echo(f"{indent}{change.kind:<9} {entry_line(change.entry)}")
+        kind = "absorbed" if change.kind == "merged" and not change.after else change.kind
+        typer.echo(f"{indent}{kind:<9} {entry_line(change.entry)}")
         if change.before and change.after and change.before.text != change.after.text:
             print(f"{indent}{'was':>18}  {printable(change.before.text)}")
         if change.said and change.said != change.entry.text:
-            print(f"{indent}{'said':>18}  “{printable(change.said)}”")
+            label = "said" if change.after and change.said == change.after.said else "because"
+            print(f"{indent}{label:>18}  “{printable(change.said)}”")
     for guard, text, reason in overruled:
         print(f"{indent}overruled by the {guard} guard, as {printable(reason)}: {printable(text)}")

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from memoir.book.model import Entry
+from memoir.book.model import CONFLICT_TAG, Entry
 from memoir.book.names import name_key
 from memoir.book.parser import Page
 from memoir.doctor.copies import check_copies, originals
@@ -18,7 +18,7 @@ from memoir.store.pages import read_content, to_page
 from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 from memoir.text.secrets import holds_secret
-from memoir.transfer.reconcile import CONFLICT_TAG, rival_of
+from memoir.transfer.reconcile import rival_of
 
 
 def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:

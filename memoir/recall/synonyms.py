@@ -27,7 +27,11 @@ _KINDS = """pet dog puppy cat kitten rabbit hamster parrot turtle snake,animal p
 family mother father parent sister brother son daughter child wife husband,parent mother father,
 sibling sister brother,child son daughter,partner wife husband girlfriend boyfriend,
 sport football soccer basketball baseball tennis swimming golf,instrument guitar piano violin cello drum flute,
-meal breakfast lunch dinner,art painting drawing sculpture"""
+meal breakfast lunch dinner,art painting drawing sculpture,diet vegan vegetarian pescatarian halal kosher,
+job engineer developer programmer designer scientist analyst nurse teacher doctor lawyer,
+database postgres postgresql mysql mariadb sqlite mongodb redis dynamodb,editor vim neovim emacs vscode helix zed,
+language python rust typescript javascript java kotlin ruby,os linux macos windows ubuntu debian fedora,
+shell bash zsh powershell,cloud aws azure gcp"""
 
 
 def synonyms_of(stem: str) -> list[str]:

@@ -5,13 +5,12 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from memoir.book.merge import merge
-from memoir.book.model import TYPED, WEIGHTS, Entries, Entry, derive_id
+from memoir.book.model import CONFLICT_TAG, TYPED, WEIGHTS, Entries, Entry, derive_id
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint, negated
 from memoir.text.times import day_of, start_of
 from memoir.transfer.forgotten import buried
 
-CONFLICT_TAG = "conflict"
 _RIVAL = "rival="
 _WORDING = ("text", "conf", "at", "src", "said")
 _MOST_COMPARISONS = 10_000

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memoir.book.changes import EntryChange
-from memoir.book.model import Entry
+from memoir.book.model import CONFLICT_TAG, Entry
 from memoir.errors import InvalidInput, StorageError
 from memoir.store.files import storage_errors
 from memoir.store.git import Git
@@ -20,7 +20,7 @@ from memoir.store.locks import locked
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.transaction import transaction
 from memoir.transfer.exchange import SUBJECT, Exchange
-from memoir.transfer.reconcile import CONFLICT_TAG, rival_of, unmarked
+from memoir.transfer.reconcile import rival_of, unmarked
 from memoir.transfer.remote import Remote, checked_address
 from memoir.transfer.sync_state import STATE, SyncState
 

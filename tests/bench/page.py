@@ -1,21 +1,14 @@
-"""The page with 60 entries and an archive of 10,000, beside the same book with no archive.
+"""The page with 60 entries and an archive of 10,000, beside the same book with no archive."""
 
-Run `python tests/bench/page.py`. It exits 1 if a target is missed, so use an idle machine.
-"""
-
-import os
 import random
 import statistics
 import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
-sys.path.insert(0, str(Path(__file__).parents[1]))
 from helpers import MEMOIR
+from playwright.sync_api import sync_playwright
+from processes import new_folder
 from web.browsing import launch
 
 from memoir import Memoir
@@ -77,7 +70,7 @@ def one_round(browser, address, root, number):
     return usable, statistics.mean(keys), seen - saved, opened - began
 
 
-def measure(browser, root, archived):
+def medians(browser, root, archived):
     make_book(root, archived)
     command = [MEMOIR, "--dir", root, "serve", "--port", "0", "--no-open"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
@@ -89,17 +82,10 @@ def measure(browser, root, archived):
     return [statistics.median(times) for times in zip(*rounds, strict=True)]
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+def measure():
+    with sync_playwright() as playwright:
         browser = launch(playwright)
-        small, large = (measure(browser, Path(folder, str(size)), size) for size in (0, 10_000))
-    print(f"{f'ms, median of {ROUNDS}':<24}{'no archive':>12}{'10,000':>9}{'ratio':>7}{'target':>8}")
+        small, large = (medians(browser, new_folder(), size) for size in (0, 10_000))
     for (name, target), base, full in zip(TARGETS.items(), small, large, strict=True):
-        print(f"{name:<24}{base:>12.0f}{full:>9.0f}{full / base:>7.1f}{target:>8}{'  missed' * (full > target)}")
-    if hasattr(os, "getloadavg"):
-        print(f"load average {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
-    return int(any(full > target for full, target in zip(large, TARGETS.values(), strict=True)))
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        value = f"{full:.0f} ms ({base:.0f} with no archive)"
+        yield f"Page, 10,000 archived: {name}", value, f"≤ {target:,} ms", full <= target

@@ -1,20 +1,16 @@
-"""What the embedded rules keep and admit, and that they and secret masking stay linear.
-
-Run it with `python tests/bench/rules.py`. The rows on preferences.jsonl need ../shared/data.
-"""
+"""What the embedded rules keep and admit, and that they and secret masking stay linear."""
 
 import json
-import os
-import sys
 import time
 from pathlib import Path
+
+from outside import outside
 
 from memoir.distill.rules import statements
 from memoir.text.secrets import mask
 from memoir.text.sentences import sentence_spans, without_pasted
 
 TESTS = Path(__file__).resolve().parent.parent
-PREFERENCES = Path(os.environ.get("MEMOIR_SHARED", TESTS.parent.parent / "shared")) / "data" / "preferences.jsonl"
 # Each is repeated: openings that never close, and runs that a pattern could try at every position.
 AWKWARD = (
     *"a . - _ ` ~ “ 「 = \n 密码是 密码 sk- eyJ sk-a_ ://a: @ <private> ghp_ A1".split(" "),
@@ -34,15 +30,15 @@ def lines(name):
 
 
 def preference_rows():
-    rows = [json.loads(line) for line in PREFERENCES.read_text(encoding="utf-8").splitlines()]
+    rows = [json.loads(line) for line in outside("data/preferences.jsonl").read_text(encoding="utf-8").splitlines()]
     topics = sorted({row["topic"] for row in rows})
     for half, names in (("development topics", topics[::2]), ("other topics", topics[1::2])):
         fact, none = (
             kept([row["text"] for row in rows if row["topic"] in names and row["label"] == label])
             for label in ("fact", "none")
         )
-        yield f"rules: `fact` kept, {half}", fact, ">= 0.70", fact >= 0.70
-        yield f"rules: `none` admitted, {half}", none, "<= 0.01", none <= 0.01
+        yield f"Rules: `fact` kept, {half}", fact, "≥ 0.70", fact >= 0.70
+        yield f"Rules: `none` admitted, {half}", none, "≤ 0.01", none <= 0.01
 
 
 def seconds(function, text, runs):
@@ -64,21 +60,14 @@ def growth(function):
 
 
 def measure():
-    rows = list(preference_rows()) if PREFERENCES.exists() else []
+    rows = list(preference_rows())
     for name in ("work-talk.txt", "work-talk-holdout.txt"):
         share = kept(lines(name))
-        rows.append((f"rules: admitted of {name}", share, "<= 0.02", share <= 0.02))
+        rows.append((f"Rules: admitted of {name}", share, "≤ 0.02", share <= 0.02))
     share = kept(lines("lasting-facts.txt"))
-    rows.append(("rules: kept of lasting-facts.txt", share, ">= 0.70", share >= 0.70))
-    linear = {"rules": statements, "masking": mask, "sentences": lambda text: sentence_spans(without_pasted(text))}
+    rows.append(("Rules: kept of lasting-facts.txt", share, "≥ 0.70", share >= 0.70))
+    linear = {"Rules": statements, "Masking": mask, "Sentences": lambda text: sentence_spans(without_pasted(text))}
     for name, function in linear.items():
         ratio = growth(function)
-        rows.append((f"{name}: time per character, 2 MB over 250 kB", ratio, "<= 3", ratio <= 3))
+        rows.append((f"{name}: time per character, 2 MB over 250 kB", ratio, "≤ 3", ratio <= 3))
     return rows
-
-
-if __name__ == "__main__":
-    results = measure()
-    for name, value, target, met in results:
-        print(f"{name:<56}{value:>7}  {target:<8} {'met' if met else 'MISSED'}")
-    sys.exit(not all(met for *_, met in results))

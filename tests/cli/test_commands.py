@@ -174,3 +174,24 @@ print(contacts)
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     port = model.url.split(":")[2].removesuffix("/v1")
     assert done.stdout.splitlines()[-1] == f"{{('127.0.0.1', {port})}}", done.stderr
+
+
+def test_slips_of_a_new_user_get_a_pointer(cli, memory):
+    assert "There is no book in" in cli("list").stderr
+    assert cli("note", "Keeps", "two", "bees", "--json").data["text"] == "Keeps two bees"
+    assert "--category" in cli("note", "Likes tea.", "preferences", status=2).stderr
+    assert "Created the category prefs, beside user" in cli("note", "Likes tea.", "--category", "prefs").stderr
+    assert not cli("note", "Likes rain.", "--category", "prefs").stderr
+    assert "memoir recall" in cli("search", "tea", status=2).stderr
+    assert "starts with `- `" in cli("edit", "user", env={"EDITOR": "sed -i '$a Just prose.'"}).stderr
+
+
+def test_a_merge_and_a_retirement_are_told_apart_from_what_remains(cli, memory, model):
+    for text in ("Plays the cello.", "Plays the viola.", "Lives in Tartu."):
+        memory.note(text)
+    reply = (
+        "<book>\n# User\n- [1,2] Plays the cello and the viola.\n- [3] <!-- retired | said=I left Tartu -->\n</book>"
+    )
+    model.will(reply)
+    lines = cli("ingest", "-", input=json.dumps([user("Since I left Tartu all is well.")])).stdout.splitlines()
+    assert sorted(line.split()[0] for line in lines) == ["absorbed", "because", "merged", "retired", "was"]

@@ -66,7 +66,7 @@ def test_the_command_shows_each_remedy_and_exits_1_until_nothing_is_left(book, p
     before = contents(book)
     done = cli("doctor", status=1)
     assert done.stdout.count("problem: ") == done.stdout.count("remedy: ") == 2 and contents(book) == before
-    assert "2 to mend; `memoir doctor --fix` mends 1" in done.stderr
+    assert "2 problems are left; `memoir doctor --fix` mends 1" in done.stderr
     [files] = [check for check in cli("doctor", "--fix", "--json", status=1).data["checks"] if check["findings"]]
     assert "is used at self.md line 5 and user.md line 5" in files["fixed"][0]
     assert files["findings"][0]["problem"].startswith("old.md, line 1: not UTF-8")

@@ -207,3 +207,8 @@ def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
     for message in messages:
         assert "MEM_" not in message.text and "SUB" not in message.text.replace("Reply SUB", "")
         assert message.role == "assistant" or "@@" in message.text
+
+
+def test_a_broken_installation_leaves_the_host_unharmed(cli, tmp_path):
+    (tmp_path / "sqlite3.py").write_text("raise ImportError('half installed')")
+    assert "half installed" in cli("hook", "claude-code", input="{}", env={"PYTHONPATH": str(tmp_path)}).stderr
