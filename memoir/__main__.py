@@ -6,6 +6,8 @@ import sys
 
 
 def main() -> None:
+    # PYTHONDONTWRITEBYTECODE is set for the user's own project. Obeyed here, it would slow each of their prompts.
+    sys.dont_write_bytecode = False
     arguments = sys.argv[1:]
     if arguments[:1] == ["--dir"]:
         arguments = [*arguments[2:], *arguments[:2]]

@@ -9,6 +9,9 @@ from scripted import MODEL, ScriptedModel
 
 from memoir import Memoir
 
+# The tests start thousands of processes.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
 

@@ -3,7 +3,13 @@
 import sys
 from pathlib import Path
 
-from memoir.store.layout import Layout
-from memoir.worker.drain import Worker
 
-Worker(Layout(Path(sys.argv[1]))).run(int(sys.argv[2]) if sys.argv[2:] else None)
+def main() -> None:
+    sys.dont_write_bytecode = False  # or litellm would be compiled anew for each rewrite
+    from memoir.store.layout import Layout
+    from memoir.worker.drain import Worker
+
+    Worker(Layout(Path(sys.argv[1]))).run(int(sys.argv[2]) if sys.argv[2:] else None)
+
+
+main()

@@ -212,3 +212,9 @@ def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
 def test_a_broken_installation_leaves_the_host_unharmed(cli, tmp_path):
     (tmp_path / "sqlite3.py").write_text("raise ImportError('half installed')")
     assert "half installed" in cli("hook", "claude-code", input="{}", env={"PYTHONPATH": str(tmp_path)}).stderr
+
+
+def test_the_hook_keeps_its_bytecode_whatever_the_users_shell_says(cli, tmp_path):
+    env = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPYCACHEPREFIX": str(tmp_path / "compiled")}
+    cli("hook", "claude-code", input="{}", env=env)
+    assert list((tmp_path / "compiled").rglob("session.*.pyc"))
