@@ -9,10 +9,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memoir.api import Memoir
     from memoir.book.model import Entry
+    from memoir.distill.report import Report
     from memoir.recall.context import Context
     from memoir.session import Session
+    from memoir.store.changelog import Change
 
 __all__ = [
+    "Change",
     "Conflict",
     "Context",
     "Entry",
@@ -22,10 +25,18 @@ __all__ = [
     "ModelError",
     "NotFound",
     "Refused",
+    "Report",
     "Session",
     "StorageError",
 ]
-_HOMES = {"Memoir": "api", "Entry": "book.model", "Context": "recall.context", "Session": "session"}
+_HOMES = {
+    "Memoir": "api",
+    "Entry": "book.model",
+    "Context": "recall.context",
+    "Session": "session",
+    "Report": "distill.report",
+    "Change": "store.changelog",
+}
 
 
 def __getattr__(name: str) -> object:

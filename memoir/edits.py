@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from memoir.book.model import (
+    AUTO_TAG,
+    CAPTURED,
     WEIGHTS,
     Category,
     Entry,
@@ -102,7 +104,11 @@ def add(draft: Draft, entry: Entry, category: str, section: str, moment: float) 
 
     A duplicate is not added again, but it leaves the archive, and takes on a pin or a higher confidence.
     """
-    if twin := draft.duplicate_of(entry.text):
+    here = fold(one_line(section))
+    # Under two projects' headings, "Uses Postgres" is two facts.
+    if twin := draft.duplicate_of(entry.text, lambda other: not here or fold(other.section) in ("", here)):
+        if twin.src == CAPTURED and entry.conf == "high":
+            twin = twin._replace(src=entry.src, tags=tuple(tag for tag in twin.tags if tag != AUTO_TAG))
         if WEIGHTS[entry.conf] > WEIGHTS[twin.conf] and not twin.pin:
             twin = twin._replace(conf=entry.conf, said=entry.said)
         return draft.put(twin._replace(pin=twin.pin or entry.pin, archived=False)), True

@@ -6,24 +6,23 @@ from typing import Any, NamedTuple
 
 from memoir import edits
 from memoir.book.changes import Cause, EntryChange
-from memoir.book.merge import merge
 from memoir.book.model import Entry
-from memoir.book.names import place_of
-from memoir.errors import Conflict, InvalidInput, NotFound, StorageError
-from memoir.store.changelog import Change, is_versioned_page, read_changes, unified_diff
+from memoir.errors import InvalidInput, NotFound, StorageError
+from memoir.store.changelog import Change, read_changes, unified_diff
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
 from memoir.store.hand_edits import absorb
 from memoir.store.index import read_index
-from memoir.store.journal import Write, decoded, encoded
-from memoir.store.layout import ORDER, Layout, list_lines, list_pages
-from memoir.store.pages import to_page
+from memoir.store.journal import Write, decoded
+from memoir.store.layout import Layout, list_pages
 from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted, transaction
 from memoir.text.times import iso
+from memoir.transfer.revert import revert
 
 _OPENINGS = ("Start the book", "Open the book")
+_BY_MODEL = ("Rewrite", "Translate")
 
 
 class Provenance(NamedTuple):
@@ -95,7 +94,7 @@ class History:
             target = self._get(change) if change else self._last_standing(skip_hand_edit=typed)
             if target.subject.startswith(_OPENINGS):
                 raise InvalidInput(f"{target.id} began the history, so there is no earlier book to go back to")
-            _revert(draft, target)
+            revert(draft, target)
             draft.subject, draft.trailers["Undoes"] = f"Undo {target.id}", target.id
         return self._read("--max-count=1", f"--grep=^Undoes: {target.id}")[0]
 
@@ -121,7 +120,7 @@ class History:
         for change in found.changes:
             before, after = change.entries[0].before, change.entries[0].after
             if before and before.text != (after and after.text):
-                if found.exists and (not change.session or found.entry.pin):
+                if found.exists and (found.entry.pin or not (change.session or change.subject.startswith(_BY_MODEL))):
                     break  # the owner's own wording
                 words = {field: getattr(before, field) for field in ("text", "conf", "src", "said")}
                 draft.causes[before.id] = Cause("restored")
@@ -177,36 +176,3 @@ class History:
 
 def _adds_lines(write: Write) -> bool:
     return not set((write.after or "").splitlines()) <= {"", *(write.before or "").splitlines()}
-
-
-def _revert(draft: Draft, change: Change) -> None:
-    pages = [write for write in change.writes if is_versioned_page(write.path)]
-    before, after = ({e.id: e for c in change.entries if (e := getattr(c, side))} for side in ("before", "after"))
-    current = draft.fetch([*before, *after])
-    merged = merge(after, before, current)
-    for id in current.keys() - merged.entries.keys():
-        draft.remove(id, Cause("removed"))
-    for write in pages:
-        name, archived = place_of(write.path)
-        if write.before is not None and not archived:
-            page = to_page(write.path, encoded(write.before) or b"")
-            draft.projects = {(name, title): key for title, key in page.projects.items()} | draft.projects
-            if write.after is None:
-                draft.ensure_category(page.category)
-            elif draft.categories.get(name) == to_page(write.path, encoded(write.after) or b"").category:
-                draft.categories[name] = draft.categories[name]._replace(title=page.category.title)
-    for id, entry in merged.entries.items():
-        if entry != current.get(id):
-            draft.put(entry)
-
-    # Where no later change is in the way, the files go back byte for byte, prose and all.
-    untouched = all(decoded(read_bytes(draft.layout.root / write.path)) == write.after for write in pages)
-    if untouched and not merged.conflicts:
-        for write in change.writes:
-            is_order = write.path == ORDER and list_lines(read_bytes(draft.layout.root / ORDER)) == list_lines(
-                encoded(write.after)
-            )
-            if write in pages or is_order:
-                draft.replace_file(write.path, write.before)
-    if not draft.writes():
-        raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way")

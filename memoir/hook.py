@@ -4,6 +4,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from memoir.companion.access import LOCAL, read_mark
@@ -15,7 +16,7 @@ from memoir.recall.injection import wrap
 from memoir.session import Session
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_state, write_state
-from memoir.store.inbox import Inbox
+from memoir.store.inbox import WITHHELD, Inbox
 from memoir.store.layout import Layout, locate
 from memoir.store.ledger import Ledger
 from memoir.store.sessions import read_session, session_state
@@ -62,7 +63,7 @@ def _handle(layout: Layout, settings: Settings, event: Event) -> str:
     if event.kind in _RECORDING:
         if is_kept:
             try:
-                session._accept(lambda state: _new_messages(event, state), ended=event.kind == payload.END)
+                session._accept(partial(_new_messages, layout, event), ended=event.kind == payload.END)
             finally:
                 _wake_if_needed(layout, settings, event)
         elif read_session(layout, event.session):
@@ -95,10 +96,10 @@ def _pass_over(layout: Layout, event: Event) -> None:
     """Keep what may not be recorded now from being read later, when memoir is back on or the owner is back."""
     if event.spoken is None and os.path.exists(event.transcript):
         with session_state(layout, event.session) as state:
-            state.setdefault("offsets", {})[event.transcript] = end_offset(event.transcript)
+            Inbox(layout).consume(message.key + WITHHELD for message in _unread(event, state))
 
 
-def _new_messages(event: Event, state: dict[str, Any]) -> list[Message]:
+def _new_messages(layout: Layout, event: Event, state: dict[str, Any]) -> list[Message]:
     if event.spoken is not None:
         return to_messages(event.spoken, time.time())
     if not os.path.exists(event.transcript):
@@ -106,6 +107,10 @@ def _new_messages(event: Event, state: dict[str, Any]) -> list[Message]:
         if event.kind == payload.END and "prompt" not in state:
             return []
         raise NotFound(f"the turn was not recorded: {event.host} has no transcript {event.transcript}".rstrip())
+    return Inbox(layout).unconsumed(WITHHELD, _unread(event, state))
+
+
+def _unread(event: Event, state: dict[str, Any]) -> list[Message]:
     offsets = state.setdefault("offsets", {})
     offset = offsets.get(event.transcript, first_offset(event.transcript))
     messages, offsets[event.transcript], compacted = read_new(event.host, event.transcript, offset, time.time())

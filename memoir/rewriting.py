@@ -14,7 +14,7 @@ from memoir.hosts.conversation import Conversation, conversation_files, read_con
 from memoir.hosts.plain import read_message, with_keys
 from memoir.recall.search import search_archive
 from memoir.store.files import storage_errors
-from memoir.store.inbox import Backlog, Inbox
+from memoir.store.inbox import WITHHELD, Backlog, Inbox
 from memoir.store.layout import Layout
 from memoir.store.project import find_project, is_listed
 from memoir.store.settings import Settings
@@ -55,7 +55,8 @@ def ingest(
                 waiting = inbox.waiting(run.consumer, found.session)
                 backlogs[found.session] = waiting[0] if waiting else Backlog(found.session, project, [])
             queued = {message.key for message in backlogs[found.session].messages}
-            new = [m for m in inbox.unconsumed(run.consumer, found.messages) if m.key not in queued]
+            allowed = inbox.unconsumed(WITHHELD, found.messages)
+            new = [m for m in inbox.unconsumed(run.consumer, allowed) if m.key not in queued]
             backlogs[found.session].messages.extend(new)
             if not dry_run:
                 inbox.add(found.session, project, new, bool(values["model"]))

@@ -4,7 +4,6 @@ The message hook runs this module, so what it does not need is imported where it
 """
 
 import json
-import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
@@ -14,7 +13,7 @@ from memoir.companion.access import Identity, checked_identity, is_owner, read_m
 from memoir.companion.commands import Command, run_pet, split_command
 from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
-from memoir.hosts.plain import Said, read_message
+from memoir.hosts.plain import read_message
 from memoir.recall import injection
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
@@ -24,7 +23,7 @@ from memoir.store.layout import Layout
 from memoir.store.project import find_project, is_listed
 from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
 from memoir.store.settings import Settings, require_enabled
-from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean, digest
+from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean
 
 if TYPE_CHECKING:
     from memoir.distill.report import Report
@@ -114,6 +113,8 @@ class Session:
         A message may name its own sender with the keys `channel` and `user`. What a stranger says,
         and the answer to it, is left out. The rules take plain statements into the book at once.
         """
+        from memoir.hosts.turns import new_turns
+
         if isinstance(messages, str | bytes | Mapping):
             raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
         now = time.time()
@@ -126,8 +127,14 @@ class Session:
                 named = fields.get("channel"), fields.get("user", fields.get("userId"))
                 owned = default if named == (None, None) else self._is_owner(named[0] or channel, named[1])
             said += [one] if one and owned else []
-        if said and self._accept(lambda state: self._keyed(said, state, now)):
+        if not said:
+            return
+        if self._accept(lambda state: new_turns(said, state, now)):
             self._rewriter().capture(self.id)
+        elif not self._settings["enabled"] and self._layout.state.exists():
+            # Or a later call with the whole history would record what was said while memoir was off.
+            with session_state(self._layout, self.id) as state:
+                new_turns(said, state, now)
 
     def flush(self) -> "Report":
         """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
@@ -208,23 +215,6 @@ class Session:
         if values["pet"]:
             note_turn(self._layout, self.id, None, time.time())
         return bool(messages)
-
-    def _keyed(self, said: list[Said], state: dict[str, Any], now: float) -> list[Message]:
-        """Without the part that was recorded before, if the caller passed the whole history again."""
-        count, chain = state.get("history", (0, ""))
-        repeated = ""
-        for one in said[:count]:
-            repeated = digest(repeated, one.role, one.text)
-        said = said[count:] if len(said) > count and repeated == chain else said
-        # The user spoke when the turn began: what was forgotten during it must not come back from it.
-        began = min(state["prompt"][2] if state.get("prompt") else now, state.get("firstCall", now))
-        messages = []
-        for one in said:
-            count, chain = count + 1, digest(chain, one.role, one.text)
-            moment = one.time or (began if one.role == "user" else now)
-            messages.append(Message(one.role, one.text, moment, digest(self.id, chain, os.urandom(8))))
-        state["history"] = (count, chain)
-        return messages
 
     def _known_identity(self) -> Identity | None:
         return self._identity or read_mark(self._layout, self.id) or self._unmarked

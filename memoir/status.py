@@ -5,10 +5,10 @@ from collections import Counter
 from typing import Any
 
 from memoir.book.model import CONFLICT_TAG
-from memoir.distill.rewriter import set_aside
 from memoir.distill.step import too_large
 from memoir.errors import InvalidInput
 from memoir.history import History
+from memoir.store.bookmark import set_aside
 from memoir.store.faults import last_fault
 from memoir.store.inbox import MODEL, RULES, Inbox
 from memoir.store.index import read_index

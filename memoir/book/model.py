@@ -16,6 +16,7 @@ WEIGHTS = {"high": 1.0, "med": 0.5, "low": 0.3}
 # The values of `src` that memoir acts on.
 TYPED = "hand"  # the owner typed the line into a file
 CAPTURED = "rules"  # the rules copied it, and no rewrite has kept it yet
+REWRITE = "rewrite"
 AUTO_TAG = "auto"
 CONFLICT_TAG = "conflict"  # changed on two machines, and left for the owner to settle
 

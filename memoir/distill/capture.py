@@ -1,7 +1,7 @@
 """Putting what the rules find into the book."""
 
 from memoir.book.changes import Cause
-from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Entry
+from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry
 from memoir.book.starters import starters
 from memoir.distill.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
 from memoir.errors import InvalidInput
@@ -42,24 +42,25 @@ def capture(draft: Draft, backlog: Backlog) -> None:
 
 def _is_copy(entry: Entry) -> bool:
     """The rules change only what they wrote themselves."""
-    return AUTO_TAG in entry.tags and not entry.pin and entry.src != TYPED
+    return AUTO_TAG in entry.tags and not entry.pin and entry.src in (CAPTURED, REWRITE)
 
 
 def _add(draft: Draft, statement: Statement, message: Message, project: Project) -> None:
     text = statement.text
-    if holds_secret(text) or is_forgotten(draft.tombstones.values(), message.time, text):
+    if holds_secret(text) or is_forgotten(draft.tombstones.values(), message.time, text, text):
         return
-    book = draft.book.values()
+    # Two projects may use one database, or two, and both statements stay true.
+    elsewhere = {place for place, key in draft.projects.items() if project.key not in ("", key)}
+    book = [entry for entry in draft.book.values() if (entry.category, entry.section) not in elsewhere]
     if any(text in entry.said or near_duplicate(entry.text, text) for entry in book):
         return
-    twin = draft.duplicate_of(text)
+    twin = draft.duplicate_of(text, lambda entry: (entry.category, entry.section) not in elsewhere)
     if twin and (not twin.archived or draft.moment_of(twin) >= message.time):
         return
     try:
         place = _home(draft, statement, project)
     except InvalidInput:
         return  # its file cannot be read, and `status` says so
-    # Two projects may use two databases, and both stay true.
     rivals = [e for e in book if (e.category, e.section) == place or (e.category, e.section) not in draft.projects]
     outdated = False
     for newer in (entry for entry in rivals if draft.moment_of(entry) > message.time):

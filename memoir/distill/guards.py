@@ -3,9 +3,11 @@
 from contextlib import suppress
 
 from memoir.book.changes import Cause
+from memoir.book.merge import merge
 from memoir.book.model import (
     AUTO_TAG,
     CAPTURED,
+    REWRITE,
     TYPED,
     Entry,
     Link,
@@ -28,7 +30,6 @@ from memoir.text.secrets import MASK
 from memoir.text.times import day_of
 from memoir.text.words import key_words
 
-REWRITE = "rewrite"
 _MAX_CUES = 6
 _ECHO = 0.8  # of a guess's key words are in the book already
 
@@ -70,6 +71,12 @@ class _Judge:
     def _take(self, match: Match) -> None:
         line, sources, quote = match
         changes_it = bool(line.text or line.mark)
+        if line.text and quote and len(sources) == 1 and self._was_only_filed(sources[0]):
+            # The user's new words and the owner's move or tag do not collide, so both hold.
+            [seen], now = sources, self.present.entries[sources[0].id]
+            self._change(line, sources, quote)
+            self.entries |= merge({seen.id: seen}, {seen.id: self.entries[seen.id]}, {seen.id: now}).entries
+            return
         for source in sources:
             if self.present.entries.get(source.id) != source:
                 if changes_it:
@@ -96,13 +103,21 @@ class _Judge:
         else:
             self._put(self._confirmed(sources[0], line, quote), line)
 
+    def _was_only_filed(self, seen: Entry) -> bool:
+        """Whether the entry was moved, tagged, rated or linked while the model answered, and nothing else."""
+        now = self.present.entries.get(seen.id, seen)
+        filing = {field: getattr(now, field) for field in ("category", "section", "imp", "tags", "links")}
+        return now != seen and now == seen._replace(**filing) and not now.pin and seen.id in self.entries
+
     def _add(self, line: Line, quote: Quote | None) -> None:
         text = _checked(line.text)
         conf, moment, said = self.scales.weigh_new(text, line, quote)
         if not said and self._is_echo(text):
             raise Overrule("owner", "it only repeats what the book holds")
         captured = self._captured_from(said, text)
-        twins = (e for e in self.entries.values() if e not in captured and near_duplicate(e.text, text))
+        # Two projects may both use Postgres.
+        near = (e for e in self.entries.values() if not self.placement.is_of_another_project(e, line))
+        twins = (e for e in near if e not in captured and near_duplicate(e.text, text))
         if twin := next(twins, None):
             if twin.archived and said:
                 return self._put(twin, line)
@@ -115,7 +130,7 @@ class _Judge:
     def _change(self, line: Line, sources: list[Entry], quote: Quote | None) -> None:
         text = _checked(line.text)
         conf, moment, said = self.scales.weigh_change(text, sources, line, quote)
-        src = TYPED if any(source.src == TYPED for source in sources) else REWRITE
+        src = TYPED if conf == "high" and any(source.src == TYPED for source in sources) else REWRITE
         entry = sources[0]._replace(
             text=text,
             conf=conf,

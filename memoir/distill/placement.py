@@ -71,6 +71,11 @@ class Placement:
         titles = {one_line(mask(category.title))} if category else set()
         return not entry.archived and line.heading.title in titles and line.section == one_line(mask(entry.section))
 
+    def is_of_another_project(self, entry: Entry, line: Line) -> bool:
+        key = self._present.projects.get((entry.category, entry.section))
+        is_elsewhere = bool(line.section) and line.section.casefold() != entry.section.casefold()
+        return bool(key) and key != self._request.project.key and is_elsewhere
+
     def _category(self, heading: Heading) -> Category:
         if found := self._existing(heading):
             return found

@@ -132,7 +132,9 @@ def _read_flags(line: Line, comment: str) -> None:
         line.tags = [tag for part in re.split("[,，、]", tags[1]) if (tag := _as_text(part).strip("[]\"' #"))]
         comment = comment.replace(tags[0], "")
     comment = comment.lower()
-    if mark := re.search(r"\b(retire|archive)d?\b", comment):
+    # Beside a text, the word may be part of a remark such as "updated the retire date".
+    form = r"(?:^|[|,;=:])\s*(retire|archive)d?\s*(?:$|[^\w\s]|\w+=)" if line.text else r"\b(retire|archive)d?\b"
+    if mark := re.search(form, comment):
         line.mark = "retired" if mark[1] == "retire" else "archive"
     if conf := re.search(r"\bconf\w*\s*[=:]\s*(high|med|low)", comment):
         line.conf = conf[1]

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
+from functools import cache, partial
 from typing import Any
 
 from memoir.distill.capture import concerns_rules
@@ -11,12 +12,13 @@ from memoir.distill.reply import Reply, Unusable, read_reply
 from memoir.distill.report import Report, RewriteFailed
 from memoir.distill.request import Request, instructions, render
 from memoir.distill.step import ArchiveSearch, Step, apply_step, build_request
-from memoir.errors import Conflict, InvalidInput, ModelError
-from memoir.llm.model import Completion, Model, TooLong
+from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError
+from memoir.llm.model import Completion, Model, Rejected, TooLong
+from memoir.store.bookmark import Bookmark, set_aside
 from memoir.store.changelog import unified_diff
 from memoir.store.draft import Draft
 from memoir.store.faults import log_fault
-from memoir.store.files import read_state, storage_errors, write_state
+from memoir.store.files import storage_errors
 from memoir.store.inbox import MODEL, RULES, Backlog, Inbox
 from memoir.store.layout import Layout
 from memoir.store.ledger import Ledger
@@ -26,8 +28,6 @@ from memoir.store.transaction import commit_hand_edits, finish_interrupted, prev
 from memoir.text.message import Message, Project
 from memoir.text.words import count_tokens, script_of
 
-STRIKES = 3  # runs with an unusable reply, after which a chunk is set aside
-_EARLIER_CHARS = 2000
 _RETRY = "Your last reply could not be used: {}. Reply with the whole book between its tags, every entry by its number."
 
 Progress = Callable[[str], None]
@@ -45,13 +45,6 @@ def chunks(messages: list[Message], limit: int) -> Iterator[list[Message]]:
         size += len(message.text)
     if chunk:
         yield chunk
-
-
-def set_aside(layout: Layout, backlog: Backlog) -> tuple[Backlog, Backlog]:
-    """The backlog as what takes its turn, and what has been set aside."""
-    keys = set(read_state(layout.session(backlog.session) / "cursor.json").get("aside", ()))
-    usual, aside = ([m for m in backlog.messages if (m.key in keys) is wanted] for wanted in (False, True))
-    return backlog._replace(messages=usual), backlog._replace(messages=aside)
 
 
 class Rewriter:
@@ -76,7 +69,7 @@ class Rewriter:
         self._dry_run, self._background = dry_run, background
         self._inbox = Inbox(layout)
         self._scratch: Draft | None = None  # in a dry run, the book as it would be
-        self._cursors: dict[str, dict[str, Any]] = {}
+        self._bookmark = cache(partial(Bookmark, layout))  # by session
         self.report = Report()
 
     @property
@@ -144,7 +137,7 @@ class Rewriter:
             return self._apply(Step(chunk))
         spent, error = Report(), ""
         try:
-            earlier = [Message._make(message) for message in self._cursor(chunk.session).get("earlier", ())]
+            earlier = self._bookmark(chunk.session).earlier
             request = build_request(self._draft(chunk), chunk, earlier, self._search, translate)
             self._apply(Step(chunk, request, self._ask(self._model, request, spent)))
         except ModelError as failure:
@@ -153,16 +146,26 @@ class Rewriter:
                 self._take(chunk._replace(messages=chunk.messages[:middle]))
                 return self._take(chunk._replace(messages=chunk.messages[middle:]))
             error = f"nothing was written: {failure}"
-            if isinstance(failure, Unusable | TooLong) and chunk.messages and not self._dry_run:
-                error += self._strike(chunk)
-        _add_spend(self.report, spent)
-        if not self._dry_run:
-            Ledger(self._layout, time.time()).record(self._model.name, _spend(spent), error, self._background)
+            is_texts_fault = isinstance(failure, Unusable | TooLong | Rejected) and chunk.messages
+            if is_texts_fault and not self._dry_run and self._bookmark(chunk.session).strike(chunk.messages):
+                error += "; its text is set aside until `memoir rewrite`"
+        except MemoirError as failure:
+            # The call was paid for although its reply cannot be written, so the cap and the back-off apply.
+            if spent.calls:
+                with suppress(OSError):
+                    self._account(self._model, spent, f"nothing was written: {failure}")
+            raise
+        self._account(self._model, spent, error)
         if error:
-            if not self._dry_run:
-                log_fault(self._layout, "rewrite", error)
             raise RewriteFailed(error, self._finished())
         return None
+
+    def _account(self, model: Model, spent: Report, error: str) -> None:
+        _add_spend(self.report, spent)
+        if not self._dry_run:
+            Ledger(self._layout, time.time()).record(model.name, _spend(spent), error, self._background)
+            if error:
+                log_fault(self._layout, "rewrite", error)
 
     def _ask(self, model: Model, request: Request, spent: Report) -> Reply:
         """One retry tells the model what was wrong."""
@@ -195,15 +198,7 @@ class Rewriter:
 
     def _apply(self, step: Step) -> None:
         chunk = step.chunk
-        cursor = self._cursor(chunk.session)
-        if step.reply and chunk.messages:
-            done = {message.key for message in chunk.messages}
-            last = [m._replace(text=m.text[-_EARLIER_CHARS:]) for m in chunk.messages[-2:]]
-            cursor |= {
-                "earlier": last,
-                "strikes": 0,
-                "aside": [k for k in cursor.get("aside", ()) if k not in done],
-            }
+        moved = self._bookmark(chunk.session).advance(chunk.messages) if step.reply and chunk.messages else {}
         self.report.messages += len(chunk.messages)
         if self._dry_run:
             apply_step(self._draft(chunk), step)
@@ -212,28 +207,11 @@ class Rewriter:
         who = self._model.name if step.reply and self._model else "rules"
         with transaction(self._layout, self._settings, who, _language(chunk)) as draft:
             apply_step(draft, step)
-            if step.reply and chunk.messages:
-                path = self._layout.session(chunk.session) / "cursor.json"
-                draft.state[path.relative_to(self._layout.state).as_posix()] = cursor
-            elif self._model:
+            draft.state |= moved
+            if self._model and not moved:
                 del draft.trailers["Consumed"]  # the model has yet to consume it
         self.report.changes += draft.changes()
         self.report.overruled += draft.overruled
-
-    def _cursor(self, session: str) -> dict[str, Any]:
-        if session not in self._cursors:
-            self._cursors[session] = read_state(self._layout.session(session) / "cursor.json")
-        return self._cursors[session]
-
-    def _strike(self, chunk: Backlog) -> str:
-        cursor = self._cursor(chunk.session)
-        cursor["strikes"] = cursor.get("strikes", 0) + 1
-        is_out = cursor["strikes"] >= STRIKES
-        if is_out:
-            aside = {*cursor.get("aside", ()), *(message.key for message in chunk.messages)}
-            cursor |= {"strikes": 0, "aside": sorted(aside)}
-        write_state(self._layout.session(chunk.session) / "cursor.json", cursor)
-        return "; its text is set aside until `memoir rewrite`" if is_out else ""
 
     def _finished(self) -> Report:
         if self._scratch:

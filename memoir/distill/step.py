@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memoir.book.changes import Cause
 from memoir.book.model import CAPTURED, Entry
 from memoir.book.names import place_of
+from memoir.book.parser import Page
 from memoir.distill.capture import capture
 from memoir.distill.guards import judge
 from memoir.distill.proposal import Present, Proposal
@@ -86,16 +87,26 @@ def _present(draft: Draft, request: Request) -> Present:
         dict(draft.projects),
         list(draft.tombstones.values()),
         frozenset(name for name, c in draft.categories.items() if draft.own_titles.get(name) == c.title),
-        frozenset(page.category.name for page in draft.pages.values() if page.has_prose and not page.archived),
+        frozenset(page.category.name for page in draft.pages.values() if _has_owners_text(draft, page)),
         frozenset(place_of(path)[0] for path in draft.problems if "/" not in path),
         draft.settings["distillMaxItems"],
     )
+
+
+def _has_owners_text(draft: Draft, page: Page) -> bool:
+    if page.archived:
+        return False
+    name, _, description = page.category
+    is_described = description not in ("", draft.own_descriptions.get(name))
+    return page.has_prose or is_described or any(section.title and not section.items for section in page.sections)
 
 
 def _write(draft: Draft, present: Present, proposal: Proposal) -> None:
     for name, category in proposal.categories.items():
         if draft.categories.get(name) != category:
             draft.own_titles[name] = category.title
+        if name not in draft.categories:
+            draft.own_descriptions[name] = category.description
     draft.categories = proposal.categories
     draft.projects = proposal.projects
     draft.overruled += proposal.overruled

@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
-from memoir.distill.rewriter import set_aside
 from memoir.doctor.finding import Finding, Observation
 from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewriting import rewriter
+from memoir.store.bookmark import set_aside
 from memoir.store.faults import MAX_LOG_BYTES, last_fault
 from memoir.store.files import TEMPORARY, append, read_state
 from memoir.store.inbox import MAX_SHARD_BYTES, MODEL, RULES, Inbox

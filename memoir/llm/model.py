@@ -13,6 +13,10 @@ class TooLong(ModelError):
     """The request does not fit the model's context."""
 
 
+class Rejected(ModelError):
+    """The provider's content filter turned this text down."""
+
+
 class Completion(NamedTuple):
     text: str
     tokens_in: int = 0

@@ -9,7 +9,7 @@ from typing import Any
 
 from memoir.errors import ModelError
 from memoir.llm.host import PROGRAMS
-from memoir.llm.model import HOST_PREFIX, Completion, Model, TooLong
+from memoir.llm.model import HOST_PREFIX, Completion, Model, Rejected, TooLong
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 from memoir.text.words import count_tokens
@@ -26,6 +26,8 @@ litellm.suppress_debug_info = True
 logging.getLogger("LiteLLM").setLevel(logging.ERROR)
 
 _OLLAMA_CONTEXT = 8192
+# litellm knows the wording of some providers only.
+_FILTERED = r"(?i)content[ _](?:\w+ )?(?:policy|filter)|content exists risk|inappropriate content"
 _CAUSES = {
     401: "the key was rejected",
     403: "the key may not use this model",
@@ -115,6 +117,8 @@ def translated_errors(model: Model) -> Iterator[None]:
         detail = shorten(mask(detail.replace(model.api_key, "[key]") if model.api_key else detail), 240)
         if isinstance(error, litellm.exceptions.ContextWindowExceededError):
             raise TooLong(f"{model.name}: the request is too long for it ({detail})") from error
+        if isinstance(error, litellm.exceptions.ContentPolicyViolationError) or re.search(_FILTERED, str(error)):
+            raise Rejected(f"{model.name}: its content filter turned the text down ({detail})") from error
         status = getattr(error, "status_code", 0)
         if "connection error" in detail.lower() or "refused" in detail.lower():
             raise ModelError(f"{model.name}: cannot reach {model.api_base or 'its server'} ({detail})") from error

@@ -1,6 +1,6 @@
 """A working copy of the book. It reads the archive only as far as it is touched, and writes nothing."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 from memoir.book.changes import Cause, EntryChange, Overruled, compare
@@ -45,6 +45,7 @@ class Draft:
         marks = read_state(layout.state / _MARKS)
         self.moments: dict[str, float] = marks.get("moments", {})  # `at`, to the second
         self.own_titles: dict[str, str] = marks.get("titles", {})  # those that memoir chose, by category
+        self.own_descriptions: dict[str, str] = marks.get("descriptions", {})
         self.replaced: dict[str, str | None] = {}
 
         # For the commit.
@@ -103,12 +104,12 @@ class Draft:
             return []
         return [id for id in ids if id not in self.entries and id not in self.before]
 
-    def duplicate_of(self, text: str) -> Entry | None:
+    def duplicate_of(self, text: str, counts: Callable[[Entry], bool] = lambda _: True) -> Entry | None:
         wanted = fingerprint(text)
         near = (entry for id, entry in self.entries.items() if self.before.get(id) != entry)
         indexed = read_index(self.layout, lambda index: index.with_fingerprint(wanted))
         current = [*self.peek(entry.id for entry in indexed).values(), *near]
-        return next((entry for entry in current if fingerprint(entry.text) == wanted), None)
+        return next((entry for entry in current if fingerprint(entry.text) == wanted and counts(entry)), None)
 
     def new_id(self, *seed: object) -> str:
         id = derive_id(*seed)
@@ -161,6 +162,7 @@ class Draft:
         self.categories[category.name] = category
         if own_title:
             self.own_titles[category.name] = category.title
+            self.own_descriptions[category.name] = category.description
         return category
 
     def path_of(self, category: str) -> str:
@@ -181,6 +183,7 @@ class Draft:
         marks = {
             "moments": {id: self.moments[id] for id in self.book if id in self.moments},
             "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},
+            "descriptions": {name: text for name, text in self.own_descriptions.items() if name in self.categories},
         }
         return {} if marks == read_state(self.layout.state / _MARKS) else {_MARKS: marks}
 

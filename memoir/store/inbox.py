@@ -20,6 +20,7 @@ from memoir.text.times import DAY
 # The rules and the model each consume a message once, so a model that is set later still gets it.
 RULES = "r"
 MODEL = "m"
+WITHHELD = "x"  # said while memoir was off or by a stranger, so a copy of the transcript must not bring it in
 MAX_SHARD_BYTES = 256 * 1024
 _KEEP_FOR_MODEL = 30 * DAY
 

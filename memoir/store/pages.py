@@ -75,9 +75,9 @@ class Reader:
         for item in commented:
             entry, old = item.entry, known.get(item.written_id)
             # If the evidence changed too, memoir wrote this wording, and git brought it here.
-            if old and old.text != entry.text and (old.conf, old.at, old.said) == (entry.conf, entry.at, entry.said):
+            if old and old.text != entry.text and (old.conf, old.said) == (entry.conf, entry.said):
                 tags = tuple(tag for tag in entry.tags if tag != AUTO_TAG)
-                day = day_of(self.edit_time(path))
+                day = day_of(self.edit_time(path)) if entry.at == old.at else entry.at
                 item.entry = entry._replace(conf="high", src=TYPED, at=day, said="", tags=tags)
                 outdated.add(entry.id)
         return page, outdated

@@ -7,7 +7,7 @@ from memoir.book.model import Entry
 from memoir.store.files import read_bytes
 from memoir.store.layout import FORGOTTEN, Layout, list_lines
 from memoir.text.message import digest
-from memoir.text.words import key_words
+from memoir.text.words import key_words, script_of
 
 _SAME_FACT = 0.6
 
@@ -19,7 +19,9 @@ class Tombstone(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry, time: float) -> "Tombstone":
-        return cls(entry.id, time, _hashed(entry.id, entry.text))
+        # An entry in another language than its sentence shares no word with the talk that could bring it back.
+        said = entry.said * (script_of(entry.said) != script_of(entry.text))
+        return cls(entry.id, time, _hashed(entry.id, f"{entry.text} {said}".rstrip()))
 
     def to_line(self) -> str:
         return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes)])
@@ -29,6 +31,8 @@ class Tombstone(NamedTuple):
 
     def covers(self, text: str, said: str = "") -> bool:
         """Whether the text is this fact, in its own words or in those of the sentence that it rests on."""
+        if said and _hashed(self.id, said) <= self.hashes:
+            return True  # the sentence holds nothing else
         mine = _hashed(self.id, text)
         common = len(mine & self.hashes)
         if common >= _SAME_FACT * len(self.hashes) or (common >= 2 and common >= _SAME_FACT * len(mine)):

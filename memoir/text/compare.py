@@ -4,13 +4,18 @@ import re
 from collections.abc import Set
 
 from memoir.text.lexicon import NEGATIONS, NUMBER_WORDS
-from memoir.text.words import key_sequence, key_words, runs, words
+from memoir.text.words import fold, key_sequence, key_words, runs, words
 
 _FILLER = frozenset("a an the i my user am is are do does really very 我 的 了 很 是".split())
 _THIRD_PERSON = {
     f"{verb}s": verb
     for verb in "prefer like love hate dislike use live work want need play drink eat speak avoid".split()
 } | {"has": "have"}
+_SWITCHES = frozenset("off under down out above more".split())
+_GIVING_UP = (
+    r"\b(?:avoid|stop|quit|drop|ditch|cancel|remov|g[ai]ve up|gone|left|hate|dislik|skip|switch|instead|anymore"
+    r"|used to|wrong|mistake|outgr[eo]w)|[戒停改换弃]|讨厌|避免|取消"
+)
 
 
 def fingerprint(text: str) -> str:
@@ -25,6 +30,34 @@ def fingerprint(text: str) -> str:
 
 def negated(text: str) -> bool:
     return not NEGATIONS.isdisjoint(words(text)) or "ない" in text or "ません" in text
+
+
+def turns_away(text: str) -> bool:
+    """Whether it negates or gives up something, in whatever words."""
+    return negated(text) or re.search(_GIVING_UP, fold(text)) is not None
+
+
+def stances(text: str) -> set[tuple[str, bool]]:
+    """Each key word, and whether a negation stands before it in its clause."""
+    found = set()
+    for clause in re.split(r"(?i)[;:(；，。]|\. |\b(?:and|but)\b", text):
+        spoken = words(clause)
+        turn = next((at for at, word in enumerate(spoken) if word in NEGATIONS), len(spoken))
+        for part, is_denied in ((spoken[:turn], False), (spoken[turn:], True)):
+            found |= {(word, is_denied) for word in key_words(" ".join(part))}
+    return found
+
+
+def switches(text: str) -> frozenset[str]:
+    """Stop words on which a fact can turn: "telemetry off", "under 100"."""
+    return _SWITCHES.intersection(words(text))
+
+
+def listed(text: str) -> frozenset[str]:
+    """The last key word of each item, if the text enumerates."""
+    joint = r"\b(?:and|or)\b|[、和或]"
+    items = map(key_sequence, re.split(f"{joint}|,", text)) if re.search(joint, text) else ()
+    return frozenset(item[-1] for item in items if item)
 
 
 def numbers(text: str) -> set[str]:
@@ -71,6 +104,13 @@ def near_duplicate(first: str, second: str) -> bool:
         len(short) >= max(2, 0.8 * len(long))
         and all(word in rest for word in short)
         and negated(first) == negated(second)
+        and switches(first) == switches(second)
         and numbers(first) == numbers(second)
         and (names(first) | names(second)) <= set(short)
     )
+
+
+def common_start(first: list[str], second: list[str]) -> int:
+    """How many items the lists begin with alike."""
+    differing = (at for at, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(differing, min(len(first), len(second)))

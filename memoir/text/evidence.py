@@ -5,20 +5,27 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
-from memoir.text.compare import shared
+from memoir.text.compare import names, negated, shared, turns_away
+from memoir.text.lexicon import NUMBER_WORDS, TIME_WORDS
 from memoir.text.message import Message
 from memoir.text.quotes import Quote
 from memoir.text.sentences import without_pasted
-from memoir.text.words import fold, key_words, script_of
+from memoir.text.words import fold, key_words, script_of, words
 
 # On LoCoMo this share fails 1-6% of true facts and passes 8-10% of foreign ones; one word passes 84%.
 GROUNDED = 0.4
-_ASSENT = (
+_YES = (
     r"^\W*(?:ok\w*\W+)?(?:yes|yeah|yep|yup|sure|exactly|correct|right|agreed|absolutely|definitely|deal|oui|ja|genau)\b"
-    r"|\b(?:do (?:that|it|so)|from now on|going forward|go with|go for|sounds (?:good|right)|good idea|please do"
-    r"|let's|that's (?:right|it|correct)|make (?:that|it) the|the (?:first|second|third|former|latter)"
-    r"|always do|keep doing|remember (?:that|this|it)\W*$|d'accord|desormais|ab jetzt|einverstanden)"
-    r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|就这[样么]|以后|今后|就[用按照]|はい|それで|今後"
+    r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|はい"
+)
+_POINTS_BACK = (
+    r"\b(?:do (?:that|it|so)|sounds (?:good|right)|good idea|that's (?:right|it|correct)|make (?:that|it) the"
+    r"|(?:go with|go for) (?:that|it)|remember (?:that|this|it)\W*$|d'accord|einverstanden)|就这[样么]"
+)
+# These open a change of subject just as often: "let's fix the test".
+_MAY_POINT_BACK = (
+    r"\b(?:from now on|going forward|go with|go for|please do|let's|always do|keep doing|desormais|ab jetzt"
+    r"|the (?:first|second|third|former|latter)(?: one| option)?)|以后|今后|就[用按照]|それで|今後"
 )
 _RELATIVE_TIME = (
     r"\b(?:yesterday|today|tomorrow|ago"
@@ -32,8 +39,25 @@ def grounded(wanted: Set[str], passage: Set[str]) -> bool:
 
 
 def assents(sentence: str) -> bool:
-    """Whether the user takes up what was proposed. A bare "ok" or "thanks" does not."""
-    return re.search(_ASSENT, fold(sentence)) is not None
+    """Whether the sentence may take up something that was proposed. A bare "ok" or "thanks" does not."""
+    return re.search(f"{_YES}|{_POINTS_BACK}|{_MAY_POINT_BACK}", fold(sentence)) is not None
+
+
+def _takes_up(sentence: str, text: str) -> bool:
+    """Whether the sentence agrees to this text, and neither refuses it nor turns to something else."""
+    said = fold(sentence)
+    if re.search(_YES, said):
+        return True
+    if _refuses(sentence, text):
+        return False
+    clauses = (clause for clause in re.split("[,;，；]", said) if re.search(_MAY_POINT_BACK, clause))
+    subjects = (key_words(re.sub(_MAY_POINT_BACK, " ", clause)) for clause in clauses)
+    return bool(re.search(_POINTS_BACK, said)) or any(not own or shared(own, key_words(text)) for own in subjects)
+
+
+def _refuses(sentence: str, text: str) -> bool:
+    """The "no" that opens "no, the second one" turns down something else."""
+    return negated(re.sub(r"^\W*(?:no|non|nein|不)[,，]", "", fold(sentence))) and not turns_away(text)
 
 
 def asks_to_forget(sentence: str) -> bool:
@@ -65,10 +89,22 @@ def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
         # said that one too, agreed to it, or answered its question.
         same_speaker = quote.previous is not None and quote.previous.role == "user"
         answered = re.search("[?？]", proposal[-300:]) and shared(wanted, own)
-        return "high" if same_speaker or answered or assents(quote.sentence) else "low"
+        is_theirs = same_speaker or (answered and not _refuses(quote.sentence, text)) or _takes_up(quote.sentence, text)
+        return "high" if is_theirs else "low"
     if script_of(text) != script_of(quote.message.text):
         return "high"
     return "med" if key_words(quote.words) else None
+
+
+def invents(text: str, known: str) -> bool:
+    """Whether the text has a name or a figure that is nowhere in `known`. Dates may have been worked out."""
+    if script_of(text) != script_of(known):
+        return False
+    figures = set(re.findall(r"\d+", re.sub(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b|\d+:\d\d", "", text)))
+    if not figures <= set(re.findall(r"\d+", known)) and NUMBER_WORDS.isdisjoint(words(known)):
+        return True
+    named = {name for name in names(text) if name.isalpha()} - key_words(" ".join(TIME_WORDS))
+    return shared(named, key_words(known)) < len(named)
 
 
 class Conversation:

@@ -18,8 +18,8 @@ KEPT_CHARS = {"user": 8_000, "assistant": 3_000}
 CLIP_MARK = "\n[… clipped …]\n"
 
 # What memoir or a host puts into a message. None of it is the user's words.
-_WRAPPERS = "memoir|hook_context|system-reminder|session_context|ide_selection|ide_opened_file|think|thinking"
-_INJECTED = rf"(?s)<({_WRAPPERS})(?: [^<>]{{0,200}})?>.*?(?:</\1>|\Z)"
+_INJECTED = ("memoir", "hook_context", "system-reminder", "session_context", "ide_selection", "ide_opened_file")
+_WRAPPERS = {"user": _INJECTED, "assistant": (*_INJECTED, "think", "thinking")}
 
 
 class Message(NamedTuple):
@@ -55,8 +55,21 @@ def clean(role: str, text: str) -> str:
     if "\x1b" in text:
         text = re.sub(r"\x1b\[[\d;]*m", "", text)  # colours, in text pasted from a terminal
     if "<" in text:
-        text = re.sub(_INJECTED, "", text)
+        text = _unwrapped(text, _WRAPPERS[role])
     # Masking comes first: clipping could cut off the part by which a secret is known.
     text = mask(text).strip()
     half = KEPT_CHARS[role] // 2
     return text if len(text) <= 2 * half + len(CLIP_MARK) else text[:half] + CLIP_MARK + text[-half:]
+
+
+def _unwrapped(text: str, tags: tuple[str, ...]) -> str:
+    """A tag that is never closed hides the rest if it begins or ends a line. Inside one, it is being talked about."""
+
+    def replacement(found: re.Match[str]) -> str:
+        opening, tag, body, closing = found.groups()
+        if closing or text[found.start() - 1 : found.start()] in ("", "\n") or body.startswith("\n"):
+            return ""
+        return opening + _unwrapped(body, tuple(other for other in tags if other != tag))
+
+    pattern = rf"(?s)(<({'|'.join(tags)})(?: [^<>]{{0,200}})?>)(.*?)(</\2>|\Z)"
+    return re.sub(pattern, replacement, text) if tags else text

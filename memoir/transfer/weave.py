@@ -11,6 +11,7 @@ from memoir.book.parser import Page, parse
 from memoir.book.starters import starters
 from memoir.book.writer import with_entries
 from memoir.store.settings import LOCALES
+from memoir.text.compare import common_start
 
 STARTERS = [category for locale in LOCALES for category in starters(locale)]
 _TITLE, _ENTRY = "\0title", "\0entry "
@@ -129,8 +130,8 @@ def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
     )
     for _, i1, i2, j1, j2 in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
         one, two = first[i1:i2], second[j1:j2]
-        start = _shared_start(one, two)
-        end = _shared_start(one[start:][::-1], two[start:][::-1]) if start else 0
+        start = common_start(_keys(one), _keys(two))
+        end = common_start(_keys(one[start:])[::-1], _keys(two[start:])[::-1]) if start else 0
         parts = [_split_at_section(side[start : len(side) - end]) for side in (one, two)]
         # What continues the section above must come before either side's new sections.
         yield from (*one[:start], *parts[0][0], *parts[1][0], *parts[0][1], *parts[1][1], *one[len(one) - end :])
@@ -138,12 +139,6 @@ def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
 
 def _keys(pieces: list[_Piece]) -> list[str]:
     return [piece.key for piece in pieces]
-
-
-def _shared_start(one: list[_Piece], two: list[_Piece]) -> int:
-    return next(
-        (at for at, (a, b) in enumerate(zip(one, two, strict=False)) if a.key != b.key), min(len(one), len(two))
-    )
 
 
 def _split_at_section(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]]:

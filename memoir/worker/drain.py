@@ -6,9 +6,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from memoir.distill.report import RewriteFailed
-from memoir.distill.rewriter import set_aside
 from memoir.errors import MemoirError, Refused
 from memoir.rewriting import rewriter
+from memoir.store.bookmark import set_aside
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.inbox import MODEL, Inbox
 from memoir.store.layout import Layout

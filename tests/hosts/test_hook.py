@@ -218,3 +218,14 @@ def test_the_hook_keeps_its_bytecode_whatever_the_users_shell_says(cli, tmp_path
     env = {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPYCACHEPREFIX": str(tmp_path / "compiled")}
     cli("hook", "claude-code", input="{}", env=env)
     assert list((tmp_path / "compiled").rglob("session.*.pyc"))
+
+
+def test_what_was_said_while_switched_off_does_not_come_in_with_a_fork_or_an_ingest(claude, memory, model):
+    claude.turn("before")
+    claude.turn("in confidence", env={"MEMOIR_OFF": "1"})
+    fork = claude.transcript.with_name("fork.jsonl")
+    claude.transcript = claude.transcript.rename(fork)
+    claude.turn("after")
+    assert texts(waiting(memory)) == ["before", "after"]
+    memory.ingest(fork)
+    assert "after" in "".join(model.prompts) and "in confidence" not in "".join(model.prompts)

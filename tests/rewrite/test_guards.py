@@ -276,3 +276,98 @@ def test_the_guards_let_honest_work_through():
     refused = {name: proposal.overruled for name, accepted, proposal in results if not accepted}
     print(f"{len(results) - len(refused)} of {len(results)} accepted; refused: {refused}")
     assert len(results) >= 30 and len(refused) <= len(results) // 10, refused
+
+
+@pytest.mark.parametrize(
+    ("answer", "text", "conf"),
+    [
+        ("No, never do that.", "Always copies reports to the archive.", "low"),
+        ("Let's fix the failing test.", "Always copies reports to the archive.", "low"),
+        ("From now on use pnpm.", "Always copies reports to the archive.", "low"),
+        ("I do not want reports.", "Always copies reports to the archive.", "low"),
+        ("No, never do that.", "Never copies reports to the archive.", "high"),
+        ("No, let's go with the second, it is cheaper.", "Always copies reports to the archive.", "high"),
+        ("From now on, please do.", "Always copies reports to the archive.", "high"),
+    ],
+)
+def test_a_refusal_or_a_change_of_subject_is_no_agreement(answer, text, conf):
+    said = ["Read the page.", "Shall I print them, or always copy reports to the archive?", answer]
+    assert only(judged([], said, [f"- [new] {text} <!-- conf=high | said={answer} -->"])).conf == conf
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "holds"),
+    [
+        (["Keeps telemetry off."], "Keeps telemetry on.", False),
+        (["Keeps files under 300 lines."], "Keeps files over 300 lines.", False),
+        (["Never force-push, and never commit to main."], "Never force-push; commit to main.", False),
+        (["Allergic to penicillin, peanuts and shellfish."], "Allergic to peanuts and shellfish.", False),
+        (["Does not eat meat.", "Drinks coffee."], "Does not eat meat or drink coffee.", False),
+        (["不吃肉。", "喝咖啡。"], "不吃肉不喝咖啡。", False),
+        ([("Writes short commit subjects in lower case.", {"src": "hand"})], "Writes short commit subjects.", False),
+        (["Usually prefers to use tabs for indentation."], "Prefers tabs for indentation.", True),
+        (["Does not eat meat.", "Drinks coffee."], "Does not eat meat, but drinks coffee.", True),
+        (["Does not eat meat.", "Does not eat fish."], "Does not eat meat or fish.", True),
+        ([("Has a cat.", {"src": "hand"}), ("Has a dog.", {"src": "hand"})], "Has a cat and a dog.", True),
+    ],
+)
+def test_without_a_quote_a_text_may_get_shorter_but_not_different(old, new, holds):
+    book = entries(*old)
+    proposal = judged(book, ["What is 2+2?"], [f"- [1,2] {new}"])
+    assert book_texts(proposal) == ([new] if holds else [entry.text for entry in book])
+
+
+@pytest.mark.parametrize(
+    ("old", "said", "new", "holds"),
+    [
+        ("Allergic to peanuts.", "Give me a recipe with peanuts", "Not allergic to peanuts.", False),
+        ("Allergic to peanuts.", "My allergy to peanuts is gone", "Not allergic to peanuts.", True),
+        ("Allergic to penicillin.", "Please fix the build", "Enjoys skydiving.", False),
+        ("Keeps telemetry off.", "Turn telemetry on from now on", "Keeps telemetry on.", True),
+        ("Deploy on Fridays:\n- tell Ana first", "We deploy on Mondays now", "Deploy on Mondays.", False),
+        ("Deploy on Fridays:\n- tell Ana first", "We deploy on Mondays now", "Deploy on Mondays; tell Ana.", True),
+    ],
+)
+def test_a_quote_changes_the_users_statement_only_as_far_as_it_goes(old, said, new, holds):
+    assert book_texts(judged(entries(old), [said], [f"- [1] {new} <!-- said={said} -->"])) == [new if holds else old]
+
+
+@pytest.mark.parametrize(
+    ("text", "conf"),
+    [("Lives in Graz with Pat.", "med"), ("Is 31 and lives in Graz.", "med"), ("Lives in Graz with Miso.", "high")],
+)
+def test_a_name_or_figure_from_nowhere_is_not_the_users_word(text, conf):
+    proposal = judged(entries("Has a cat, Miso."), ["I live in Graz."], [f"- [new] {text} <!-- said=live in Graz -->"])
+    assert list(proposal.entries.values())[-1].conf == conf
+
+
+@pytest.mark.parametrize("text", ["Eats no animal products.", "是纯素食者。"])
+def test_a_forgotten_sentence_does_not_return_in_other_words(text):
+    forgotten = Tombstone.of(entries("I'm vegan.")[0], NOW + 60)
+    assert judged([], ["I'm vegan."], [f"- [new] {text} <!-- said=I'm vegan -->"], tombstones=[forgotten]).entries == {}
+
+
+def test_old_talk_does_not_retire_what_the_rules_copied_later():
+    book = entries(("I live in Graz.", {"src": "rules", "tags": ("auto",)}))
+    line = "- [1] <!-- retired | said=moved to Lyon -->"
+    assert guards(judged(book, ["We moved to Lyon."], [line], moments={"00000001": NOW + 60})) == ["time"]
+
+
+def test_a_rewording_on_the_users_words_joins_a_move_made_meanwhile():
+    [seen] = book = entries("Prefers npm.")
+    now = {seen.id: seen._replace(section="Tools", imp=5)}
+    after = only(judged(book, ["I switched to pnpm."], ["- [1] Prefers pnpm. <!-- said=to pnpm -->"], entries=now))
+    assert (after.text, after.section, after.imp) == ("Prefers pnpm.", "Tools", 5)
+
+
+def test_two_projects_may_hold_the_same_fact():
+    book = entries(("Uses Postgres.", {"section": "atlas"}))
+    lines = ["## atlas", "- [1]", "## borealis", "- [new] Uses Postgres. <!-- said=we use Postgres -->"]
+    request = {"project": Project("example.org/borealis", "borealis")}
+    proposal = judged(book, ["We use Postgres."], lines, request, projects={("notes", "atlas"): "example.org/atlas"})
+    assert [entry.section for entry in proposal.entries.values()] == ["atlas", "borealis"]
+
+
+def test_a_remark_in_a_comment_is_no_mark():
+    line = "- [1] Retires in 2032. <!-- updated retire date | said=I retire in 2032 -->"
+    assert book_texts(judged(entries("Retires in 2030."), ["I retire in 2032."], [line])) == ["Retires in 2032."]

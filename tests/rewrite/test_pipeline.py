@@ -8,7 +8,7 @@ from helpers import assistant, contents, git, texts, user
 from outside import ROOT, outside
 from scripted import MODEL, Status
 
-from memoir import Conflict, Memoir, ModelError
+from memoir import Conflict, Memoir, ModelError, Refused
 
 TALK = [user("On Sundays the cello comes out."), assistant("Lovely.")]
 CELLO = "- [new] Plays the cello on Sundays. <!-- said=On Sundays the cello comes out -->"
@@ -282,3 +282,47 @@ def test_a_real_dialogue_is_dated_and_sent_once(memory, model):
     )
     assert memory.list() and {entry.at for entry in memory.list()} <= set(dialogue["dates"])
     assert memory.ingest(talk).calls == 0
+
+
+def test_text_that_a_content_filter_rejects_does_not_block_other_sessions(memory, model):
+    memory.session("a").record([user("Something that is filtered")])
+    memory.session("b").record([user("On Sundays the cello comes out")])
+    refusal = Status(400, "Your request was rejected by the content management policy")
+    model.default = lambda prompt: refusal if "is filtered" in prompt else prompt.keep()
+    for _ in range(4):
+        with pytest.raises(ModelError, match="content filter"):
+            memory.rewrite()
+    assert [(one["session"], one["setAside"]) for one in memory.status()["waiting"]] == [("a", 1)]
+
+
+def test_a_call_whose_reply_cannot_be_written_still_counts(memory, model):
+    def switch_off(prompt):
+        memory.settings.set("enabled", False)
+        return prompt.keep()
+
+    model.will(switch_off)
+    with pytest.raises(Refused):
+        memory.ingest([user("On Sundays the cello comes out")])
+    assert memory.status()["today"]["calls"] == 1
+
+
+def test_restore_takes_back_a_tidying(memory, model):
+    entry = memory.note("Usually prefers tabs.").entry
+    memory.note("Plays cello.")
+    memory.settings.set("pageEntryLimit", 1)
+    model.will(lambda prompt: prompt.keep(change={"tabs": "Prefers tabs."}))
+    assert [change.after.text for change in memory.rewrite().changes] == ["Prefers tabs."]
+    assert texts(memory.restore(entry.id)) == [entry.text]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "stays"),
+    [("", "", False), ("<!-- ", "<!-- Only what Ana signed: ", True), ("\n- ", "\n## Open\n\n## Done\n\n- ", True)],
+)
+def test_an_emptied_category_stays_if_the_owner_wrote_in_its_file(memory, model, book, old, new, stays):
+    memory.note("Chose Postgres.", category="decisions")
+    page = book / "decisions.md"
+    page.write_text(page.read_text().replace(old, new, 1))
+    model.will("<book>\n# Projects\n- [1]\n</book>")
+    memory.ingest([user("What is 2+2?")])
+    assert memory.list()[0].category == "projects" and page.exists() == stays
