@@ -236,7 +236,7 @@ class Memoir:
         return run.run(waiting) if waiting else run.tidy(translate)
 
     def _readable(self) -> Layout:
-        if self._layout.journal.exists():
+        if os.path.exists(self._layout.journal):
             from memoir.store.transaction import finish_interrupted
 
             finish_interrupted(self._layout)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -81,7 +81,7 @@ def parse(text: str, name: str, archived: bool = False) -> Page:
     lines = _LINE.findall(text[len(bom) :])
     skipped = _front_matter(lines)
     page = Page(Category(name, name), archived, bom, lines, [Section("", 0, skipped, has_prose=skipped > 0)])
-    tokens = _markdown().parse("\n" * skipped + _ODD_SPACE.sub(r"\1 ", "".join(lines[skipped:])))
+    tokens = _tokens("\n" * skipped + _ODD_SPACE.sub(r"\1 ", "".join(lines[skipped:])))
     covered = skipped
     for block in _blocks(tokens):
         start, end = block[0].map or (0, 0)
@@ -236,3 +236,13 @@ def _separate_ids(items: list[Item]) -> None:
             copies[id] += 1
             item.entry = item.entry._replace(id=derive_id(id, copies[id]))
         taken.add(item.entry.id)
+
+
+def _tokens(text: str) -> list[Token]:
+    """A file that has just been written is parsed again for the index, so the last one is kept unless it is large."""
+    return _cached_tokens(text) if len(text) < 2**18 else _markdown().parse(text)
+
+
+@lru_cache(maxsize=1)
+def _cached_tokens(text: str) -> list[Token]:
+    return _markdown().parse(text)

@@ -139,7 +139,7 @@ def _on_topic(
         """A lone shared Chinese character is chance, unless it is most of the message or a cue."""
         words = [word for word in scored.parts if not STOP_CHARACTERS.issuperset(word)]
         lone = [word for word in words if len(word) == 1 and is_cjk(word) and word not in scored.entry.tags]
-        return bool(scored.links) or len(lone) < len(words) or 0 < len(named) <= len(lone) * 2
+        return bool(scored.links) or len(lone) < len(words) or 0 < len(named) < len(lone) * 2
 
     ranked = rank(index, match(index, message, count, without=without), now, hits)
     usable = [s for s in ranked if (s.entry.category, s.entry.section) not in closed and is_evidence(s)]

@@ -14,6 +14,7 @@ from memoir.text.words import content_words, is_cjk, language_of, runs
 
 QUOTE_CHARS = 50
 MAX_TAGS = 6
+_FIELDS: dict[str, type] = {"session": str, "time": float, "quotes": list, "tags": list}
 
 
 def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequence[Message]) -> None:
@@ -25,14 +26,15 @@ def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequen
         quotes = [shorten(message.text[:500], QUOTE_CHARS) for message in said[-2:]]
         write_state(
             _path(layout, project),
-            {"session": session, "time": said[-1].time, "quotes": quotes, "tags": tags},
+            {"session": session, "time": float(said[-1].time), "quotes": quotes, "tags": tags},
         )
 
 
 def read_snapshot(layout: Layout, project: Project, session: str) -> str:
     """Empty if there is none, or if it is this session's own."""
     stored = read_state(_path(layout, project))
-    if stored.get("session", session) == session:
+    is_whole = all(isinstance(stored.get(key), kind) for key, kind in _FIELDS.items())
+    if not is_whole or stored["session"] == session:
         return ""
     tombstones = read_tombstones(layout).values()
 

@@ -4,6 +4,7 @@ Every use starts by comparing it with the files. If it cannot be used, the same 
 """
 
 import json
+import os
 import sqlite3
 from array import array
 from collections.abc import Callable, Iterable
@@ -17,7 +18,7 @@ from memoir.book.model import AUTO_TAG, Category, Entry, Link
 from memoir.book.names import place_of
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.freshness import SealedDatabase, checksum_on_disk, stamp_of
-from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages
+from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
 from memoir.text.message import digest
 from memoir.text.sentences import encodable
 
@@ -25,7 +26,7 @@ T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]"]
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-4.sqlite"
+FILE_NAME = "index-5.sqlite"
 POSITION_BITS = 24
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 
@@ -44,7 +45,7 @@ def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
     with storage_errors():
         stamps = _stamps(layout)
         path = layout.state / FILE_NAME
-        for _ in range(2 if stamps or path.exists() else 0):
+        for _ in range(2 if stamps or os.path.exists(path) else 0):
             try:
                 layout.prepare()
                 return _run(path, layout, stamps, use)
@@ -57,7 +58,7 @@ def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
 
 
 def _stamps(layout: Layout) -> dict[str, str]:
-    return {encodable(path): stamp_of(stat) for path, stat in list_pages(layout.root).items()}
+    return {path: stamp_of(stat) for path, stat in list_pages(layout.root).items()}
 
 
 def _run(database: Path | None, layout: Layout, stamps: dict[str, str], use: Callable[["Index"], T]) -> T:
@@ -127,7 +128,8 @@ class Index:
     def problems(self) -> list[str]:
         """Each file that cannot be read, and each line that was read in part."""
         found = ([info.problem, *(f"{path}, {w}" for w in info.warnings)] for path, info in self.files.items())
-        return [problem for problems in found for problem in problems if problem]
+        misnamed = [f"{name}: the file's name is not UTF-8; rename it" for name in misnamed_pages(self._layout.root)]
+        return [problem for problems in found for problem in problems if problem] + misnamed
 
     def project_of(self, entry: Entry) -> str:
         """The key of the project whose section the entry is in."""

@@ -16,7 +16,6 @@ from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
 from memoir.text.message import digest
-from memoir.text.sentences import encodable
 from memoir.text.terms import Word, analyse, term_weights
 from memoir.text.times import start_of
 
@@ -51,21 +50,19 @@ class _Indexed(NamedTuple):
 
 def reindex(db: SealedDatabase, layout: Layout, paths: list[str]) -> None:
     reader = Reader(layout)
-    pages = {encodable(path): (path, stamp_of(stat)) for path, stat in list_pages(layout.root).items()}
+    pages = {path: stamp_of(stat) for path, stat in list_pages(layout.root).items()}
     batch: list[_Indexed] = []
     for path in paths:
-        batch.append(_read(layout, reader, *pages[path]) if path in pages else _Indexed(path, [], [], []))
+        batch.append(_read(layout, reader, path, pages[path]) if path in pages else _Indexed(path, [], [], []))
         if sum(len(indexed.entries) for indexed in batch) >= _BATCH_ENTRIES:
             _write(db, batch)
             batch = []
     _write(db, batch)
 
 
-def _read(layout: Layout, reader: Reader, name: str, stamp: str) -> _Indexed:
-    path, checksum = encodable(name), ""
+def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
+    checksum = ""
     try:
-        if path != name:
-            raise InvalidInput(f"{path}: the file's name is not UTF-8; rename it")
         content = read_content(layout, path)
         checksum = checksum_of(content)
         page, edited = reader.read(path, content)

@@ -7,6 +7,7 @@ from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes, replace
 from memoir.text.message import digest
+from memoir.text.sentences import encodable
 
 ORDER = ".order"
 FORGOTTEN = ".forgotten"
@@ -78,6 +79,11 @@ def list_pages(root: Path) -> dict[str, os.stat_result]:
             except FileNotFoundError:
                 continue  # an editor is saving it
     return pages
+
+
+def misnamed_pages(root: Path) -> list[str]:
+    """Markdown files that are passed over because their name is not text."""
+    return [encodable(file.name) for file in sorted(root.glob("*.md")) if encodable(file.name) != file.name]
 
 
 def list_lines(content: bytes | None) -> list[str]:

@@ -59,7 +59,9 @@ class Reader:
         return self._seen[path]
 
     def is_edited(self, path: str, content: bytes | None) -> bool:
-        return read_bytes(self._layout.seen / path) != content
+        with suppress(PermissionError):  # another user's book can still be read
+            return read_bytes(self._layout.seen / path) != content
+        return True
 
     def read(self, path: str, content: bytes) -> tuple[Page, set[str]]:
         """The page, and the ids of the entries whose comment no longer tells the truth."""

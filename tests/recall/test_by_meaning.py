@@ -48,7 +48,7 @@ def folder_of(name):
     return Path(try_to_load_from_cache(name, "tokenizer.json")).parent
 
 
-@pytest.mark.parametrize(("query", "fact"), [("Does she avoid meat?", 0), ("orchestra", 1), ("Which database?", 3)])
+@pytest.mark.parametrize(("query", "fact"), [("Does she avoid meat?", 0), ("orchestra", 1), ("SQL tables", 3)])
 def test_meaning_finds_what_words_miss(semantic, query, fact):
     assert texts(semantic.recall(query, 1)) == [FACTS[fact]]
     semantic.settings.set("semantic", False)

@@ -35,7 +35,7 @@ def answers(memory):
 
 def modules_after(code):
     script = f"import sys\nfrom memoir import Memoir\n{code}\nprint(*sys.modules)"
-    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    return subprocess.run([sys.executable, "-c", script], stdout=subprocess.PIPE, text=True, check=True).stdout.split()
 
 
 def test_a_hand_edit_of_the_same_size_and_time_shows_at_once(memory, write):

@@ -135,3 +135,16 @@ def test_a_killed_holder_releases_the_lock(memory, book):
         holder.stdout.readline()
         holder.kill()
     assert memory.note("Likes tea.").entry in memory.list()
+
+
+def test_a_process_that_writes_without_pause_lets_others_in(memory, book):
+    script = (
+        "import time; from memoir import Memoir; from memoir.store.locks import locked\n"
+        "for n in range(10**6):\n with locked(Memoir()._layout):\n  n or print(flush=True); time.sleep(0.5)"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE) as busy:
+        try:
+            busy.stdout.readline()
+            assert memory.note("Likes tea.").entry in memory.list()
+        finally:
+            busy.kill()

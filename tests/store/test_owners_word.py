@@ -45,7 +45,7 @@ def test_undo_brings_back_deleted_prose_after_later_changes(memory, book):
 
 
 def test_a_fact_kept_in_another_language_stays_forgotten(memory, model):
-    model.will(lambda prompt: prompt.keep("- [new] 是纯素食者。 <!-- said=I'm vegan -->"))
+    model.will(lambda prompt: prompt.keep(change={"vegan": "是纯素食者。 <!-- said=I'm vegan -->"}))
     memory.ingest([user("I'm vegan.", timestamp="2025-01-02T10:00:00")])
     memory.forget("素食")
     memory.ingest([user("I'm vegan.", timestamp="2025-01-03T10:00:00")])
