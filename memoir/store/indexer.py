@@ -4,6 +4,7 @@ import json
 import sqlite3
 from array import array
 from collections import defaultdict
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -69,8 +70,9 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
     except InvalidInput as error:
         checksum = checksum or checksum_on_disk(layout.root / path)
         return _Indexed(path, [(path, stamp, checksum, json.dumps(FileInfo(problem=str(error))))], [], [])
-    if reader.is_edited(path, content):
-        edited |= page.entries.keys() - reader.seen_entries(path).keys()
+    with suppress(PermissionError):
+        if reader.is_edited(path, content):
+            edited |= page.entries.keys() - reader.seen_entries(path).keys()
     _, title, description = page.category
     info = FileInfo(title, description, len(page.items), page.projects, "", page.warnings)
     return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], *_rows(path, page, edited))

@@ -1,5 +1,6 @@
 """From a file's bytes to a page, with what the owner reworded by hand marked as theirs."""
 
+import os
 import re
 from contextlib import suppress
 
@@ -59,14 +60,14 @@ class Reader:
         return self._seen[path]
 
     def is_edited(self, path: str, content: bytes | None) -> bool:
-        with suppress(PermissionError):  # another user's book can still be read
-            return read_bytes(self._layout.seen / path) != content
-        return True
+        return read_bytes(self._layout.seen / path) != content
 
     def read(self, path: str, content: bytes) -> tuple[Page, set[str]]:
         """The page, and the ids of the entries whose comment no longer tells the truth."""
         page = to_page(path, content)
-        if not self.is_edited(path, content):
+        # Another user's book can be read although its state cannot.
+        is_closed = self._layout.state.is_dir() and not os.access(self._layout.state, os.X_OK)
+        if is_closed or not self.is_edited(path, content):
             return page, set()
         known: Entries = {}
         for other in [*(p for p in list_pages(self._layout.seen) if "/" not in p), path]:

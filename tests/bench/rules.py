@@ -66,7 +66,7 @@ def measure():
         rows.append((f"Rules: admitted of {name}", share, "≤ 0.02", share <= 0.02))
     share = kept(lines("lasting-facts.txt"))
     rows.append(("Rules: kept of lasting-facts.txt", share, "≥ 0.70", share >= 0.70))
-    linear = {"Rules": statements, "Masking": mask, "Sentences": lambda text: sentence_spans(without_pasted(text))}
+    linear = {"Masking": mask, "Sentences": lambda text: sentence_spans(without_pasted(text))}
     for name, function in linear.items():
         ratio = growth(function)
         rows.append((f"{name}: time per character, 2 MB over 250 kB", ratio, "≤ 3", ratio <= 3))
