@@ -1,7 +1,6 @@
 """The application, and the server that runs it on loopback."""
 
 import errno
-import mimetypes
 import socket
 from pathlib import Path
 
@@ -9,9 +8,8 @@ import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
-from starlette.routing import BaseRoute, Mount, Route
-from starlette.staticfiles import StaticFiles
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Route
 
 from memoir.api import Memoir
 from memoir.errors import Refused
@@ -29,9 +27,14 @@ ENDPOINTS = [
     for endpoint in topic.ENDPOINTS
 ]
 
-# The Windows registry often calls these text/plain, and a browser then refuses them.
-mimetypes.add_type("text/javascript", ".js")
-mimetypes.add_type("text/css", ".css")
+# Not from `mimetypes`: the Windows registry often says text/plain, and a browser then refuses the file.
+_MEDIA_TYPES = {
+    ".html": "text/html",
+    ".css": "text/css",
+    ".js": "text/javascript",
+    ".json": "application/json",
+    ".svg": "image/svg+xml",
+}
 
 
 class PageServer(uvicorn.Server):
@@ -83,13 +86,24 @@ def _listen(port: int) -> socket.socket:
 
 
 def _application(memory: Memoir, live: Live) -> Starlette:
+    files = (file for file in ASSETS.rglob("*") if file.suffix in _MEDIA_TYPES)
     routes: list[BaseRoute] = [
-        Route("/", lambda _: FileResponse(ASSETS / "index.html")),
-        Mount("/assets", StaticFiles(directory=ASSETS)),
+        _asset("/", ASSETS / "index.html"),
+        *(_asset(f"/assets/{file.relative_to(ASSETS).as_posix()}", file) for file in files),
         Route("/api/events", live.stream),
         *(route(endpoint, memory) for endpoint in ENDPOINTS),
     ]
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
+
+
+def _asset(path: str, file: Path) -> Route:
+    """From memory: the page asks for thirty small files, and a trip to a thread for each delays it."""
+    content = file.read_bytes()
+
+    async def serve(_: Request) -> Response:
+        return Response(content, media_type=_MEDIA_TYPES[file.suffix])
+
+    return Route(path, serve)
 
 
 def _no_route(request: Request, error: Exception) -> Response:

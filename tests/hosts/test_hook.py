@@ -21,6 +21,8 @@ from memoir.text.times import iso
 def record(role, content, **fields):
     return {
         "type": role,
+        "sessionId": "s",
+        "cwd": "",
         "uuid": str(uuid4()),
         "timestamp": iso(time.time()),
         "message": {"content": content},
