@@ -3,10 +3,12 @@
 import math
 from array import array
 from bisect import bisect_left
+from itertools import repeat
+from operator import mul
 
 from memoir.recall.dates import days_named
 from memoir.recall.synonyms import synonyms_of
-from memoir.store.index import Index, label_term
+from memoir.store.index import Index, Postings, label_term
 from memoir.text.lexicon import FRAMING
 from memoir.text.terms import Word, analyse
 from memoir.text.words import is_cjk, stems
@@ -47,7 +49,7 @@ class Clue:
 
     def scores(self) -> dict[int, float]:
         (worth, keys, weights), *others = sorted(self.forms, key=lambda form: -len(form[1]))
-        best = dict(zip(keys, map(worth.__mul__, weights), strict=True))
+        best = dict(zip(keys, map(mul, weights, repeat(worth)), strict=True))
         for worth, keys, weights in others:
             for key, weight in zip(keys, weights, strict=True):
                 if worth * weight > best.get(key, 0.0):
@@ -66,12 +68,17 @@ def look_up(index: Index, text: str) -> list[Clue]:
     words = list({word.stem: word for word in analyse(text)}.values())
     has_strong = not all(word.is_faint for word in words)
     clues = []
-    for word in words:
+    forms = [
+        _relatives(index, word.stem) | dict.fromkeys(synonyms_of(word.stem), SYNONYM) | word.terms for word in words
+    ]
+    postings = index.postings_of(set().union(*forms))
+    for word, terms in zip(words, forms, strict=True):
         clue = Clue(word.spelling, word.is_faint and has_strong)
-        terms = _relatives(index, word.stem) | dict.fromkeys(synonyms_of(word.stem), SYNONYM) | word.terms
-        _fill(clue, index, terms, FRAMING_SHARE if word.stem in FRAMING else 1.0)
+        found = {term: postings[term] for term in terms if term in postings}
+        _fill(clue, index, found, terms, FRAMING_SHARE if word.stem in FRAMING else 1.0)
         if not clue.forms and len(words) <= _TYPO_QUERY_WORDS:
-            _fill(clue, index, dict.fromkeys(_corrections(word), 1.0), TYPO)
+            found = index.postings_of(_corrections(word))
+            _fill(clue, index, found, dict.fromkeys(found, 1.0), TYPO)
         clues += [clue] * bool(clue.forms)
     clues = sorted(clues, key=lambda clue: (clue.is_faint, -clue.ceiling))[:MAX_QUERY_WORDS]
     if (days := days_named(text)) and (keys := index.keys_between(*(label_term("day", day) for day in days))):
@@ -80,8 +87,7 @@ def look_up(index: Index, text: str) -> list[Clue]:
     return clues
 
 
-def _fill(clue: Clue, index: Index, terms: dict[str, float], share: float) -> None:
-    found = index.postings_of(terms)
+def _fill(clue: Clue, index: Index, found: dict[str, Postings], terms: dict[str, float], share: float) -> None:
     # A rare form of a common word is no better a clue than the word.
     own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > SYNONYM), default=0)
     for term, (keys, weights) in found.items():

@@ -4,7 +4,7 @@ from collections.abc import Sequence, Set
 
 from memoir.recall.query import Clue
 
-_PROBE_COST = 4  # looking one entry up in a list, against reading one item of it
+_PROBE_COST = 6  # looking one entry up in a list, against reading one item of it
 
 
 def best_keys(
@@ -14,19 +14,20 @@ def best_keys(
     scores: dict[int, float] = {}
     floor = 0.0  # `count` entries are known to reach it
     for at, clue in enumerate(clues):
-        left = sum(later.ceiling for later in clues[at:]) + 1e-9
-        if floor > left:
-            scores = {key: score for key, score in scores.items() if score + left >= floor}
-        may_add = floor <= left and not clue.is_faint
-        if not may_add and len(scores) * _PROBE_COST < len(clue.forms[0][1]):
+        needed = floor - sum(later.ceiling for later in clues[at:]) - 1e-9
+        if needed > 0:
+            scores = {key: score for key, score in scores.items() if score >= needed}
+        may_add = needed <= 0 and not clue.is_faint
+        if not may_add and len(scores) * _PROBE_COST < max(len(keys) for _, keys, _ in clue.forms):
             scores = {key: score + clue.score(key) for key, score in scores.items()}
         else:
             gains = clue.scores()
             for key in gains.keys() & scores.keys():
                 scores[key] += gains.pop(key)
             if may_add:
-                is_limited = only is not None or without
-                scores |= _among(gains, only, without) if is_limited else gains
+                gains = _among(gains, only, without) if only is not None or without else gains
+                smaller, scores = sorted((gains, scores), key=len)
+                scores |= smaller
         if len(scores) >= count:
             floor = sorted(scores.values())[-count]
     best = sorted((-score, key) for key, score in scores.items() if score >= floor)[:count]

@@ -75,7 +75,9 @@ def _run(database: Path | None, layout: Layout, stamps: dict[str, str], use: Cal
 
             reindex(db, layout, stale)
             stamps = _stamps(layout)
-        result = use(Index(db, layout, {path: FileInfo(*json.loads(about)) for path, _, _, about in sorted(rows)}))
+        rows.sort()
+        files = {row[0]: FileInfo._make(about) for row, about in zip(rows, _last_column(rows), strict=True)}
+        result = use(Index(db, layout, files))
         db.rollback()
         if settled:
             # Only a saving for the next call, so not worth a wait or a failure.
@@ -139,13 +141,15 @@ class Index:
 
     def entries(self, archived: bool = False) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE key BETWEEN ? AND ? ORDER BY key"
-        return [_entry(*row) for path in self.paths(archived) for row in self._db.execute(query, key_range(path))]
+        files = (self._db.execute(query, key_range(path)).fetchall() for path in self.paths(archived))
+        return [entry for rows in files for entry in _entries(rows)]
 
     def by_keys(self, keys: Iterable[int]) -> dict[int, Entry]:
-        return {key: _entry(id, data) for key, id, data in self._among("key, id, data", "key", keys)}
+        rows = self._among("key, id, data", "key", keys)
+        return dict(zip(map(itemgetter(0), rows), _entries(rows), strict=True))
 
     def by_ids(self, ids: Iterable[str]) -> dict[str, Entry]:
-        return {id: _entry(id, data) for id, data in self._among("id, data", "id", ids)}
+        return {entry.id: entry for entry in _entries(self._among("id, data", "id", ids))}
 
     def keys_of(self, ids: Iterable[str]) -> list[int]:
         return [key for (key,) in self._among("key", "id", ids)]
@@ -155,11 +159,11 @@ class Index:
 
     def with_fingerprint(self, fingerprint: str) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE fingerprint = ? ORDER BY key"
-        return [_entry(*row) for row in self._db.execute(query, (digest(fingerprint),))]
+        return _entries(self._db.execute(query, (digest(fingerprint),)).fetchall())
 
     def starting_with(self, prefix: str, limit: int) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
-        return [_entry(*row) for row in self._db.execute(query, (prefix, prefix + "\x7f", limit))]
+        return _entries(self._db.execute(query, (prefix, prefix + "\x7f", limit)).fetchall())
 
     def renamed(self) -> dict[tuple[str, str], str]:
         """The ids given to entries whose own is taken in another file, by path and that id."""
@@ -202,9 +206,17 @@ class Index:
         return self._db.execute(query, (json.dumps(list(values)),)).fetchall()
 
 
-def _entry(id: str, data: str) -> Entry:
-    *plain, tags, archived, links, extra = json.loads(data)
-    return Entry._make((id, *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)))
+def _last_column(rows: list[Any]) -> Any:
+    """Decoded as one array, which is quicker than a value at a time."""
+    return json.loads(f"[{','.join(map(itemgetter(-1), rows))}]")
+
+
+def _entries(rows: list[Any]) -> list[Entry]:
+    """From rows that end with the columns id and data."""
+    return [
+        Entry._make((row[-2], *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)))
+        for row, (*plain, tags, archived, links, extra) in zip(rows, _last_column(rows), strict=True)
+    ]
 
 
 def passage_of(entry: Entry) -> str:
