@@ -1,7 +1,9 @@
 """The `<!-- memoir key=value | … -->` comment that carries an entry's metadata."""
 
 import re
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from memoir.book.model import WEIGHTS, Entry, Link
@@ -31,10 +33,11 @@ def pairs(body: str) -> list[tuple[str, str, str]]:
     return [(key.strip().lower(), value.strip(), part) for key, value, part in parts]
 
 
-def read_fields(body: str, warnings: list[str]) -> dict[str, Any]:
+@lru_cache(maxsize=1024)  # one change reads a file's comments three times: to load, to check and to index it
+def read_fields(body: str) -> tuple[Mapping[str, Any], Sequence[str]]:
     """Entry fields from a comment's body. What cannot be read is kept as written, with a warning."""
     fields: dict[str, Any] = {}
-    extra = []
+    extra, warnings = [], []
     for key, value, part in pairs(body):
         try:
             known = _read_field(key, value)
@@ -44,7 +47,7 @@ def read_fields(body: str, warnings: list[str]) -> dict[str, Any]:
         fields |= known
         if not known:
             extra.append(part)
-    return fields | {"extra": tuple(extra)}
+    return fields | {"extra": tuple(extra)}, warnings
 
 
 def _read_field(key: str, value: str) -> dict[str, Any]:

@@ -216,8 +216,7 @@ def _dedent(line: str, width: int) -> str:
 
 
 def _entry(page: Page, text: str, comment: str | None, line: int) -> Entry:
-    warnings: list[str] = []
-    fields = {"conf": "high", "src": TYPED} if comment is None else read_fields(comment, warnings)
+    fields, warnings = ({"conf": "high", "src": TYPED}, ()) if comment is None else read_fields(comment)
     page.warnings += [f"line {line + 1}: {warning}" for warning in warnings]
     place = {"category": page.category.name, "section": page.sections[-1].title, "archived": page.archived}
     return Entry(**{"id": fields.get("id") or derive_id(text), "text": text, **place, **fields})
@@ -239,10 +238,10 @@ def _separate_ids(items: list[Item]) -> None:
 
 
 def _tokens(text: str) -> list[Token]:
-    """A file that has just been written is parsed again for the index, so the last one is kept unless it is large."""
+    """A file that has been written is parsed again for the index and the next change, so small ones are kept."""
     return _cached_tokens(text) if len(text) < 2**18 else _markdown().parse(text)
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=8)
 def _cached_tokens(text: str) -> list[Token]:
     return _markdown().parse(text)

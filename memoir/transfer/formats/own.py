@@ -94,7 +94,7 @@ def _entry(record: dict[str, Any]) -> Entry:
     )
     # Ids, links and unknown keys are written unescaped, so they must read back as what they are.
     comment = COMMENT.fullmatch(write_comment(entry))
-    again = read_fields(comment[1], []) if comment and "-->" not in comment[1] else {}
+    again = read_fields(comment[1])[0] if comment and "-->" not in comment[1] else {}
     if (again.get("id", ""), again.get("extra"), again.get("links", ())) != (entry.id.lower(), entry.extra, links):
         raise InvalidInput("its `id`, `links` or `extra` cannot be written into a page")
     return entry._replace(id=entry.id.lower())
