@@ -311,3 +311,18 @@ def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, audit, lo
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         if locale == "fr":
             audit()
+
+
+@pytest.mark.parametrize(("view", "item", "part"), [("archive", "ul.entries > li", 50), ("history", ".change", 20)])
+def test_a_long_list_is_shown_a_part_at_a_time(page, memory, book, view, item, part):
+    for number in range(21):
+        memory.note(f"Owns bicycle number {number}.")
+    (book / "archive").mkdir(exist_ok=True)
+    (book / "archive/user.md").write_text("".join(f"- Sold canoe number {number}.\n" for number in range(51)))
+    memory.note("Keeps bees.")
+    whole = len(memory.list(archive=True) if view == "archive" else memory.history.log(100))
+    page.open(view)
+    expect(page.locator(item)).to_have_count(part)
+    press(page, "Show more")
+    expect(page.locator(item)).to_have_count(whole)
+    expect(page.get_by_role("button", name="Show more")).to_have_count(0)

@@ -21,6 +21,17 @@ export function iconButton(name, label, action, attributes = {}) {
   return button("button.tool", { "aria-label": label, title: label, ...attributes }, action, icon(name));
 }
 
+/** A long list that is shown `part` items at a time: how many are `wanted`, and the button that asks for `more`. */
+export function paging(part, load, redraw) {
+  const parts = { wanted: part, more: button("button.more", {}, extend, t("more")) };
+  async function extend() {
+    parts.wanted += part;
+    await load();
+    redraw();
+  }
+  return parts;
+}
+
 /** For a button that changes the book. */
 export const writing = (focus) => ({ disabled: !isOn(), "data-focus": focus });
 

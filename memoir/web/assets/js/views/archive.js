@@ -1,7 +1,7 @@
 // The archive, a part at a time.
 
 import { get } from "../api.js";
-import { button } from "../controls.js";
+import { paging } from "../controls.js";
 import { arrange, h, keeper } from "../dom.js";
 import { withEdited } from "../editor.js";
 import { entryLines } from "../entry.js";
@@ -14,25 +14,17 @@ export function archive(redraw) {
   const list = { name: "archive", redraw };
   const top = [h("h1", t("archive")), h("p.about", t("archive.about"))];
   const [results, none] = [h("ul.entries"), h("p.none", t("archive.empty"))];
-  let wanted = PART;
+  const parts = paging(PART, load, redraw);
   let entries = null;
 
   async function load() {
-    entries = await get(`/entries?archive=true&limit=${wanted + 1}`);
+    entries = await get(`/entries?archive=true&limit=${parts.wanted + 1}`);
   }
-
-  async function extend() {
-    wanted += PART;
-    await load();
-    redraw();
-  }
-
-  const more = button("button.more", {}, extend, t("more"));
 
   function draw() {
     if (!entries) return top;
-    arrange(results, entryLines(lines, withEdited(entries.slice(0, wanted), list), list));
-    return [...top, results, !entries.length && none, entries.length > wanted && more];
+    arrange(results, entryLines(lines, withEdited(entries.slice(0, parts.wanted), list), list));
+    return [...top, results, !entries.length && none, entries.length > parts.wanted && parts.more];
   }
 
   return { draw, load };

@@ -2,7 +2,7 @@
 
 import { get, path, send } from "../api.js";
 import { growthChart } from "../chart.js";
-import { button, toast, writing } from "../controls.js";
+import { button, paging, toast, writing } from "../controls.js";
 import { byline, entryChanges, overruled } from "../diff.js";
 import { h, keeper } from "../dom.js";
 import { t } from "../i18n.js";
@@ -29,20 +29,12 @@ const SUBJECTS = [
 export function history(redraw) {
   const keep = keeper();
   const top = [h("h1", t("history")), h("p.about", t("history.about"))];
-  let wanted = PART;
+  const parts = paging(PART, load, redraw);
   let [changes, pending, growth] = [null, [], []];
 
   async function load() {
-    [changes, pending, growth] = await Promise.all([`/history?limit=${wanted + 1}`, "/history/pending", "/history/growth"].map(get));
+    [changes, pending, growth] = await Promise.all([`/history?limit=${parts.wanted + 1}`, "/history/pending", "/history/growth"].map(get));
   }
-
-  async function extend() {
-    wanted += PART;
-    await load();
-    redraw();
-  }
-
-  const more = button("button.more", {}, extend, t("more"));
 
   function draw() {
     if (state.status?.history === false) return [...top, keep("off", null, () => h("p.none", t("history.off")))];
@@ -53,9 +45,9 @@ export function history(redraw) {
       growth.at(-1)?.consumed > 0 && keep("chart", growth, () => growthChart(growth)),
       review.length > 0 && keep("review", [review, isOn()], () => forReview(review)),
       pending.length > 0 && keep("pending", pending, () => uncommitted(pending)),
-      ...changes.slice(0, wanted).map((change) => keep(change.id, isOn(), () => commit(change))),
+      ...changes.slice(0, parts.wanted).map((change) => keep(change.id, isOn(), () => commit(change))),
       !changes.length && !pending.length && keep("none", null, () => h("p.none", t("history.empty"))),
-      changes.length > wanted && more,
+      changes.length > parts.wanted && parts.more,
     ];
   }
 
