@@ -53,7 +53,7 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
             starts = re.compile(
                 ("(?<![a-z0-9])" if needle[:1].isascii() and needle[:1].isalnum() else "") + re.escape(needle)
             )
-            texts = [(e, fold(one_line(e.text))) for e in [*index.entries(), *index.entries(archived=True)]]
+            texts = [(e, fold(one_line(e.text))) for e in index.all_entries()]
             found = [e for e, text in texts if text == needle] or found + [
                 e for e, text in texts if starts.search(text)
             ]

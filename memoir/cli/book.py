@@ -94,20 +94,14 @@ def status(as_json: Json = False) -> None:
     if as_json:
         return print_json(state)
     last, today, error = state["lastRewrite"], state["today"], state["lastError"]
+    no_rewrite = "none has succeeded yet" if today["rewrites"] else "none yet"
     rows = [
         ("book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"),
         ("switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"),
         ("model", state["model"] or "none: the rules alone (see `memoir models`)"),
         ("history", "on" if state["history"] else "off, because git is not installed"),
         *([("waiting", _waiting(one)) for one in state["waiting"]] or [("waiting", "nothing")]),
-        (
-            "last rewrite",
-            f"{_when(last)} with {last['model']}: {_spend(last)}"
-            if last
-            else "none has succeeded yet"
-            if today["rewrites"]
-            else "none yet",
-        ),
+        ("last rewrite", f"{_when(last)} with {last['model']}: {_spend(last)}" if last else no_rewrite),
         (
             "today",
             "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today),

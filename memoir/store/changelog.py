@@ -13,7 +13,7 @@ from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput
 from memoir.store.git import Git
 from memoir.store.journal import Write, decoded
-from memoir.store.pages import to_page
+from memoir.store.pages import page_of
 from memoir.text.secrets import mask
 from memoir.text.sentences import encodable, one_line, shorten
 from memoir.text.times import iso
@@ -116,5 +116,5 @@ def _change(text: str, writes: list[Write], parsed: dict[tuple[str, str | None],
 def _entries(path: str, text: str | None) -> Entries:
     with suppress(InvalidInput):
         if text and is_versioned_page(path):
-            return to_page(path, text.encode(errors="surrogateescape")).entries
+            return page_of(path, text).entries
     return {}

@@ -144,6 +144,10 @@ class Index:
         files = (self._db.execute(query, key_range(path)).fetchall() for path in self.paths(archived))
         return [entry for rows in files for entry in _entries(rows)]
 
+    def all_entries(self) -> list[Entry]:
+        """The book, then the archive."""
+        return [*self.entries(), *self.entries(archived=True)]
+
     def by_keys(self, keys: Iterable[int]) -> dict[int, Entry]:
         rows = self._among("key, id, data", "key", keys)
         return dict(zip(map(itemgetter(0), rows), _entries(rows), strict=True))

@@ -27,8 +27,8 @@ def read_content(layout: Layout, path: str) -> bytes:
         raise InvalidInput(f"{path}: {error.strerror}") from None
 
 
-def to_page(path: str, content: bytes) -> Page:
-    """Raises InvalidInput, naming file and line, for content that memoir must leave alone."""
+def utf8_text(path: str, content: bytes) -> str:
+    """With its BOM, if it has one. Raises InvalidInput, naming the file, for any other encoding."""
     try:
         text = content.decode()
     except UnicodeDecodeError as error:
@@ -36,6 +36,17 @@ def to_page(path: str, content: bytes) -> Page:
         raise InvalidInput(f"{path}, line {line}: not UTF-8; save it as UTF-8") from None
     if "\0" in text:
         raise InvalidInput(f"{path}: not UTF-8 (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
+    return text
+
+
+def page_of(path: str, text: str) -> Page:
+    """For text that was decoded with its stray bytes kept, as in a write or a past version."""
+    return to_page(path, text.encode(errors="surrogateescape"))
+
+
+def to_page(path: str, content: bytes) -> Page:
+    """Raises InvalidInput, naming file and line, for content that memoir must leave alone."""
+    text = utf8_text(path, content)
     if (marker := _CONFLICT.search(text)) and re.compile(r"(?m)^>{7}").search(text, marker.end()):
         line = text.count("\n", 0, marker.start()) + 1
         raise InvalidInput(f"{path}, line {line}: git conflict markers; resolve them")

@@ -9,7 +9,7 @@ from memoir.book.parser import Page
 from memoir.book.writer import new_page
 from memoir.store.journal import encoded
 from memoir.store.layout import FORGOTTEN, LISTS, ORDER, list_lines
-from memoir.store.pages import to_page
+from memoir.store.pages import page_of
 from memoir.store.tombstones import parse_tombstones
 from memoir.transfer.reconcile import Side, reconcile
 from memoir.transfer.trees import Files
@@ -71,7 +71,7 @@ def read_pages(files: Files, paths: set[str]) -> dict[str, Page]:
     pages = {}
     taken: set[str] = set()
     for path in sorted(paths & files.keys() - set(LISTS), key=lambda path: ("/" in path, path)):
-        page = pages[path] = to_page(path, encoded(files[path]) or b"")
+        page = pages[path] = page_of(path, files[path])
         for item in page.items:
             if item.entry.id in taken:
                 item.entry = item.entry._replace(id=derive_id(item.entry.id, path))

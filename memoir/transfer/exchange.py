@@ -13,7 +13,7 @@ from memoir.store.files import read_bytes
 from memoir.store.git import Git
 from memoir.store.journal import decoded, encoded
 from memoir.store.layout import FORGOTTEN, GITIGNORE, IGNORED, LISTS, ORDER, list_lines
-from memoir.store.pages import to_page
+from memoir.store.pages import page_of
 from memoir.store.tombstones import parse_tombstones
 from memoir.transfer.books import differing, entries_of, merge_books, read_pages
 from memoir.transfer.remote import Remote
@@ -150,7 +150,7 @@ class Exchange:
 def _flaw(path: str, text: str) -> str:
     try:
         if path not in LISTS:
-            to_page(path, encoded(text) or b"")
+            page_of(path, text)
     except InvalidInput as error:
         return str(error)
     return ""

@@ -42,4 +42,4 @@ def _contents(index: Index) -> tuple[list[Category], _Projects, list[Entry]]:
     projects: _Projects = {}
     for path in [*index.paths(archived=True), *index.paths()]:
         projects.setdefault(place_of(path)[0], {}).update(index.files[path].projects)
-    return index.categories(), projects, [*index.entries(), *index.entries(archived=True)]
+    return index.categories(), projects, index.all_entries()

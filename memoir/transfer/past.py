@@ -11,8 +11,8 @@ from memoir.book.model import Entries, Entry, derive_id
 from memoir.errors import InvalidInput
 from memoir.store.changelog import is_versioned_page
 from memoir.store.git import Git
-from memoir.store.journal import decoded, encoded
-from memoir.store.pages import to_page
+from memoir.store.journal import decoded
+from memoir.store.pages import page_of
 from memoir.text.compare import fingerprint
 from memoir.text.words import key_words
 from memoir.transfer.traces import Traces, longest_word
@@ -85,9 +85,7 @@ class Past:
                 after[id] for id in ids & after.keys() if id not in before or before[id].text != after[id].text
             ):
                 for old in gone:
-                    if old.id in merged and 2 * len(key_words(old.text) & key_words(new.text)) >= len(
-                        key_words(old.text)
-                    ):
+                    if old.id in merged and 2 * len((had := key_words(old.text)) & key_words(new.text)) >= len(had):
                         yield old
                 if new.id not in before:
                     bare = {e.text: e for e in gone if e.id == derive_id(e.text) and e.category == new.category}
@@ -103,4 +101,4 @@ class Past:
     def _parse(self, blob: str, path: str, text: str) -> None:
         self._parsed[blob] = {}
         with suppress(InvalidInput):
-            self._parsed[blob] = to_page(path, encoded(text) or b"").entries
+            self._parsed[blob] = page_of(path, text).entries

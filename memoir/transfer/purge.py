@@ -117,8 +117,7 @@ def purge(layout: Layout, settings: Settings, plan: Purge, who: str = "python") 
 
 
 def _live(layout: Layout) -> Entries:
-    entries = read_index(layout, lambda index: [*index.entries(), *index.entries(archived=True)])
-    return {entry.id: entry for entry in entries}
+    return {entry.id: entry for entry in read_index(layout, lambda index: index.all_entries())}
 
 
 def _text(file: Path) -> str:

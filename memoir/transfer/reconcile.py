@@ -8,7 +8,7 @@ from memoir.book.merge import merge
 from memoir.book.model import CONFLICT_TAG, TYPED, WEIGHTS, Entries, Entry, derive_id
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint, negated
-from memoir.text.times import day_of, start_of
+from memoir.text.times import DAY, day_of, start_of
 from memoir.transfer.forgotten import buried
 
 _RIVAL = "rival="
@@ -25,7 +25,7 @@ class Side(NamedTuple):
         moment = self.moments.get(entry.id, 0.0)
         start = start_of(entry.at) or 0.0
         # The day was written in the other machine's time zone.
-        return moment if not entry.at or day_of(moment) == entry.at or abs(moment - start) < 2 * 86400 else start
+        return moment if not entry.at or day_of(moment) == entry.at or abs(moment - start) < 2 * DAY else start
 
 
 class Reconciled(NamedTuple):

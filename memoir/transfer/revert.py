@@ -12,7 +12,7 @@ from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded, encoded
 from memoir.store.layout import ORDER, list_lines
-from memoir.store.pages import to_page
+from memoir.store.pages import page_of
 from memoir.transfer.weave import weave
 
 
@@ -26,11 +26,11 @@ def revert(draft: Draft, change: Change) -> None:
     for write in pages:
         name, archived = place_of(write.path)
         if write.before is not None and not archived:
-            page = to_page(write.path, encoded(write.before) or b"")
+            page = page_of(write.path, write.before)
             draft.projects = {(name, title): key for title, key in page.projects.items()} | draft.projects
             if write.after is None:
                 draft.ensure_category(page.category)
-            elif draft.categories.get(name) == to_page(write.path, encoded(write.after) or b"").category:
+            elif draft.categories.get(name) == page_of(write.path, write.after).category:
                 draft.categories[name] = draft.categories[name]._replace(title=page.category.title)
     for id, entry in merged.entries.items():
         if entry != current.get(id):
@@ -64,4 +64,4 @@ def _revert_prose(draft: Draft, write: Write) -> None:
 
 
 def _page(path: str, text: str | None) -> Page | None:
-    return None if text is None else to_page(path, encoded(text) or b"")
+    return None if text is None else page_of(path, text)

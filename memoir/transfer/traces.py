@@ -9,8 +9,7 @@ from memoir.book.comment import unescape
 from memoir.book.model import Entry
 from memoir.book.writer import with_entries
 from memoir.errors import InvalidInput
-from memoir.store.journal import encoded
-from memoir.store.pages import to_page
+from memoir.store.pages import page_of
 from memoir.store.tombstones import Tombstone
 from memoir.text.sentences import one_line, sentence_spans
 from memoir.text.words import key_words
@@ -68,7 +67,7 @@ class Traces:
         """A past version of a file. A line that the book still has is the owner's to delete, and stays."""
         with suppress(InvalidInput):
             if path.lower().endswith(".md") and self._may_be_in_page(text):
-                page = to_page(path, encoded(text) or b"")
+                page = page_of(path, text)
                 entries = page.entries
                 kept = {
                     id: entry._replace(said="") if self.is_quoted_by(entry) else entry

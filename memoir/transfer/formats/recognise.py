@@ -6,10 +6,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from memoir.book.names import ARCHIVE, place_of
+from memoir.book.parser import BOM
 from memoir.errors import InvalidInput
 from memoir.store.blocks import BLOCK
 from memoir.store.layout import ORDER, list_pages
-from memoir.store.pages import MAX_PAGE_BYTES
+from memoir.store.pages import MAX_PAGE_BYTES, utf8_text
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
 from memoir.transfer.formats.records import json_in, read_json
@@ -52,14 +53,9 @@ def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = 
             content, modified = file.read(MAX_PAGE_BYTES + 1), os.fstat(file.fileno()).st_mtime
         if len(content) > MAX_PAGE_BYTES:
             raise InvalidInput(f"{name} has more than {MAX_PAGE_BYTES:,} bytes, which is the limit")
-        text = content.decode("utf-8-sig")
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from None
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InvalidInput(f"{name}, line {line}: not UTF-8; save it as UTF-8") from None
-    if "\0" in text:
-        raise InvalidInput(f"{name}: not UTF-8 text (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
+    text = utf8_text(name, content).removeprefix(BOM)
     if not text.strip():
         raise InvalidInput(f"{name} is empty")
     if not beside and (document := json_in(text)):
