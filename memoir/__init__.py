@@ -9,8 +9,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memoir.api import Memoir
     from memoir.book.model import Entry
-    from memoir.distill.report import Report
     from memoir.recall.context import Context
+    from memoir.rewrite.report import Report
     from memoir.session import Session
     from memoir.store.changelog import Change
 
@@ -34,7 +34,7 @@ _HOMES = {
     "Entry": "book.model",
     "Context": "recall.context",
     "Session": "session",
-    "Report": "distill.report",
+    "Report": "rewrite.report",
     "Change": "store.changelog",
 }
 

@@ -12,19 +12,19 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoir import edits
 from memoir.book.model import AUTO_TAG, TYPED, Entry, checked_importance, checked_tags, checked_text
 from memoir.errors import Conflict, InvalidInput
 from memoir.recall.search import search
+from memoir.settings import Settings
+from memoir.store import edits
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, locate
-from memoir.store.settings import Settings
 
 if TYPE_CHECKING:
     from memoir.categories import Categories
-    from memoir.distill.report import Report
-    from memoir.history import History
-    from memoir.rewriting import Source
+    from memoir.history.log import History
+    from memoir.rewrite.ingest import Source
+    from memoir.rewrite.report import Report
     from memoir.session import Session
     from memoir.store.draft import Draft
 
@@ -60,7 +60,7 @@ class Memoir:
 
     @property
     def history(self) -> History:
-        from memoir.history import History
+        from memoir.history.log import History
 
         return History(self._layout, self.settings, self._who)
 
@@ -79,7 +79,7 @@ class Memoir:
         user: str | None = None,
     ) -> Session:
         """One conversation. `project` is a folder of its repository; `channel` and `user` mark who is in it."""
-        from memoir.companion.access import checked_identity, write_mark
+        from memoir.access import checked_identity, write_mark
         from memoir.session import Session
 
         identity = None if channel is None and user is None else checked_identity(channel, user)
@@ -201,7 +201,7 @@ class Memoir:
         progress: Callable[[str], None] | None = None,
     ) -> Report:
         """Read what is new in a conversation file, a folder of them or a list of messages, and rewrite now."""
-        from memoir.rewriting import ingest
+        from memoir.rewrite.ingest import ingest
 
         tell = progress or (lambda _: None)
         return ingest(
@@ -226,8 +226,8 @@ class Memoir:
 
         `accept` takes the report of a dry run, and writes what it showed without asking the model again.
         """
-        from memoir.rewriting import rewriter
-        from memoir.store.inbox import Inbox
+        from memoir.rewrite.inbox import Inbox
+        from memoir.rewrite.ingest import rewriter
 
         run = rewriter(self._layout, self.settings, api_key=self._api_key, dry_run=dry_run, progress=progress)
         if accept is not None:

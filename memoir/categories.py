@@ -7,10 +7,10 @@ from typing import Any
 from memoir.book.model import Category, checked_label
 from memoir.book.names import name_for, place_of
 from memoir.errors import InvalidInput, NotFound
+from memoir.settings import Settings
 from memoir.store.draft import Draft
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 
 

@@ -7,23 +7,23 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from memoir.companion.access import LOCAL, read_mark
+from memoir.access import LOCAL, read_mark
 from memoir.errors import NotFound
 from memoir.hosts import payload
 from memoir.hosts.payload import Event
 from memoir.hosts.transcript import end_offset, first_offset, read_new, to_messages
 from memoir.recall.injection import wrap
+from memoir.rewrite.inbox import WITHHELD, Inbox
+from memoir.rewrite.launch import wake
+from memoir.rewrite.ledger import Ledger
 from memoir.session import Session
+from memoir.settings import Settings
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_state, write_state
-from memoir.store.inbox import WITHHELD, Inbox
 from memoir.store.layout import Layout, locate
-from memoir.store.ledger import Ledger
 from memoir.store.sessions import read_session, session_state
-from memoir.store.settings import Settings
 from memoir.text.message import Message
 from memoir.text.times import day_of
-from memoir.worker.launch import wake
 
 _FAILURES_BEFORE_NOTICE = 3
 _RECORDING = (payload.TURN_END, payload.BEFORE_COMPACTION, payload.END)

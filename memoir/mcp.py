@@ -13,15 +13,15 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from memoir.companion.access import Identity
+from memoir.access import Identity
 from memoir.errors import MemoirError
 from memoir.recall import injection
 from memoir.session import Session
+from memoir.settings import Settings
 from memoir.store.faults import log_fault
 from memoir.store.layout import Layout
 from memoir.store.sessions import active_conversations
-from memoir.store.settings import Settings
-from memoir.tools.schemas import schemas
+from memoir.tool_schemas import schemas
 
 _LAST_ANSWERS_SECONDS = 10
 _WITH_HOOKS = "memoir is the user's long-term memory. memoir_recall searches it for what you have not been told."

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from memoir.access import Identity, checked_identity, is_owner, read_mark
 from memoir.companion import shells
-from memoir.companion.access import Identity, checked_identity, is_owner, read_mark
 from memoir.companion.commands import Command, run_pet, split_command
 from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
@@ -18,16 +18,16 @@ from memoir.recall import injection
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
 from memoir.recall.snapshot import save_snapshot
-from memoir.store.inbox import Inbox
+from memoir.rewrite.inbox import Inbox
+from memoir.settings import Settings, require_enabled
 from memoir.store.layout import Layout
 from memoir.store.project import find_project, is_listed
 from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
-from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean
 
 if TYPE_CHECKING:
-    from memoir.distill.report import Report
-    from memoir.distill.rewriter import Rewriter
+    from memoir.rewrite.report import Report
+    from memoir.rewrite.rewriter import Rewriter
 
 MAX_SESSION_CHARS = 1000
 
@@ -144,7 +144,7 @@ class Session:
 
     def tools(self, *, channel: str | None = None, user: str | None = None) -> list[dict[str, Any]]:
         """memoir's tools as OpenAI-style schemas; none for a stranger."""
-        from memoir.tools.schemas import schemas
+        from memoir.tool_schemas import schemas
 
         return schemas(bool(self._settings["drawModel"])) if self._is_owner(channel, user) else []
 
@@ -171,7 +171,7 @@ class Session:
         recorded: bool = True,
     ) -> dict[str, Any]:
         """`heard` is where a quote is looked for, if not in this session. Without hooks nothing is `recorded`."""
-        from memoir.tools.toolbox import Toolbox
+        from memoir.tools import Toolbox
 
         try:
             if not self._is_owner(channel, user):
@@ -236,7 +236,7 @@ class Session:
         return bool(patterns) and is_listed(self._project(read_session(self._layout, self.id)), self._folder, patterns)
 
     def _rewriter(self) -> "Rewriter":
-        from memoir.rewriting import rewriter
+        from memoir.rewrite.ingest import rewriter
 
         return rewriter(self._layout, self._settings, api_key=self._api_key)
 

@@ -5,16 +5,16 @@ from collections import Counter
 from typing import Any
 
 from memoir.book.model import CONFLICT_TAG
-from memoir.distill.step import too_large
 from memoir.errors import InvalidInput
-from memoir.history import History
-from memoir.store.bookmark import set_aside
+from memoir.history.log import History
+from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.inbox import MODEL, RULES, Inbox
+from memoir.rewrite.ledger import Ledger
+from memoir.rewrite.step import too_large
+from memoir.settings import Settings
 from memoir.store.faults import last_fault
-from memoir.store.inbox import MODEL, RULES, Inbox
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
-from memoir.store.ledger import Ledger
-from memoir.store.settings import Settings
 from memoir.text.times import DAY, iso
 
 MAX_PINS = 5

@@ -1,10 +1,10 @@
 """The guards as a pure function, for tests that need no disk and no server."""
 
 from memoir.book.model import Category, Entry
-from memoir.distill.guards import judge
-from memoir.distill.proposal import Present
-from memoir.distill.reply import read_reply
-from memoir.distill.request import Request
+from memoir.rewrite.guards import judge
+from memoir.rewrite.proposal import Present
+from memoir.rewrite.reply import read_reply
+from memoir.rewrite.request import Request
 from memoir.text.message import Message
 
 NOW = 1_790_000_000.0

@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
+from memoir.settings import checked, known_key
 from memoir.store.layout import make_default
-from memoir.store.settings import checked, known_key
 
 config = typer.Typer(rich_markup_mode=None)
 
@@ -76,7 +76,7 @@ def _spelled(value: Any) -> str:
 
 def models(as_json: Json = False) -> None:
     """List the models that your keys, apiBase, Ollama or installed hosts offer."""
-    from memoir.llm.catalog import reachable_models
+    from memoir.models import reachable_models
 
     found = reachable_models(open_book().settings["apiBase"])
     if as_json:

@@ -14,11 +14,11 @@ import typer
 from memoir import InvalidInput, Memoir, MemoirError, ModelError
 from memoir.book.changes import tally
 from memoir.cli.shared import chosen_directory, is_interactive, printable, tell
-from memoir.store.settings import require_enabled
+from memoir.settings import require_enabled
 
 if TYPE_CHECKING:
     from memoir import Session
-    from memoir.llm.model import Model
+    from memoir.llm import Model
 
 MAX_TOOL_ROUNDS = 8
 _SYSTEM = {
@@ -36,11 +36,12 @@ def chat(
     ] = None,
 ) -> None:
     """Talk to a model that remembers. One line is one message; /exit or Ctrl-D ends the chat."""
-    from memoir.llm.model import HOST_PREFIX, Model
+    from memoir.llm import HOST_PREFIX
+    from memoir.models import model_of
 
     memory = Memoir(chosen_directory(), model=model, who="chat")
     require_enabled(memory.settings)
-    partner = Model.of(memory.settings.to_dict())
+    partner = model_of(memory.settings.to_dict())
     if not partner.name:
         raise InvalidInput("chat needs a model: pass --model, or choose one from `memoir models`")
     if partner.name.startswith(HOST_PREFIX):
@@ -66,10 +67,12 @@ def chat(
 
 
 def _typed() -> Iterator[str]:
+    from memoir.llm import load_litellm
+
     with suppress(ImportError):
         import_module("readline")  # gives `input` line editing; Windows has its own
     # litellm takes seconds to load, and the user takes seconds to type.
-    threading.Thread(target=import_module, args=["memoir.llm.stream"], daemon=True).start()
+    threading.Thread(target=load_litellm, daemon=True).start()
     with suppress(EOFError, KeyboardInterrupt):
         while True:
             yield input("> ") if sys.stdout.isatty() else input()
@@ -116,8 +119,7 @@ class _Talk:
             self._end_line()
 
     def _take_turn(self, message: str, memory: str) -> Turn:
-        from memoir.llm.model import TooLong
-        from memoir.llm.stream import stream
+        from memoir.llm import TooLong, stream
 
         turn: Turn = [_with_memory(message, memory)]
         rounds = 0

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
+from memoir.access import change_owners, checked_identity, read_owners
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.companion.access import change_owners, checked_identity, read_owners
 from memoir.companion.presence import read_presence
 from memoir.companion.shells import change_shell, read_shells
 from memoir.errors import MemoirError

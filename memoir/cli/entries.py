@@ -129,7 +129,7 @@ def edit(category: Annotated[str, typer.Argument(help="Default: every category."
     import shlex
     import subprocess
 
-    from memoir.edits import category_for
+    from memoir.store.edits import category_for
     from memoir.store.layout import list_pages
     from memoir.store.transaction import commit_hand_edits
 

@@ -8,7 +8,7 @@ import typer
 
 from memoir.api import Memoir
 from memoir.cli.shared import Json, chosen_directory, print_json, printable, tell
-from memoir.store.settings import require_enabled
+from memoir.settings import require_enabled
 
 if TYPE_CHECKING:
     from memoir.eval.score import Result

@@ -90,8 +90,8 @@ def _carry_out(host: Host, plan: Plan, dry_run: bool, as_json: bool) -> None:
 
 
 def _tell_what_is_left(host: Host, memory: Memoir) -> None:
-    from memoir.llm.host import PROGRAMS
-    from memoir.llm.model import HOST_PREFIX
+    from memoir.hosts.headless import PROGRAMS
+    from memoir.llm import HOST_PREFIX
 
     if not shutil.which(host.PROGRAM):
         tell(f"The program {host.PROGRAM} is not on this PATH; the settings are ready for it.")

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from memoir.access import LOCAL, checked_identity
 from memoir.cli.shared import open_book
-from memoir.companion.access import LOCAL, checked_identity
 from memoir.store.layout import Layout
 
 

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from memoir.access import LOCAL
 from memoir.api import Memoir
 from memoir.book.changes import tally
 from memoir.cli.shared import (
@@ -19,11 +20,10 @@ from memoir.cli.shared import (
     tell,
     warn_of_problems,
 )
-from memoir.companion.access import LOCAL
-from memoir.distill.report import Report, RewriteFailed
+from memoir.rewrite.report import Report, RewriteFailed
 from memoir.session import Session
+from memoir.settings import require_enabled
 from memoir.store.layout import Layout
-from memoir.store.settings import require_enabled
 
 
 def ingest(

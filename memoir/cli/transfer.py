@@ -106,7 +106,7 @@ def sync(
 ) -> None:
     """Merge the book with its copies on other machines, through a git remote."""
     from memoir.book.changes import tally
-    from memoir.transfer.sync import sync as run
+    from memoir.sync.run import sync as run
 
     memory = open_book()
     report = run(memory._layout, memory.settings, remote, who="cli", interactive=is_interactive())
@@ -130,9 +130,9 @@ def sync(
 
 def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> None:
     """`forget --purge`, for an entry of the book or of its history."""
-    from memoir.edits import look_up
-    from memoir.store.settings import require_enabled
-    from memoir.transfer.purge import find_in_history, finish_interrupted_purge, plan_purge, purge
+    from memoir.history.purge import find_in_history, finish_interrupted_purge, plan_purge, purge
+    from memoir.settings import require_enabled
+    from memoir.store.edits import look_up
 
     require_enabled(memory.settings)
     layout = memory._readable()

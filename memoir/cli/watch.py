@@ -11,10 +11,10 @@ import typer
 
 from memoir.cli.shared import open_book, print_changes, printable, tell
 from memoir.errors import MemoirError
+from memoir.settings import Settings, require_enabled
 from memoir.store.files import read_bytes
 from memoir.store.index import read_index
 from memoir.store.layout import ORDER, Layout, list_pages
-from memoir.store.settings import Settings, require_enabled
 from memoir.text.times import iso
 
 

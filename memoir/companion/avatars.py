@@ -10,9 +10,9 @@ from PIL import Image, ImageOps, ImageSequence
 from memoir.companion.faces import built_in_face
 from memoir.companion.shells import checked_shell
 from memoir.errors import InvalidInput
+from memoir.settings import Settings, require_enabled
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings, require_enabled
 
 SHARED = "shared"
 MAX_STORED_BYTES = 512 * 1024

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from memoir.companion.shells import CHILD, WORK, change_shell, read_shells
 from memoir.errors import InvalidInput
+from memoir.settings import Settings
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings
 
 USAGE = "/pet · /pet name SHELL NAME · /pet style child TEXT · /pet reset SHELL"
 

@@ -6,9 +6,9 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
+from memoir.settings import Settings, require_enabled
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings, require_enabled
 from memoir.text.sentences import encodable, one_line
 
 CHILD, WORK = "child", "work"

@@ -10,8 +10,8 @@ from memoir.doctor.model import check_model
 from memoir.doctor.setup import check_hosts, check_settings
 from memoir.doctor.state import check_inbox, check_state
 from memoir.errors import MemoirError
+from memoir.settings import Settings
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings
 
 
 class Check(NamedTuple):

@@ -10,8 +10,8 @@ from memoir.book.names import is_page
 from memoir.book.parser import Page
 from memoir.doctor.finding import Finding
 from memoir.errors import Conflict
+from memoir.settings import Settings
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 
 # Syncthing; Dropbox and Nextcloud; ownCloud and Synology.

@@ -12,13 +12,13 @@ from memoir.book.parser import Page
 from memoir.doctor.copies import check_copies, originals
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput
+from memoir.settings import Settings
 from memoir.status import MAX_PINS, pin_warnings
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import read_content, to_page
-from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
+from memoir.sync.reconcile import rival_of
 from memoir.text.secrets import holds_secret
-from memoir.transfer.reconcile import rival_of
 
 
 def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:

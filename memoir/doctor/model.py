@@ -8,16 +8,17 @@ from collections.abc import Iterator
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from memoir.distill.step import too_large
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import ModelError
-from memoir.llm.host import PROGRAMS
-from memoir.llm.model import HOST_PREFIX, Model
-from memoir.store.inbox import Inbox
+from memoir.hosts.headless import PROGRAMS
+from memoir.llm import HOST_PREFIX, Model
+from memoir.models import model_of
+from memoir.rewrite.inbox import Inbox
+from memoir.rewrite.ledger import Ledger
+from memoir.rewrite.step import too_large
+from memoir.settings import Settings
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
-from memoir.store.ledger import Ledger
-from memoir.store.settings import Settings
 
 _CONNECT_SECONDS = 3
 _OTHER_MODEL = "choose another from `memoir models` with `memoir config set model MODEL`"
@@ -36,7 +37,7 @@ _REMEDIES = {
 
 def check_model(layout: Layout, settings: Settings, call: bool) -> Iterator[Observation]:
     values = settings.to_dict()
-    model = Model.of(values)
+    model = model_of(values)
     if not model.name:
         yield "none, so only plain statements are remembered; `memoir models` lists the choices"
         return
@@ -75,7 +76,7 @@ def _check_access(model: Model) -> None:
         if not shutil.which(program):
             raise ModelError(f"{model.name} needs the program {program}, which is not on the PATH")
         return
-    from memoir.llm.provider import call_arguments, translated_errors
+    from memoir.llm import call_arguments, translated_errors
 
     with translated_errors(model):
         call_arguments(model)

@@ -4,14 +4,14 @@ import json
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from memoir.companion.access import LOCAL, is_owner, read_owners
+from memoir.access import LOCAL, is_owner, read_owners
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput, ModelError, Refused
 from memoir.install import inspect_hosts
 from memoir.recall.semantic import require_models
+from memoir.settings import SPECS, Settings, require_enabled
 from memoir.store.files import read_state
 from memoir.store.layout import Layout
-from memoir.store.settings import SPECS, Settings, require_enabled
 from memoir.text.secrets import holds_secret
 
 _SAME_WORD = 0.85

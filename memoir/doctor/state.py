@@ -10,19 +10,20 @@ from pathlib import Path
 
 from memoir.doctor.finding import Finding, Observation
 from memoir.recall.hits import MAX_HITS_BYTES
-from memoir.rewriting import rewriter
-from memoir.store.bookmark import set_aside
+from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.inbox import MODEL, RULES, Inbox
+from memoir.rewrite.ingest import rewriter
+from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
+from memoir.settings import Settings
+from memoir.store.cursor import MAX_SHARD_BYTES
 from memoir.store.faults import MAX_LOG_BYTES, last_fault
 from memoir.store.files import TEMPORARY, append, read_state
-from memoir.store.inbox import MAX_SHARD_BYTES, MODEL, RULES, Inbox
 from memoir.store.index import FILE_NAME
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
 from memoir.store.sessions import KEEP_SESSIONS, prune_sessions
-from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso
-from memoir.worker.schedule import ABANDONED, is_worth_a_call
 
 MAX_INBOX_BYTES = 32 * 2**20  # reported, never enforced: waiting text is not dropped
 _LEAST_FREE_BYTES = 16 * 2**20

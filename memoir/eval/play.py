@@ -6,13 +6,13 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from memoir.api import Memoir
-from memoir.distill.report import RewriteFailed
 from memoir.errors import ModelError
 from memoir.eval.score import Result, judge
 from memoir.eval.story import Story
+from memoir.rewrite.report import RewriteFailed
 from memoir.session import Session
+from memoir.settings import SPECS, Settings
 from memoir.store.layout import Layout
-from memoir.store.settings import SPECS, Settings
 
 # What it takes to reach the model. Every other setting is the default, so that scores can be compared.
 _MODEL_SETTINGS = ("model", "apiBase", "distillMaxTokens", "distillReasoningEffort", "distillTimeoutMs")

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 from memoir.errors import InvalidInput
 from memoir.install import patches
 from memoir.install.plan import read_json
+from memoir.settings import SPECS, checked
 from memoir.store.layout import Layout, list_pages
-from memoir.store.settings import SPECS, checked
 
 _PACKAGE = r"\bdsh-(?:living-)?memoir\b"  # it has been published under both names
 _ROW = "memoir"

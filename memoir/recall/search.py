@@ -8,9 +8,9 @@ from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
 from memoir.recall.ranking import Match, Scope, Scored, keys_with, match, rank, weightiest
+from memoir.settings import Settings
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
-from memoir.store.settings import Settings
 
 
 def search(

@@ -13,10 +13,10 @@ from typing import Any
 from memoir.book.merge import merge_pages
 from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput, StorageError
+from memoir.store.cursor import consume
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import TEMPORARY, Staged, read_bytes, read_state, replace, write_state
 from memoir.store.git import Git
-from memoir.store.inbox import Inbox
 from memoir.store.layout import LISTS, Layout, list_lines, list_pages
 from memoir.store.pages import to_page
 
@@ -81,7 +81,7 @@ def _finish(layout: Layout, journal: Journal, steps: list["_Step"]) -> None:
         step.publish()
     for path, state in journal.state.items():
         write_state(layout.state / path, state)
-    Inbox(layout).consume(journal.consumed)
+    consume(layout, journal.consumed)
     if journal.writes:
         _record(layout, [write.path for write in journal.writes], journal.message)
     layout.journal.unlink()

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 from memoir.book.changes import EntryChange
 from memoir.book.starters import starters
+from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.blocks import refresh_blocks
 from memoir.store.changelog import commit_message
@@ -16,7 +17,6 @@ from memoir.store.index import read_index
 from memoir.store.journal import Journal, Write
 from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
 from memoir.store.locks import locked
-from memoir.store.settings import Settings, require_enabled
 
 
 @contextmanager

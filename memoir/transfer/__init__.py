@@ -1,1 +1,1 @@
-"""Moving a book between machines and programs, and erasing an entry from it."""
+"""Importing from other memories, and exporting."""

@@ -11,15 +11,15 @@ from typing import Any
 from memoir.book.model import TYPED, WEIGHTS, Category, Entry, checked_confidence, derive_id
 from memoir.book.names import checked_name, name_for
 from memoir.errors import InvalidInput
+from memoir.settings import Settings
 from memoir.store.draft import Draft
+from memoir.store.forgotten import buried
 from memoir.store.git import Git
 from memoir.store.layout import Layout
 from memoir.store.project import find_project
-from memoir.store.settings import Settings
 from memoir.store.transaction import preview, transaction
 from memoir.text.compare import fingerprint
 from memoir.text.message import Project
-from memoir.transfer.forgotten import buried
 from memoir.transfer.formats.recognise import read_source
 from memoir.transfer.formats.source import Found, Skipped, Source, label
 

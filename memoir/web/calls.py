@@ -14,9 +14,9 @@ from starlette.routing import Route
 from memoir.api import Memoir
 from memoir.companion.avatars import TooLarge
 from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFound, Refused
+from memoir.settings import require_enabled
 from memoir.store.faults import log_fault
 from memoir.store.layout import Layout
-from memoir.store.settings import require_enabled
 from memoir.text.sentences import shorten
 
 JSON = ("application/json",)

@@ -10,9 +10,9 @@ from scripted import ScriptedModel, Status
 from memoir import Memoir, ModelError
 from memoir.doctor import examine, state
 from memoir.recall.hits import note_hits
+from memoir.rewrite.inbox import Inbox
 from memoir.store import journal
 from memoir.store.faults import log_fault
-from memoir.store.inbox import Inbox
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
 from memoir.text.times import DAY

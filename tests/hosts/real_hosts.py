@@ -10,7 +10,7 @@ import psutil
 import pytest
 from helpers import MEMOIR, wait_until
 
-from memoir.store.inbox import MODEL, Inbox
+from memoir.rewrite.inbox import MODEL, Inbox
 from memoir.store.layout import Layout
 
 

@@ -12,7 +12,7 @@ from scripted import Prompt, Status
 from memoir import Memoir
 from memoir.errors import ModelError
 from memoir.install import inspect_hosts
-from memoir.llm.model import Model
+from memoir.llm import Model
 from memoir.recall.injection import BASE
 
 every_host = pytest.mark.parametrize("name", HOSTS)

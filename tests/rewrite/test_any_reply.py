@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from memoir import Memoir
 from memoir.book.parser import parse
-from memoir.distill.reply import Unusable, read_reply
-from memoir.distill.step import Step, apply_step, build_request
-from memoir.store.inbox import Backlog
+from memoir.rewrite.inbox import Backlog
+from memoir.rewrite.reply import Unusable, read_reply
+from memoir.rewrite.step import Step, apply_step, build_request
 from memoir.store.layout import Layout
 from memoir.store.transaction import preview
 from memoir.text.message import Message, Project

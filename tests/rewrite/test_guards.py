@@ -5,7 +5,7 @@ from judging import NOTES, NOW, book_texts, entries, judged, messages
 from outside import ROOT
 
 from memoir.book.model import Category
-from memoir.distill.reply import Unusable
+from memoir.rewrite.reply import Unusable
 from memoir.store.tombstones import Tombstone
 from memoir.text.message import Project
 

@@ -1,9 +1,9 @@
 import pytest
 from judging import NOTES, entries, messages
 
-from memoir.distill.matching import match_lines
-from memoir.distill.reply import Unusable, read_reply
-from memoir.distill.request import Request, render
+from memoir.rewrite.matching import match_lines
+from memoir.rewrite.reply import Unusable, read_reply
+from memoir.rewrite.request import Request, render
 
 BOOK = entries("Plays cello.", "Lives in Tartu.")
 CLEAN = "<book>\n# Notes\n- [1]\n- [2] Lives in Graz. <!-- imp=4 | said=I moved to Graz -->\n</book>"

@@ -12,13 +12,13 @@ import pytest
 from helpers import texts, user, wait_until, workers
 from scripted import Status
 
-from memoir.store.inbox import Backlog, Inbox
+from memoir.rewrite import schedule
+from memoir.rewrite.inbox import Backlog, Inbox
+from memoir.rewrite.launch import wake
+from memoir.rewrite.worker import Worker
+from memoir.settings import SPECS
 from memoir.store.layout import Layout
-from memoir.store.settings import SPECS
 from memoir.text.message import Message, Project
-from memoir.worker import schedule
-from memoir.worker.drain import Worker
-from memoir.worker.launch import wake
 
 DEFAULTS = {key: spec.default for key, spec in SPECS.items()}
 
@@ -88,7 +88,7 @@ def test_a_turn_that_ends_as_the_worker_leaves_is_not_stranded(memory, book, mon
 
     ticket = os.open(book / ".memoir/ticket.lock", os.O_CREAT | os.O_RDWR)
     fcntl.flock(ticket, fcntl.LOCK_EX)
-    monkeypatch.setattr("memoir.worker.drain.prune_sessions", last_moment)
+    monkeypatch.setattr("memoir.rewrite.worker.prune_sessions", last_moment)
     Worker(Layout(book)).run(ticket)
     assert wait_until(lambda: texts(memory.list())) == ["I'm vegan."]
 

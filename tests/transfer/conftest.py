@@ -2,7 +2,7 @@ import pytest
 from helpers import contents, git
 
 from memoir import Memoir
-from memoir.transfer.sync import sync
+from memoir.sync.run import sync
 
 
 class Machine(Memoir):

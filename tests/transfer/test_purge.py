@@ -10,9 +10,9 @@ from helpers import MEMOIR, assistant, git, repository, texts, user
 from memoir import Memoir
 from memoir.book.changes import Cause
 from memoir.errors import NotFound
+from memoir.history.purge import plan_purge, purge
 from memoir.store.faults import log_fault
 from memoir.store.git import Git
-from memoir.transfer.purge import plan_purge, purge
 
 
 def places(root, word):

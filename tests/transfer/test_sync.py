@@ -7,7 +7,7 @@ from helpers import git, repository, texts
 
 from memoir import Memoir
 from memoir.book.changes import Cause
-from memoir.transfer.remote import Remote
+from memoir.sync.remote import Remote
 
 
 def heads(*folders):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoir.book.parser import parse
-from memoir.transfer.books import merge_books
+from memoir.sync.books import merge_books
 
 BASE = "# Garden\n\nMy notes.\nKept by hand.\n\n## Beds\n\n- Beans\n- Peas\n"
 

@@ -14,7 +14,7 @@ from scripted import MODEL, Prompt, ScriptedModel
 
 from memoir import Memoir, ModelError
 from memoir.store.layout import Layout
-from memoir.transfer.sync import sync
+from memoir.sync.run import sync
 
 sides = st.sampled_from([0, 1])
 picks = st.integers(0, 99)

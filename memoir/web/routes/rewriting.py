@@ -4,11 +4,11 @@ import secrets
 from collections import deque
 from typing import Any
 
-from memoir.companion.access import LOCAL
-from memoir.distill.report import Report
+from memoir.access import LOCAL
 from memoir.errors import Conflict, InvalidInput
+from memoir.rewrite.inbox import MODEL, RULES, Inbox
+from memoir.rewrite.report import Report
 from memoir.session import Session
-from memoir.store.inbox import MODEL, RULES, Inbox
 from memoir.text.times import iso
 from memoir.web.calls import FLAG, TEXT, Call, Endpoint
 

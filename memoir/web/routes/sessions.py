@@ -6,11 +6,11 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memoir.companion.access import checked_identity, read_mark
+from memoir.access import checked_identity, read_mark
+from memoir.rewrite.inbox import Inbox
+from memoir.rewrite.launch import wake
 from memoir.session import Session
-from memoir.store.inbox import Inbox
 from memoir.web.calls import FLAG, NUMBER, TEXT, Call, Endpoint, Kind, reply
-from memoir.worker.launch import wake
 
 MAX_TURN_BYTES = 16 * 2**20
 MAX_IDENTITY_BYTES = 4 * 1024

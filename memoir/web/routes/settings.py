@@ -4,9 +4,8 @@ import time
 from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
-from memoir.llm.catalog import reachable_models
-from memoir.llm.model import Model
-from memoir.store.settings import SPECS, require_enabled
+from memoir.models import model_of, reachable_models
+from memoir.settings import SPECS, require_enabled
 from memoir.web.calls import Call, Endpoint
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
@@ -32,7 +31,7 @@ def update(call: Call) -> dict[str, Any]:
 
 def test_model(call: Call) -> dict[str, Any]:
     """One short call that holds nothing of the book."""
-    model, began = Model.of(call.memory.settings.to_dict()), time.monotonic()
+    model, began = model_of(call.memory.settings.to_dict()), time.monotonic()
     if not model.name:
         raise InvalidInput("no model is set")
     if not model.complete(_TEST, _TEST_TOKENS).text.strip():

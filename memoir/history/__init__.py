@@ -1,0 +1,1 @@
+"""The book's past: the log, undoing a change, and erasing an entry from it."""

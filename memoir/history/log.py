@@ -1,0 +1,178 @@
+"""The book's past: what changed, why an entry is there, and taking a change back."""
+
+import re
+import time
+from typing import Any, NamedTuple
+
+from memoir.book.changes import Cause, EntryChange
+from memoir.book.model import Entry
+from memoir.errors import InvalidInput, NotFound, StorageError
+from memoir.history.undo import revert
+from memoir.settings import Settings
+from memoir.store import edits
+from memoir.store.changelog import Change, read_changes, unified_diff
+from memoir.store.draft import Draft
+from memoir.store.files import read_bytes, storage_errors
+from memoir.store.git import Git
+from memoir.store.hand_edits import absorb
+from memoir.store.index import read_index
+from memoir.store.journal import Write, decoded
+from memoir.store.layout import Layout, list_pages
+from memoir.store.transaction import finish_interrupted, transaction
+from memoir.text.times import iso
+
+_OPENINGS = ("Start the book", "Open the book")
+_BY_MODEL = ("Rewrite", "Translate")
+
+
+class Provenance(NamedTuple):
+    """Why an entry is there. `changes` are newest first, and hold this entry's part only."""
+
+    entry: Entry
+    exists: bool
+    changes: list[Change]
+    links: list[tuple[str, Entry]]  # each with its kind
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "entry": self.entry.to_dict(),
+            "exists": self.exists,
+            "session": next((change.session for change in self.changes if change.session), ""),
+            "changes": [change.to_dict() for change in self.changes],
+            "links": [{"kind": kind, "entry": entry.to_dict()} for kind, entry in self.links],
+        }
+
+
+class History:
+    def __init__(self, layout: Layout, settings: Settings, who: str) -> None:
+        self._layout, self._settings, self._who = layout, settings, who
+
+    @property
+    def enabled(self) -> bool:
+        """History is off where git is not installed."""
+        return Git.is_installed()
+
+    def log(self, limit: int = 20, skip: int = 0) -> list[Change]:
+        """Newest first."""
+        if limit < 1 or skip < 0:
+            raise InvalidInput(f"the limit must be at least 1, not {limit}")
+        return self._read(f"--max-count={limit}", f"--skip={skip}")
+
+    def diff(self, change: str | None = None) -> str:
+        """A unified diff of one change. By default, of hand edits that are not committed yet, else of the last."""
+        if change is None and (pending := self._edited_files()):
+            return unified_diff(pending)
+        return unified_diff([write for one in ([self._get(change)] if change else self.log(1)) for write in one.writes])
+
+    def pending(self) -> list[EntryChange]:
+        """Hand edits that the next write will commit."""
+        if not self._layout.seen.exists():
+            return []
+        with storage_errors():
+            return absorb(Draft(self._layout, self._settings.to_dict(), time.time())).changes
+
+    def why(self, id: str) -> Provenance:
+        """For an entry that exists or once did."""
+        try:
+            entry = edits.look_up(self._layout, id)
+        except NotFound:
+            if not (changes := self._of_entry(id.strip().removeprefix("#").lower())):
+                raise
+            return Provenance(changes[0].entries[0].entry, False, changes, [])
+        targets = read_index(self._layout, lambda index: index.by_ids(link.target for link in entry.links))
+        links = [(link.kind, targets[link.target]) for link in entry.links if link.target in targets]
+        return Provenance(entry, True, self._of_entry(entry.id), links)
+
+    def undo(self, change: str | None = None) -> Change:
+        """Revert one change and keep the later ones, and return the change that did so.
+
+        By default it is the last that has not been undone. Lines that the owner has typed since the
+        last change in the log are not meant by that; a deletion of theirs is.
+        """
+        typed = any(_adds_lines(write) for write in self._edited_files())
+        with transaction(self._layout, self._settings, self._who) as draft:
+            target = self._get(change) if change else self._last_standing(skip_hand_edit=typed)
+            if target.subject.startswith(_OPENINGS):
+                raise InvalidInput(f"{target.id} began the history, so there is no earlier book to go back to")
+            revert(draft, target)
+            draft.subject, draft.trailers["Undoes"] = f"Undo {target.id}", target.id
+        return self._read("--max-count=1", f"--grep=^Undoes: {target.id}")[0]
+
+    def growth(self) -> list[dict[str, Any]]:
+        """The book's size against the conversation consumed, oldest first."""
+        points, consumed = [], 0
+        for change in reversed(self._read(files=False)):
+            if change.trailers.get("Entries", "").isdecimal():
+                consumed += int(change.trailers.get("Consumed", 0))
+                points.append(
+                    {
+                        "time": iso(change.time),
+                        "consumed": consumed,
+                        "entries": int(change.trailers["Entries"]),
+                    }
+                )
+        return points
+
+    def _restore(self, draft: Draft, id: str) -> Entry:
+        found = self.why(id)
+        if found.exists and found.entry.archived:
+            return draft.put(found.entry._replace(archived=False))
+        for change in found.changes:
+            before, after = change.entries[0].before, change.entries[0].after
+            if before and before.text != (after and after.text):
+                if found.exists and (found.entry.pin or not (change.session or change.subject.startswith(_BY_MODEL))):
+                    break  # the owner's own wording
+                words = {field: getattr(before, field) for field in ("text", "conf", "src", "said")}
+                draft.causes[before.id] = Cause("restored")
+                entry = found.entry._replace(**words) if found.exists else before._replace(archived=False)
+                # Dated now, or the talk that displaced it could do so again.
+                return draft.put(entry, draft.now)
+        raise InvalidInput(f"{found.entry.id} is in the book, and no model has reworded it since it was last set")
+
+    def _read(self, *selection: str, files: bool = True) -> list[Change]:
+        if not self.enabled:
+            raise StorageError("history is off, because git is not installed")
+        finish_interrupted(self._layout)
+        with storage_errors():
+            git = Git.find(self._layout)
+            return read_changes(git, *selection, files=files) if git and git.head() else []
+
+    def _get(self, change: str) -> Change:
+        try:
+            if re.fullmatch(r"[0-9a-fA-F]{4,40}|HEAD(?:~\d+)?", change) and (
+                found := self._read("--max-count=1", change)
+            ):
+                return found[0]
+        except StorageError:
+            if not self.enabled:
+                raise
+        raise NotFound(f"there is no change {change!r}; `memoir log` lists them")
+
+    def _of_entry(self, id: str) -> list[Change]:
+        if not (self.enabled and re.fullmatch(r"[\w-]+", id, re.ASCII)):
+            return []
+        # memoir's commits name their entries. Those that the owner made with git have to be looked into.
+        named = self._read(f"--grep=^[a-z]* {id}:") + self._read("--invert-grep", "--grep=^By: ", "--max-count=200")
+        changes = (change._replace(entries=[e for e in change.entries if e.entry.id == id]) for change in named)
+        return sorted((change for change in changes if change.entries), key=lambda change: -change.time)
+
+    def _last_standing(self, skip_hand_edit: bool) -> Change:
+        changes = self._read("--max-count=1000", files=False)
+        undone = {change.id for change in changes[:1] if skip_hand_edit and change.who == "hand"}
+        for change in changes:
+            if change.id not in undone and "Undoes" in change.trailers:
+                undone.add(change.trailers["Undoes"])
+            elif not (change.id in undone or "Purged" in change.trailers or change.subject.startswith(_OPENINGS)):
+                return self._get(change.id)
+        raise NotFound("there is no change left to undo")
+
+    def _edited_files(self) -> list[Write]:
+        roots = (self._layout.seen, self._layout.root)
+        with storage_errors():
+            paths = sorted({path for root in roots for path in list_pages(root)}) if roots[0].exists() else []
+            writes = (Write(path, *(decoded(read_bytes(root / path)) for root in roots)) for path in paths)
+            return [write for write in writes if write.before != write.after]
+
+
+def _adds_lines(write: Write) -> bool:
+    return not set((write.after or "").splitlines()) <= {"", *(write.before or "").splitlines()}

@@ -1,0 +1,169 @@
+"""Erasing an entry from everything that memoir keeps: book, history, waiting conversation, logs and caches."""
+
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.book.model import Entries, Entry
+from memoir.errors import Conflict, InvalidInput, NotFound, StorageError
+from memoir.history.past import Past
+from memoir.history.rewrite_history import PURGED, rewrite_history
+from memoir.history.traces import Traces, longest_word
+from memoir.settings import Settings
+from memoir.store import journal
+from memoir.store.blocks import REGISTER, refresh_blocks
+from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors
+from memoir.store.git import Git, remove_repository
+from memoir.store.index import read_index
+from memoir.store.layout import Layout, list_pages
+from memoir.store.locks import locked
+from memoir.store.pages import MAX_PAGE_BYTES
+from memoir.store.tombstones import Tombstone, read_tombstones
+from memoir.store.transaction import transaction
+from memoir.sync.remote import CACHE, shown
+from memoir.sync.run import remembered_remote
+from memoir.sync.state import STATE, SyncState
+from memoir.text.sentences import one_line, shorten
+from memoir.text.words import fold
+
+# State that holds no conversation, and that a changed word would break.
+_PLUMBING = (STATE, REGISTER, "seen", "consumed", "identities", "marks.json", "token", "hits", ".gitignore")
+_NAMES = ("session", "project")  # keys of state whose values identify something
+
+
+class Purge(NamedTuple):
+    """What is to be erased, for the owner to confirm."""
+
+    entry: Entry
+    traces: Traces
+    remote: str
+
+
+def find_in_history(layout: Layout, wanted: str) -> Entry:
+    """The one entry, no longer in the book, that had this id or start of an id, or contained this text."""
+    id, needle = wanted.strip().removeprefix("#").lower(), fold(one_line(wanted))
+    cue = longest_word(needle)
+    past = Past(Git.find(layout))
+    # A bare bullet's id is not in its file, only in commit messages.
+    may_be_id = bool(re.fullmatch(r"[0-9a-f]{4,8}", id))
+    versions = list(dict.fromkeys(past.entries(lambda text: may_be_id or cue in fold(text))))
+    latest = {entry.id: entry for entry in reversed(versions)}
+    found = [entry for entry in versions if entry.id == id] or [e for e in versions if fold(one_line(e.text)) == needle]
+    found = found or [e for e in versions if (may_be_id and e.id.startswith(id)) or needle in fold(one_line(e.text))]
+    if not found:
+        raise NotFound(f"no entry, now or in the history, has the id or text {shorten(wanted, 80)!r}")
+    live = _live(layout)
+    if holder := next((entry.id for entry in found if entry.id in live), ""):
+        raise InvalidInput(f"that is an earlier wording of {holder}; to erase that entry in every wording, give its id")
+    first = past.traces(latest[found[0].id], live)
+    if others := {entry.id: entry for entry in found if entry.id not in first.ids}:
+        listed = "; ".join(f"{e.id} {shorten(e.text, 50)!r}" for e in [found[0], *others.values()][:8])
+        raise InvalidInput(f"{wanted!r} matches several entries of the history, so give an id: {listed}")
+    return latest[found[0].id]
+
+
+def finish_interrupted_purge(layout: Layout, id: str) -> bool:
+    """For an id of which only a tombstone is left. A crash may have come before git dropped the old objects."""
+    if id not in read_tombstones(layout):
+        return False
+    with storage_errors(), locked(layout):
+        if git := Git.find(layout):
+            git.drop_unreachable()
+    return True
+
+
+def plan_purge(layout: Layout, entry: Entry) -> Purge:
+    git = Git.find(layout)
+    if not Git.is_installed() and any(path.exists() for path in (layout.root / ".git", layout.state / "history.git")):
+        raise StorageError("the history cannot be purged, because git is not installed")
+    if git and git.run("for-each-ref", "refs/stash"):
+        raise Conflict("the book's repository has a stash, which a purge would drop; apply or drop it first")
+    return Purge(entry, Past(git).traces(entry, _live(layout)), shown(remembered_remote(layout)))
+
+
+def purge(layout: Layout, settings: Settings, plan: Purge, who: str = "python") -> list[str]:
+    """Returns the files that still hold the text, as the owner's prose or in another entry. Safe to repeat."""
+    with storage_errors(), locked(layout, "sync"):
+        # Again, since the owner may have taken a while to answer.
+        traces = Past(Git.find(layout)).traces(plan.entry, _live(layout))
+        with transaction(layout, settings, who) as draft:
+            draft.subject = "Purge"
+            draft.load_archive()
+            for version in reversed(traces.versions):
+                if version.id in draft.entries:
+                    draft.forget(draft.entries[version.id])
+                draft.tombstones[version.id] = Tombstone.of(version, draft.now)
+            for entry in [entry for entry in draft.entries.values() if traces.is_quoted_by(entry)]:
+                draft.put(entry._replace(said=""))
+            draft.trailers[PURGED] = plan.entry.id
+        with locked(layout):
+            journal.recover(layout)
+            remove_repository(layout.state / CACHE)
+            if plan.remote:
+                SyncState.read(layout)._replace(purged=True).write(layout)
+            refresh_blocks(layout, settings, every=True)
+            _purge_state(layout, traces)
+            # The history goes last: until then, a purge that was cut short can find the words again.
+            _purge_versions(layout, traces)
+        files = [
+            *layout.root.iterdir(),
+            *layout.root.glob("archive/*"),
+            *map(Path, read_state(layout.state / REGISTER)),
+        ]
+        return [str(file) for file in sorted(files) if _holds(file, traces)]
+
+
+def _live(layout: Layout) -> Entries:
+    return {entry.id: entry for entry in read_index(layout, lambda index: index.all_entries())}
+
+
+def _text(file: Path) -> str:
+    return journal.decoded(read_bytes(file)) or ""
+
+
+def _holds(file: Path, traces: Traces) -> bool:
+    with suppress(OSError):
+        return file.is_file() and file.stat().st_size <= MAX_PAGE_BYTES and traces.occur_in(_text(file))
+    return False
+
+
+def _purge_versions(layout: Layout, traces: Traces) -> None:
+    readable = read_index(layout, lambda index: [path for path, info in index.files.items() if not info.problem])
+    live_lines = {line.strip() for path in readable for line in _text(layout.root / path).split("\n")}
+    for path in list_pages(layout.seen):
+        text = _text(layout.seen / path)
+        if (erased := traces.without_in_file(path, text, live_lines)) != text:
+            replace(layout.seen / path, journal.encoded(erased) or b"")
+    if (git := Git.find(layout)) and git.head():
+        rewrite_history(git, traces, live_lines)
+
+
+def _purge_state(layout: Layout, traces: Traces) -> None:
+    for top in list(layout.state.iterdir()):
+        if top.name.startswith(("index-", "vectors")):
+            shutil.rmtree(top) if top.is_dir() else top.unlink(missing_ok=True)
+        elif top.name not in _PLUMBING and not top.name.endswith((".git", ".lock")):
+            for file in [file for file in [top, *top.rglob("*")] if file.is_file() and not file.is_symlink()]:
+                _purge_file(file, traces)
+
+
+def _purge_file(file: Path, traces: Traces) -> None:
+    text, state = _text(file), read_state(file)
+    is_about_it = file.parent.name == "snapshots" and any(map(traces.touch, state.get("tags", ())))
+    if is_about_it or (file.name.endswith(TEMPORARY) and traces.without_in_talk(text) != text):
+        file.unlink(missing_ok=True)
+    elif state and (erased := _purged(state, traces)) != state:
+        replace(file, json.dumps(erased).encode())
+    elif not state and "\0" not in text and (lines := traces.without_in_talk(text)) != text:
+        replace(file, journal.encoded(lines) or b"")
+
+
+def _purged(value: Any, traces: Traces) -> Any:
+    if isinstance(value, dict):
+        return {key: inner if key in _NAMES else _purged(inner, traces) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_purged(inner, traces) for inner in value]
+    return traces.without_in_talk(value) if isinstance(value, str) and value not in ("user", "assistant") else value

@@ -1,1 +1,0 @@
-"""Models: through litellm, or through an agent host that the user is signed in to."""

@@ -1,0 +1,133 @@
+"""How much confidence a conversation gives to a statement. It compares words, not meanings."""
+
+import re
+from collections.abc import Sequence, Set
+from functools import cached_property
+from itertools import pairwise
+
+from memoir.rewrite.quotes import Quote
+from memoir.text.compare import names, negated, shared, turns_away
+from memoir.text.lexicon import NUMBER_WORDS, TIME_WORDS
+from memoir.text.message import Message
+from memoir.text.sentences import without_pasted
+from memoir.text.words import fold, key_words, script_of, words
+
+# On LoCoMo this share fails 1-6% of true facts and passes 8-10% of foreign ones; one word passes 84%.
+GROUNDED = 0.4
+_YES = (
+    r"^\W*(?:ok\w*\W+)?(?:yes|yeah|yep|yup|sure|exactly|correct|right|agreed|absolutely|definitely|deal|oui|ja|genau)\b"
+    r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|はい"
+)
+_POINTS_BACK = (
+    r"\b(?:do (?:that|it|so)|sounds (?:good|right)|good idea|that's (?:right|it|correct)|make (?:that|it) the"
+    r"|(?:go with|go for) (?:that|it)|remember (?:that|this|it)\W*$|d'accord|einverstanden)|就这[样么]"
+)
+# These open a change of subject just as often: "let's fix the test".
+_MAY_POINT_BACK = (
+    r"\b(?:from now on|going forward|go with|go for|please do|let's|always do|keep doing|desormais|ab jetzt"
+    r"|the (?:first|second|third|former|latter)(?: one| option)?)|以后|今后|就[用按照]|それで|今後"
+)
+_RELATIVE_TIME = (
+    r"\b(?:yesterday|today|tomorrow|ago"
+    r"|(?:last|next|this|in \w+) (?:week|month|year|\w*day|spring|summer|autumn|winter)"
+    r"|\w+day|hier|demain|dernier|prochain|gestern|morgen|letzte|nachste)|[昨今明前后去][天年日]|[上下这本]个?[周月星]|[先来][週月年]"
+)
+
+
+def grounded(wanted: Set[str], passage: Set[str]) -> bool:
+    return shared(wanted, passage) >= GROUNDED * len(wanted)
+
+
+def assents(sentence: str) -> bool:
+    """Whether the sentence may take up something that was proposed. A bare "ok" or "thanks" does not."""
+    return re.search(f"{_YES}|{_POINTS_BACK}|{_MAY_POINT_BACK}", fold(sentence)) is not None
+
+
+def _takes_up(sentence: str, text: str) -> bool:
+    """Whether the sentence agrees to this text, and neither refuses it nor turns to something else."""
+    said = fold(sentence)
+    if re.search(_YES, said):
+        return True
+    if _refuses(sentence, text):
+        return False
+    clauses = (clause for clause in re.split("[,;，；]", said) if re.search(_MAY_POINT_BACK, clause))
+    subjects = (key_words(re.sub(_MAY_POINT_BACK, " ", clause)) for clause in clauses)
+    return bool(re.search(_POINTS_BACK, said)) or any(not own or shared(own, key_words(text)) for own in subjects)
+
+
+def _refuses(sentence: str, text: str) -> bool:
+    """The "no" that opens "no, the second one" turns down something else."""
+    return negated(re.sub(r"^\W*(?:no|non|nein|不)[,，]", "", fold(sentence))) and not turns_away(text)
+
+
+def asks_to_forget(sentence: str) -> bool:
+    return (
+        re.search(r"(?<!n't )(?<!not )\bforget\b|\boublie|\bvergiss|(?<![别要])忘[掉了记れ]", fold(sentence))
+        is not None
+    )
+
+
+def has_substance(quote: Quote) -> bool:
+    return bool(key_words(quote.words)) or assents(quote.sentence)
+
+
+def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
+    """The most that a quote allows for a text, of which the key words `wanted` are tested."""
+    if not has_substance(quote):
+        return None
+    own = key_words(without_pasted(quote.message.text))
+    if re.search(_RELATIVE_TIME, fold(quote.message.text)):
+        # The model is asked to turn "last Friday" into a date, which the user then cannot have said.
+        dates = key_words(" ".join(re.findall(r"(?:since )?\d{4}-\d\d(?:-\d\d)?", text)))
+        wanted = wanted - dates or key_words(text) - dates or wanted
+    proposal = quote.previous.text if quote.previous else ""
+    both = own | key_words(proposal)
+    if grounded(wanted, own):
+        return "high"
+    if grounded(wanted, both):
+        # The words are mostly those of the message before. They become the user's if the user
+        # said that one too, agreed to it, or answered its question.
+        same_speaker = quote.previous is not None and quote.previous.role == "user"
+        answered = re.search("[?？]", proposal[-300:]) and shared(wanted, own)
+        is_theirs = same_speaker or (answered and not _refuses(quote.sentence, text)) or _takes_up(quote.sentence, text)
+        return "high" if is_theirs else "low"
+    if script_of(text) != script_of(quote.message.text):
+        return "high"
+    return "med" if key_words(quote.words) else None
+
+
+def invents(text: str, known: str) -> bool:
+    """Whether the text has a name or a figure that is nowhere in `known`. Dates may have been worked out."""
+    if script_of(text) != script_of(known):
+        return False
+    figures = set(re.findall(r"\d+", re.sub(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b|\d+:\d\d", "", text)))
+    if not figures <= set(re.findall(r"\d+", known)) and NUMBER_WORDS.isdisjoint(words(known)):
+        return True
+    named = {name for name in names(text) if name.isalpha()} - key_words(" ".join(TIME_WORDS))
+    return shared(named, key_words(known)) < len(named)
+
+
+class Conversation:
+    """Messages as passages of key words, for statements that come without a quote."""
+
+    def __init__(self, messages: Sequence[Message], earlier: Sequence[Message] = ()) -> None:
+        self._messages = [*earlier[-1:], *messages] if messages else []
+
+    @cached_property
+    def _words(self) -> list[frozenset[str]]:
+        return [key_words(message.text) for message in self._messages]
+
+    def grounding(self, wanted: Set[str]) -> Message | None:
+        """The first of the two consecutive messages that ground the key words best, if any do."""
+        passages = [first | second for first, second in pairwise(self._words)] or self._words
+        scores = [shared(wanted, passage) for passage in passages]
+        if not wanted or not scores or max(scores) < GROUNDED * len(wanted):
+            return None
+        number = scores.index(max(scores))
+        starts_here = shared(wanted, self._words[number]) or len(self._words) == 1
+        return self._messages[number if starts_here else number + 1]
+
+    def is_assistants(self, wanted: Set[str]) -> bool:
+        """Whether the key words come from the assistant and from no message of the user's."""
+        roles = {m.role for m, words in zip(self._messages, self._words, strict=True) if grounded(wanted, words)}
+        return roles == {"assistant"}

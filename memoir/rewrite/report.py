@@ -1,0 +1,41 @@
+"""What a run of rewrites did."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from memoir.book.changes import EntryChange, Overruled
+from memoir.errors import ModelError
+from memoir.rewrite.step import Step
+
+
+@dataclass
+class Report:
+    changes: list[EntryChange] = field(default_factory=list)
+    overruled: list[Overruled] = field(default_factory=list)
+    messages: int = 0  # consumed
+    calls: int = 0
+    tokens_in: int = 0
+    tokens_out: int = 0
+    cost: float | None = None  # in US dollars, where the model's price is known
+    diff: str = ""  # of the files, for a dry run
+    _steps: list[Step] = field(default_factory=list, repr=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "changes": [change.to_dict() for change in self.changes],
+            "overruled": [overruled._asdict() for overruled in self.overruled],
+            "messages": self.messages,
+            "calls": self.calls,
+            "tokensIn": self.tokens_in,
+            "tokensOut": self.tokens_out,
+            "cost": self.cost,
+            "diff": self.diff,
+        }
+
+
+class RewriteFailed(ModelError):
+    """`report` has what was written before the failure."""
+
+    def __init__(self, cause: str, report: Report) -> None:
+        super().__init__(cause)
+        self.report = report

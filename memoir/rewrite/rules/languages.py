@@ -1,0 +1,51 @@
+"""The languages that the rules read, and the form in which they see a sentence."""
+
+import re
+import unicodedata
+
+from memoir.rewrite.rules import english, english_claims
+from memoir.rewrite.rules.chinese import CHINESE
+from memoir.rewrite.rules.language import Language
+from memoir.rewrite.rules.others import FRENCH, GERMAN, JAPANESE
+
+ENGLISH = Language(
+    sign="[a-z]",
+    lead_in=english.LEAD_IN,
+    rules=english.RULES,
+    never=english.NEVER,
+    in_hand=english.IN_HAND,
+    asked=english.ASKED,
+    readings=english_claims.READINGS,
+    filler=english_claims.FILLER,
+    beside=english_claims.BESIDE,
+    joint=english_claims.JOINT,
+    speaker=english_claims.SPEAKER,
+    me="I ",
+    correction=english_claims.CORRECTION,
+    take_back=english_claims.TAKE_BACK,
+)
+
+
+def languages_of(text: str) -> list[Language]:
+    """Those that the text may be in. Japanese has Chinese characters too, so kana rule Chinese out."""
+    latin = [language for language in (ENGLISH, FRENCH, GERMAN) if search(language.sign, text)]
+    if text.isascii():
+        return latin
+    return [*[language for language in (JAPANESE, CHINESE) if search(language.sign, text)][:1], *latin]
+
+
+def plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).replace("’", "'")
+
+
+def body(text: str, language: Language) -> str:
+    """The text as the patterns see it, without "oh, by the way"."""
+    return re.sub(rf"(?i)^(?:(?:{language.lead_in})[\s,:;.!—–-]*){{1,5}}", "", plain(text).strip())
+
+
+def match(pattern: str, text: str) -> re.Match[str] | None:
+    return re.match(pattern, text, re.IGNORECASE)
+
+
+def search(pattern: str, text: str) -> re.Match[str] | None:
+    return re.search(pattern, text, re.IGNORECASE)

@@ -1,0 +1,107 @@
+"""What a newer sentence does to an older one. In doubt both stay, each with its date."""
+
+import re
+
+from memoir.rewrite.rules.claims import Claim, claims, clauses
+from memoir.rewrite.rules.language import EMPLOYER, GEAR, HOME, LIKES, NAME, NICKNAME, SINGLE, USES
+from memoir.rewrite.rules.languages import languages_of, match, plain
+from memoir.rewrite.rules.names import COUNTRIES, KINDS
+from memoir.text.words import key_words
+
+MAX_FOLLOW_UP_CHARS = 80
+# "For all my projects" and "to manage dependencies" do not narrow where a tool is used.
+_ANYWHERE = (
+    "everything projects repos code coding development manage manager packages dependencies editor shell 管理依赖 包"
+    " 项目 开发 写代码"
+)
+
+
+def remainder(old: str, new: str) -> str | None:
+    """What still holds of the old sentence: its other clauses, or nothing. None if the new one overturns none.
+
+    A clause that is overturned but also says something else ("I live in Bristol with two cats") is not cut.
+    """
+    later, parts = claims(new), clauses(old)
+    overturned = [bool(part.claim and any(_overturns(claim, part.claim) for claim in later)) for part in parts]
+    if not any(overturned):
+        return None
+    kept = [
+        part for part, gone in zip(parts, overturned, strict=True) if not (gone and part.claim and part.claim.alone)
+    ]
+    if not kept:
+        return ""
+    first, *rest = kept
+    text = first.subject + first.text + "".join(part.joint + part.text for part in rest)
+    return text if kept[-1] is parts[-1] else text + old[len(old.rstrip(".!。！")) :]
+
+
+def cues(sentence: str) -> tuple[str, ...]:
+    """Tags by which "I moved to Graz" answers "where do I live?", as the entry that it replaces did."""
+    return tuple(dict.fromkeys(claim.reading.cue for claim in claims(sentence) if claim.reading.cue))
+
+
+def correction_in(message: str) -> str:
+    """The name in a message like "Actually it's Quill Labs"."""
+    text = plain(message.strip()) if len(message) <= MAX_FOLLOW_UP_CHARS else ""
+    found = (re.fullmatch(language.correction, text, re.IGNORECASE) for language in languages_of(text))
+    return next((one["it"] for one in found if one), "")
+
+
+def takes_back(message: str) -> bool:
+    """Whether the message is no more than "just kidding"."""
+    text = plain(message.strip()) if len(message) <= MAX_FOLLOW_UP_CHARS else ""
+    return any(re.fullmatch(language.take_back, text, re.IGNORECASE) for language in languages_of(text))
+
+
+def corrected(sentence: str, name: str) -> str:
+    """The sentence with this name in place of its own; empty unless it states one name, home or employer."""
+    parts = clauses(sentence)
+    claim = parts[0].claim if len(parts) == 1 else None
+    if not (claim and claim.alone and claim.reading.holds and claim.reading.about in (NAME, NICKNAME, HOME, EMPLOYER)):
+        return ""
+    before, found, after = sentence.rpartition(claim.value)
+    text = before + name + after
+    return text if found and [new.reading for new in claims(text)] == [claim.reading] else ""
+
+
+def _overturns(new: Claim, old: Claim) -> bool:
+    about = new.reading.about
+    if new.ours != old.ours or not (new.current and new.thing and old.thing):
+        return False
+    if about == USES and old.reading.about in (USES, LIKES, GEAR) and _gives_up(new, old):
+        return True
+    if about != old.reading.about or new.scope != old.scope:
+        return False
+    if about in SINGLE and new.reading.holds and old.reading.holds:
+        return about != HOME or new.reading.switch or _is_country(new) == _is_country(old)
+    if new.thing == old.thing:
+        # "I hate olives unless they are green" is no plain reversal.
+        return new.reading.holds != old.reading.holds and (new.alone or about in SINGLE)
+    if new.reading.switch and old.reading.switch and _same_kind(new, old):
+        return True  # "I prefer tabs", then "I prefer spaces"
+    return new.left == old.thing and old.left in (new.thing, set())
+
+
+def _is_country(claim: Claim) -> bool:
+    return bool(match(f"{COUNTRIES}$", claim.value))
+
+
+def _same_kind(new: Claim, old: Claim) -> bool:
+    """Two tools of one kind, or two versions of one tool."""
+    tool, old_tool = ({word for word in claim.thing if not word[0].isdigit()} for claim in (new, old))
+    if new.thing == old.thing or not (tool and old_tool):
+        return False
+    return tool == old_tool or any(tool | old_tool <= key_words(" ".join(kind)) for kind in KINDS)
+
+
+def _gives_up(new: Claim, old: Claim) -> bool:
+    """Whether the user has left the tool that the old claim is about."""
+    anywhere = key_words(_ANYWHERE)
+    scope, old_scope = new.scope - anywhere, old.scope - anywhere
+    if not old.reading.holds:
+        return False
+    if new.reading.switch and not new.left and scope == old_scope and _same_kind(new, old):
+        return True
+    left = new.left if new.reading.holds else new.thing
+    # One can stop using a tool and still like it.
+    return left == old.thing and scope in (old_scope, set()) and (old.reading.about == USES or new.reading.switch)

@@ -1,0 +1,104 @@
+"""The worker's job: apply the rules, wait for quiet, rewrite each session in turn, and leave."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memoir.errors import MemoirError, Refused
+from memoir.rewrite import schedule
+from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.rewrite.ingest import rewriter
+from memoir.rewrite.launch import CALLED, SYNC_WANTED, wake
+from memoir.rewrite.ledger import Ledger
+from memoir.rewrite.report import RewriteFailed
+from memoir.settings import Settings
+from memoir.store.faults import clear_fault, log_fault
+from memoir.store.layout import Layout
+from memoir.store.locks import Busy, locked
+from memoir.store.sessions import prune_sessions, read_session
+from memoir.text.times import DAY, day_of, start_of
+
+_POLL_SECONDS = 0.2
+
+
+class Worker:
+    def __init__(self, layout: Layout) -> None:
+        self._layout, self._settings, self._inbox = layout, Settings(layout), Inbox(layout)
+        self._seen: set[tuple[Path, int]] = set()  # the signs of work when the worker last looked
+
+    def run(self, ticket: int | None) -> None:
+        try:
+            with locked(self._layout, "worker", patience=1.0):
+                while self._work():
+                    pass
+                prune_sessions(self._layout, time.time())
+            clear_fault(self._layout, "worker")
+        except (Busy, Refused):
+            return
+        except RewriteFailed:
+            pass  # the ledger has it, and says when to try again
+        except Exception as error:
+            log_fault(self._layout, "worker", f"{type(error).__name__}: {error}")
+            return
+        if ticket is not None:
+            os.close(ticket)
+        # A hook that came while we were leaving saw a worker, and started none.
+        if self._layout.state.exists() and self._signs() - self._seen:
+            wake(self._layout)
+
+    def _signs(self) -> set[tuple[Path, int]]:
+        """Changes whenever a turn is recorded or a hook calls for a worker."""
+        signs = set()
+        for path in [*self._inbox.files(), self._layout.state / CALLED]:
+            with suppress(FileNotFoundError):
+                signs.add((path, path.stat().st_mtime_ns))
+        return signs
+
+    def _work(self) -> bool:
+        """Do the next thing, and say whether there may be another."""
+        self._seen = self._signs()
+        if (self._layout.state / SYNC_WANTED).exists():
+            (self._layout.state / SYNC_WANTED).unlink()
+            self._sync()
+        run = rewriter(self._layout, self._settings, background=True)
+        run.capture()
+        wrote = bool(run.report.changes)
+        values, now = self._settings.to_dict(), time.time()
+        ledger = Ledger(self._layout, now)
+        due, held = [], []
+        for waiting in self._inbox.waiting(MODEL) if values["model"] and values["autoDistill"] else ():
+            backlog = set_aside(self._layout, waiting)[0]
+            ended = read_session(self._layout, backlog.session).get("ended", False)
+            if schedule.is_worth_a_call(backlog, ended, values, now):
+                is_capped = ledger.today["background"] >= values["maxRewritesPerDay"]
+                tomorrow = (start_of(day_of(now)) or now) + DAY if is_capped else 0.0
+                allowed = max(ledger.retry_at, tomorrow, schedule.allowed_at(ended, ledger.attempted, values))
+                if allowed > now:
+                    held.append(allowed)
+                else:
+                    due.append((schedule.quiet_at(backlog, values), backlog))
+        if not due:
+            if held or ledger.resume_at:
+                ledger.hold_until(min(held, default=0.0))
+            if wrote and not values["model"]:
+                self._sync()
+            return False
+        moment, backlog = min(due, key=lambda pair: (max(pair[0], now), pair[1].messages[0].time))
+        if moment <= now:
+            run.run([backlog])
+            self._sync()
+        while time.time() < moment and self._signs() == self._seen:
+            time.sleep(_POLL_SECONDS)
+        return self._layout.state.exists()
+
+    def _sync(self) -> None:
+        if self._settings["autoSync"]:
+            from memoir.sync.run import sync
+
+            try:
+                sync(self._layout, self._settings)
+                clear_fault(self._layout, "sync")
+            except MemoirError as error:
+                log_fault(self._layout, "sync", error)

@@ -1,0 +1,29 @@
+"""Which messages have been consumed, and by whom.
+
+The cursor is a set of message keys. That way a message is consumed once, however many resumed, forked or
+ingested copies of its conversation hold it.
+"""
+
+from collections.abc import Iterable
+
+from memoir.store.files import append, read_bytes
+from memoir.store.layout import Layout
+from memoir.text.message import Message
+
+MAX_SHARD_BYTES = 256 * 1024
+
+
+def unconsumed(layout: Layout, consumer: str, messages: Iterable[Message]) -> list[Message]:
+    unique = {message.key: message for message in messages}
+    shards = {name: read_bytes(layout.state / "consumed" / name) or b"" for name in {key[:2] for key in unique}}
+    return [message for key, message in unique.items() if f"{key}{consumer}\n".encode() not in shards[key[:2]]]
+
+
+def consume(layout: Layout, marks: Iterable[str]) -> None:
+    """Move the cursor past messages, each given as its key followed by its consumer. Safe to repeat."""
+    shards: dict[str, str] = {}
+    for mark in marks:
+        shards[mark[:2]] = f"{shards.get(mark[:2], '')}{mark}\n"
+    for name, lines in shards.items():
+        (layout.state / "consumed").mkdir(exist_ok=True)
+        append(layout.state / "consumed" / name, lines, MAX_SHARD_BYTES)

@@ -1,0 +1,102 @@
+"""The three-way merge of whole books, from files to files."""
+
+from collections.abc import Mapping
+from functools import cache
+
+from memoir.book.model import Entries, derive_id
+from memoir.book.names import name_key, place_of
+from memoir.book.parser import Page
+from memoir.book.writer import new_page
+from memoir.store.journal import encoded
+from memoir.store.layout import FORGOTTEN, LISTS, ORDER, list_lines
+from memoir.store.pages import page_of
+from memoir.store.tombstones import parse_tombstones
+from memoir.sync.reconcile import Side, reconcile
+from memoir.sync.trees import Files
+from memoir.sync.weave import STARTERS, weave
+
+Moments = Mapping[str, float]
+
+
+def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, their_moments: Moments) -> Files:
+    """If only one side has changed, the result is that side, byte for byte; so machines converge."""
+    if theirs in (base, ours):
+        return dict(ours)
+    if ours == base:
+        return dict(theirs)
+    if not base:
+        ours = {path: text for path, text in ours.items() if text not in _starter_texts()}
+        theirs = {path: text for path, text in theirs.items() if text not in _starter_texts() or path not in ours}
+    paths = differing(base, ours) | differing(base, theirs)
+    pages = [read_pages(files, paths) for files in (base, ours, theirs)]
+    sides = [
+        Side(entries_of(found), parse_tombstones(_lines(files, FORGOTTEN)), moments)
+        for found, files, moments in zip(pages, (base, ours, theirs), ({}, our_moments, their_moments), strict=True)
+    ]
+    result = reconcile(*sides)
+
+    homes = {(id, place_of(path)): path for found in pages for path, page in found.items() for id in page.entries}
+    files_of = {place_of(path): path for found in pages for path in found}
+    wanted: dict[str, Entries] = {path: {} for path in sorted(paths) if path not in LISTS}
+    for id, entry in result.entries.items():
+        place = (entry.category, entry.archived)
+        wanted[homes.get((result.origins.get(id, id), place)) or files_of[place]][id] = entry
+
+    merged = {path: text for path, text in ours.items() if path not in wanted}
+    for path, entries in wanted.items():
+        if (text := _page_text([found.get(path) for found in pages], entries)) is not None:
+            merged[path] = text
+    names = {name_key(path[:-3]) for path in merged}
+    first, second = (ours, theirs) if theirs.get(ORDER) == base.get(ORDER) else (theirs, ours)
+    order = dict.fromkeys(_lines(first, ORDER) + _lines(second, ORDER))
+    lists = {
+        ORDER: [name for name in order if name_key(name.removesuffix(".md")) in names],
+        FORGOTTEN: [tombstone.to_line() for tombstone in result.tombstones.values()],
+    }
+    for path, lines in lists.items():
+        same = next((files for files in (theirs, ours) if _lines(files, path) == lines), None)
+        if same is None or path in same:
+            merged[path] = same[path] if same else "".join(f"{line}\n" for line in lines)
+        else:
+            merged.pop(path, None)
+    return merged
+
+
+def differing(one: Files, two: Files) -> set[str]:
+    return {path for path in one.keys() | two.keys() if one.get(path) != two.get(path)}
+
+
+def read_pages(files: Files, paths: set[str]) -> dict[str, Page]:
+    """Those of the paths that are pages, with ids that are distinct across them."""
+    pages = {}
+    taken: set[str] = set()
+    for path in sorted(paths & files.keys() - set(LISTS), key=lambda path: ("/" in path, path)):
+        page = pages[path] = page_of(path, files[path])
+        for item in page.items:
+            if item.entry.id in taken:
+                item.entry = item.entry._replace(id=derive_id(item.entry.id, path))
+            taken.add(item.entry.id)
+    return pages
+
+
+def entries_of(pages: Mapping[str, Page]) -> Entries:
+    return {id: entry for page in pages.values() for id, entry in page.entries.items()}
+
+
+def _page_text(versions: list[Page | None], wanted: Entries) -> str | None:
+    base, ours, theirs = versions
+    old, mine, other = (page.text if page else None for page in versions)
+    if old in (mine, other) or mine == other:
+        changed = theirs if mine == old else ours
+        if (changed.entries if changed else {}) == wanted:
+            return changed.text if changed else None
+    return weave(base, ours, theirs, wanted)
+
+
+def _lines(files: Files, path: str) -> list[str]:
+    return list_lines(encoded(files.get(path)))
+
+
+@cache
+def _starter_texts() -> set[str]:
+    return {new_page(category).text for category in STARTERS}

@@ -1,0 +1,173 @@
+"""Merging the text of one page line by line, so that the owner's prose and layout survive. It never conflicts."""
+
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from memoir.book.model import Entries, Entry
+from memoir.book.parser import Page, parse
+from memoir.book.starters import starters
+from memoir.book.writer import with_entries
+from memoir.settings import LOCALES
+from memoir.text.compare import common_start
+
+STARTERS = [category for locale in LOCALES for category in starters(locale)]
+_TITLE, _ENTRY = "\0title", "\0entry "
+
+
+class _Piece(NamedTuple):
+    """An entry, the title, a code fence or a line of prose, with the blank lines above it."""
+
+    key: str
+    gap: str
+    text: str
+    entry: Entry | None = None
+
+
+def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Entries) -> str | None:
+    """The page with both sides' changes to its prose and exactly these entries; None if it is deleted."""
+    model = theirs or ours
+    if model is None:
+        return None
+    old = _pieces(base)
+    frame = [piece for piece in old if piece.key == _TITLE or (base and _is_description(piece, base))]
+    mine, other = (_pieces(page) if page else frame for page in (ours, theirs))
+    if ours and theirs:
+        mine, other = _one_heading(base, ours, theirs, mine, other)
+    placed: set[str] = set()
+    pieces = []
+    for piece in _merged(old, mine, other):
+        if piece.key not in placed and (piece.entry is None or piece.entry.id in wanted):
+            pieces.append(piece)
+            placed |= {piece.key} if piece.key.startswith("\0") else set()
+    if not (ours and theirs) and not wanted and pieces == frame:
+        return None
+    neighbours = {(a.key, b.key) for side in (old, mine, other) for a, b in pairwise(side)}
+    page, as_read = _assembled(model, pieces, neighbours)
+    projects = (ours.projects if ours else {}) | model.projects
+    return with_entries(page, wanted | as_read, projects).text
+
+
+def _pieces(page: Page | None) -> list[_Piece]:
+    if page is None:
+        return []
+    blocks: dict[int, tuple[int, str, Entry | None]] = {
+        i.start: (i.end, _ENTRY + i.entry.id, i.entry) for i in page.items
+    }
+    if page.title_lines:
+        blocks[page.title_lines.start] = (page.title_lines.stop, _TITLE, None)
+    pieces, gap, line = [], "", 0
+    while line < len(page.lines):
+        end, key, entry = blocks.get(line) or (_end_of_prose(page.lines, line), "", None)
+        text = "".join(page.lines[line:end])
+        if text.strip():
+            pieces.append(_Piece(key or "\n".join(text.splitlines()), gap, text, entry))
+        gap, line = "" if text.strip() else gap + text, end
+    return pieces
+
+
+def _end_of_prose(lines: list[str], start: int) -> int:
+    """A code fence is one piece: half of one would turn code into entries, or entries into code."""
+    if fence := re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", lines[start]):
+        closing = re.compile(rf" {{0,3}}{fence[1]}+\s*")
+        return next((at + 1 for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), start + 1)
+    return start + 1
+
+
+def _is_description(piece: _Piece, page: Page) -> bool:
+    return bool(page.category.description) and piece.key.strip() == f"<!-- {page.category.description} -->"
+
+
+def _one_heading(
+    base: Page | None, ours: Page, theirs: Page, mine: list[_Piece], other: list[_Piece]
+) -> tuple[list[_Piece], list[_Piece]]:
+    """A starter's title and description give way. Of two titles by the owner, ours stays as a line of prose."""
+    if base is None and ours.category.description and theirs.category.description:
+        stock = {category.description for category in STARTERS}
+        if ours.category.description in stock:
+            mine = [piece for piece in mine if not _is_description(piece, ours)]
+        elif theirs.category.description in stock:
+            other = [piece for piece in other if not _is_description(piece, theirs)]
+    titles = [next((piece for piece in side if piece.key == _TITLE), None) for side in (mine, other)]
+    yielding = {base.category.title} if base else {category.title for category in STARTERS}
+    if titles[0] and titles[1] and ours.category.title not in {theirs.category.title, *yielding}:
+        if theirs.category.title in yielding:
+            return mine, [titles[0] if piece.key == _TITLE else piece for piece in other]
+        line = f"Also titled: {ours.category.title}"
+        at = mine.index(titles[0]) + 1 + any(_is_description(piece, ours) for piece in mine)
+        mine = [*mine[:at], _Piece(line, "\n", f"{line}\n"), *mine[at:]]
+    return mine, other
+
+
+def _merged(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iterator[_Piece]:
+    """What either side deleted goes, and what either inserted stays; a line changed twice is there twice."""
+    (kept_here, added_here), (kept_there, added_there) = _edits(base, ours), _edits(base, theirs)
+    for at in range(len(base) + 1):
+        if at in added_here or at in added_there:
+            yield from _union(added_there.get(at, []), added_here.get(at, []))
+        if at in kept_here and at in kept_there:
+            yield kept_here[at] if kept_there[at] == base[at] else kept_there[at]
+
+
+def _edits(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], dict[int, list[_Piece]]]:
+    kept: dict[int, _Piece] = {}
+    added = {}
+    for kind, i1, i2, j1, j2 in SequenceMatcher(None, _keys(base), _keys(side), autojunk=False).get_opcodes():
+        if kind == "equal":
+            kept |= zip(range(i1, i2), side[j1:j2], strict=True)
+        else:
+            added[i1] = side[j1:j2]
+    return kept, added
+
+
+def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
+    """Two insertions at one place, with what they share once. A rule alone is not shared text."""
+    left, right = (
+        [p.key if re.search(r"\w", p.key) else (number, at) for at, p in enumerate(side)]
+        for number, side in enumerate((first, second))
+    )
+    for _, i1, i2, j1, j2 in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
+        one, two = first[i1:i2], second[j1:j2]
+        start = common_start(_keys(one), _keys(two))
+        end = common_start(_keys(one[start:])[::-1], _keys(two[start:])[::-1]) if start else 0
+        parts = [_split_at_section(side[start : len(side) - end]) for side in (one, two)]
+        # What continues the section above must come before either side's new sections.
+        yield from (*one[:start], *parts[0][0], *parts[1][0], *parts[0][1], *parts[1][1], *one[len(one) - end :])
+
+
+def _keys(pieces: list[_Piece]) -> list[str]:
+    return [piece.key for piece in pieces]
+
+
+def _split_at_section(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]]:
+    at = next((at for at, piece in enumerate(pieces) if piece.key.startswith("## ")), len(pieces))
+    return pieces[:at], pieces[at:]
+
+
+def _assembled(model: Page, pieces: list[_Piece], neighbours: set[tuple[str, str]]) -> tuple[Page, Entries]:
+    """The page, and any entry that the new neighbourhood made out of prose: that text must not be dropped."""
+    newline = "\r\n" if model.lines and model.lines[0].endswith("\r\n") else "\n"
+    lines: list[str] = []
+    sources = {}
+    for previous, piece in zip([None, *pieces], pieces, strict=False):
+        gap = piece.gap if previous else ""
+        if previous and (previous.key, piece.key) not in neighbours:
+            if previous.entry and piece.text[0] in " \t":
+                gap = "\n<!-- -->\n\n"  # or the entry above would take the indented line in
+            elif previous.entry and piece.entry:
+                gap = gap if previous.gap else ""
+            elif previous.entry or piece.entry:
+                gap = gap or "\n"
+        lines += re.split(r"\r\n|\r|\n", gap)[:-1]
+        sources[len(lines)] = piece.entry
+        lines += re.split(r"\r\n|\r|\n", piece.text.rstrip("\r\n"))
+    page = parse(model.bom + "".join(line + newline for line in lines), model.category.name, model.archived)
+    as_read = {}
+    for item in page.items:
+        if source := sources.get(item.start):
+            item.entry = item.entry._replace(id=source.id)
+        if source is None or source.text != item.entry.text:
+            as_read[item.entry.id] = item.entry
+    return page, as_read

@@ -1,1 +1,0 @@
-"""The short-lived background process that rewrites the book after turns."""
