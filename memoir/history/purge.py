@@ -3,18 +3,20 @@
 import json
 import re
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoir.book.model import Entries, Entry
-from memoir.errors import Conflict, InvalidInput, NotFound, StorageError
+from memoir.errors import Conflict, InvalidInput, NotFound, Refused, StorageError
 from memoir.history.past import Past
 from memoir.history.rewrite_history import PURGED, rewrite_history
 from memoir.history.traces import Traces, longest_word
-from memoir.settings import Settings
+from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.blocks import REGISTER, refresh_blocks
+from memoir.store.edits import look_up
 from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors
 from memoir.store.git import Git, remove_repository
 from memoir.store.index import read_index
@@ -29,20 +31,57 @@ from memoir.sync.state import STATE, SyncState
 from memoir.text.sentences import one_line, shorten
 from memoir.text.words import fold
 
-# State that holds no conversation, and that a changed word would break.
-_PLUMBING = (STATE, REGISTER, "seen", "consumed", "identities", "marks.json", "token", "hits", ".gitignore")
-_NAMES = ("session", "project")  # keys of state whose values identify something
+# State files that hold no conversation. Replacing a word in one of them would only break it.
+_NO_TALK = (STATE, REGISTER, "seen", "consumed", "identities", "marks.json", "token", "hits", ".gitignore")
+_IDENTIFIERS = ("session", "project")  # JSON keys whose values name something, and so must stay as they are
 
 
-class Purge(NamedTuple):
+class PurgePlan(NamedTuple):
     """What is to be erased, for the owner to confirm."""
 
     entry: Entry
-    traces: Traces
+    words: list[str]  # every wording that the entry has had, and the quotes that it rested on
+    remote: str  # the sync remote, whose history a purge cannot reach
+
+
+class Purged(NamedTuple):
+    id: str
+    remaining: list[str]  # files that still have the words, as the owner's prose or in another entry
     remote: str
 
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
 
-def find_in_history(layout: Layout, wanted: str) -> Entry:
+
+def purge_entry(
+    layout: Layout,
+    settings: Settings,
+    id_or_text: str,
+    *,
+    confirm: Callable[[PurgePlan], bool] | None = None,
+    who: str = "python",
+) -> Purged:
+    """Erase an entry of the book or of its history, unless `confirm` says no."""
+    require_enabled(settings)
+    plan = plan_purge(layout, _find(layout, id_or_text))
+    if confirm and not confirm(plan):
+        raise Refused("nothing was purged")
+    return Purged(plan.entry.id, purge(layout, settings, plan, who), plan.remote)
+
+
+def _find(layout: Layout, id_or_text: str) -> Entry:
+    with suppress(NotFound):
+        return look_up(layout, id_or_text, by_text=True)
+    try:
+        return _find_in_history(layout, id_or_text)
+    except NotFound:
+        id = id_or_text.strip().lower()
+        if _finish_interrupted_purge(layout, id):
+            raise NotFound(f"nothing is left of {id} but its tombstone") from None
+        raise
+
+
+def _find_in_history(layout: Layout, wanted: str) -> Entry:
     """The one entry, no longer in the book, that had this id or start of an id, or contained this text."""
     id, needle = wanted.strip().removeprefix("#").lower(), fold(one_line(wanted))
     cue = longest_word(needle)
@@ -51,8 +90,11 @@ def find_in_history(layout: Layout, wanted: str) -> Entry:
     may_be_id = bool(re.fullmatch(r"[0-9a-f]{4,8}", id))
     versions = list(dict.fromkeys(past.entries(lambda text: may_be_id or cue in fold(text))))
     latest = {entry.id: entry for entry in reversed(versions)}
-    found = [entry for entry in versions if entry.id == id] or [e for e in versions if fold(one_line(e.text)) == needle]
-    found = found or [e for e in versions if (may_be_id and e.id.startswith(id)) or needle in fold(one_line(e.text))]
+    found = (
+        [e for e in versions if e.id == id]
+        or [e for e in versions if fold(one_line(e.text)) == needle]
+        or [e for e in versions if (may_be_id and e.id.startswith(id)) or needle in fold(one_line(e.text))]
+    )
     if not found:
         raise NotFound(f"no entry, now or in the history, has the id or text {shorten(wanted, 80)!r}")
     live = _live(layout)
@@ -65,8 +107,8 @@ def find_in_history(layout: Layout, wanted: str) -> Entry:
     return latest[found[0].id]
 
 
-def finish_interrupted_purge(layout: Layout, id: str) -> bool:
-    """For an id of which only a tombstone is left. A crash may have come before git dropped the old objects."""
+def _finish_interrupted_purge(layout: Layout, id: str) -> bool:
+    """Whether the id has a tombstone. If so, drop the git objects that a purge which crashed may have left."""
     if id not in read_tombstones(layout):
         return False
     with storage_errors(), locked(layout):
@@ -75,19 +117,21 @@ def finish_interrupted_purge(layout: Layout, id: str) -> bool:
     return True
 
 
-def plan_purge(layout: Layout, entry: Entry) -> Purge:
+def plan_purge(layout: Layout, entry: Entry) -> PurgePlan:
     git = Git.find(layout)
     if not Git.is_installed() and any(path.exists() for path in (layout.root / ".git", layout.state / "history.git")):
         raise StorageError("the history cannot be purged, because git is not installed")
     if git and git.run("for-each-ref", "refs/stash"):
         raise Conflict("the book's repository has a stash, which a purge would drop; apply or drop it first")
-    return Purge(entry, Past(git).traces(entry, _live(layout)), shown(remembered_remote(layout)))
+    traces = Past(git).traces(entry, _live(layout))
+    words = list(dict.fromkeys([*traces.wordings, *traces.quotes]))
+    return PurgePlan(entry, words, shown(remembered_remote(layout)))
 
 
-def purge(layout: Layout, settings: Settings, plan: Purge, who: str = "python") -> list[str]:
+def purge(layout: Layout, settings: Settings, plan: PurgePlan, who: str = "python") -> list[str]:
     """Returns the files that still hold the text, as the owner's prose or in another entry. Safe to repeat."""
     with storage_errors(), locked(layout, "sync"):
-        # Again, since the owner may have taken a while to answer.
+        # Looked up again, since the book may have changed while the owner read the plan.
         traces = Past(Git.find(layout)).traces(plan.entry, _live(layout))
         with transaction(layout, settings, who) as draft:
             draft.subject = "Purge"
@@ -117,6 +161,7 @@ def purge(layout: Layout, settings: Settings, plan: Purge, who: str = "python") 
 
 
 def _live(layout: Layout) -> Entries:
+    """The entries that the book and the archive have now."""
     return {entry.id: entry for entry in read_index(layout, lambda index: index.all_entries())}
 
 
@@ -131,6 +176,7 @@ def _holds(file: Path, traces: Traces) -> bool:
 
 
 def _purge_versions(layout: Layout, traces: Traces) -> None:
+    """Erase the entry from the book as last seen, and from every commit."""
     readable = read_index(layout, lambda index: [path for path, info in index.files.items() if not info.problem])
     live_lines = {line.strip() for path in readable for line in _text(layout.root / path).split("\n")}
     for path in list_pages(layout.seen):
@@ -142,10 +188,14 @@ def _purge_versions(layout: Layout, traces: Traces) -> None:
 
 
 def _purge_state(layout: Layout, traces: Traces) -> None:
+    """Delete the caches under `.memoir/`, and take the words out of every other file there."""
     for top in list(layout.state.iterdir()):
         if top.name.startswith(("index-", "vectors")):
-            shutil.rmtree(top) if top.is_dir() else top.unlink(missing_ok=True)
-        elif top.name not in _PLUMBING and not top.name.endswith((".git", ".lock")):
+            if top.is_dir():
+                shutil.rmtree(top)
+            else:
+                top.unlink(missing_ok=True)
+        elif top.name not in _NO_TALK and not top.name.endswith((".git", ".lock")):
             for file in [file for file in [top, *top.rglob("*")] if file.is_file() and not file.is_symlink()]:
                 _purge_file(file, traces)
 
@@ -163,7 +213,7 @@ def _purge_file(file: Path, traces: Traces) -> None:
 
 def _purged(value: Any, traces: Traces) -> Any:
     if isinstance(value, dict):
-        return {key: inner if key in _NAMES else _purged(inner, traces) for key, inner in value.items()}
+        return {key: inner if key in _IDENTIFIERS else _purged(inner, traces) for key, inner in value.items()}
     if isinstance(value, list):
         return [_purged(inner, traces) for inner in value]
     return traces.without_in_talk(value) if isinstance(value, str) and value not in ("user", "assistant") else value

@@ -1,15 +1,29 @@
 """The whole book, archive included, as JSON or as one Markdown file."""
 
+import json
+from pathlib import Path
 from typing import Any
 
 from memoir.book.model import Category, Entries, Entry
 from memoir.book.names import place_of
 from memoir.book.writer import new_page, with_entries
+from memoir.errors import Refused
+from memoir.store.files import replace
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.transfer.formats.own import ARCHIVE_HEADING, VERSION
 
 _Projects = dict[str, dict[str, str]]  # keys by category and section
+
+
+def export(layout: Layout, file: Path | None = None, *, markdown: bool = False) -> str:
+    """The export's text. It is also written to `file`, which must not exist yet."""
+    text = export_markdown(layout) if markdown else json.dumps(export_json(layout), ensure_ascii=False, indent=2) + "\n"
+    if file:
+        if file.exists():
+            raise Refused(f"{file} exists; name a new file, or use --block to add the book to this one")
+        replace(file, text.encode(errors="replace"))
+    return text
 
 
 def export_json(layout: Layout) -> dict[str, Any]:
