@@ -7,40 +7,105 @@ from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memoir.api import Memoir
-    from memoir.book.model import Entry
+    from memoir.access import Identity
+    from memoir.api import Memoir, Noted, Waiting
+    from memoir.book.changes import EntryChange, Overruled
+    from memoir.book.model import Entry, Link
+    from memoir.companion.avatars import Avatar
+    from memoir.companion.presence import Presence
+    from memoir.companion.shells import Shell
+    from memoir.doctor import Check
+    from memoir.doctor.finding import Finding
+    from memoir.facets.categories import Categories
+    from memoir.facets.companion import Companion
+    from memoir.facets.files import Files
+    from memoir.facets.models import Models
+    from memoir.facets.owners import Owners
+    from memoir.history.log import History, Provenance
+    from memoir.history.purge import Purged, PurgePlan
     from memoir.recall.context import Context
-    from memoir.rewrite.report import Report
+    from memoir.recall.ranking import Scored
+    from memoir.rewrite.report import Report, RewriteFailed
     from memoir.session import Session
+    from memoir.settings import Settings
     from memoir.store.changelog import Change
+    from memoir.sync.run import Synced
+    from memoir.transfer.formats.source import Skipped
+    from memoir.transfer.importing import Imported
 
 __all__ = [
+    "Avatar",
+    "Categories",
     "Change",
+    "Check",
+    "Companion",
     "Conflict",
     "Context",
     "Entry",
+    "EntryChange",
+    "Files",
+    "Finding",
+    "History",
+    "Identity",
+    "Imported",
     "InvalidInput",
+    "Link",
     "Memoir",
     "MemoirError",
     "ModelError",
+    "Models",
     "NotFound",
+    "Noted",
+    "Overruled",
+    "Owners",
+    "Presence",
+    "Provenance",
+    "PurgePlan",
+    "Purged",
     "Refused",
     "Report",
+    "RewriteFailed",
+    "Scored",
     "Session",
+    "Settings",
+    "Shell",
+    "Skipped",
     "StorageError",
+    "Synced",
+    "Waiting",
 ]
 _HOMES = {
-    "Memoir": "api",
-    "Entry": "book.model",
-    "Context": "recall.context",
-    "Session": "session",
-    "Report": "rewrite.report",
-    "Change": "store.changelog",
+    "access": "Identity",
+    "api": "Memoir Noted Waiting",
+    "book.changes": "EntryChange Overruled",
+    "book.model": "Entry Link",
+    "companion.avatars": "Avatar",
+    "companion.presence": "Presence",
+    "companion.shells": "Shell",
+    "doctor": "Check",
+    "doctor.finding": "Finding",
+    "facets.categories": "Categories",
+    "facets.companion": "Companion",
+    "facets.files": "Files",
+    "facets.models": "Models",
+    "facets.owners": "Owners",
+    "history.log": "History Provenance",
+    "history.purge": "Purged PurgePlan",
+    "recall.context": "Context",
+    "recall.ranking": "Scored",
+    "rewrite.report": "Report RewriteFailed",
+    "session": "Session",
+    "settings": "Settings",
+    "store.changelog": "Change",
+    "sync.run": "Synced",
+    "transfer.formats.source": "Skipped",
+    "transfer.importing": "Imported",
 }
 
 
 def __getattr__(name: str) -> object:
     # Loaded on first use, because every hook process imports this package.
-    if name not in _HOMES:
-        raise AttributeError(f"module 'memoir' has no attribute {name!r}")
-    return getattr(__import__(f"memoir.{_HOMES[name]}", fromlist=[name]), name)
+    for module, names in _HOMES.items():
+        if name in names.split():
+            return getattr(__import__(f"memoir.{module}", fromlist=[name]), name)
+    raise AttributeError(f"module 'memoir' has no attribute {name!r}")

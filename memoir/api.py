@@ -18,20 +18,42 @@ from memoir.recall.search import search
 from memoir.settings import Settings
 from memoir.store import edits
 from memoir.store.index import read_index
-from memoir.store.layout import Layout, locate
+from memoir.store.layout import Layout, locate, make_default
+from memoir.text.words import fold
 
 if TYPE_CHECKING:
-    from memoir.categories import Categories
+    from memoir.doctor import Check
+    from memoir.facets.categories import Categories
+    from memoir.facets.companion import Companion
+    from memoir.facets.files import Files
+    from memoir.facets.models import Models
+    from memoir.facets.owners import Owners
     from memoir.history.log import History
+    from memoir.history.purge import Purged, PurgePlan
+    from memoir.recall.context import Context
+    from memoir.recall.ranking import Scored
     from memoir.rewrite.ingest import Source
     from memoir.rewrite.report import Report
     from memoir.session import Session
     from memoir.store.draft import Draft
+    from memoir.sync.run import Synced
+    from memoir.transfer.importing import Imported
+
+_COMPLETIONS = 12
 
 
 class Noted(NamedTuple):
     entry: Entry
     duplicate: bool  # the book had it already, and `entry` is the one it had
+
+
+class Waiting(NamedTuple):
+    """A message that no rewrite has read yet."""
+
+    session: str
+    role: str
+    text: str
+    time: float
 
 
 class Memoir:
@@ -66,9 +88,35 @@ class Memoir:
 
     @property
     def categories(self) -> Categories:
-        from memoir.categories import Categories
+        from memoir.facets.categories import Categories
 
         return Categories(self._layout, self.settings, self._who)
+
+    @property
+    def files(self) -> Files:
+        from memoir.facets.files import Files
+
+        return Files(self._layout, self.settings, self._who)
+
+    @property
+    def owners(self) -> Owners:
+        from memoir.facets.owners import Owners
+
+        return Owners(self._layout)
+
+    @property
+    def models(self) -> Models:
+        from memoir.facets.models import Models
+
+        return Models(self.settings, self._api_key)
+
+    @property
+    def companion(self) -> Companion:
+        from memoir.facets.companion import Companion
+
+        return Companion(self._layout, self.settings, self._api_key)
+
+    # Conversations
 
     def session(
         self,
@@ -89,12 +137,37 @@ class Memoir:
             write_mark(self._layout, id, identity)
         return session
 
+    def preview(self, message: str = "", *, project: str | os.PathLike[str] | None = None, session: str = "") -> Context:
+        """What the local owner's agent would be given in a new session. It leaves no trace.
+
+        With `session` it goes on with that one instead: it leaves out what was given there, and marks the rest.
+        """
+        from memoir.access import LOCAL
+        from memoir.session import Session
+
+        folder = os.fspath(project or "")
+        talk = Session(self._layout, self.settings, session or "preview", folder=folder, unmarked=LOCAL)
+        return talk.context(message, fresh=not session, peek=not session)
+
+    # Reading
+
     def recall(
-        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = ()
+        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = (), typing: bool = False
     ) -> builtins.list[Entry]:
-        """The entries of book and archive that match best. With no query, the most important."""
+        """The entries of book and archive that match best. With no query, the most important.
+
+        `typing` is for a search box: the last word may be unfinished, and what is found does not count as used.
+        """
+        return [scored.entry for scored in self.explain(query, limit, category=category, tags=tags, typing=typing)]
+
+    def explain(
+        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = (), typing: bool = False
+    ) -> builtins.list[Scored]:
+        """Like `recall`, with the parts of each entry's score."""
+        layout = self._readable()
         tags = [tags] if isinstance(tags, str) else tags
-        return [scored.entry for scored in search(self._readable(), self.settings, query, limit, category, tags)]
+        query = self._completed(query) if typing else query
+        return search(layout, self.settings, query, limit, category, tags, count_hits=not typing)
 
     def list(self, *, archive: bool = False) -> builtins.list[Entry]:
         """The book, or the archive, in its order."""
@@ -105,9 +178,20 @@ class Memoir:
 
     def status(self) -> dict[str, Any]:
         """What `memoir status --json` prints."""
-        from memoir.status import read_status
+        from memoir.facets.status import read_status
 
         return read_status(self._readable(), self.settings, self.history)
+
+    def problems(self) -> builtins.list[str]:
+        """Why files or the settings cannot be read. While there are any, other answers may be incomplete."""
+        problems = read_index(self._layout, lambda index: index.problems())
+        try:
+            self.settings.to_dict()
+        except InvalidInput as error:
+            problems.append(str(error))
+        return problems
+
+    # Changing entries
 
     def note(
         self,
@@ -192,6 +276,8 @@ class Memoir:
         with self._change("Restore") as draft:
             return [self.history._restore(draft, id) for id in ids]
 
+    # Rewriting
+
     def ingest(
         self,
         source: Source,
@@ -234,6 +320,93 @@ class Memoir:
             return run.accept(accept)
         waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)
         return run.run(waiting) if waiting else run.tidy(translate)
+
+    def rewrite_in_background(self) -> None:
+        """Start a process that rewrites the book when that is due, as the hooks do. Returns at once."""
+        from memoir.rewrite.launch import wake
+
+        wake(self._layout)
+
+    def waiting(self) -> builtins.list[Waiting]:
+        """The recorded messages that the next rewrite will read, session by session."""
+        from memoir.rewrite.inbox import MODEL, RULES, Inbox
+
+        backlogs = Inbox(self._layout).waiting(MODEL if self.settings["model"] else RULES)
+        return [Waiting(one.session, m.role, m.text, m.time) for one in backlogs for m in one.messages]
+
+    # The book as a whole
+
+    def init(self) -> None:
+        """Create the book, or start the history of a directory that holds one. Any write does this too."""
+        with self._change("Start the book"):
+            pass
+
+    def make_default(self) -> None:
+        """Use this book wherever neither a path nor `MEMOIR_DIR` names another."""
+        make_default(self.path)
+
+    def doctor(self, *, fix: bool = False, call_model: bool = False) -> builtins.list[Check]:
+        """Check the book and its surroundings. `fix` mends what can be mended without loss or cost."""
+        from memoir.doctor import examine
+
+        return examine(self._layout, self.settings, fix, call_model)
+
+    def import_(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        category: str = "",
+        conf: str = "",
+        everywhere: bool = False,
+        dry_run: bool = False,
+    ) -> Imported:
+        """Move in from another memory's file or folder. Doing it twice adds nothing twice."""
+        from memoir.transfer.importing import import_path
+
+        return import_path(
+            self._layout,
+            self.settings,
+            Path(path),
+            category=category,
+            conf=conf,
+            everywhere=everywhere,
+            dry_run=dry_run,
+            who=self._who,
+        )
+
+    def export(self, *, markdown: bool = False) -> str:
+        """Book and archive as the text of one JSON or Markdown file."""
+        from memoir.transfer.exporting import export
+
+        return export(self._readable(), markdown=markdown)
+
+    def export_block(self, file: str | os.PathLike[str], *, keep: bool | None = None) -> bool:
+        """Write the book as a marked block into a file such as AGENTS.md. Returns whether memoir keeps it current."""
+        from memoir.store.blocks import write_block
+
+        return write_block(self._readable(), self.settings, Path(file), keep)
+
+    def sync(self, remote: str = "", *, interactive: bool = False) -> Synced:
+        """Merge the book with its copies through a git remote. Only if `interactive` may git ask for a password."""
+        from memoir.sync.run import sync
+
+        return sync(self._layout, self.settings, remote, who=self._who, interactive=interactive)
+
+    def purge(self, id_or_text: str, *, confirm: Callable[[PurgePlan], bool] | None = None) -> Purged:
+        """Erase an entry from the book, its history and all state, for good.
+
+        `confirm` is first shown what would be erased. If it returns False, this raises Refused.
+        """
+        from memoir.history.purge import purge_entry
+
+        return purge_entry(self._readable(), self.settings, id_or_text, confirm=confirm, who=self._who)
+
+    def _completed(self, query: str) -> str:
+        """The query, with the words of the book that its unfinished last word may become."""
+        last = fold(query.rpartition(" ")[2])
+        if len(last) < 2 or not last.isalnum():
+            return query
+        return " ".join([query, *read_index(self._layout, lambda index: index.terms_from(last, _COMPLETIONS))])
 
     def _readable(self) -> Layout:
         if os.path.exists(self._layout.journal):

@@ -58,7 +58,12 @@ class Session:
     @property
     def role(self) -> str:
         """`owner` or `stranger`."""
-        return "owner" if is_owner(self._layout, self._known_identity()) else "stranger"
+        return "owner" if is_owner(self._layout, self.identity) else "stranger"
+
+    @property
+    def identity(self) -> Identity | None:
+        """Who is in this session, if anyone has said so."""
+        return self._identity or read_mark(self._layout, self.id) or self._unmarked
 
     def context(
         self,
@@ -102,16 +107,17 @@ class Session:
             note_hits(self._layout, found.on_topic, now)
             if shell and message:
                 note_turn(self._layout, self.id, shell.id, now)
-        about = injection.BASE * opens
+        about = injection.BASE if opens else ""
         if shell:
             return Context(shells.BASE, shell.prompt, "\n\n".join(filter(None, [about, found.text])), found.entries)
         return Context(about, "", found.text, found.entries)
 
-    def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> None:
+    def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> bool:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
 
         A message may name its own sender with the keys `channel` and `user`. What a stranger says,
         and the answer to it, is left out. The rules take plain statements into the book at once.
+        Returns whether anything was added.
         """
         from memoir.hosts.turns import new_turns
 
@@ -126,15 +132,18 @@ class Session:
                 fields = record if isinstance(record, Mapping) else {}
                 named = fields.get("channel"), fields.get("user", fields.get("userId"))
                 owned = default if named == (None, None) else self._is_owner(named[0] or channel, named[1])
-            said += [one] if one and owned else []
+            if one and owned:
+                said.append(one)
         if not said:
-            return
+            return False
         if self._accept(lambda state: new_turns(said, state, now)):
             self._rewriter().capture(self.id)
-        elif not self._settings["enabled"] and self._layout.state.exists():
+            return True
+        if not self._settings["enabled"] and self._layout.state.exists():
             # Or a later call with the whole history would record what was said while memoir was off.
             with session_state(self._layout, self.id) as state:
                 new_turns(said, state, now)
+        return False
 
     def flush(self) -> "Report":
         """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
@@ -216,12 +225,9 @@ class Session:
             note_turn(self._layout, self.id, None, time.time())
         return bool(messages)
 
-    def _known_identity(self) -> Identity | None:
-        return self._identity or read_mark(self._layout, self.id) or self._unmarked
-
     def _is_owner(self, channel: str | None, user: str | None) -> bool:
         """Of the sender named or, if none is, of the session."""
-        known = self._known_identity()
+        known = self.identity
         if channel is None and user is None:
             return not self._stranger_spoke and is_owner(self._layout, known)
         return is_owner(self._layout, checked_identity(known.channel if known and channel is None else channel, user))

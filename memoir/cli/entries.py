@@ -208,7 +208,7 @@ def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:
     else:
         typer.echo(entry_line(entry))
     if entry.pin:
-        from memoir.status import pin_warnings
+        from memoir.facets.status import pin_warnings
 
         for warning in pin_warnings([e.category for e in memory.list() if e.pin and e.category == entry.category]):
             tell(f"Warning: {warning}.")

@@ -11,7 +11,7 @@ import pytest
 from helpers import git, texts
 
 from memoir import watch
-from memoir.watch import settled_changes
+from memoir.facets.watching import settled_changes
 
 VIM = shutil.which("vim")
 needs_vim = pytest.mark.skipif(not VIM, reason="needs vim")

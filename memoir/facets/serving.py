@@ -1,0 +1,32 @@
+"""What memoir's own servers keep in a book. `memoir` does not export it."""
+
+import re
+import secrets
+from pathlib import Path
+
+from memoir.store.faults import log_fault
+from memoir.store.files import read_bytes, replace, storage_errors
+from memoir.store.layout import Layout
+from memoir.store.locks import locked
+
+
+def page_token(book: Path) -> str:
+    """The secret that opens the page and the HTTP API.
+
+    It outlasts the server, so that programs keep working. Deleting its file revokes it.
+    """
+    layout = Layout(book)
+    path = layout.state / "token"
+    with storage_errors(), locked(layout, "token"):
+        token = (read_bytes(path) or b"").decode("ascii", "replace").strip()
+        if not re.fullmatch(r"[\w-]{32,}", token, re.ASCII):
+            token = secrets.token_urlsafe(32)
+            path.touch(mode=0o600)
+            replace(path, token.encode() + b"\n")
+        path.chmod(0o600)
+    return token
+
+
+def report_fault(book: Path, source: str, cause: object) -> None:
+    """Log a failure that nobody was watching, for `memoir status` and `memoir doctor` to show. Never raises."""
+    log_fault(Layout(book), source, cause)
