@@ -137,7 +137,9 @@ class Memoir:
             write_mark(self._layout, id, identity)
         return session
 
-    def preview(self, message: str = "", *, project: str | os.PathLike[str] | None = None, session: str = "") -> Context:
+    def preview(
+        self, message: str = "", *, project: str | os.PathLike[str] | None = None, session: str = ""
+    ) -> Context:
         """What the local owner's agent would be given in a new session. It leaves no trace.
 
         With `session` it goes on with that one instead: it leaves out what was given there, and marks the rest.

@@ -12,8 +12,8 @@ from memoir.book.parser import Page
 from memoir.doctor.copies import check_copies, originals
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput
-from memoir.settings import Settings
 from memoir.facets.status import MAX_PINS, pin_warnings
+from memoir.settings import Settings
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import read_content, to_page
 from memoir.store.transaction import transaction
