@@ -18,7 +18,7 @@ _FALSE = ("false", "0", "no")
 
 
 def escape(value: str, also: str = "") -> str:
-    """Character references for whatever could end the value or the comment."""
+    """The value with a character reference, such as `&#124;`, for whatever could end it or the comment."""
     unsafe = rf"&(?=#\d+;)|[|\r\n{also}]|(?<=--)!?>|<(?=!--)"
     return re.sub(unsafe, lambda match: "".join(f"&#{ord(c)};" for c in match[0]), value)
 
@@ -98,4 +98,7 @@ def write_comment(entry: Entry) -> str:
     # An unreadable value that was kept gives way to a readable one for the same key.
     written = {part.partition("=")[0] for part in parts} | {"pin"}
     extra = [part for part in entry.extra if part.partition("=")[0].strip().lower() not in written]
-    return f"<!-- memoir {' | '.join([*parts, *extra, *['pin'] * entry.pin])} -->"
+    parts += extra
+    if entry.pin:
+        parts.append("pin")
+    return f"<!-- memoir {' | '.join(parts)} -->"

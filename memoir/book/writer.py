@@ -168,7 +168,9 @@ class _Edit:
         for position, line in enumerate([*self.lines, ""]):
             if position in self.inserted and out and not out[-1].endswith(("\n", "\r")):
                 out[-1] += self.newline
-            out += [*self.inserted.get(position, ()), *([line] if line else [])]
+            out += self.inserted.get(position, ())
+            if line:
+                out.append(line)
         return self.page.bom + "".join(out)
 
 

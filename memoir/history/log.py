@@ -113,6 +113,20 @@ class History:
                 )
         return points
 
+    def restore(self, *ids: str) -> list[Entry]:
+        """Bring entries back from the archive or the history, or as they were before a model reworded them."""
+        with transaction(self._layout, self._settings, self._who) as draft:
+            draft.subject = "Restore"
+            return [self._restore(draft, id) for id in ids]
+
+    def headers(self, limit: int) -> list[Change]:
+        """The newest changes as their commit messages describe them. Quick, since `entries` and `writes` stay empty."""
+        return self._read(f"--max-count={limit}", files=False)
+
+    def has_hand_edits(self) -> bool:
+        """Whether a category file has been edited since memoir last committed it."""
+        return bool(self._edited_files())
+
     def _restore(self, draft: Draft, id: str) -> Entry:
         found = self.why(id)
         if found.exists and found.entry.archived:

@@ -13,10 +13,12 @@ from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded, encoded
 from memoir.store.layout import ORDER, list_lines
 from memoir.store.pages import page_of
+from memoir.store.planning import plan_writes
 from memoir.sync.weave import weave
 
 
 def revert(draft: Draft, change: Change) -> None:
+    """Take the change back in the draft. Where a later change touched the same thing, the later one stays."""
     pages = [write for write in change.writes if is_versioned_page(write.path)]
     before, after = ({e.id: e for c in change.entries if (e := getattr(c, side))} for side in ("before", "after"))
     current = draft.fetch([*before, *after])
@@ -48,16 +50,16 @@ def revert(draft: Draft, change: Change) -> None:
     else:
         for write in pages:
             _revert_prose(draft, write)
-    if not draft.writes():
+    if not plan_writes(draft):
         raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way")
 
 
 def _revert_prose(draft: Draft, write: Write) -> None:
-    """Merged line by line with what has happened to the file since."""
+    """Take back what the change did to the owner's prose, merged line by line with later edits to the file."""
     with suppress(InvalidInput):
         after, before = _page(write.path, write.after), _page(write.path, write.before)
         if any(page and page.has_prose for page in (after, before)):
-            planned = {one.path: one.after for one in draft.writes()}
+            planned = {one.path: one.after for one in plan_writes(draft)}
             now = _page(write.path, planned[write.path]) if write.path in planned else draft.load(write.path)
             if now and (woven := weave(after, before, now, now.entries)):
                 draft.replace_file(write.path, woven)

@@ -57,9 +57,11 @@ def commit_message(
     """Users' text is put on one line, behind a word of ours, so that it cannot pass for a trailer."""
     body = []
     for number, change in enumerate(changes):
-        shown = number < _LISTED_ENTRIES and change.kind not in _NO_TEXT
-        body.append(f"{change.kind} {change.entry.id}: {shorten(mask(change.entry.text), 400) * shown}")
-        body += [f"  said: {one_line(change.said)}"] * bool(change.said)
+        is_quoted = number < _LISTED_ENTRIES and change.kind not in _NO_TEXT
+        text = shorten(mask(change.entry.text), 400) if is_quoted else ""
+        body.append(f"{change.kind} {change.entry.id}: {text}")
+        if change.said:
+            body.append(f"  said: {one_line(change.said)}")
     for guard, text, reason in overruled:
         body += [f"overruled by {guard}: {one_line(reason)}", f"  on: {shorten(mask(text), 120)}"]
     footer = [f"{key}: {shorten(mask(str(value)), 300)}" for key, value in trailers.items() if value != ""]

@@ -13,7 +13,6 @@ from memoir.store.index import Index, label_term, read_index
 from memoir.store.journal import Write
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.pages import Reader, read_content
-from memoir.store.planning import plan_writes
 from memoir.store.tombstones import Tombstone, parse_tombstones
 from memoir.text.compare import fingerprint
 from memoir.text.times import day_of, start_of
@@ -108,7 +107,8 @@ class Draft:
         wanted = fingerprint(text)
         near = (entry for id, entry in self.entries.items() if self.before.get(id) != entry)
         indexed = read_index(self.layout, lambda index: index.with_fingerprint(wanted))
-        current = [*self.peek(entry.id for entry in indexed).values(), *near]
+        unread = [entry for entry in indexed if entry.id not in self.before and entry.id not in self.entries]
+        current = [*unread, *(self.entries[entry.id] for entry in indexed if entry.id in self.entries), *near]
         return next((entry for entry in current if fingerprint(entry.text) == wanted and counts(entry)), None)
 
     def new_id(self, *seed: object) -> str:
@@ -176,10 +176,12 @@ class Draft:
         return compare(self.before, self.entries, self.causes)
 
     def writes(self) -> list[Write]:
+        from memoir.store.planning import plan_writes
+
         return plan_writes(self)
 
     def marks(self) -> dict[str, dict[str, Any]]:
-        """State that changes with the book, if it has."""
+        """The state file of moments and of memoir's own titles, by its name; nothing if it is up to date."""
         marks = {
             "moments": {id: self.moments[id] for id in self.book if id in self.moments},
             "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},

@@ -61,16 +61,18 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
 
     found = read_index(layout, find)
     if not found:
-        raise NotFound(f"no entry has the id{' or text' * by_text} {shorten(wanted, 80)!r}")
+        what = "id or text" if by_text else "id"
+        raise NotFound(f"no entry has the {what} {shorten(wanted, 80)!r}")
     if len(found) > 1:
         listed = "; ".join(f"{entry.id} {shorten(entry.text, 50)!r}" for entry in found[:_CANDIDATES])
-        raise InvalidInput(
-            f"{wanted!r} matches several entries, so give an id: {listed}" + "; …" * bool(found[_CANDIDATES:])
-        )
+        if len(found) > _CANDIDATES:
+            listed += "; …"
+        raise InvalidInput(f"{wanted!r} matches several entries, so give an id: {listed}")
     return found[0]
 
 
 def resolve(draft: Draft, wanted: str, by_text: bool = False) -> Entry:
+    """Like `look_up`, and the entry is read into the draft so that it can be changed."""
     id = look_up(draft.layout, wanted, by_text).id
     if not (found := draft.fetch([id])):
         raise NotFound(f"the entry {id} has just been removed")
@@ -88,6 +90,7 @@ def category_for(draft: Draft, wanted: str) -> Category:
 
 
 def placed(draft: Draft, entry: Entry, category: str, section: str) -> Entry:
+    """The entry in that category and section of the book. A section that exists keeps its own spelling."""
     name, section = category_for(draft, category).name, checked_label(section, "section")
     known = (e.section for e in draft.book.values() if e.category == name and fold(e.section) == fold(section))
     return entry._replace(category=name, section=next(known, section), archived=False)

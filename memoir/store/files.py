@@ -67,9 +67,10 @@ class Staged:
         # Windows refuses to replace a file for the moment that a reader or a virus scanner has it open.
         for pause in (0.02, 0.1, 0.5, 1.0) if os.name == "nt" else ():
             with suppress(PermissionError):
-                return os.replace(self.temporary, self.target)
+                os.replace(self.temporary, self.target)
+                return
             time.sleep(pause)
-        return os.replace(self.temporary, self.target)
+        os.replace(self.temporary, self.target)
 
     def discard(self) -> None:
         with suppress(OSError):

@@ -27,4 +27,5 @@ def buried(entries: Iterable[Entry], tombstones: Iterable[Tombstone]) -> Iterato
             if common == len(words[number]) == len(tombstone.hashes):
                 yield entry, tombstone
             elif entry.conf != "high" and 2 * common >= min(len(words[number]), len(tombstone.hashes)):
-                yield from [(entry, tombstone)] * tombstone.covers(entry.text)
+                if tombstone.covers(entry.text):
+                    yield entry, tombstone

@@ -32,7 +32,7 @@ _NO_PROMPT = {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "SSH_ASKPASS_REQUIR
 
 
 class Git:
-    """Its work tree is the book as last seen, so a commit holds exactly what its transaction wrote."""
+    """Runs git with `.memoir/seen` as its work tree, so that a commit holds exactly what its transaction wrote."""
 
     def __init__(self, layout: Layout, directory: Path) -> None:
         self._layout = layout
@@ -50,7 +50,7 @@ class Git:
         apart, inside = cls(layout, layout.state / "history.git"), cls(layout, layout.root / ".git")
         if (apart.directory / "HEAD").exists():
             return apart
-        return inside if inside._is_own() else None
+        return inside if inside.is_own() else None
 
     @classmethod
     def create(cls, layout: Layout) -> "Git | None":
@@ -74,8 +74,8 @@ class Git:
         _run(["git", "init", "--quiet", "--bare", "--template=", "--initial-branch=main", str(directory)], layout.root)
         return cls(layout, directory)
 
-    def _is_own(self) -> bool:
-        """Made by memoir, or a clone of a book: its first commit is memoir's."""
+    def is_own(self) -> bool:
+        """Whether memoir made this repository, or it is a clone of a book: one whose first commit is memoir's."""
         if (self.directory / "memoir").exists():
             return True
         with suppress(StorageError, OSError):

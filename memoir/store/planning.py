@@ -1,25 +1,21 @@
 """Which files a draft's changes touch, and what each should hold."""
 
-from typing import TYPE_CHECKING
-
 from memoir.book.links import pruned
 from memoir.book.merge import changed_ids
 from memoir.book.model import Category, Entries, Entry
 from memoir.book.names import ARCHIVE, place_of
 from memoir.book.writer import new_page, retitled, with_entries
+from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import FORGOTTEN, ORDER, in_order, list_lines
 from memoir.store.tombstones import parse_tombstones
 
-if TYPE_CHECKING:
-    from memoir.store.draft import Draft
-
 # An archive file is continued in another past this size, so that archiving never gets slower.
 ARCHIVE_FILE_ENTRIES = 500
 
 
-def plan_writes(draft: "Draft") -> list[Write]:
+def plan_writes(draft: Draft) -> list[Write]:
     writes = []
     for path, text in (_page_texts(draft) | _list_texts(draft) | draft.replaced).items():
         if path in draft.pages:
@@ -31,7 +27,7 @@ def plan_writes(draft: "Draft") -> list[Write]:
     return writes
 
 
-def _page_texts(draft: "Draft") -> dict[str, str | None]:
+def _page_texts(draft: Draft) -> dict[str, str | None]:
     changed = changed_ids(draft.before, draft.entries) | (draft.stamp & draft.entries.keys())
     _prune_links(draft, changed)
     homes = dict(draft.homes)
@@ -52,7 +48,7 @@ def _page_texts(draft: "Draft") -> dict[str, str | None]:
     return texts | dict.fromkeys(gone)
 
 
-def _prune_links(draft: "Draft", changed: set[str]) -> None:
+def _prune_links(draft: Draft, changed: set[str]) -> None:
     linked = [entry for id in changed if (entry := draft.entries.get(id)) and entry.links]
     targets = draft.peek(link.target for entry in linked for link in entry.links)
     # The target may be in a file that cannot be read just now.
@@ -61,21 +57,22 @@ def _prune_links(draft: "Draft", changed: set[str]) -> None:
         draft.entries[entry.id] = entry._replace(links=pruned(entry.links, entry.id, exists, draft.now))
 
 
-def _projects_of(draft: "Draft", name: str) -> dict[str, str]:
+def _projects_of(draft: Draft, name: str) -> dict[str, str]:
     return {section: key for (category, section), key in draft.projects.items() if category == name}
 
 
-def _archive_path(draft: "Draft", entry: Entry, sizes: dict[str, int]) -> str:
+def _archive_path(draft: Draft, entry: Entry, sizes: dict[str, int]) -> str:
+    """The first readable archive file of the entry's category that has room. `sizes` counts the entry in."""
     number = 1
     while True:
-        path = f"{ARCHIVE}/{entry.category}{f'~{number}' if number > 1 else ''}.md"
+        path = f"{ARCHIVE}/{entry.category}.md" if number == 1 else f"{ARCHIVE}/{entry.category}~{number}.md"
         if sizes.get(path, 0) < ARCHIVE_FILE_ENTRIES and (path not in draft.files or draft.load(path)):
             sizes[path] = sizes.get(path, 0) + 1
             return path
         number += 1
 
 
-def _render(draft: "Draft", path: str, entries: Entries) -> str:
+def _render(draft: Draft, path: str, entries: Entries) -> str:
     name, archived = place_of(path)
     category = draft.categories.get(name, Category(name, name))
     page = draft.pages.get(path) or new_page(category._replace(description="") if archived else category, archived)
@@ -85,7 +82,7 @@ def _render(draft: "Draft", path: str, entries: Entries) -> str:
     return (retitled(page, category.title) if retitle else page).text
 
 
-def _list_texts(draft: "Draft") -> dict[str, str | None]:
+def _list_texts(draft: Draft) -> dict[str, str | None]:
     texts: dict[str, str | None] = {}
     if list(draft.categories) != draft.first_order:
         order = list_lines(draft.lists[ORDER])

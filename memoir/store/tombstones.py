@@ -20,7 +20,7 @@ class Tombstone(NamedTuple):
     @classmethod
     def of(cls, entry: Entry, time: float) -> "Tombstone":
         # An entry in another language than its sentence shares no word with the talk that could bring it back.
-        said = entry.said * (script_of(entry.said) != script_of(entry.text))
+        said = entry.said if script_of(entry.said) != script_of(entry.text) else ""
         return cls(entry.id, time, _hashed(entry.id, f"{entry.text} {said}".rstrip()))
 
     def to_line(self) -> str:
@@ -43,9 +43,9 @@ class Tombstone(NamedTuple):
 def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
     found = {}
     for line in lines:
-        id, time, *hashes = [*line.split(), ""] if " " not in line else line.split()
-        if time.replace(".", "", 1).isdecimal():
-            found[id] = Tombstone(id, float(time), frozenset(hashes))
+        match line.split():
+            case [id, time, *hashes] if time.replace(".", "", 1).isdecimal():
+                found[id] = Tombstone(id, float(time), frozenset(hashes))
     return found
 
 

@@ -17,6 +17,7 @@ from memoir.store.index import read_index
 from memoir.store.journal import Journal, Write
 from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
 from memoir.store.locks import locked
+from memoir.store.planning import plan_writes
 
 
 @contextmanager
@@ -42,6 +43,20 @@ def transaction(layout: Layout, settings: Settings, who: str, language: str = ""
         else:
             _commit(draft, who)
         refresh_blocks(layout, settings)
+
+
+def settled(layout: Layout, settings: Settings, language: str = "") -> Draft:
+    """Commit the owner's hand edits, and return the draft that a transaction would yield now.
+
+    The lock is released on return, so the draft is only for reading: nothing done to it is written.
+    """
+    require_enabled(settings)
+    with storage_errors(), locked(layout):
+        draft, _ = _settle(layout, settings)
+        refresh_blocks(layout, settings)
+        if _is_new(draft):
+            _start(draft, language)
+        return draft
 
 
 def commit_hand_edits(layout: Layout, settings: Settings) -> list[EntryChange]:
@@ -71,6 +86,7 @@ def finish_interrupted(layout: Layout) -> None:
 
 
 def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange]]:
+    """Finish a crashed write, commit hand edits, and return the book with those edits. The caller holds the lock."""
     values = settings.to_dict()
     require_enabled(values)
     journal.recover(layout)
@@ -80,7 +96,7 @@ def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange
     if not edits.accepted or _is_new(draft):
         return draft, []
     _ignore_private_files(draft)
-    writes = list({write.path: write for write in [*edits.accepted, *draft.writes()]}.values())
+    writes = list({write.path: write for write in [*edits.accepted, *plan_writes(draft)]}.values())
     subject = "Edit by hand" if layout.seen.exists() else "Open the book"
     message = commit_message(subject, edits.changes, [], {"By": "hand"})
     journal.commit(layout, Journal(message, writes, state=draft.marks()))
@@ -104,12 +120,14 @@ def _ignore_private_files(draft: Draft) -> None:
     theirs = content is not None and (draft.layout.root / ".git").exists()
     if missing and not theirs:
         kept = journal.decoded(content) or ""
-        draft.replace_file(GITIGNORE, kept + "\n" * (kept[-1:] not in "\n") + "\n".join(missing) + "\n")
+        if kept and not kept.endswith("\n"):
+            kept += "\n"
+        draft.replace_file(GITIGNORE, kept + "\n".join(missing) + "\n")
 
 
 def _commit(draft: Draft, who: str, since: dict[str, Write] | None = None) -> list[Write]:
     """`since` holds writes that were committed after the draft was read, and that it includes."""
-    writes = draft.writes()
+    writes = plan_writes(draft)
     for write in writes:
         if since and write.path in since:
             write.before = since[write.path].after
