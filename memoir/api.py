@@ -376,11 +376,11 @@ class Memoir:
             who=self._who,
         )
 
-    def export(self, *, markdown: bool = False) -> str:
-        """Book and archive as the text of one JSON or Markdown file."""
+    def export(self, file: str | os.PathLike[str] | None = None, *, markdown: bool = False) -> str:
+        """Book and archive as JSON or Markdown text. It is also written to `file`, which must not exist yet."""
         from memoir.transfer.exporting import export
 
-        return export(self._readable(), markdown=markdown)
+        return export(self._readable(), Path(file) if file else None, markdown=markdown)
 
     def export_block(self, file: str | os.PathLike[str], *, keep: bool | None = None) -> bool:
         """Write the book as a marked block into a file such as AGENTS.md. Returns whether memoir keeps it current."""

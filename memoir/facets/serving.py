@@ -17,14 +17,19 @@ def page_token(book: Path) -> str:
     """
     layout = Layout(book)
     path = layout.state / "token"
-    with storage_errors(), locked(layout, "token"):
-        token = (read_bytes(path) or b"").decode("ascii", "replace").strip()
-        if not re.fullmatch(r"[\w-]{32,}", token, re.ASCII):
-            token = secrets.token_urlsafe(32)
-            path.touch(mode=0o600)
-            replace(path, token.encode() + b"\n")
+    with storage_errors():
+        if not (token := _stored_token(path)):
+            with locked(layout, "token"):
+                token = _stored_token(path) or secrets.token_urlsafe(32)
+                path.touch(mode=0o600)
+                replace(path, token.encode() + b"\n")
         path.chmod(0o600)
     return token
+
+
+def _stored_token(path: Path) -> str:
+    token = (read_bytes(path) or b"").decode("ascii", "replace").strip()
+    return token if re.fullmatch(r"[\w-]{32,}", token, re.ASCII) else ""
 
 
 def report_fault(book: Path, source: str, cause: object) -> None:
