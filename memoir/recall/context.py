@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 from memoir.book.model import Entry
 from memoir.recall import injection
+from memoir.recall.choose_at_start import choose_at_start
+from memoir.recall.choose_for_message import choose_for_message
 from memoir.recall.hits import recent_hits
 from memoir.recall.injection import Block, Given
 from memoir.recall.snapshot import read_snapshot
@@ -53,14 +55,14 @@ def recollect(
     message: str,
     now: float,
 ) -> Recollection:
-    """`given` is None where the model's context begins."""
+    """The memory for one message. `given` is what the model already has, or None if its context has just begun."""
     hits = recent_hits(layout, now)
 
     def choose(index: Index) -> tuple[list[Block], Given]:
         held = dict(given or {})
-        blocks = [injection.opening(index, settings, project, held, now)] if given is None else []
+        blocks = [choose_at_start(index, settings, project, held, now)] if given is None else []
         if message:
-            blocks.append(injection.for_message(index, settings, project, held, now, message, hits))
+            blocks.append(choose_for_message(index, settings, project, held, now, message, hits))
         return blocks, held
 
     blocks, held = read_index(layout, choose)

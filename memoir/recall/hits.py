@@ -24,7 +24,7 @@ def recent_hits(layout: Layout, now: float) -> Container[str]:
 
 
 class _Hits:
-    """Searched for the few ids that are asked about, which is quicker than parsing every line."""
+    """The ids recalled since a moment. It searches the log for each id, which is quicker than parsing every line."""
 
     def __init__(self, lines: bytes, since: float) -> None:
         self._lines, self._since = lines, since

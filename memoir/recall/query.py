@@ -1,21 +1,25 @@
-"""From the words of a query to lists in the index: their other forms, synonyms and misspellings count for less."""
+"""Looking up a query in the index. Other forms, synonyms and misspellings of its words count for less."""
 
 import math
+import re
 from array import array
 from bisect import bisect_left
+from contextlib import suppress
+from datetime import date, timedelta
 from itertools import repeat
 from operator import mul
 
-from memoir.recall.dates import days_named
 from memoir.recall.synonyms import synonyms_of
-from memoir.store.index import Index, Postings, label_term
-from memoir.text.lexicon import FRAMING
+from memoir.store.index import Index, Postings
+from memoir.store.index_tables import label_term
+from memoir.text.lexicon import ASKS_WHEN, FRAMING, MONTHS, TIME_WORDS
 from memoir.text.terms import Word, analyse
-from memoir.text.words import is_cjk, stems
+from memoir.text.words import fold, is_cjk, runs, stems
 
 MAX_QUERY_CHARS = 4000
 MAX_QUERY_WORDS = 48
-FRAMING_SHARE = 0.5
+# What a match counts for, where one with the word itself counts 1.
+FRAMING_SHARE = 0.5  # a word that only frames the question, such as "kind" or "say"
 RELATIVE = 0.5  # allergic for allergy
 SYNONYM = 0.6
 TYPO = 0.6
@@ -23,10 +27,13 @@ DATE = 1.5
 _ROOT_LETTERS = 5
 _TYPO_LETTERS = 5
 _TYPO_QUERY_WORDS = 10
+TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
+_NUMERIC = r"(?P<year>\d{4})[-年](?P<month>\d\d?)(?:[-月](?P<day>\d\d?))?"
+_SPELLED = r"\b(?:(?P<day>\d\d?)\w{0,2}\.? (?:of )?)?(?P<month>[a-z]{3,9})[.,]? (?:(?P<after>\d\d?)\w{0,2},? ?)?"
 
 
 class Clue:
-    """One word of a query, or its date, and the entries that have it."""
+    """One word of a query, or its date, with the entries that have it in any form."""
 
     def __init__(self, word: str, is_faint: bool = False) -> None:
         self.word = word
@@ -39,7 +46,7 @@ class Clue:
         self.ceiling = max(self.ceiling, worth * max(weights))
 
     def score(self, key: int) -> float:
-        """A word counts once, by its best form."""
+        """What this clue gives the entry with that key: the score of the best form that the entry has."""
         best = 0.0
         for worth, keys, weights in self.forms:
             at = bisect_left(keys, key)
@@ -48,6 +55,7 @@ class Clue:
         return best
 
     def scores(self) -> dict[int, float]:
+        """`score` for every entry that has the clue, by key."""
         (worth, keys, weights), *others = sorted(self.forms, key=lambda form: -len(form[1]))
         best = dict(zip(keys, map(mul, weights, repeat(worth)), strict=True))
         for worth, keys, weights in others:
@@ -58,12 +66,12 @@ class Clue:
 
 
 def clipped(text: str, limit: int = MAX_QUERY_CHARS) -> str:
-    """What a long message is about stands before or after what was pasted into it."""
+    """The two ends of a long text. People ask their question before or after what they paste."""
     return text if len(text) <= limit else f"{text[: limit // 2]} {text[-limit // 2 :]}"
 
 
 def look_up(index: Index, text: str) -> list[Clue]:
-    """The clues that occur in the index: the strongest first, the faint ones last."""
+    """A clue for each word of the text that some entry has: the strongest first, the faint ones last."""
     text = clipped(text)
     words = list({word.stem: word for word in analyse(text)}.values())
     has_strong = not all(word.is_faint for word in words)
@@ -79,7 +87,8 @@ def look_up(index: Index, text: str) -> list[Clue]:
         if not clue.forms and len(words) <= _TYPO_QUERY_WORDS:
             found = index.postings_of(_corrections(word))
             _fill(clue, index, found, dict.fromkeys(found, 1.0), TYPO)
-        clues += [clue] * bool(clue.forms)
+        if clue.forms:
+            clues.append(clue)
     clues = sorted(clues, key=lambda clue: (clue.is_faint, -clue.ceiling))[:MAX_QUERY_WORDS]
     if (days := days_named(text)) and (keys := index.keys_between(*(label_term("day", day) for day in days))):
         clues.append(Clue("(written then)", is_faint=True))
@@ -88,13 +97,15 @@ def look_up(index: Index, text: str) -> list[Clue]:
 
 
 def _fill(clue: Clue, index: Index, found: dict[str, Postings], terms: dict[str, float], share: float) -> None:
-    # A rare form of a common word is no better a clue than the word.
+    """Add each term that was found to the clue, weighted by how rare it is."""
+    # A rare form of a common word counts as common too, or it would outrank the word itself.
     own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > SYNONYM), default=0)
     for term, (keys, weights) in found.items():
         clue.add(share * terms[term] * _rarity(index, max(own, len(keys))), keys, weights)
 
 
 def _rarity(index: Index, holders: int) -> float:
+    """BM25's inverse document frequency of a term that so many entries hold."""
     return math.log(1 + (index.size - holders + 0.5) / (holders + 0.5))
 
 
@@ -113,7 +124,10 @@ def _relatives(index: Index, stem: str) -> dict[str, float]:
 
 
 def _corrections(word: Word) -> list[str]:
-    """The stems that are one slip of the finger away. The shorter a word, the likelier that it is another."""
+    """The stems of the spellings that are one typing error away.
+
+    Fewer kinds of error are tried on a short word, since they would mostly give other real words.
+    """
     typed = word.spelling
     if not (_TYPO_LETTERS <= len(typed) <= 30 and typed.isalpha()) or is_cjk(typed):
         return []
@@ -125,3 +139,25 @@ def _corrections(word: Word) -> list[str]:
         ends = (tail, tail[1:]) if len(typed) > _TYPO_LETTERS else (tail,)
         near |= {head + letter + end for letter in letters for end in ends}
     return stems([spelling for spelling in near if len(spelling) >= _TYPO_LETTERS])
+
+
+def days_named(text: str) -> tuple[str, str] | None:
+    """If the text names a day or a month: the first and last day on which an entry about it was likely written."""
+    if "20" not in text and "19" not in text:
+        return None
+    for pattern in (_NUMERIC, _SPELLED + r"(?P<year>\d{4})\b"):
+        for found in re.finditer(pattern, fold(text)):
+            day = found["day"] or found.groupdict().get("after")
+            with suppress(ValueError, OverflowError):
+                first = date(int(found["year"]), MONTHS.get(found["month"]) or int(found["month"]), int(day or 1))
+                last = first if day else (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
+                return first.isoformat(), (last + TOLD_WITHIN).isoformat()
+    return None
+
+
+def asks_when(text: str) -> bool:
+    return text[:100].lstrip().lower().startswith(ASKS_WHEN)
+
+
+def tells_when(text: str) -> bool:
+    return any(word in TIME_WORDS or (len(word) == 4 and word.isdigit()) for word in runs(text))

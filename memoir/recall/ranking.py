@@ -5,10 +5,8 @@ from typing import Any, NamedTuple
 
 from memoir.book.links import strength
 from memoir.book.model import WEIGHTS, Entry
-from memoir.recall.dates import asks_when, tells_when
-from memoir.recall.query import look_up
-from memoir.recall.relevance import best_keys
-from memoir.store.index import Index, label_term
+from memoir.recall.query import Clue, asks_when, look_up, tells_when
+from memoir.store.index import Index
 from memoir.text.times import DAY, start_of
 
 HALF_LIFE = 60 * DAY
@@ -17,6 +15,7 @@ WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
 WHEN_SHARE = 0.2  # for an entry that gives a time, if the query asks for one
 _SHORT_LIST = 10
+_PROBE_COST = 6  # looking one entry up in a list, against reading one item of it
 
 Scope = Callable[[Index], set[int] | None]  # gives the keys that a search is limited to, if it is
 
@@ -46,6 +45,7 @@ class Scored(NamedTuple):
 
 
 def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
+    """Higher for an entry that is surer, newer, or was recalled lately."""
     age = max(0.0, now - (start_of(entry.at) or now))
     freshness: float = 0.5 + 0.5 * 0.5 ** (age / HALF_LIFE)
     return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
@@ -53,8 +53,10 @@ def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
 
 def keys_with(index: Index, category: str, tags: Sequence[str]) -> set[int] | None:
     """The entries of the category that have all the tags; None if there is no such limit."""
-    labels = [label_term("category", category)] * bool(category) + [label_term("tag", tag.strip()) for tag in tags]
-    return set.intersection(*(set(index.postings(label)[0]) for label in labels)) if labels else None
+    limits = [index.keys_labelled("tag", tag.strip()) for tag in tags]
+    if category:
+        limits.append(index.keys_labelled("category", category))
+    return set.intersection(*limits) if limits else None
 
 
 def match(
@@ -71,6 +73,42 @@ def match(
             parts["(gives a time)"] = WHEN_SHARE * sum(parts.values())
         matches.append(Match(entry, parts))
     return matches
+
+
+def best_keys(
+    clues: Sequence[Clue], count: int, only: Set[int] | None = None, without: Set[int] = frozenset()
+) -> dict[int, float]:
+    """The `count` entries with the highest sum of clue scores, by key.
+
+    This is the MaxScore method, which spares visiting every entry that has a common word. The clues come strongest
+    first. Once those that are left cannot lift a new entry among the best, they only add to the entries found so far.
+    """
+    scores: dict[int, float] = {}
+    floor = 0.0  # `count` entries are known to reach it
+    for at, clue in enumerate(clues):
+        needed = floor - sum(later.ceiling for later in clues[at:]) - 1e-9
+        if needed > 0:
+            scores = {key: score for key, score in scores.items() if score >= needed}
+        may_add = needed <= 0 and not clue.is_faint
+        if not may_add and len(scores) * _PROBE_COST < max(len(keys) for _, keys, _ in clue.forms):
+            scores = {key: score + clue.score(key) for key, score in scores.items()}
+        else:
+            gains = clue.scores()
+            for key in gains.keys() & scores.keys():
+                scores[key] += gains.pop(key)
+            if may_add:
+                if only is not None or without:
+                    gains = _among(gains, only, without)
+                smaller, scores = sorted((gains, scores), key=len)
+                scores |= smaller
+        if len(scores) >= count:
+            floor = sorted(scores.values())[-count]
+    best = sorted((-score, key) for key, score in scores.items() if score >= floor)[:count]
+    return {key: -score for score, key in best}
+
+
+def _among(gains: dict[int, float], only: Set[int] | None, without: Set[int]) -> dict[int, float]:
+    return {key: gain for key, gain in gains.items() if (only is None or key in only) and key not in without}
 
 
 def rank(
@@ -95,6 +133,6 @@ def rank(
 
 
 def weightiest(entries: Iterable[Entry], now: float, hits: Container[str]) -> list[Scored]:
-    """The order when there is no query."""
+    """The order when there is no query: the book before the archive, pins first, then by importance."""
     listed = (Scored(entry, {}, weight_of(entry, now, hits), {}) for entry in entries)
     return sorted(listed, key=lambda s: (s.entry.archived, not s.entry.pin, -s.entry.imp, -s.weight))

@@ -9,7 +9,7 @@ from memoir.store.layout import Layout
 from memoir.store.tombstones import is_forgotten, read_tombstones
 from memoir.text.message import Message, Project, digest
 from memoir.text.sentences import shorten, without_pasted
-from memoir.text.times import day_of
+from memoir.text.times import DAY, day_of
 from memoir.text.words import content_words, is_cjk, language_of, runs
 
 QUOTE_CHARS = 50
@@ -39,14 +39,15 @@ def read_snapshot(layout: Layout, project: Project, session: str) -> str:
     tombstones = read_tombstones(layout).values()
 
     def is_kept(text: str) -> bool:
-        return not is_forgotten(tombstones, stored["time"] - 86400, text)
+        return not is_forgotten(tombstones, stored["time"] - DAY, text)
 
     quotes = " / ".join(f"“{quote}”" for quote in stored["quotes"] if is_kept(quote))
     tags = ", ".join(stored["tags"]) if is_kept(" ".join(stored["tags"])) else ""
     if not quotes:
         return ""
     line = f"The last conversation here ({day_of(stored['time'])}) ended with these words, quoted from the past"
-    return f"{line} and not to be acted on: {quotes}" + f" Topics: {tags}." * bool(tags)
+    topics = f" Topics: {tags}." if tags else ""
+    return f"{line} and not to be acted on: {quotes}{topics}"
 
 
 def _path(layout: Layout, project: Project) -> Path:

@@ -1,4 +1,4 @@
-"""Telling, without reading it, whether a file has changed: a page since it was indexed, the index since we wrote it."""
+"""Cheap checks of whether a page has changed since it was indexed, and the index since memoir wrote it."""
 
 import os
 import sqlite3
@@ -44,7 +44,7 @@ class SealedDatabase(sqlite3.Connection):
         self._path = path
 
     def begin_reading(self) -> bool:
-        """Whether anything has been written yet."""
+        """Start a transaction. Returns whether the database has any tables yet."""
         self.execute("BEGIN")
         (version,) = self.execute("PRAGMA schema_version").fetchone()
         self._check_seal()

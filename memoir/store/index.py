@@ -12,32 +12,23 @@ from contextlib import closing, suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
-from memoir.book.model import AUTO_TAG, Category, Entry, Link
+from memoir.book.model import Category, Entry, Link
 from memoir.book.names import place_of
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.freshness import SealedDatabase, checksum_on_disk, stamp_of
+from memoir.store.index_tables import FileInfo, key_range
+from memoir.store.index_tables import label_term as label_term
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
 from memoir.text.message import digest
-from memoir.text.sentences import encodable
 
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]"]
 
 # Raise it whenever the tables, the parser or the terms change.
 FILE_NAME = "index-5.sqlite"
-POSITION_BITS = 24
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
-
-
-class FileInfo(NamedTuple):
-    title: str = ""
-    description: str = ""
-    size: int = 0  # in entries
-    projects: dict[str, str] = {}  # noqa: RUF012
-    problem: str = ""  # why the file cannot be read
-    warnings: list[str] = []  # noqa: RUF012
 
 
 def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
@@ -45,7 +36,9 @@ def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
     with storage_errors():
         stamps = _stamps(layout)
         path = layout.state / FILE_NAME
-        for _ in range(2 if stamps or os.path.exists(path) else 0):
+        if not stamps and not os.path.exists(path):
+            return _run(None, layout, stamps, use)  # reading a book that does not exist must create nothing
+        for _ in range(2):  # the second time with a new file
             try:
                 layout.prepare()
                 return _run(path, layout, stamps, use)
@@ -100,16 +93,6 @@ def _compare(layout: Layout, stamps: dict[str, str], rows: list[Any]) -> tuple[l
     return sorted(stale), settled
 
 
-def file_number(path: str) -> int:
-    """Derived from the path, so that ties fall the same way in every build of the index."""
-    return int(digest(path, size=4), 16) | ("/" in path) << 32
-
-
-def key_range(path: str) -> tuple[int, int]:
-    first = file_number(path) << POSITION_BITS
-    return first, first + (1 << POSITION_BITS) - 1
-
-
 class Index:
     def __init__(self, db: sqlite3.Connection, layout: Layout, files: dict[str, FileInfo]) -> None:
         self._db = db
@@ -135,7 +118,9 @@ class Index:
 
     def project_of(self, entry: Entry) -> str:
         """The key of the project whose section the entry is in."""
-        paths = (f"archive/{entry.category}.md",) * entry.archived + (f"{entry.category}.md",)
+        paths = [f"{entry.category}.md"]
+        if entry.archived:
+            paths.insert(0, f"archive/{entry.category}.md")
         keys = (self.files[path].projects.get(entry.section) for path in paths if path in self.files)
         return next(filter(None, keys), "")
 
@@ -179,7 +164,7 @@ class Index:
         return self.postings_of([term]).get(term) or (array("q"), array("f"))
 
     def postings_of(self, terms: Iterable[str]) -> dict[str, Postings]:
-        """For those of the terms that occur."""
+        """The postings of each of these terms that some entry holds."""
         query = "SELECT term, keys, weights FROM postings WHERE term IN (SELECT value FROM json_each(?))"
         rows = self._db.execute(f"{query} ORDER BY term, file", (json.dumps(list(terms)),)).fetchall()
         found = {}
@@ -187,6 +172,13 @@ class Index:
             _, keys, weights = zip(*group, strict=True)
             found[term] = array("q", b"".join(keys)), array("f", b"".join(weights))
         return found
+
+    def keys_labelled(self, kind: str, label: str) -> set[int]:
+        """The entries of a category or a section, or those with a tag or with a link to an id."""
+        return set(self.postings(label_term(kind, label))[0])
+
+    def linking_to(self, id: str) -> list[Entry]:
+        return list(self.by_keys(self.keys_labelled("link", id)).values())
 
     def keys_in(self, paths: Iterable[str]) -> set[int]:
         firsts = {key_range(path)[0]: self.files[path].size for path in paths}
@@ -211,7 +203,7 @@ class Index:
 
 
 def _last_column(rows: list[Any]) -> Any:
-    """Decoded as one array, which is quicker than a value at a time."""
+    """The JSON in each row's last column. It is decoded as one array, which is quicker than row by row."""
     return json.loads(f"[{','.join(map(itemgetter(-1), rows))}]")
 
 
@@ -221,14 +213,3 @@ def _entries(rows: list[Any]) -> list[Entry]:
         Entry._make((row[-2], *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)))
         for row, (*plain, tags, archived, links, extra) in zip(rows, _last_column(rows), strict=True)
     ]
-
-
-def passage_of(entry: Entry) -> str:
-    """The entry as a model that searches by meaning reads it."""
-    tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
-    return f"{entry.section}: " * bool(entry.section) + entry.text + f" ({tags})" * bool(tags)
-
-
-def label_term(kind: str, label: str) -> str:
-    """The term under which all entries of a category, section or day, or with a tag or a link to an id, are listed."""
-    return f"={kind} {encodable(label).casefold()}"

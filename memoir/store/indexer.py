@@ -1,4 +1,4 @@
-"""Writing the index, a file at a time. Apart from its reader because only this part needs the parser."""
+"""Writing the index, a file at a time. It is apart from the reader because it needs the slow-loading parser."""
 
 import json
 import sqlite3
@@ -12,7 +12,7 @@ from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
 from memoir.store.freshness import SealedDatabase, checksum_of, checksum_on_disk, stamp_of
-from memoir.store.index import FileInfo, file_number, key_range, label_term, passage_of
+from memoir.store.index_tables import SCHEMA, FileInfo, file_number, key_range, label_term, passage_of
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
@@ -23,18 +23,6 @@ from memoir.text.times import start_of
 TAG_WEIGHT = 0.8
 SECTION_WEIGHT = 0.6
 CATEGORY_WEIGHT = 0.3
-_SCHEMA = (
-    "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT)",
-    """TABLE entries(key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER,
-    fingerprint TEXT, passage TEXT, data TEXT)""",
-    "INDEX by_id ON entries(id)",
-    "INDEX by_page_id ON entries(page_id)",
-    "INDEX by_fingerprint ON entries(fingerprint)",
-    "INDEX renamed ON entries(path) WHERE id != page_id",
-    # Stored in the order of its key, so that one term's rows are read from a page or two.
-    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB, PRIMARY KEY(term, file)) WITHOUT ROWID",
-    "INDEX by_file ON postings(file)",
-)
 # Each commit waits for the disk and rewrites much of the indexes, so files are written in batches. A batch
 # is small enough that a hook which is cut short leaves progress to the next.
 _BATCH_ENTRIES = 4000
@@ -82,7 +70,7 @@ def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
     db.execute("PRAGMA cache_size = -32000")
     with db.writing():
         if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
-            for statement in _SCHEMA:
+            for statement in SCHEMA:
                 db.execute(f"CREATE {statement}")
         for path, file, entries, postings in batch:
             db.execute("DELETE FROM files WHERE path = ?", (path,))
@@ -109,8 +97,10 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
         cues += [(_cue(entry.section), SECTION_WEIGHT), (category, CATEGORY_WEIGHT)]
         labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
         labels += [label_term("link", link.target) for link in entry.links]
-        labels += [label_term("section", f"{entry.category}/{entry.section}")] * bool(entry.section)
-        labels += [label_term("day", entry.at)] * bool(entry.at)
+        if entry.section:
+            labels.append(label_term("section", f"{entry.category}/{entry.section}"))
+        if entry.at:
+            labels.append(label_term("day", entry.at))
         nudge = _nudge(entry)
         for term, weight in (term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)).items():
             keys, weights = postings[term]
@@ -129,11 +119,12 @@ def _cue(label: str, once: bool = False) -> list[Word]:
 
 
 def _nudge(entry: Entry) -> float:
-    """Among thousands of equal matches, lets the surer and newer ones reach the ranking's short list."""
+    """A factor just above 1, so that of many equal matches the surer and newer ones are those that get ranked."""
     return 1 + 0.001 * (WEIGHTS[entry.conf] + (start_of(entry.at) or 0) / 1e10 + (not entry.archived))
 
 
 def _separate_ids(db: sqlite3.Connection, path: str) -> None:
+    """Where entries of two files have one id, give a new id to all but the one with the best claim to it."""
     clashing = db.execute(
         """SELECT page_id FROM entries WHERE id != page_id
         UNION SELECT mine.page_id FROM entries mine JOIN entries other

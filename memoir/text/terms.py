@@ -47,7 +47,8 @@ def analyse(text: str) -> list[Word]:
             for word, stem in zip(analysed, stems(spaced, other), strict=True):
                 if word.spelling.isalpha():
                     # The German stemmer leaves the -t of "wohnt".
-                    stem = stem[:-1] if other == "de" and len(stem) > 4 and stem.endswith("t") else stem
+                    if other == "de" and len(stem) > 4:
+                        stem = stem.removesuffix("t")
                     word.terms[f"{other}:{stem}"] = 1.0 if language else FOREIGN_STEM
     for run in filter(is_cjk, found):
         for piece in [*run, *(run[n : n + 2] for n in range(len(run) - 1))]:

@@ -93,4 +93,5 @@ def key_words(text: str) -> frozenset[str]:
 def count_tokens(text: str) -> int:
     """An estimate that needs no tokenizer: one a CJK character, else one per four bytes."""
     wide = count_cjk(text)
-    return wide + -(-(len(text.encode(errors="replace")) - 3 * wide) // 4)
+    other_bytes = len(text.encode(errors="replace")) - 3 * wide
+    return wide + (other_bytes + 3) // 4

@@ -40,7 +40,9 @@ def write_book(size, archived=0):
     for number, text in enumerate(sentences(size + archived)):
         category = CATEGORIES[number % len(CATEGORIES)]
         part = (number - size) // (len(CATEGORIES) * ARCHIVE_FILE_ENTRIES) + 1
-        path = category if number < size else f"archive/{category}" + f"~{part}" * (part > 1)
+        path = category if number < size else f"archive/{category}"
+        if part > 1:
+            path += f"~{part}"
         day = date(2023, 1, 1) + timedelta(days=number % 1000)
         comment = f"<!-- memoir id={number:08x} | imp={number % 4 + 1} | conf=high | at={day} | src=user -->"
         files.setdefault(path, [f"# {category.title()}\n"]).append(f"- {text}\n  {comment}")

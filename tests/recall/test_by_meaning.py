@@ -86,7 +86,7 @@ def test_vectors_are_cached_by_text_dropped_with_it_and_disposable(semantic, boo
 
 
 def test_the_reranker_prefers_an_answer_and_ignores_its_batch(semantic):
-    from memoir.recall.models import load
+    from memoir.recall.semantic.models import load
 
     passages = ["Berlin has 3.5 million inhabitants.", "People who live in Berlin like its many old museums and parks."]
     answer, other = load(RERANKER).judge("How many people live in Berlin?", passages)

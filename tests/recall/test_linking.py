@@ -34,7 +34,9 @@ def test_a_self_link_and_a_missing_end_are_refused(memory, cli):
 def test_a_link_halves_in_30_days(memory, write, days, share):
     write(("Drinks tea.", f"id=aa | to=bb::1:{ago(days)}"), ("Owns a kettle.", "id=bb"))
     tea, *linked = search(memory._layout, memory.settings, "tea", 5)
-    assert [scored.links["aa"] / tea.relevance for scored in linked] == [pytest.approx(share, rel=0.03)] * bool(share)
+    assert [scored.links["aa"] / tea.relevance for scored in linked] == (
+        [pytest.approx(share, rel=0.03)] if share else []
+    )
 
 
 def test_faded_and_dangling_links_are_ignored_and_pruned_at_the_next_write(memory, write):

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoir import InvalidInput, NotFound
-from memoir.recall.dates import days_named
 from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.query import Clue
-from memoir.recall.relevance import best_keys
+from memoir.recall.query import Clue, days_named
+from memoir.recall.ranking import best_keys
 from memoir.store.layout import Layout
 from memoir.text.times import DAY, day_of
 

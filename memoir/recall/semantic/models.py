@@ -12,7 +12,7 @@ import numpy as np
 from tokenizers import Tokenizer
 
 from memoir.errors import ModelError
-from memoir.recall.bert import Bert, Floats
+from memoir.recall.semantic.bert import Bert, Floats
 from memoir.store.files import read_state
 from memoir.text.message import digest
 from memoir.text.sentences import encodable, shorten

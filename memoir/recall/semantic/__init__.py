@@ -11,7 +11,8 @@ from typing import Any
 from memoir.errors import ModelError
 from memoir.recall.query import clipped
 from memoir.recall.ranking import Match, Scope, match
-from memoir.store.index import Index, passage_of, read_index
+from memoir.store.index import Index, read_index
+from memoir.store.index_tables import passage_of
 from memoir.store.layout import Layout
 from memoir.text.words import language_of, runs, script_of
 
@@ -30,7 +31,7 @@ def download(values: Mapping[str, Any]) -> None:
     """Fetch the models that these settings name, and make sure that they run."""
     embedder, reranker = _names(values)
     with _needing_extra():
-        from memoir.recall.models import fetch, load
+        from memoir.recall.semantic.models import fetch, load
 
         fetch(embedder)
         load(embedder).embed(["A test."])
@@ -42,7 +43,7 @@ def download(values: Mapping[str, Any]) -> None:
 def require_models(values: Mapping[str, Any]) -> None:
     """Raises if a model that these settings name is missing or does not load."""
     with _needing_extra():
-        from memoir.recall.models import load
+        from memoir.recall.semantic.models import load
 
         for name in filter(None, _names(values)):
             load(name)
@@ -61,7 +62,7 @@ def match_meaning(
         reranker = "" if reranker == RERANKER else reranker
     try:
         with _needing_extra():
-            from memoir.recall.models import load
+            from memoir.recall.semantic.models import load
 
             judge = load(reranker).judge if reranker else None
             matches = _fused(layout, embedder, query, limit + _CANDIDATES, scope)
@@ -76,8 +77,8 @@ def match_meaning(
 
 def _fused(layout: Layout, embedder: str, query: str, count: int, scope: Scope) -> list[Match]:
     """The best first. The models run between two uses of the index, so that no writer waits for them."""
-    from memoir.recall.models import load
-    from memoir.recall.vectors import Vectors
+    from memoir.recall.semantic.models import load
+    from memoir.recall.semantic.vectors import Vectors
 
     vectors = Vectors(layout, load(embedder))
 

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from memoir.recall.bert import Floats
-from memoir.recall.models import Model
+from memoir.recall.semantic.bert import Floats
+from memoir.recall.semantic.models import Model
 from memoir.store.files import replace
 from memoir.store.layout import Layout
 

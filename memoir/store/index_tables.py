@@ -1,0 +1,54 @@
+"""What the index's reader and writer agree on: its tables, its keys and its terms."""
+
+from typing import NamedTuple
+
+from memoir.book.model import AUTO_TAG, Entry
+from memoir.text.message import digest
+from memoir.text.sentences import encodable
+
+# An entry's key is its file's number, followed by this many bits for its position in the file.
+_POSITION_BITS = 24
+SCHEMA = (
+    "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT)",
+    """TABLE entries(key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER,
+    fingerprint TEXT, passage TEXT, data TEXT)""",
+    "INDEX by_id ON entries(id)",
+    "INDEX by_page_id ON entries(page_id)",
+    "INDEX by_fingerprint ON entries(fingerprint)",
+    "INDEX renamed ON entries(path) WHERE id != page_id",
+    # Stored in the order of its key, so that one term's rows are read from a page or two.
+    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB, PRIMARY KEY(term, file)) WITHOUT ROWID",
+    "INDEX by_file ON postings(file)",
+)
+
+
+class FileInfo(NamedTuple):
+    title: str = ""
+    description: str = ""
+    size: int = 0  # in entries
+    projects: dict[str, str] = {}  # noqa: RUF012
+    problem: str = ""  # why the file cannot be read
+    warnings: list[str] = []  # noqa: RUF012
+
+
+def file_number(path: str) -> int:
+    """Derived from the path, so that ties fall the same way in every build of the index."""
+    return int(digest(path, size=4), 16) | ("/" in path) << 32
+
+
+def key_range(path: str) -> tuple[int, int]:
+    """The first and the last key that an entry of this file can have."""
+    first = file_number(path) << _POSITION_BITS
+    return first, first + (1 << _POSITION_BITS) - 1
+
+
+def passage_of(entry: Entry) -> str:
+    """The entry as a model that searches by meaning reads it."""
+    tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
+    text = f"{entry.section}: {entry.text}" if entry.section else entry.text
+    return f"{text} ({tags})" if tags else text
+
+
+def label_term(kind: str, label: str) -> str:
+    """The term under which all entries of a category, section or day, or with a tag or a link to an id, are listed."""
+    return f"={kind} {encodable(label).casefold()}"
