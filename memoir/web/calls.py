@@ -1,4 +1,4 @@
-"""From a request to a plain function and back: limits, JSON, the fields' types, and errors as statuses."""
+"""Runs a plain function as a route: checks the request's size and fields, and turns errors into HTTP statuses."""
 
 import json
 import re
@@ -14,9 +14,8 @@ from starlette.routing import Route
 from memoir.api import Memoir
 from memoir.companion.avatars import TooLarge
 from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFound, Refused
+from memoir.facets.serving import report_fault
 from memoir.settings import require_enabled
-from memoir.store.faults import log_fault
-from memoir.store.layout import Layout
 from memoir.text.sentences import shorten
 
 JSON = ("application/json",)
@@ -39,20 +38,18 @@ TEXTS = Kind("a list of texts", lambda value: isinstance(value, list) and all(ma
 
 @dataclass(frozen=True)
 class Call:
+    """One request, with the book that it is for."""
+
     memory: Memoir
     request: Request
     content: bytes
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(self.memory.path)
-
     def part(self, name: str) -> str:
-        """Of the path."""
+        """What stands for `{name}` in the route's path."""
         return str(self.request.path_params[name])
 
     def text(self, name: str) -> str:
-        """From the query, like `number` and `flag`."""
+        """A field of the query string. `number` and `flag` read it too."""
         return self.request.query_params.get(name, "")
 
     def number(self, name: str, default: int) -> int:
@@ -75,7 +72,7 @@ class Call:
         return body
 
     def fields(self, required: Mapping[str, Kind] | None = None, /, **optional: Kind) -> dict[str, Any]:
-        """The body, checked. A null counts as left out."""
+        """The fields of the JSON body, each checked against its kind. A null counts as left out."""
         body, kinds = self.body(), {**(required or {}), **optional}
         for name, value in body.items():
             if name not in kinds:
@@ -117,7 +114,7 @@ def route(endpoint: Endpoint, memory: Memoir) -> Route:
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         is_accepted = {media_type, media_type.partition("/")[0] + "/"} & set(endpoint.accepts)
         if (content or media_type) and endpoint.method != "GET" and not is_accepted:
-            wanted = " or ".join(kind + "*" * kind.endswith("/") for kind in endpoint.accepts)
+            wanted = " or ".join(f"{kind}*" if kind.endswith("/") else kind for kind in endpoint.accepts)
             return failure(415, f"the Content-Type must be {wanted}")
         return await run_in_threadpool(_run, endpoint, Call(memory, request, content))
 
@@ -125,7 +122,7 @@ def route(endpoint: Endpoint, memory: Memoir) -> Route:
 
 
 async def _read(request: Request, limit: int) -> bytes | None:
-    """None as soon as the body is known to be too long."""
+    """The request's body, or None as soon as it is known to be over the limit."""
     if int(request.headers.get("content-length", 0)) > limit:
         return None
     content = bytearray()
@@ -146,5 +143,5 @@ def _run(endpoint: Endpoint, call: Call) -> Response:
         return failure(next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500), str(error))
     except Exception as error:
         cause = f"unexpected {type(error).__name__} in {endpoint.method} /api{endpoint.path}: {error}"
-        log_fault(call.layout, "page", cause)
+        report_fault(call.memory.path, "page", cause)
         return failure(500, cause)

@@ -1,4 +1,4 @@
-"""Who gets in: only a caller that has the book's token, and that no other site has sent."""
+"""Lets a request in only if it has the book's token and does not come from another site."""
 
 import re
 import secrets
@@ -8,15 +8,12 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from memoir.store.files import read_bytes, replace, storage_errors
-from memoir.store.layout import Layout
-from memoir.store.locks import locked
 from memoir.text.message import digest
 from memoir.text.times import DAY
 from memoir.web.calls import failure
 
 _COOKIE_LIFE = int(30 * DAY)
-# Any port, so that a forwarded one works. The name is what a page with a rebound DNS entry cannot forge.
+# Any port, so that a forwarded one works. Checking the name stops DNS rebinding.
 _HOST = re.compile(r"(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?", re.IGNORECASE)
 _HEADERS = {
     "Content-Security-Policy": (
@@ -31,19 +28,6 @@ _HEADERS = {
 }
 
 
-def book_token(layout: Layout) -> str:
-    """It outlasts the server, so that programs keep working. Deleting its file revokes it."""
-    path = layout.state / "token"
-    with storage_errors(), locked(layout, "token"):
-        token = (read_bytes(path) or b"").decode("ascii", "replace").strip()
-        if not re.fullmatch(r"[\w-]{32,}", token, re.ASCII):
-            token = secrets.token_urlsafe(32)
-            path.touch(mode=0o600)
-            replace(path, token.encode() + b"\n")
-        path.chmod(0o600)
-    return token
-
-
 class Gate:
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token
@@ -51,7 +35,7 @@ class Gate:
         self._ticket = ""
 
     def new_ticket(self) -> str:
-        """It can be traded for the cookie once."""
+        """A secret that opens the page in place of the token, but only once."""
         self._ticket = secrets.token_urlsafe(32)
         return self._ticket
 

@@ -8,9 +8,8 @@ from contextlib import suppress
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from memoir.store.faults import log_fault
-from memoir.store.layout import Layout
-from memoir.watch import settled_changes
+from memoir.api import Memoir
+from memoir.facets.serving import report_fault
 
 _ALSO_SHOWN = (
     ".settings.json",
@@ -23,13 +22,13 @@ _ALSO_SHOWN = (
 class Live:
     """One watcher for all streams. Changes that come faster than a stream is read are told as one."""
 
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
+    def __init__(self, memory: Memoir) -> None:
+        self._memory = memory
         self._stopped = threading.Event()
         self._streams: set[asyncio.Event] = set()
 
     def start(self) -> None:
-        changes = settled_changes(self._layout.root, self._stopped, _ALSO_SHOWN)
+        changes = self._memory.files.watch(self._stopped, _ALSO_SHOWN)
         threading.Thread(target=self._relay, args=(changes, asyncio.get_running_loop()), daemon=True).start()
 
     def stop(self) -> None:
@@ -62,4 +61,4 @@ class Live:
                 with suppress(RuntimeError):  # the loop has just closed
                     loop.call_soon_threadsafe(self._tell)
         except Exception as error:
-            log_fault(self._layout, "page", f"the page no longer sees changes at once: {error}")
+            report_fault(self._memory.path, "page", f"the page no longer sees changes at once: {error}")

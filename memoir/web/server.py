@@ -13,9 +13,9 @@ from starlette.routing import BaseRoute, Route
 
 from memoir.api import Memoir
 from memoir.errors import Refused
-from memoir.store.layout import Layout
+from memoir.facets.serving import page_token
 from memoir.web.calls import failure, route
-from memoir.web.gate import Gate, book_token
+from memoir.web.gate import Gate
 from memoir.web.live import Live
 from memoir.web.routes import categories, companion, entries, history, rewriting, sessions, settings
 
@@ -41,10 +41,9 @@ class PageServer(uvicorn.Server):
     """It listens from the moment it is made, so its address works as soon as it is known."""
 
     def __init__(self, memory: Memoir, port: int) -> None:
-        layout = Layout(memory.path)
-        token = book_token(layout)
+        token = page_token(memory.path)
         self._listener = _listen(port)
-        self._live = Live(layout)
+        self._live = Live(memory)
         self._gate = Gate(_application(memory, self._live), token)
         self.origin = f"http://{LOOPBACK}:{self._listener.getsockname()[1]}"
         self.address = f"{self.origin}/?token={token}"
@@ -62,7 +61,7 @@ class PageServer(uvicorn.Server):
         super().__init__(config)
 
     def single_use_address(self) -> str:
-        """For a browser's command line, which other users of the machine can read."""
+        """An address that works once, for a browser's command line: other users of the machine can read that."""
         return f"{self.origin}/?token={self._gate.new_ticket()}"
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -97,7 +96,7 @@ def _application(memory: Memoir, live: Live) -> Starlette:
 
 
 def _asset(path: str, file: Path) -> Route:
-    """From memory: the page asks for thirty small files, and a trip to a thread for each delays it."""
+    """Serves a file from memory: the page asks for thirty small files, and a trip to a thread for each delays it."""
     content = file.read_bytes()
 
     async def serve(_: Request) -> Response:

@@ -44,9 +44,10 @@ def make_book(root, archived):
         )
 
     for topic in TOPICS:
-        write(root / f"{topic}.md", 12 - (topic == "user"))
+        write(root / f"{topic}.md", 11 if topic == "user" else 12)
         for part in range(archived // 500 // len(TOPICS)):
-            write(root / "archive" / f"{topic}{f'~{part + 1}' * bool(part)}.md", 500)
+            name = f"{topic}~{part + 1}" if part else topic
+            write(root / "archive" / f"{name}.md", 500)
     memory = Memoir(root)
     memory.note("Keeps bees.")
     memory.settings.set("locale", "en")

@@ -1,14 +1,11 @@
 """The shells, their faces and their presence."""
 
-import time
 from hashlib import blake2b
 from typing import Any
 
 from starlette.responses import Response
 
-from memoir.companion.avatars import MAX_UPLOAD_BYTES, Avatar, read_avatar, set_avatar
-from memoir.companion.presence import read_presence
-from memoir.companion.shells import change_shell, read_shells
+from memoir.companion.avatars import MAX_UPLOAD_BYTES, Avatar
 from memoir.web.calls import TEXT, Call, Endpoint
 
 _PICTURES = ("image/", "application/octet-stream")
@@ -16,8 +13,8 @@ _PICTURES = ("image/", "application/octet-stream")
 
 def list_shells(call: Call) -> list[dict[str, Any]]:
     described = []
-    for shell in read_shells(call.layout, call.memory.settings["locale"]).values():
-        avatar = read_avatar(call.layout, shell.id)
+    for shell in call.memory.companion.shells():
+        avatar = call.memory.companion.avatar(shell.id)
         face = {"url": f"/api/avatars/{shell.id}?v={_version(avatar)}", "origin": avatar.origin}
         described.append(shell._asdict() | {"avatar": face})
     return described
@@ -26,18 +23,18 @@ def list_shells(call: Call) -> list[dict[str, Any]]:
 def change(call: Call) -> list[dict[str, Any]]:
     call.fields(name=TEXT, style=TEXT)
     # The body itself, since here a null means the default.
-    change_shell(call.layout, call.memory.settings, call.part("shell"), **call.body())
+    call.memory.companion.change(call.part("shell"), **call.body())
     return list_shells(call)
 
 
 def presence(call: Call) -> dict[str, Any]:
     values = call.memory.settings.to_dict()
-    now = read_presence(call.layout, values["locale"], time.time())
+    now = call.memory.companion.presence()
     return {"on": values["pet"] and values["enabled"], **now._asdict()}
 
 
 def show_avatar(call: Call) -> Response:
-    avatar = read_avatar(call.layout, call.part("shell"))
+    avatar = call.memory.companion.avatar(call.part("shell"))
     headers = {"ETag": f'"{_version(avatar)}"'}
     known = {tag.strip().removeprefix("W/") for tag in call.request.headers.get("if-none-match", "").split(",")}
     if known & {headers["ETag"], "*"}:
@@ -46,12 +43,12 @@ def show_avatar(call: Call) -> Response:
 
 
 def upload_avatar(call: Call) -> list[dict[str, Any]]:
-    set_avatar(call.layout, call.memory.settings, call.part("shell"), call.content)
+    call.memory.companion.set_avatar(call.part("shell"), call.content)
     return list_shells(call)
 
 
 def reset_avatar(call: Call) -> list[dict[str, Any]]:
-    set_avatar(call.layout, call.memory.settings, call.part("shell"), None)
+    call.memory.companion.set_avatar(call.part("shell"), None)
     return list_shells(call)
 
 

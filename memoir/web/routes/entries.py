@@ -4,12 +4,7 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memoir.recall.search import search
-from memoir.store.index import read_index
-from memoir.text.words import fold
 from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, reply
-
-_COMPLETIONS = 12
 
 
 def list_entries(call: Call) -> list[dict[str, Any]]:
@@ -18,25 +13,14 @@ def list_entries(call: Call) -> list[dict[str, Any]]:
 
 
 def recall(call: Call) -> list[dict[str, Any]]:
-    query, typing = call.text("query"), call.flag("typing")
-    found = search(
-        call.layout,
-        call.memory.settings,
-        _completed(call, query) if typing else query,
+    found = call.memory.recall(
+        call.text("query"),
         call.number("limit", 5),
-        call.text("category"),
-        call.request.query_params.getlist("tag"),
-        count_hits=not typing,
+        category=call.text("category"),
+        tags=call.request.query_params.getlist("tag"),
+        typing=call.flag("typing"),
     )
-    return [scored.entry.to_dict() for scored in found]
-
-
-def _completed(call: Call, query: str) -> str:
-    """With the words of the book that its unfinished last word may become."""
-    last = fold(query.rpartition(" ")[2])
-    if len(last) < 2 or not last.isalnum():
-        return query
-    return " ".join([query, *read_index(call.layout, lambda index: index.terms_from(last, _COMPLETIONS))])
+    return [entry.to_dict() for entry in found]
 
 
 def note(call: Call) -> Response:

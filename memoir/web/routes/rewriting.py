@@ -4,11 +4,7 @@ import secrets
 from collections import deque
 from typing import Any
 
-from memoir.access import LOCAL
-from memoir.errors import Conflict, InvalidInput
-from memoir.rewrite.inbox import MODEL, RULES, Inbox
-from memoir.rewrite.report import Report
-from memoir.session import Session
+from memoir import Conflict, InvalidInput, Report
 from memoir.text.times import iso
 from memoir.web.calls import FLAG, TEXT, Call, Endpoint
 
@@ -18,12 +14,10 @@ _previews: deque[tuple[str, Report]] = deque(maxlen=8)
 
 
 def waiting(call: Call) -> list[dict[str, Any]]:
-    backlogs = Inbox(call.layout).waiting(MODEL if call.memory.settings["model"] else RULES)
     return [
-        {"session": backlog.session, "role": message.role, "content": message.text, "timestamp": iso(message.time)}
-        for backlog in backlogs
-        for message in backlog.messages
-    ][-_SHOWN_MESSAGES:]
+        {"session": message.session, "role": message.role, "content": message.text, "timestamp": iso(message.time)}
+        for message in call.memory.waiting()[-_SHOWN_MESSAGES:]
+    ]
 
 
 def rewrite(call: Call) -> dict[str, Any]:
@@ -42,10 +36,8 @@ def rewrite(call: Call) -> dict[str, Any]:
 
 
 def peek(call: Call) -> dict[str, Any]:
-    """The owner's own view of a new session. It leaves no trace."""
     fields = call.fields(message=TEXT, project=TEXT)
-    session = Session(call.layout, call.memory.settings, "preview", folder=fields.get("project", ""), unmarked=LOCAL)
-    return session.context(fields.get("message", ""), fresh=True, peek=True).to_dict()
+    return call.memory.preview(**fields).to_dict()
 
 
 ENDPOINTS = [

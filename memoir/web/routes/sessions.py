@@ -1,4 +1,4 @@
-"""Conversations that a program holds. What a stranger may do is the session's business."""
+"""Conversations that a program holds. `Session` decides what a stranger may do."""
 
 import json
 from collections.abc import Mapping
@@ -6,10 +6,8 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memoir.access import checked_identity, read_mark
-from memoir.rewrite.inbox import Inbox
-from memoir.rewrite.launch import wake
-from memoir.session import Session
+from memoir import Session
+from memoir.access import checked_identity
 from memoir.web.calls import FLAG, NUMBER, TEXT, Call, Endpoint, Kind, reply
 
 MAX_TURN_BYTES = 16 * 2**20
@@ -29,12 +27,10 @@ def context(call: Call) -> dict[str, Any]:
 
 
 def turn(call: Call) -> dict[str, Any]:
-    fields, inbox = call.fields({"session": TEXT, "messages": _MESSAGES}, **_CIRCUMSTANCES), Inbox(call.layout)
-    before = set(inbox.files())
-    _session(call, fields).record(fields["messages"], **_sender(fields))
-    # Only for new text: a stranger's turn must not start so much as a process.
-    if set(inbox.files()) - before:
-        wake(call.layout)
+    fields = call.fields({"session": TEXT, "messages": _MESSAGES}, **_CIRCUMSTANCES)
+    has_new_text = _session(call, fields).record(fields["messages"], **_sender(fields))
+    if has_new_text:  # a stranger's turn must not start so much as a process
+        call.memory.rewrite_in_background()
     return {"ok": True}
 
 
@@ -51,11 +47,11 @@ def call_tool(call: Call) -> Response:
 
 def mark(call: Call) -> dict[str, Any]:
     fields = call.fields({"session": TEXT, "channel": TEXT, "userId": _USER})
-    return _identity(call, call.memory.session(fields["session"], **_sender(fields)))
+    return _identity(call.memory.session(fields["session"], **_sender(fields)))
 
 
-def _identity(call: Call, session: Session) -> dict[str, Any]:
-    known = read_mark(call.layout, session.id)
+def _identity(session: Session) -> dict[str, Any]:
+    known = session.identity
     who: Mapping[str, str | None] = known.to_dict() if known else {"channel": None, "userId": None}
     return {"session": session.id, **who, "role": session.role}
 
@@ -76,6 +72,6 @@ ENDPOINTS = [
     Endpoint("POST", "/turn", turn, MAX_TURN_BYTES),
     Endpoint("GET", "/tools", list_tools),
     Endpoint("POST", "/tools/{name}", call_tool),
-    Endpoint("GET", "/identity", lambda call: _identity(call, call.memory.session(call.text("session")))),
+    Endpoint("GET", "/identity", lambda call: _identity(call.memory.session(call.text("session")))),
     Endpoint("POST", "/identity", mark, MAX_IDENTITY_BYTES),
 ]
