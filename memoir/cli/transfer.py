@@ -1,8 +1,9 @@
 """Moving a book between machines and programs, and erasing an entry from it."""
 
-import json
+from __future__ import annotations
+
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,8 +20,11 @@ from memoir.cli.shared import (
     tell,
     warn_of_problems,
 )
-from memoir.errors import NotFound, Refused
-from memoir.store.files import replace
+from memoir.errors import Refused
+
+if TYPE_CHECKING:
+    from memoir.history.purge import PurgePlan
+    from memoir.transfer.importing import Imported
 
 _SHOWN_ENTRIES = 100
 
@@ -34,37 +38,39 @@ def import_(
     as_json: Json = False,
 ) -> None:
     """Move in from another memory. Running it twice adds nothing twice."""
-    from memoir.transfer.importing import import_path
-
     memory = open_book()
-    report = import_path(
-        memory._layout,
-        memory.settings,
-        path,
-        category=category,
-        conf=conf,
-        everywhere=everywhere,
-        dry_run=dry_run,
-        who="cli",
-    )
+    report = memory.import_(path, category=category, conf=conf, everywhere=everywhere, dry_run=dry_run)
     if as_json:
         print_json(report.to_dict())
     else:
-        shown = report.added if dry_run else report.added[:_SHOWN_ENTRIES]
-        for entry in shown:
-            typer.echo(f"{'add' if dry_run else 'added':<8} {entry_line(entry)}")
-        if hidden := len(report.added) - len(shown):
-            print(f"and {hidden} more")
-        for where, text, reason in report.skipped:
-            print(printable(f"skipped {where}: {reason}" + f": {text}" * bool(text)))
+        _print_import(report, dry_run)
     warn_of_problems(memory)
-    archived = sum(entry.archived for entry in report.added)
-    counts = f"{len(report.added)} from {report.format or 'nothing'}" + f", {archived} of them to the archive" * bool(
-        archived
-    )
-    counts += f"; {len(report.skipped)} skipped" + f", {report.known} of them as already there" * bool(report.known)
-    undo = " `memoir undo` takes it back." * (bool(report.added) and memory.history.enabled)
-    tell(f"Would add {counts}. Nothing was changed." if dry_run else f"Added {counts}.{undo}")
+    if dry_run:
+        tell(f"Would add {_counts(report)}. Nothing was changed.")
+    elif report.added and memory.history.enabled:
+        tell(f"Added {_counts(report)}. `memoir undo` takes it back.")
+    else:
+        tell(f"Added {_counts(report)}.")
+
+
+def _print_import(report: Imported, dry_run: bool) -> None:
+    shown = report.added if dry_run else report.added[:_SHOWN_ENTRIES]
+    for entry in shown:
+        typer.echo(f"{'add' if dry_run else 'added':<8} {entry_line(entry)}")
+    if hidden := len(report.added) - len(shown):
+        print(f"and {hidden} more")
+    for where, text, reason in report.skipped:
+        print(printable(f"skipped {where}: {reason}: {text}" if text else f"skipped {where}: {reason}"))
+
+
+def _counts(report: Imported) -> str:
+    counts = f"{len(report.added)} from {report.format or 'nothing'}"
+    if archived := sum(entry.archived for entry in report.added):
+        counts += f", {archived} of them to the archive"
+    counts += f"; {len(report.skipped)} skipped"
+    if report.known:
+        counts += f", {report.known} of them as already there"
+    return counts
 
 
 def export(
@@ -75,29 +81,19 @@ def export(
     as_json: Json = False,
 ) -> None:
     """Write out the book and its archive, as JSON unless you ask for Markdown."""
-    if markdown + block + as_json > 1 or (block and not file) or (keep is not None and not block):
+    if [markdown, block, as_json].count(True) > 1 or (block and not file) or (keep is not None and not block):
         raise typer.BadParameter("give one of --json, --markdown or FILE --block; --keep goes with --block")
     memory = open_book()
-    layout = memory._readable()
     warn_of_problems(memory)
-    if block and file:
-        from memoir.store.blocks import write_block
-
-        kept = write_block(layout, memory.settings, file, keep)
+    if file is None:
+        print(memory.export(markdown=markdown), end="")
+    elif block:
+        kept = memory.export_block(file, keep=keep)
         tell(f"Wrote the block in {file}; " + ("memoir keeps it current." if kept else "--keep would keep it current."))
-        return tell("Whoever can read that file can read these memories: mind that before you commit it.")
-    from memoir.transfer.exporting import export_json, export_markdown
-
-    if markdown or (file and file.suffix.lower() == ".md" and not as_json):
-        text = export_markdown(layout)
+        tell("Whoever can read that file can read these memories: mind that before you commit it.")
     else:
-        text = json.dumps(export_json(layout), ensure_ascii=False, indent=2) + "\n"
-    if not file:
-        return print(text, end="")
-    if file.exists():
-        raise Refused(f"{file} exists; name a new file, or use --block to add the book to this one")
-    replace(file, text.encode(errors="replace"))
-    return tell(f"Wrote {file}.")
+        memory.export(file, markdown=markdown or (file.suffix.lower() == ".md" and not as_json))
+        tell(f"Wrote {file}.")
 
 
 def sync(
@@ -106,10 +102,8 @@ def sync(
 ) -> None:
     """Merge the book with its copies on other machines, through a git remote."""
     from memoir.book.changes import tally
-    from memoir.sync.run import sync as run
 
-    memory = open_book()
-    report = run(memory._layout, memory.settings, remote, who="cli", interactive=is_interactive())
+    report = open_book().sync(remote, interactive=is_interactive())
     if as_json:
         print_json(report.to_dict())
     else:
@@ -130,24 +124,27 @@ def sync(
 
 def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> None:
     """`forget --purge`, for an entry of the book or of its history."""
-    from memoir.history.purge import find_in_history, finish_interrupted_purge, plan_purge, purge
-    from memoir.settings import require_enabled
-    from memoir.store.edits import look_up
 
-    require_enabled(memory.settings)
-    layout = memory._readable()
-    try:
-        entry = look_up(layout, id_or_text, by_text=True)
-    except NotFound:
-        try:
-            entry = find_in_history(layout, id_or_text)
-        except NotFound:
-            if finish_interrupted_purge(layout, id := id_or_text.strip().lower()):
-                raise NotFound(f"nothing is left of {id} but its tombstone") from None
-            raise
-    plan = plan_purge(layout, entry)
-    tell(f"Purging {entry.id} erases these words from the book, its history and all of memoir's state, for good:")
-    tell("\n".join(f"  {printable(text)}" for text in dict.fromkeys([*plan.traces.wordings, *plan.traces.quotes])))
+    def confirm(plan: PurgePlan) -> bool:
+        _describe_purge(plan)
+        if yes:
+            return True
+        if not is_interactive():
+            raise Refused("nothing was purged; add --yes to confirm")
+        return typer.confirm("Purge it?", err=True)
+
+    purged = memory.purge(id_or_text, confirm=confirm)
+    if as_json:
+        print_json(purged.to_dict())
+    tell(f"Purged {purged.id}.")
+    for file in purged.remaining:
+        tell(f"{printable(file)} still has these words, outside that entry; memoir leaves it for you to edit.")
+
+
+def _describe_purge(plan: PurgePlan) -> None:
+    tell(f"Purging {plan.entry.id} erases these words from the book, its history and all of memoir's state, for good:")
+    for text in plan.words:
+        tell(f"  {printable(text)}")
     tell(
         "It cannot reach remotes, other machines, backups, exports, your agent's own transcripts or a model's provider."
     )
@@ -156,13 +153,3 @@ def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> No
             f"The next sync removes the entry from {printable(plan.remote)} and your other machines, but not from their"
             " histories. For that, purge on each machine too, then empty the remote and sync again."
         )
-    if not yes and not is_interactive():
-        raise Refused("nothing was purged; add --yes to confirm")
-    if not yes and not typer.confirm("Purge it?", err=True):
-        raise Refused("nothing was purged")
-    remaining = purge(layout, memory.settings, plan, who="cli")
-    if as_json:
-        print_json({"id": entry.id, "remaining": remaining, "remote": plan.remote})
-    tell(f"Purged {entry.id}.")
-    for file in remaining:
-        tell(f"{printable(file)} still has these words, outside that entry; memoir leaves it for you to edit.")

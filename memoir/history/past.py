@@ -27,7 +27,7 @@ class Commit(NamedTuple):
 
 
 class Past:
-    """Newest first. Without a repository it is empty."""
+    """The commits, newest first. Without a repository there are none."""
 
     def __init__(self, git: Git | None) -> None:
         self._git = git
@@ -50,7 +50,7 @@ class Past:
             yield from ((blob, paths[blob], decoded(content) or "") for blob, content in contents.items())
 
     def entries(self, may_hold: Callable[[str], object]) -> Iterator[Entry]:
-        """Those of the pages whose text passes the test."""
+        """The entries of each past page for whose text `may_hold` is true. Parsing all would take minutes."""
         for blob, path, text in self.versions():
             if blob not in self._parsed and is_versioned_page(path) and may_hold(text):
                 self._parse(blob, path, text)
@@ -62,7 +62,8 @@ class Past:
         twins = [other for other in live.values() if entry.id in live and fingerprint(other.text) == last]
         versions = dict.fromkeys([entry, *twins])
         count = 0
-        while count != (count := len(versions)):
+        while count < len(versions):  # until a round finds nothing new
+            count = len(versions)
             ids, texts = {one.id for one in versions}, {one.text for one in versions}
             cues, prints = ids | set(map(longest_word, texts)), set(map(fingerprint, texts))
             for one in dict.fromkeys(self.entries(re.compile("|".join(map(re.escape, cues))).search)):
@@ -74,7 +75,7 @@ class Past:
         return Traces(versions, [said for commit in self.commits for said in causes.findall(commit.message)])
 
     def _ancestors(self, ids: set[str]) -> Iterator[Entry]:
-        """Entries that went as these got their words: merged into them, or a bare bullet that was reworded."""
+        """The entries that these came from: those merged into them, and bullets with no comment that were reworded."""
         for commit in self.commits:
             if not any(ids & self._parsed.get(after, {}).keys() for _, _, after in commit.files):
                 continue
@@ -92,6 +93,7 @@ class Past:
                     yield from (bare[text] for text in get_close_matches(new.text, bare, n=1))
 
     def _side(self, commit: Commit, side: int) -> Entries:
+        """The entries of the pages that a commit changed, as they were before it (1) or after it (2)."""
         paths = {file[side]: file[0] for file in commit.files if is_versioned_page(file[0])}
         if self._git and (unread := [blob for blob in paths if blob not in self._parsed and blob.strip("0")]):
             for blob, content in self._git.read_blobs(unread).items():

@@ -47,6 +47,7 @@ def rewrite_history(git: Git, traces: Traces, live_lines: Collection[str]) -> No
 
 
 def _message(git: Git, commit: Commit, traces: Traces, blobs: dict[str, str]) -> str:
+    """The commit's new message. One that changed nothing but the purged entry now says just that."""
     message = traces.without_in_message(commit.message)
     pages = [(before, after) for path, before, after in commit.files if is_versioned_page(path)]
     names = [name for pair in pages for name in pair]

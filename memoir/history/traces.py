@@ -37,8 +37,11 @@ class Traces:
         for text in sorted(filter(None, self._texts), key=len, reverse=True):
             core = text.rstrip(".!?。！？") or text
             shape = r"\s+".join(map(re.escape, core.split()))
-            before, after = (re.match(r"[A-Za-z0-9]", end) is not None for end in (core[0], core[-1]))
-            shapes.append("(?<![a-z0-9])" * before + shape + "(?![a-z0-9])" * after)
+            if re.match(r"[A-Za-z0-9]", core[0]):
+                shape = f"(?<![a-z0-9]){shape}"
+            if re.match(r"[A-Za-z0-9]", core[-1]):
+                shape = f"{shape}(?![a-z0-9])"
+            shapes.append(shape)
         return re.compile("|".join(shapes) or "(?!)", re.IGNORECASE)
 
     def occur_in(self, text: str) -> bool:
@@ -49,11 +52,11 @@ class Traces:
         return any(not key_words(word).isdisjoint(key_words(text)) for text in self._texts)
 
     def is_quoted_by(self, entry: Entry) -> bool:
-        """One sentence can be the evidence of several entries."""
+        """Whether another entry's quote has the words, as when one sentence is the evidence of several entries."""
         return self._is_quote(entry.said)
 
     def without_in_talk(self, text: str) -> str:
-        """Without the sentences that state the fact, in its words or in others, or that were clipped from it."""
+        """The text with a mark for each sentence that states the fact, in any words, or is a cut-off part of it."""
         text = self._pattern.sub(MARK, text)
         for start, end in reversed(sentence_spans(text)):
             sentence = text[start:end]
@@ -64,7 +67,7 @@ class Traces:
         return text
 
     def without_in_file(self, path: str, text: str, live_lines: Collection[str]) -> str:
-        """A past version of a file. A line that the book still has is the owner's to delete, and stays."""
+        """A past version of a file without the entry. A line that the book still has is the owner's, and stays."""
         with suppress(InvalidInput):
             if path.lower().endswith(".md") and self._may_be_in_page(text):
                 page = page_of(path, text)
@@ -83,6 +86,7 @@ class Traces:
         return self._pattern.sub(erased, text)
 
     def without_in_message(self, message: str) -> str:
+        """A commit message without the entry's lines and words."""
         ids = "|".join(map(re.escape, self.ids)) or "(?!)"
         lines = re.sub(rf"(?m)^[a-z]+ (?:{ids}):.*\n(?:  said: .*\n)?", "", message).split("\n")
         for number, line in enumerate(lines):
@@ -93,7 +97,7 @@ class Traces:
         return "\n".join(lines)
 
     def _may_be_in_page(self, text: str) -> bool:
-        """Parsing every version of every file would take minutes."""
+        """A quick test before parsing, since parsing every version of every file would take minutes."""
         if any(id in text for id in self.ids) or any(longest_word(wording) in text for wording in self.wordings):
             return True
         return any(self._is_quote(unescape(said)) for said in re.findall(r"said=([^|\n]*?)(?: \|| -->)", text))

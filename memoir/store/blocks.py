@@ -45,7 +45,7 @@ def write_block(layout: Layout, settings: Settings, file: Path, keep: bool | Non
 
 
 def refresh_blocks(layout: Layout, settings: Settings, every: bool = False) -> None:
-    """Those that are kept current, or `every` one. A block that its owner deleted stays deleted. Never raises."""
+    """Update the blocks that are kept current, or `every` block. One that was deleted stays so. Never raises."""
     register, failed = read_state(layout.state / REGISTER), False
     for file in [Path(name) for name, kept in register.items() if kept or every]:
         try:
@@ -53,7 +53,8 @@ def refresh_blocks(layout: Layout, settings: Settings, every: bool = False) -> N
                 if settings["enabled"] and _START in (text := _read(file)):
                     _write(layout, settings, file, text)
         except MemoirError as error:
-            failed = log_fault(layout, "export", error)
+            log_fault(layout, "export", error)
+            failed = True
     if register and not failed:
         clear_fault(layout, "export")
 
@@ -74,30 +75,38 @@ def _write(layout: Layout, settings: Settings, file: Path, text: str) -> None:
         raise Refused(f"memoir is off in the project of {file} (see the setting excludeProjects)")
     newline = "\r\n" if "\r\n" in text else "\n"
     block = newline.join([_START, *_INTRODUCTION, *read_index(layout, lambda index: _lines(index, project)), _END])
-    if marks[0]:
-        written = BLOCK.sub(lambda _: block, text)
-    else:
-        written = text + newline * (0 if not text else 1 if text.endswith("\n") else 2) + block + newline
+    written = BLOCK.sub(lambda _: block, text) if marks[0] else with_blank_line(text, newline) + block + newline
     if written != text:
         replace(file, written.encode(errors="surrogateescape"))
 
 
+def with_blank_line(text: str, newline: str) -> str:
+    """The text, ready for a new paragraph to be added at its end."""
+    if not text:
+        return ""
+    return text + newline if text.endswith("\n") else text + newline + newline
+
+
 def _lines(index: Index, project: Project) -> list[str]:
-    """Without guesses and, inside a repository, without the sections of other projects."""
+    """The block's entries: none that is `low` and, inside a repository, none of another project."""
     titles = {category.name: category.title for category in index.categories()}
     lines, heading = [], ""
     for entry in index.entries():
         if entry.conf != "low" and (not project.root or index.project_of(entry) in ("", project.key)):
-            if heading != (heading := " / ".join(filter(None, (titles[entry.category], entry.section)))):
+            place = " / ".join(filter(None, (titles[entry.category], entry.section)))
+            if place != heading:
+                heading = place
                 lines += ["", f"### {_as_text(heading)}", ""]
             lines.append(f"- {_as_text(entry.text)}{_label(entry)}")
     return [*lines, ""]
 
 
 def _label(entry: Entry) -> str:
-    return " (auto-captured)" if AUTO_TAG in entry.tags else " (distilled)" * (entry.conf == "med")
+    if AUTO_TAG in entry.tags:
+        return " (auto-captured)"
+    return " (distilled)" if entry.conf == "med" else ""
 
 
 def _as_text(text: str) -> str:
-    """No comment can end the block early, and no `@path` makes an agent load a file."""
+    """The text on one line, escaped so that no comment ends the block and no `@path` makes an agent load a file."""
     return re.sub(r"(?<!\S)@", r"\\@", one_line(mask(text)).replace("<!--", "&lt;!--"))

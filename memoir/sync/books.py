@@ -19,12 +19,16 @@ Moments = Mapping[str, float]
 
 
 def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, their_moments: Moments) -> Files:
-    """If only one side has changed, the result is that side, byte for byte; so machines converge."""
+    """Both sides' changes to `base`. The moments say when each side's texts were written, by entry id.
+
+    If only one side has changed, the result is that side, byte for byte. That is what makes machines converge.
+    """
     if theirs in (base, ours):
         return dict(ours)
     if ours == base:
         return dict(theirs)
     if not base:
+        # Two books that began apart: a starter page that nobody has touched gives way to the other book's.
         ours = {path: text for path, text in ours.items() if text not in _starter_texts()}
         theirs = {path: text for path, text in theirs.items() if text not in _starter_texts() or path not in ours}
     paths = differing(base, ours) | differing(base, theirs)
@@ -35,6 +39,7 @@ def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, t
     ]
     result = reconcile(*sides)
 
+    # An entry stays in the file that it was in, since one category's archive can span several files.
     homes = {(id, place_of(path)): path for found in pages for path, page in found.items() for id in page.entries}
     files_of = {place_of(path): path for found in pages for path in found}
     wanted: dict[str, Entries] = {path: {} for path in sorted(paths) if path not in LISTS}
@@ -46,19 +51,14 @@ def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, t
     for path, entries in wanted.items():
         if (text := _page_text([found.get(path) for found in pages], entries)) is not None:
             merged[path] = text
-    names = {name_key(path[:-3]) for path in merged}
-    first, second = (ours, theirs) if theirs.get(ORDER) == base.get(ORDER) else (theirs, ours)
-    order = dict.fromkeys(_lines(first, ORDER) + _lines(second, ORDER))
     lists = {
-        ORDER: [name for name in order if name_key(name.removesuffix(".md")) in names],
+        ORDER: _order(base, ours, theirs, merged),
         FORGOTTEN: [tombstone.to_line() for tombstone in result.tombstones.values()],
     }
     for path, lines in lists.items():
-        same = next((files for files in (theirs, ours) if _lines(files, path) == lines), None)
-        if same is None or path in same:
-            merged[path] = same[path] if same else "".join(f"{line}\n" for line in lines)
-        else:
-            merged.pop(path, None)
+        merged.pop(path, None)
+        if (text := _list_text(path, lines, ours, theirs)) is not None:
+            merged[path] = text
     return merged
 
 
@@ -84,6 +84,7 @@ def entries_of(pages: Mapping[str, Page]) -> Entries:
 
 
 def _page_text(versions: list[Page | None], wanted: Entries) -> str | None:
+    """One file of the merged book; None if it is deleted. A file that only one side changed is taken as it is."""
     base, ours, theirs = versions
     old, mine, other = (page.text if page else None for page in versions)
     if old in (mine, other) or mine == other:
@@ -91,6 +92,22 @@ def _page_text(versions: list[Page | None], wanted: Entries) -> str | None:
         if (changed.entries if changed else {}) == wanted:
             return changed.text if changed else None
     return weave(base, ours, theirs, wanted)
+
+
+def _order(base: Files, ours: Files, theirs: Files, merged: Files) -> list[str]:
+    """The merged categories, in the order of the side that changed it."""
+    names = {name_key(path[:-3]) for path in merged}
+    first, second = (ours, theirs) if theirs.get(ORDER) == base.get(ORDER) else (theirs, ours)
+    order = dict.fromkeys(_lines(first, ORDER) + _lines(second, ORDER))
+    return [name for name in order if name_key(name.removesuffix(".md")) in names]
+
+
+def _list_text(path: str, lines: list[str], ours: Files, theirs: Files) -> str | None:
+    """A file of these lines. If a side has just those, its bytes are taken, so that nothing changes needlessly."""
+    for side in (theirs, ours):
+        if _lines(side, path) == lines:
+            return side.get(path)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def _lines(files: Files, path: str) -> list[str]:

@@ -26,29 +26,30 @@ _CHANGES_READ = 100  # for the causes of changes; older ones travel without
 
 
 class Exchange:
+    """The merge of the draft with one commit of the remote. `incoming` and `outgoing` are what each end lacks."""
+
     def __init__(self, draft: Draft, remote: Remote, tip: str, state: SyncState) -> None:
         self._draft, self._remote, self._history = draft, remote, Git.find(draft.layout)
-        draft.load_archive()
-        lists = {name: decoded(read_bytes(draft.layout.root / name)) for name in (ORDER, FORGOTTEN)}
-        self._ours = {path: page.text for path, page in draft.pages.items()}
-        self._ours |= {name: text for name, text in lists.items() if text is not None}
+        self._ours = _files_of(draft)
         base, tree = find_base(state, self._history, remote.git, tip), read_tree(remote.git, tip)
-        self._news = tip and (f"{base.commit}..{tip}" if base.commit else tip)
+        self._news = f"{base.commit}..{tip}" if base.commit else tip  # selects the remote's new commits
         head = self._history.head() if self._history else ""
         since = max(0, int(state.sent_until) - 1) if base.commit else 0
-        self._unsent = (f"--max-age={since}", head) if head else ()  # selects local commits
+        self._unsent = (f"--max-age={since}", head) if head else ()  # selects our own
         self._our_moments = self._written_at() | draft.moments
+        self._their_moments = _moments_in(messages(remote.git, self._news)) if tip else {}
 
         # A file keeps the spelling that each end has for it: on some disks `User.md` is `user.md`.
         spellings = {name_key(path): path for path in self._ours if path not in tree.files}
         local = {p: p if p in self._ours else spellings.get(name_key(p), p) for p in [*base.files, *tree.files]}
         remote_names = {local[path]: path for path in tree.files}
         old, theirs = ({local[path]: text for path, text in files.items()} for files in (base.files, tree.files))
+
+        # A file that cannot be read at one end is left out at both, and catches up once it is mended.
         problems = draft.problems | {path: f"on the remote, {why}" for path, why in tree.problems.items()}
         problems = self._unusable(theirs, list(tree.files)) | problems
         self.problems = [f"{problem}; it was not synced" for problem in problems.values()]
         self.held = {path: base.held.get(path, base.commit) for path in problems}
-
         left_out = {name_key(path) for path in [*problems, GITIGNORE]}
         old, ours, self._theirs = (
             {path: text for path, text in files.items() if name_key(path) not in left_out}
@@ -59,9 +60,8 @@ class Exchange:
             for path, text in old.items()
             if text in (ours.get(path), theirs.get(path)) or not _flaw(path, text)
         }
-        stamps = re.findall(rf"(?m)^{_MOMENTS}: (.*)", messages(remote.git, self._news)) if tip else []
-        self._moments = {id: float(at) for id, at in re.findall(r"([\w-]+)=(\d{1,10}\.\d+)", " ".join(stamps))}
-        self._merged = merge_books(old, ours, self._theirs, self._our_moments, self._moments)
+
+        self._merged = merge_books(old, ours, self._theirs, self._our_moments, self._their_moments)
         self.incoming = {path: self._merged.get(path) for path in sorted(differing(ours, self._merged))}
         changed = sorted(differing(self._theirs, self._merged))
         self.outgoing = {remote_names.get(path, path): self._merged.get(path) for path in changed}
@@ -81,10 +81,10 @@ class Exchange:
         for id, entry in after.items():
             if before.get(id) != entry and (id in before or id not in draft.entries):
                 draft.put(entry)
-                if id in self._moments and (id not in before or before[id].text != entry.text):
-                    draft.moments[id] = self._moments[id]
+                if id in self._their_moments and (id not in before or before[id].text != entry.text):
+                    draft.moments[id] = self._their_moments[id]
         draft.causes |= causes
-        # The entries above tell the history what happened. The bytes are those of the merge, everywhere.
+        # The entries above are for the commit message. The files get the merge's exact bytes, as on every machine.
         for path, text in self.incoming.items():
             draft.replace_file(path, text)
         for write in draft.writes():
@@ -147,7 +147,23 @@ class Exchange:
         return problems
 
 
+def _files_of(draft: Draft) -> Files:
+    draft.load_archive()
+    files = {path: page.text for path, page in draft.pages.items()}
+    for name in (ORDER, FORGOTTEN):
+        if (text := decoded(read_bytes(draft.layout.root / name))) is not None:
+            files[name] = text
+    return files
+
+
+def _moments_in(log: str) -> dict[str, float]:
+    """When each text was written, by entry id, as the messages of the remote's commits say."""
+    stamps = " ".join(re.findall(rf"(?m)^{_MOMENTS}: (.*)", log))
+    return {id: float(at) for id, at in re.findall(r"([\w-]+)=(\d{1,10}\.\d+)", stamps)}
+
+
 def _flaw(path: str, text: str) -> str:
+    """Why the text cannot be read as a page, if it cannot."""
     try:
         if path not in LISTS:
             page_of(path, text)

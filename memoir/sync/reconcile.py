@@ -1,4 +1,4 @@
-"""Two machines' entries as one: the merge by id, and what it leaves open when both sides are the owner's."""
+"""Merging two machines' entries. `book.merge` does it by id; this settles the cases in which both changed one entry."""
 
 from collections.abc import Mapping
 from difflib import get_close_matches
@@ -22,54 +22,73 @@ class Side(NamedTuple):
     moments: Mapping[str, float]  # when an entry's text was said, where that is known to the second
 
     def moment_of(self, entry: Entry) -> float:
+        """When the entry's text was said: to the second if that fits its date, else the start of that day."""
         moment = self.moments.get(entry.id, 0.0)
         start = start_of(entry.at) or 0.0
-        # The day was written in the other machine's time zone.
+        # Two days of slack, since the date may be in the other machine's time zone.
         return moment if not entry.at or day_of(moment) == entry.at or abs(moment - start) < 2 * DAY else start
 
 
 class Reconciled(NamedTuple):
     entries: Entries
     tombstones: dict[str, Tombstone]
-    origins: dict[str, str]  # for our text of a conflict, the id that it had
+    origins: dict[str, str]  # the id that each conflict's second text had before it got its own
 
 
 def reconcile(base: Side, ours: Side, theirs: Side) -> Reconciled:
     mine, other = _unforgotten(base, ours, theirs), _unforgotten(base, theirs, ours)
     entries, clashes = merge(base.entries, mine, other)
-    origins = {}
+    origins: dict[str, str] = {}
     for id in clashes:
+        _settle_clash(entries, origins, id, base.entries.get(id), mine.get(id), other.get(id))
+    for id in list(entries):
         old, one, two = base.entries.get(id), mine.get(id), other.get(id)
-        if not (one and two):
-            # One side retired it. New words or a new pin outlast that; a move does not.
-            left = one or two
-            entries.pop(id, None)
-            if left and old and (_is_fresh(left, old) or left.pin > old.pin):
-                entries[id] = left
-        elif one.text == two.text:
-            entries[id] = entries[id] if old else _joined(one, two)
-        elif old and old.text in (one.text, two.text):
-            reworded = one if old.text == two.text else two
-            entries[id] = entries[id]._replace(**{field: getattr(reworded, field) for field in _WORDING})
-        else:
-            copy = derive_id(id, one.text)
-            entries[id], entries[copy] = _marked(entries[id], copy), _marked(one._replace(id=copy), id)
-            origins[copy] = id
-    for id, entry in list(entries.items()):
-        old, one, two = base.entries.get(id), mine.get(id), other.get(id)
-        # Pinned here, reworded there: a pin is kept word for word, so the owner has to choose.
-        pinned = next((e for e in (one, two) if e and old and e.pin > old.pin and e.text != entry.text), None)
-        if pinned and one and two and id not in origins.values() and not (one.pin and two.pin):
-            copy = derive_id(id, entry.text)
-            entries[id], entries[copy] = _marked(pinned, copy), _marked(entry._replace(id=copy, pin=False), id)
-            origins[copy] = id
-    new = [
-        [e for id, e in a.items() if id not in base.entries and id not in b] for a, b in ((mine, other), (other, mine))
-    ]
-    _join_twins(entries, *new)
-    _mark_reworded_bullets(entries, [e for id, e in base.entries.items() if id not in mine and id not in other], *new)
+        if old and one and two and id not in origins.values():
+            _keep_pinned_wording(entries, origins, old, one, two)
+    new_here = [entry for id, entry in mine.items() if id not in base.entries and id not in other]
+    new_there = [entry for id, entry in other.items() if id not in base.entries and id not in mine]
+    gone = [entry for id, entry in base.entries.items() if id not in mine and id not in other]
+    _join_twins(entries, new_here, new_there)
+    _mark_reworded_bullets(entries, gone, new_here, new_there)
     tombstones = _tombstones(base.tombstones, ours.tombstones, theirs.tombstones)
     return Reconciled(entries, {id: t for id, t in tombstones.items() if id not in entries}, origins)
+
+
+def _settle_clash(
+    entries: Entries, origins: dict[str, str], id: str, old: Entry | None, ours: Entry | None, theirs: Entry | None
+) -> None:
+    """Decide on an entry that both sides changed."""
+    if not (ours and theirs):
+        # One side retired it. New words or a new pin outlast that; a move does not.
+        left = ours or theirs
+        entries.pop(id, None)
+        if left and old and (_is_fresh(left, old) or left.pin > old.pin):
+            entries[id] = left
+    elif ours.text == theirs.text:
+        if not old:
+            entries[id] = _joined(ours, theirs)
+    elif old and old.text in (ours.text, theirs.text):
+        reworded = ours if old.text == theirs.text else theirs
+        entries[id] = entries[id]._replace(**{field: getattr(reworded, field) for field in _WORDING})
+    else:
+        _keep_both(entries, origins, entries[id], ours)
+
+
+def _keep_pinned_wording(entries: Entries, origins: dict[str, str], old: Entry, ours: Entry, theirs: Entry) -> None:
+    """Pinned on one side and reworded on the other: a pin is kept word for word, so the owner has to choose."""
+    merged = entries[old.id]
+    if old.pin or ours.pin == theirs.pin:
+        return
+    pinned = ours if ours.pin else theirs
+    if pinned.text != merged.text:
+        _keep_both(entries, origins, pinned, merged._replace(pin=False))
+
+
+def _keep_both(entries: Entries, origins: dict[str, str], first: Entry, second: Entry) -> None:
+    """Two texts of one entry, each marked as the other's rival. The first keeps the id."""
+    copy = derive_id(first.id, second.text)
+    entries[first.id], entries[copy] = _marked(first, copy), _marked(second._replace(id=copy), first.id)
+    origins[copy] = first.id
 
 
 def rival_of(entry: Entry) -> str:
@@ -88,6 +107,7 @@ def _marked(entry: Entry, rival: str) -> Entry:
 
 
 def _is_fresh(entry: Entry, old: Entry | None) -> bool:
+    """Whether the entry is new, reworded or said again since `old`."""
     return old is None or (entry.text, entry.at) != (old.text, old.at)
 
 
@@ -112,7 +132,7 @@ def _unforgotten(base: Side, side: Side, other: Side) -> Entries:
 
 
 def _tombstones(*sides: dict[str, Tombstone]) -> dict[str, Tombstone]:
-    """One that a side has lifted, by restoring its entry, stays lifted."""
+    """Both sides' tombstones, but for those that one side has removed by restoring the entry."""
     base, ours, theirs = sides
     merged = {}
     for id in theirs | ours:
@@ -132,6 +152,7 @@ def _joined(one: Entry, two: Entry) -> Entry:
 
 
 def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry]) -> None:
+    """Keep once each fact that both sides added under different ids, and point links at the one that stays."""
     known = {fingerprint(entry.text): entry.id for entry in theirs} if ours else {}
     renamed = {}
     for entry in ours if known else ():
@@ -145,7 +166,10 @@ def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry]) -> Non
 
 
 def _mark_reworded_bullets(entries: Entries, gone: list[Entry], ours: list[Entry], theirs: list[Entry]) -> None:
-    """A bare bullet's id follows its text, so two rewordings of one look like two new entries."""
+    """Mark a conflict where both sides reworded a bullet that has no comment.
+
+    Such a bullet's id is made from its text, so its two rewordings look like two unrelated new entries.
+    """
     bare = [entry for entry in gone if entry.id == derive_id(entry.text)]
     if len(bare) * (len(ours) + len(theirs)) > _MOST_COMPARISONS:
         return

@@ -30,12 +30,12 @@ def checked_address(remote: str) -> str:
 
 
 def shown(text: str) -> str:
-    """Without the user name, password or token that an address may carry."""
+    """The text without the user name, password or token that an address may carry."""
     return re.sub(r"(://[^\s?]*)\?[^\s']*", r"\1", re.sub(f"{_CREDENTIALS}@", "", text))
 
 
 class Remote:
-    """The caller holds the sync lock."""
+    """Fetching from one remote and pushing to it. The caller holds the sync lock."""
 
     def __init__(self, layout: Layout, address: str, interactive: bool) -> None:
         if Path(address).resolve() in (layout.root.resolve(), layout.root.resolve() / ".git"):
@@ -72,13 +72,15 @@ class Remote:
         """A commit, not yet pushed, that writes or deletes these files."""
         stamp = "{NAME} <{EMAIL}> {time} +0000".format(**AUTHOR, time=int(time.time()))
         stream = [f"commit {_OUTGOING}\ncommitter {stamp}\n".encode(), data(message.encode())]
-        stream += [f"from {parent}\n".encode()] * bool(parent)
+        if parent:
+            stream.append(f"from {parent}\n".encode())
         for path, text in files.items():
             name = '"{}"'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(path)))
             content = encoded(text)
-            stream += (
-                [f"D {name}\n".encode()] if content is None else [f"M 644 inline {name}\n".encode(), data(content)]
-            )
+            if content is None:
+                stream.append(f"D {name}\n".encode())
+            else:
+                stream += [f"M 644 inline {name}\n".encode(), data(content)]
         self.git.run("fast-import", "--quiet", "--force", input=b"".join(stream))
         return self.git.run("rev-parse", _OUTGOING).decode().strip()
 
@@ -97,7 +99,7 @@ class Remote:
         remove_repository(self.git.directory)
 
     def _is_book(self, tip: str) -> bool:
-        """Written to by memoir, or a book that its owner committed with git alone."""
+        """Whether memoir has written to the remote, or it holds a book that its owner committed with git alone."""
         if self.git.run("rev-list", "--max-count=1", "--fixed-strings", f"--author=<{AUTHOR['EMAIL']}>", tip):
             return True
         names = os.fsdecode(self.git.run("ls-tree", "-z", "--name-only", tip)).split("\0")
@@ -105,7 +107,7 @@ class Remote:
         return ORDER in names and any(b"<!-- memoir " in page for page in self.git.read_blobs(pages).values())
 
     def _first_branch(self) -> str:
-        """The branch that an empty remote expects, so that a clone of it finds the book. Only a clone is told."""
+        """The default branch of an empty remote, which git tells only to a clone. The book goes there."""
         probe = self.git.directory / "probe.git"
         remove_repository(probe)
         try:
@@ -115,6 +117,7 @@ class Remote:
             remove_repository(probe)
 
     def _online(self, verb: str, *arguments: str) -> str:
+        """Run git against the remote. Its errors lose the credentials that they may repeat."""
         try:
             return self.git.run_online(*arguments, interactive=self._interactive).decode(errors="replace")
         except StorageError as error:
@@ -128,5 +131,5 @@ class Remote:
 
 
 def data(content: bytes) -> bytes:
-    """As `git fast-import` takes it."""
+    """The content as a `data` command of `git fast-import`."""
     return b"data %d\n%b\n" % (len(content), content)

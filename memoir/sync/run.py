@@ -44,7 +44,7 @@ class Synced:
 def sync(
     layout: Layout, settings: Settings, remote: str = "", *, who: str = "sync", interactive: bool = False
 ) -> Synced:
-    """`remote` is remembered once it has been reached. Only if `interactive` may git ask for a password."""
+    """Merge the book with the remote, which is then remembered. Git may ask for a password only if `interactive`."""
     require_enabled(settings)
     if not Git.is_installed():
         raise StorageError("sync needs git, which is not installed")
@@ -56,7 +56,10 @@ def sync(
                 report, tip = _sync(layout, settings, other, address, who)
             finally:
                 if (state := SyncState.read(layout)).purged:
-                    other.keep_only(tip) if tip and not state.held else other.discard()
+                    if tip and not state.held:
+                        other.keep_only(tip)
+                    else:
+                        other.discard()
     return report
 
 
@@ -104,7 +107,10 @@ def _sync(layout: Layout, settings: Settings, remote: Remote, address: str, who:
             remote.push(commit)
         except StorageError:
             # Only if another machine was quicker is it worth another try.
-            if not attempts_left or tip == (tip := remote.fetch()):
+            if not attempts_left:
+                raise
+            stale, tip = tip, remote.fetch()
+            if tip == stale:
                 raise
         else:
             state._replace(base=commit, sent_until=began).write(layout)
@@ -116,7 +122,7 @@ def _sync(layout: Layout, settings: Settings, remote: Remote, address: str, who:
 
 
 def _unmark_settled(layout: Layout, settings: Settings, who: str) -> None:
-    """A conflict is over when one of its texts is gone. This transaction also starts a book that is new."""
+    """Take the conflict mark off each entry whose rival is gone. As a first write, it also starts a new book."""
     with transaction(layout, settings, who) as draft:
         draft.subject = "Settle a conflict"
         for entry in draft.book.values():

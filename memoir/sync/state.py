@@ -16,9 +16,9 @@ COVERS = "Covers"  # the trailer of a pushed commit that lists the local changes
 class SyncState(NamedTuple):
     remote: str = ""
     base: str = ""  # the remote's commit that the book last took in
-    offered: str = ""  # our commit on top of it, written down before a push whose outcome we may never hear
+    offered: str = ""  # the commit that we tried to push; noted first, in case the push arrives but its answer does not
     held: dict[str, str] = {}  # noqa: RUF012  # for each file that was left out, the base that it stayed at
-    sent_until: float = 0.0
+    sent_until: float = 0.0  # local changes from before this time have been sent
     purged: bool = False  # the remote's past may hold purged text, so none of it may stay on this machine
 
     @classmethod
@@ -30,13 +30,16 @@ class SyncState(NamedTuple):
 
 
 class Base(NamedTuple):
-    commit: str  # empty if the remote has none of ours
+    commit: str  # empty if this machine knows none of the remote's commits
     files: Files
     held: dict[str, str]
 
 
 def find_base(state: SyncState, history: Git | None, remote: Git, tip: str) -> Base:
-    """Only what the remote's history really holds counts: against a remote that was reset, nothing is a deletion."""
+    """The book as this machine and the remote last agreed on it.
+
+    Only a commit that is still in the remote's history counts, so a remote that was reset deletes nothing.
+    """
     if not tip:
         return Base("", {}, {})
     commits = remote.run("rev-list", tip).decode().split()
@@ -57,5 +60,5 @@ def find_base(state: SyncState, history: Git | None, remote: Git, tip: str) -> B
 
 
 def messages(git: Git, commits: str) -> str:
-    """Oldest first."""
+    """The messages of these commits, oldest first."""
     return git.run("log", "--reverse", "--format=%B", commits, "--").decode(errors="replace")

@@ -21,9 +21,10 @@ class Tree(NamedTuple):
 
 
 def read_tree(git: Git, commit: str) -> Tree:
-    """Whatever else the commit holds is no part of a book, and is not read."""
+    """The pages and lists in a commit, and none for an empty name. Other files are not read."""
     blobs, problems = {}, {}
-    for record in git.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit).split(b"\0")[:-1] if commit else ():
+    listing = git.run("ls-tree", "-r", "-l", "-z", "--full-tree", commit) if commit else b""
+    for record in listing.split(b"\0")[:-1]:
         about, _, name = record.partition(b"\t")
         mode, _, id, size = about.decode().split()
         path = os.fsdecode(name)

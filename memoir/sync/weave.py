@@ -32,6 +32,7 @@ def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Ent
     if model is None:
         return None
     old = _pieces(base)
+    # A side that deleted the file counts as having deleted all but its title and description.
     frame = [piece for piece in old if piece.key == _TITLE or (base and _is_description(piece, base))]
     mine, other = (_pieces(page) if page else frame for page in (ours, theirs))
     if ours and theirs:
@@ -41,7 +42,8 @@ def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Ent
     for piece in _merged(old, mine, other):
         if piece.key not in placed and (piece.entry is None or piece.entry.id in wanted):
             pieces.append(piece)
-            placed |= {piece.key} if piece.key.startswith("\0") else set()
+            if piece.entry or piece.key == _TITLE:  # these stand once, even if both sides moved them
+                placed.add(piece.key)
     if not (ours and theirs) and not wanted and pieces == frame:
         return None
     neighbours = {(a.key, b.key) for side in (old, mine, other) for a, b in pairwise(side)}
@@ -64,12 +66,15 @@ def _pieces(page: Page | None) -> list[_Piece]:
         text = "".join(page.lines[line:end])
         if text.strip():
             pieces.append(_Piece(key or "\n".join(text.splitlines()), gap, text, entry))
-        gap, line = "" if text.strip() else gap + text, end
+            gap = ""
+        else:
+            gap += text
+        line = end
     return pieces
 
 
 def _end_of_prose(lines: list[str], start: int) -> int:
-    """A code fence is one piece: half of one would turn code into entries, or entries into code."""
+    """Where the prose at `start` ends. A code fence is one piece, since half of one would turn entries into code."""
     if fence := re.match(r" {0,3}(`{3,}(?!.*`)|~{3,})", lines[start]):
         closing = re.compile(rf" {{0,3}}{fence[1]}+\s*")
         return next((at + 1 for at in range(start + 1, len(lines)) if closing.fullmatch(lines[at])), start + 1)
@@ -112,6 +117,7 @@ def _merged(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Ite
 
 
 def _edits(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], dict[int, list[_Piece]]]:
+    """The pieces of `base` that the side kept, and those that it inserted, each by its position in `base`."""
     kept: dict[int, _Piece] = {}
     added = {}
     for kind, i1, i2, j1, j2 in SequenceMatcher(None, _keys(base), _keys(side), autojunk=False).get_opcodes():
@@ -123,7 +129,7 @@ def _edits(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], d
 
 
 def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
-    """Two insertions at one place, with what they share once. A rule alone is not shared text."""
+    """Two insertions at one place, with what they share once. A line with no word, such as `---`, is never shared."""
     left, right = (
         [p.key if re.search(r"\w", p.key) else (number, at) for at, p in enumerate(side)]
         for number, side in enumerate((first, second))
@@ -147,7 +153,7 @@ def _split_at_section(pieces: list[_Piece]) -> tuple[list[_Piece], list[_Piece]]
 
 
 def _assembled(model: Page, pieces: list[_Piece], neighbours: set[tuple[str, str]]) -> tuple[Page, Entries]:
-    """The page, and any entry that the new neighbourhood made out of prose: that text must not be dropped."""
+    """The pieces as a page, and the entries that read differently there, such as prose that now continues a bullet."""
     newline = "\r\n" if model.lines and model.lines[0].endswith("\r\n") else "\n"
     lines: list[str] = []
     sources = {}

@@ -50,7 +50,10 @@ def import_path(
     who: str = "python",
 ) -> Imported:
     """`category` and `conf` override what the source says. It is one change, so one `undo` takes it back."""
-    conf, category = conf and checked_confidence(conf), category and checked_name(category)
+    if conf:
+        conf = checked_confidence(conf)
+    if category:
+        category = checked_name(category)
     source = read_source(path, time.time())
     project = Project() if everywhere else _project_of(path)
     changing = bool(source.found) and not dry_run
@@ -63,7 +66,8 @@ def import_path(
         entries = [entry._replace(conf=conf or entry.conf, category=category or entry.category) for entry in fresh]
         if project.key and source.format == "markdown":
             entries = [_in_project(draft, source, entry, project, category) for entry in entries]
-        entries = entries if is_restore else _fitted(draft, entries)
+        if not is_restore:
+            entries = _fitted(draft, entries)
         homes = _categories(draft, source, entries, is_restore)
         added = [draft.put(entry._replace(category=homes[entry.category])) for entry in entries]
         keys = {(homes[name], section): key for (name, section), key in source.projects.items() if name in homes}
@@ -72,7 +76,7 @@ def import_path(
 
 
 def _project_of(path: Path) -> Project:
-    """Agents read a repository's instruction file in that repository only, and so should they its entries."""
+    """The project of a repository's instructions file, whose entries should come up in that repository only."""
     is_instructions = path.name.lower() in ("claude.md", "claude.local.md", "agents.md", "gemini.md")
     project = find_project(path.absolute().parent) if is_instructions else Project()
     return Project() if project.root == os.path.realpath(Path.home()) else project
@@ -103,7 +107,8 @@ def _new_to_the_book(draft: Draft, source: Source) -> tuple[list[Entry], int]:
         key = fingerprint(entry.text)
         if twin := held.get(key) or (entry.id if entry.id in draft.entries else ""):
             twins[entry.id] = twin
-            known += twin in draft.entries
+            if twin in draft.entries:
+                known += 1
             source.skip(where, entry.text, f"it repeats {twin}" if twin in fresh else f"already in the book as {twin}")
         elif entry.id in forgotten or entry.id in draft.tombstones:
             source.skip(where, entry.text, "it was forgotten; `memoir note` adds it again")

@@ -66,7 +66,7 @@ class _Reader:
             self._private |= set(range(first, first + span[0].count("\n") + 1))
 
     def read(self, blocks: list[Node], lead: str) -> None:
-        """`lead` is the line that these blocks complete. Without it "Never:" would turn into its opposite."""
+        """`lead` is put before each entry: the items under "Never:" would say the opposite without it."""
         introduction = ""
         for block, following in zip(blocks, [*blocks[1:], None], strict=False):
             context, introduction = _joined(lead, introduction), ""
@@ -98,24 +98,27 @@ class _Reader:
 
     def _read_item(self, item: Node, lead: str) -> None:
         if not item.children or item.children[0].type != "paragraph":
-            return self.read(item.children, lead)
+            self.read(item.children, lead)
+            return
         first, rest = _text(item.children[0]), item.children[1:]
         lines = list(_outline(rest))
         if all(lines) and len(_joined(lead, whole := "\n".join([first, *lines]))) <= MAX_ENTRY_CHARS:
-            return self._add(item, lead, whole)
-        # Too much for one entry: each part becomes one, led by the line above it.
-        if self._is_private(item):
-            return self._skip(item, "")
-        if not (re.search(_LEADS_IN, first) and rest and _continues(rest[0])):
-            self._add(item.children[0], lead, first)
-        return self.read(rest, _joined(lead, first))
+            self._add(item, lead, whole)
+        elif self._is_private(item):
+            self._skip(item, "")
+        else:
+            # Too much for one entry: each part becomes one, led by the line above it.
+            if not (re.search(_LEADS_IN, first) and rest and _continues(rest[0])):
+                self._add(item.children[0], lead, first)
+            self.read(rest, _joined(lead, first))
 
     def _add(self, node: Node, lead: str, text: str) -> None:
         reason = next((reason for shape, reason in _NOT_MEMORIES if re.fullmatch(shape, text[:1000], re.DOTALL)), "")
         if (link := re.match(r"\[[^\]]*\]\((?:\./)?([^)]+)\)", text)) and link[1] in self._beside:
             reason = "a line of the index; the file that it names is imported"
         if reason or self._is_private(node):
-            return self._skip(node, reason)
+            self._skip(node, reason)
+            return
         text, tags = re.sub(r"^\[[xX]\] +", "", text), self._tags
         # basic-memory's observations and relations.
         if observation := re.fullmatch(r"(?s)\[([\w -]{2,30})\] +(.+)", text):
@@ -128,7 +131,7 @@ class _Reader:
             lead = titles[-1]  # read alone, the item would say the opposite
         while len(" / ".join(titles)) > MAX_LABEL_CHARS and titles[1:]:
             del titles[0]
-        return self._source.add(
+        self._source.add(
             self._where(node),
             _joined(lead, text),
             category=self._category,

@@ -61,7 +61,7 @@ def read_own_markdown(source: Source, name: str, text: str, stem: str, archived:
 
 
 def _keep(source: Source, where: str, entry: Entry) -> None:
-    """The owner may have typed more than an entry's limit, so length is not checked."""
+    """Take an entry that holds no secret. Its length is not checked, since the owner may type any amount."""
     if any(map(holds_secret, (entry.text, entry.section, entry.said, entry.src, *entry.tags, *entry.extra))):
         raise InvalidInput("it holds a secret or <private> text, which memoir does not store")
     source.found.append(Found(entry, where))

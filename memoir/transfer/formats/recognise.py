@@ -59,14 +59,16 @@ def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = 
     if not text.strip():
         raise InvalidInput(f"{name} is empty")
     if not beside and (document := json_in(text)):
-        return read_json(source, name, document)
+        read_json(source, name, document)
+        return
     text = re.sub(r"\r\n?", "\n", text)
     for block in BLOCK.finditer(text):
         line = text.count("\n", 0, block.start()) + 1
         source.skip(f"{name}, line {line}", "", "the block that `memoir export` wrote")
     text = BLOCK.sub(lambda block: "\n" * block[0].count("\n"), text)
     if is_page or is_own_markdown(text):
-        stem, archived = place_of(f"{ARCHIVE}/" * (path.parent.name == ARCHIVE) + f"{path.stem}.md")
-        return read_own_markdown(source, name, text, stem, archived)
-    # Unpacked archives can carry no date at all.
-    return read_markdown(source, name, text, modified if modified > 1e9 else source.now, beside)
+        stem, archived = place_of(f"{ARCHIVE}/{path.stem}.md" if path.parent.name == ARCHIVE else f"{path.stem}.md")
+        read_own_markdown(source, name, text, stem, archived)
+    else:
+        # Unpacked archives can carry no date at all.
+        read_markdown(source, name, text, modified if modified > 1e9 else source.now, beside)

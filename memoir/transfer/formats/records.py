@@ -19,7 +19,8 @@ def json_in(text: str) -> str:
     body = text[lead.end() :].rstrip()
     if lead[1]:
         body, _, after = body.partition("\n```")
-        body *= not after
+        if after:
+            return ""
     # Markdown can begin with a bracket too: a link, a badge, a template.
     is_json = re.match(r"""\s*(?:\{\s*["'}]|\[\s*(?:\{|\]\Z))""", body)
     return "\n" * lead[0].count("\n") + body if is_json else ""
@@ -34,24 +35,25 @@ def read_json(source: Source, name: str, text: str) -> None:
             raise InvalidInput(f"{name} is a conversation; `memoir ingest` reads those") from None
         if not any(_is_graph(record) or "memory" in record for _, record in lines):
             raise InvalidInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
-        return _read_records(source, name, lines)
+        _read_records(source, name, lines)
+        return
     except (RecursionError, ValueError):
         raise InvalidInput(f"{name}: the JSON is nested too deeply, or holds a number that is too long") from None
     if isinstance(document, list):
-        return _read_records(source, name, _numbered(name, document))
-    if "memoir" in document and "entries" in document:
-        return read_export(source, name, document)
-    if isinstance(document.get("entities"), list):
+        _read_records(source, name, _numbered(name, document))
+    elif "memoir" in document and "entries" in document:
+        read_export(source, name, document)
+    elif isinstance(document.get("entities"), list):
         graph = (("entity", document["entities"]), ("relation", _list(document.get("relations"))))
         records = [{"type": kind} | r if isinstance(r, dict) else r for kind, found in graph for r in found]
-        return _read_records(source, name, _numbered(name, records))
-    key = next((key for key in ("results", "memories") if isinstance(document.get(key), list)), "")
-    _read_records(source, name, _numbered(name, document[key] if key else [document]))
-    if document.get("snapshot"):
-        source.skip(f"{name}, snapshot", "", "a summary of the last conversation is not a memory")
-    if document.get("relations"):
-        source.skip(f"{name}, relations", "", "mem0's graph repeats its memories")
-    return None
+        _read_records(source, name, _numbered(name, records))
+    else:
+        key = next((key for key in ("results", "memories") if isinstance(document.get(key), list)), "")
+        _read_records(source, name, _numbered(name, document[key] if key else [document]))
+        if document.get("snapshot"):
+            source.skip(f"{name}, snapshot", "", "a summary of the last conversation is not a memory")
+        if document.get("relations"):
+            source.skip(f"{name}, relations", "", "mem0's graph repeats its memories")
 
 
 def _json_lines(name: str, text: str) -> list[tuple[str, dict[str, Any]]]:
@@ -78,14 +80,15 @@ def _read_records(source: Source, name: str, records: list[tuple[str, dict[str, 
     elif any("memory" in record for record in found):
         source.format, read = "mem0", _read_mem0
     elif any({"text", "category", "conf"} <= record.keys() for record in found):
-        return read_export(source, name, {"memoir": 1, "entries": found})
+        read_export(source, name, {"memoir": 1, "entries": found})
+        return
     elif any("text" in record and record.keys() & {"source", "createdAt", "weight"} for record in found):
         source.format, read = "dsh-memory-pet", _read_pet
     elif found:
         raise InvalidInput(f"{name} is JSON, but not {_KNOWN}")
     else:
         source.format = "json"
-        return None
+        return
     people = {str(record["user_id"]) for record in found if record.get("user_id")}
     for where, record in records:
         if record:
@@ -93,7 +96,6 @@ def _read_records(source: Source, name: str, records: list[tuple[str, dict[str, 
             read(source, where, record if len(people) > 1 else record | {"user_id": ""})
         else:
             source.skip(where, "", "it is not a JSON object with a memory in it")
-    return None
 
 
 def _is_graph(record: dict[str, Any]) -> bool:
@@ -124,11 +126,11 @@ def _read_pet(source: Source, where: str, record: dict[str, Any]) -> None:
 
 
 def _about(subject: str, text: object) -> object:
-    """An entry is recalled alone, so it has to say whom it is about."""
+    """The text, led by its subject unless it names it: an entry is recalled alone, and must say whom it is about."""
     if not subject or not isinstance(text, str) or not text.strip():
         return text
-    words = (" ".join(re.findall(r"[^\W_]+", part.casefold())) for part in (subject, text))
-    return text if f" {next(words)} " in f" {next(words)} " else f"{subject}: {text.strip()}"
+    name, words = (" ".join(re.findall(r"[^\W_]+", part.casefold())) for part in (subject, text))
+    return text if f" {name} " in f" {words} " else f"{subject}: {text.strip()}"
 
 
 def _word(value: object) -> str:
