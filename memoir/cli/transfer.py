@@ -23,8 +23,7 @@ from memoir.cli.shared import (
 from memoir.errors import Refused
 
 if TYPE_CHECKING:
-    from memoir.history.purge import PurgePlan
-    from memoir.transfer.importing import Imported
+    from memoir import Imported, PurgePlan
 
 _SHOWN_ENTRIES = 100
 

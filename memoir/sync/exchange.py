@@ -14,6 +14,7 @@ from memoir.store.git import Git
 from memoir.store.journal import decoded, encoded
 from memoir.store.layout import FORGOTTEN, GITIGNORE, IGNORED, LISTS, ORDER, list_lines
 from memoir.store.pages import page_of
+from memoir.store.planning import plan_writes
 from memoir.store.tombstones import parse_tombstones
 from memoir.sync.books import differing, entries_of, merge_books, read_pages
 from memoir.sync.remote import Remote
@@ -87,7 +88,7 @@ class Exchange:
         # The entries above are for the commit message. The files get the merge's exact bytes, as on every machine.
         for path, text in self.incoming.items():
             draft.replace_file(path, text)
-        for write in draft.writes():
+        for write in plan_writes(draft):
             draft.replace_file(write.path, self.incoming.get(write.path, write.before))
         return draft.changes()
 

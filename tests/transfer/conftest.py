@@ -2,7 +2,6 @@ import pytest
 from helpers import contents, git
 
 from memoir import Memoir
-from memoir.sync.run import sync
 
 
 class Machine(Memoir):
@@ -13,7 +12,7 @@ class Machine(Memoir):
         self.remote = remote
 
     def sync(self, remote=None):
-        return sync(self._layout, self.settings, str(self.remote if remote is None else remote))
+        return super().sync(str(self.remote if remote is None else remote))
 
     def read(self, name):
         return (self.path / name).read_bytes().decode()
@@ -26,7 +25,7 @@ class Machine(Memoir):
         assert old in self.read(name)
         self.write(name, self.read(name).replace(old, new))
 
-    def files(self):
+    def versioned(self):
         patterns = ("*.md", "archive/*.md", ".order", ".forgotten", ".gitignore")
         return {path: content for pattern in patterns for path, content in contents(self.path, pattern).items()}
 
@@ -53,6 +52,6 @@ def converge(laptop, desktop):
     def run():
         for machine in (laptop, desktop, laptop):
             machine.sync()
-        assert laptop.files() == desktop.files()
+        assert laptop.versioned() == desktop.versioned()
 
     return run

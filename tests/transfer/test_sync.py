@@ -27,7 +27,7 @@ def test_an_empty_book_is_filled_and_a_second_sync_commits_nothing(laptop, deskt
     desktop.settings.set("locale", "zh")
     assert "Sent: 2 added" in cli("sync", remote).stderr
     assert texts(change.entry for change in desktop.sync().received) == ["Plays cello.", "Lived in Tartu."]
-    assert laptop.files() == desktop.files()
+    assert laptop.versioned() == desktop.versioned()
 
     before = heads(laptop.path, desktop.path, remote)
     assert "Nothing new" in cli("sync").stderr

@@ -135,10 +135,13 @@ def test_only_plain_readable_pages_are_taken_from_a_remote(laptop, remote, tmp_p
     git(clone, "add", "-f", ".")
     git(clone, "commit", "-qm", "Edit")
     git(clone, "push", "-q")
-    before = laptop.files()
+    before = laptop.versioned()
     laptop.note("Has a cat.")
     assert len(laptop.sync().problems) == 3
-    assert laptop.files().keys() - before.keys() == {"good.md"} and laptop.files()[".gitignore"] == before[".gitignore"]
+    assert (
+        laptop.versioned().keys() - before.keys() == {"good.md"}
+        and laptop.versioned()[".gitignore"] == before[".gitignore"]
+    )
     assert laptop.settings["model"] == "" and not (laptop.path / "archive").exists()
     git(clone, "pull", "-q", "--ff-only")
     assert all((clone / name).read_bytes() == content for name, content in files.items())
