@@ -15,6 +15,7 @@ except ImportError:
 
 MAX_MESSAGE_CHARS = 16_000_000
 KEPT_CHARS = {"user": 8_000, "assistant": 3_000}
+_ABRIDGED_CHARS = {"user": 8_000, "assistant": 3_000}  # changing these would change keys that are stored
 CLIP_MARK = "\n[… clipped …]\n"
 
 # What memoir or a host puts into a message. None of it is the user's words.
@@ -38,17 +39,18 @@ class Project(NamedTuple):
 
     @property
     def distinct_name(self) -> str:
-        """For when another project has the same name."""
+        """The name with its owner, to tell it from another project of the same name."""
         *_, owner, _ = ["", *self.key.split("/")]
         return f"{self.name} ({owner or self.key[:8]})"
 
 
 def digest(*parts: object, size: int = 8) -> str:
+    """A short hash in hexadecimal digits, two for each of `size` bytes."""
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=size).hexdigest()
 
 
 def clean(role: str, text: str) -> str:
-    """Without injected text and secrets, and with the middle of a long paste left out."""
+    """A message's text as memoir stores it: without injected text, secrets or the middle of a long paste."""
     if len(text) > MAX_MESSAGE_CHARS:
         raise InvalidInput(f"a message has {len(text):,} characters; the limit is {MAX_MESSAGE_CHARS:,}")
     text = encodable(text).replace("\r\n", "\n")
@@ -57,13 +59,25 @@ def clean(role: str, text: str) -> str:
     if "<" in text:
         text = _unwrapped(text, _WRAPPERS[role])
     # Masking comes first: clipping could cut off the part by which a secret is known.
-    text = mask(text).strip()
-    half = KEPT_CHARS[role] // 2
+    return _clipped(mask(text).strip(), KEPT_CHARS[role])
+
+
+def abridged(role: str, text: str) -> str:
+    """As much of a stored message as the rewrite reads. A plain message's key is made from this text."""
+    return _clipped(text, _ABRIDGED_CHARS[role])
+
+
+def _clipped(text: str, limit: int) -> str:
+    half = limit // 2
     return text if len(text) <= 2 * half + len(CLIP_MARK) else text[:half] + CLIP_MARK + text[-half:]
 
 
 def _unwrapped(text: str, tags: tuple[str, ...]) -> str:
-    """A tag that is never closed hides the rest if it begins or ends a line. Inside one, it is being talked about."""
+    """The text without these tags and what they enclose.
+
+    A tag that is never closed hides the rest of the text if it begins or ends a line. In the middle of a line
+    it is being talked about, and stays.
+    """
 
     def replacement(found: re.Match[str]) -> str:
         opening, tag, body, closing = found.groups()

@@ -34,10 +34,11 @@ def one_line(text: str) -> str:
 
 
 def shorten(text: str, limit: int) -> str:
+    """One line of at most `limit` characters, which ends in "…" if it was cut."""
     line = one_line(text)
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 
 def encodable(text: str) -> str:
-    """JSON can carry half a surrogate pair, which no file can."""
+    """The text with "?" for half a surrogate pair, which JSON can carry and a UTF-8 file cannot."""
     return text.encode(errors="replace").decode()
