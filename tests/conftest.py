@@ -3,7 +3,7 @@ import os
 import subprocess
 
 import pytest
-from helpers import MEMOIR
+from helpers import MEMOIR, home_variables
 from hypothesis import settings
 from scripted import MODEL, ScriptedModel
 
@@ -15,16 +15,22 @@ os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")
 
+# Variables that would lead to the developer's own settings, keys or hosts. Without CLAUDE_CONFIG_DIR, CODEX_HOME,
+# DSH_HOME, GEMINI_CLI_HOME and XDG_*, every program looks under the home folder.
+_OWN_SETTINGS = ("MEMOIR_", "GIT_", "LC_", "XDG_", "CLAUDE", "CODEX_", "DSH_", "GEMINI_")
+_OWN_MODELS = ("OLLAMA_", "ANTHROPIC_", "OPENAI_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """No test sees the real home, a real key or the real settings."""
     for name in list(os.environ):
-        if name.startswith(("MEMOIR_", "GIT_", "OLLAMA_", "LC_", "ANTHROPIC_", "OPENAI_")) or name.endswith("_API_KEY"):
+        if name.startswith(_OWN_SETTINGS + _OWN_MODELS) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
     folder = tmp_path / "home"
     folder.mkdir()
-    monkeypatch.setenv("HOME", str(folder))
+    for name, value in home_variables(folder).items():
+        monkeypatch.setenv(name, value)
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("MEMOIR_DIR", str(tmp_path / "book"))
     return folder
@@ -62,7 +68,7 @@ def cli(tmp_path):
     def run(*arguments, status=0, input="", env=None, cwd=tmp_path):
         command = [MEMOIR, *map(str, arguments)]
         done = subprocess.run(
-            command, input=input, capture_output=True, text=True, cwd=cwd, env=os.environ | (env or {})
+            command, input=input, capture_output=True, encoding="utf-8", cwd=cwd, env=os.environ | (env or {})
         )
         assert done.returncode == status, done.stderr
         assert "Traceback" not in done.stderr and "unexpected" not in done.stderr

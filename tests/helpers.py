@@ -1,11 +1,22 @@
+import os
 import subprocess
-import sys
+import sysconfig
 import time
 from pathlib import Path
 
 import psutil
 
-MEMOIR = str(Path(sys.executable).with_name("memoir"))
+MEMOIR = str(Path(sysconfig.get_path("scripts"), "memoir.exe" if os.name == "nt" else "memoir"))
+
+
+def home_variables(folder):
+    """The environment variables that make this folder the user's home, on Linux, macOS and Windows."""
+    return {
+        "HOME": str(folder),
+        "USERPROFILE": str(folder),
+        "APPDATA": str(folder / "AppData" / "Roaming"),
+        "LOCALAPPDATA": str(folder / "AppData" / "Local"),
+    }
 
 
 def texts(entries):
@@ -22,7 +33,7 @@ def assistant(text, **fields):
 
 def git(folder, *arguments):
     identity = ["-c", "user.name=Owner", "-c", "user.email=owner@example.invalid"]
-    done = subprocess.run(["git", *identity, *arguments], cwd=folder, capture_output=True, text=True, check=True)
+    done = subprocess.run(["git", *identity, *arguments], cwd=folder, capture_output=True, encoding="utf-8", check=True)
     return done.stdout.strip()
 
 
@@ -37,7 +48,7 @@ def repository(folder, remote=None):
 
 def contents(folder, pattern="*.md"):
     """The bytes of each matching file, by its path from the folder."""
-    return {str(p.relative_to(folder)): p.read_bytes() for p in sorted(folder.glob(pattern)) if p.is_file()}
+    return {p.relative_to(folder).as_posix(): p.read_bytes() for p in sorted(folder.glob(pattern)) if p.is_file()}
 
 
 def workers(book):

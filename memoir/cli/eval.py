@@ -40,7 +40,8 @@ def eval_(
         tell(f"{playing} with {name}: {calls} model calls, or up to {2 * calls} if replies must be asked for again.")
         played = list(play(stories, settings, tell))
     else:
-        tell(f"{playing} with the rules alone: no model calls." + " To score a model, add --model." * (not rules))
+        hint = "" if rules else " To score a model, add --model."
+        tell(f"{playing} with the rules alone: no model calls.{hint}")
         played = list(play(stories, {}))
     results = {one.name: result for one, result in zip(stories, played, strict=True)}
     total = sum(played, Result())
@@ -61,7 +62,8 @@ def eval_(
 def _print_table(rows: dict[str, Result]) -> None:
     print(_ROW.format("story", "score", "facts kept", "stale gone", "junk", "guards", "failed"))
     for name, result in rows.items():
-        kept, gone = ("{factsKept}/{facts} {staleGone}/{stale}".format_map(result.to_dict())).split()
+        counts = result.to_dict()
+        kept, gone = f"{counts['factsKept']}/{counts['facts']}", f"{counts['staleGone']}/{counts['stale']}"
         print(_ROW.format(name, result.score, kept, gone, len(result.junk), len(result.guards), len(result.failures)))
 
 

@@ -10,7 +10,7 @@ from memoir.eval.story import Story
 
 @dataclass
 class Result:
-    """Of one story, or of several added up."""
+    """The outcome of one story, or of several added up."""
 
     kept: list[str] = field(default_factory=list)
     missed: list[str] = field(default_factory=list)
@@ -61,9 +61,15 @@ def judge(story: Story, book: Sequence[str]) -> Result:
     """An entry is junk if it falls into one of the story's traps, or is about nothing that the story lists."""
     result = Result(book=list(book))
     for fact in story.facts:
-        (result.kept if any(map(fact.finds, book)) else result.missed).append(fact.what)
+        if any(map(fact.finds, book)):
+            result.kept.append(fact.what)
+        else:
+            result.missed.append(fact.what)
     for fact in story.stale:
-        (result.stale if any(map(fact.finds, book)) else result.gone).append(fact.what)
+        if any(map(fact.finds, book)):
+            result.stale.append(fact.what)
+        else:
+            result.gone.append(fact.what)
     listed = [*story.facts, *story.stale, *story.junk, *story.fair]
     for text in book:
         if any(trap.finds(text) for trap in story.junk) or not any(check.mentions(text) for check in listed):

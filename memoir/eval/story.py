@@ -11,7 +11,7 @@ from memoir.errors import InvalidInput
 
 
 class Check(NamedTuple):
-    """Knows an entry by a pattern, in any letter case."""
+    """One thing to look for in the book, known by a pattern in any letter case."""
 
     what: str
     has: str
@@ -35,7 +35,7 @@ class Story(NamedTuple):
 
 
 def load_stories(names: Sequence[str] = ()) -> list[Story]:
-    """Those with these names, or all."""
+    """The shipped stories with these names, or all of them."""
     found = (files("memoir.eval") / "stories").iterdir()
     shipped = {file.name.removesuffix(".yaml"): file for file in found if file.name.endswith(".yaml")}
     wanted = dict.fromkeys(name.lower() for name in names) or sorted(shipped)

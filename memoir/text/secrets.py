@@ -91,11 +91,14 @@ def holds_secret(text: str) -> bool:
 
 
 def _private(text: str, lowered: str) -> Iterator[Span]:
-    """Tags may nest, and one that is never closed hides the rest."""
+    """What stands between `<private>` tags. They may nest, and one that is never closed hides the rest."""
+    if "<private>" not in lowered:
+        return
     depth = start = 0
-    for tag in re.finditer(r"(?i)<(/?)private>", text) if "<private>" in lowered else ():
+    for tag in re.finditer(r"(?i)<(/?)private>", text):
         if not tag[1]:
-            start = start if depth else tag.start()
+            if not depth:
+                start = tag.start()
             depth += 1
         elif depth:
             depth -= 1
@@ -116,7 +119,9 @@ def _prefixed(text: str) -> Iterator[Span]:
 
 def _shaped(text: str, lowered: str) -> Iterator[Span]:
     for cues, pattern in _SHAPES:
-        for match in re.finditer(pattern, text) if any(cue in lowered for cue in cues) else ():
+        if not any(cue in lowered for cue in cues):
+            continue
+        for match in re.finditer(pattern, text):
             secret = match.lastindex or 0
             if MASK not in match[secret] and not re.match(r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$", match[secret]):
                 yield match.span(secret)
@@ -173,7 +178,7 @@ def _is_secret(match: re.Match[str]) -> bool:
 
 
 def _looks_random(value: str, shortest: int) -> bool:
-    """Unlike a word or an identifier, it often changes between digits, small letters and capitals."""
+    """Whether the value changes between digits, small letters and capitals more often than a word or name does."""
     if len(value) < shortest:
         return False
     if run := re.match(r"[A-Za-z0-9]{24,}", value):

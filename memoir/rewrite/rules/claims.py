@@ -17,11 +17,13 @@ _BOOK_STYLE = (
 
 
 class Claim(NamedTuple):
+    """What one clause says, such as that the user lives in Graz or has stopped using npm."""
+
     reading: Reading
     value: str  # as it was written
-    thing: frozenset[str]
-    left: frozenset[str]
-    scope: frozenset[str]
+    thing: frozenset[str]  # the key words of the value
+    left: frozenset[str]  # those of what was given up for it: "from npm"
+    scope: frozenset[str]  # those of where it holds: "at work"
     ours: bool  # a team's, which says nothing about the user's own
     current: bool  # not an addition, nor a tale of years ago
     alone: bool  # its clause says nothing else
@@ -36,7 +38,7 @@ class Clause(NamedTuple):
 
 @lru_cache(maxsize=1024)
 def clauses(sentence: str) -> tuple[Clause, ...]:
-    """Their joints and texts add up to the sentence. Empty if no clause makes a claim."""
+    """The sentence split into clauses, with nothing left out. Empty if no clause makes a claim."""
     for language in languages_of(sentence):
         found = tuple(Clause(*part, _claim(part[2] + part[1], language)) for part in _parts(sentence, language))
         if any(clause.claim for clause in found):
@@ -49,7 +51,7 @@ def claims(sentence: str) -> list[Claim]:
 
 
 def _parts(sentence: str, language: Language) -> list[tuple[str, str, str]]:
-    """Split only where what follows is a statement by itself, so that "salt and pepper" stays whole."""
+    """Each clause as (joint, text, subject). A clause must be a statement by itself: "salt and pepper" is one."""
     first, *rest = re.split(f"({language.joint})", sentence, flags=re.IGNORECASE)
     parts = [("", first, "")]
     for joint, text in zip(rest[::2], rest[1::2], strict=True):
@@ -69,7 +71,7 @@ def _parts(sentence: str, language: Language) -> list[tuple[str, str, str]]:
 
 
 def _shares_subject(clause: str, joint: str, language: Language) -> bool:
-    """Not after "I don't smoke and" or "I like cats that hunt and", where the next verb is not the user's."""
+    """Whether "I" is also the subject after the joint. It is not in "I like cats that hunt and play"."""
     carries_over = " " in joint and (negated(clause) or not {"that", "who", "which"}.isdisjoint(words(clause)))
     return bool(language.me) and not carries_over and bool(match(language.me.strip(), body(clause, language)))
 

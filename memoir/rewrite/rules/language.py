@@ -10,9 +10,9 @@ CAPITAL = r"(?=(?-i:[A-ZÀ-Þ]))"
 NOTHING = r"(?!)"
 
 # What a claim is about. The user has one of each in SINGLE, so a newer value replaces an older.
-NAME, NICKNAME, HOME, EMPLOYER, ZONE, AGE, FAVOURITE, GEAR, DIET, ASSISTANT = SINGLE = tuple(
-    "name nickname home employer zone age favourite gear diet assistant".split()
-)
+NAME, NICKNAME, HOME, EMPLOYER, ZONE = "name", "nickname", "home", "employer", "zone"
+AGE, FAVOURITE, GEAR, DIET, ASSISTANT = "age", "favourite", "gear", "diet", "assistant"
+SINGLE = (NAME, NICKNAME, HOME, EMPLOYER, ZONE, AGE, FAVOURITE, GEAR, DIET, ASSISTANT)
 LIKES, USES, EATS = "likes", "uses", "eats"
 
 

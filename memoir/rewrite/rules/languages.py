@@ -27,14 +27,18 @@ ENGLISH = Language(
 
 
 def languages_of(text: str) -> list[Language]:
-    """Those that the text may be in. Japanese has Chinese characters too, so kana rule Chinese out."""
+    """The languages that the text may be in. Japanese has Chinese characters too, so it is tried first."""
     latin = [language for language in (ENGLISH, FRENCH, GERMAN) if search(language.sign, text)]
     if text.isascii():
         return latin
-    return [*[language for language in (JAPANESE, CHINESE) if search(language.sign, text)][:1], *latin]
+    for language in (JAPANESE, CHINESE):
+        if search(language.sign, text):
+            return [language, *latin]
+    return latin
 
 
 def plain(text: str) -> str:
+    """The text with straight apostrophes and half-width punctuation."""
     return unicodedata.normalize("NFKC", text).replace("’", "'")
 
 

@@ -36,7 +36,7 @@ def remainder(old: str, new: str) -> str | None:
 
 
 def cues(sentence: str) -> tuple[str, ...]:
-    """Tags by which "I moved to Graz" answers "where do I live?", as the entry that it replaces did."""
+    """Words to tag the entry with, so that "I moved to Graz" is found by "where do I live?"."""
     return tuple(dict.fromkeys(claim.reading.cue for claim in claims(sentence) if claim.reading.cue))
 
 
@@ -65,6 +65,7 @@ def corrected(sentence: str, name: str) -> str:
 
 
 def _overturns(new: Claim, old: Claim) -> bool:
+    """Whether the old claim cannot be true any more."""
     about = new.reading.about
     if new.ours != old.ours or not (new.current and new.thing and old.thing):
         return False
@@ -87,7 +88,7 @@ def _is_country(claim: Claim) -> bool:
 
 
 def _same_kind(new: Claim, old: Claim) -> bool:
-    """Two tools of one kind, or two versions of one tool."""
+    """Whether the claims name two tools of one kind, or two versions of one tool."""
     tool, old_tool = ({word for word in claim.thing if not word[0].isdigit()} for claim in (new, old))
     if new.thing == old.thing or not (tool and old_tool):
         return False
