@@ -7,7 +7,7 @@ from memoir.book.model import Entries, Entry
 
 
 class Cause(NamedTuple):
-    """What a comparison cannot tell: whether an entry was retired, merged or forgotten, and on what words."""
+    """Why an entry changed: whether it was retired, merged or forgotten, and the user's words that caused it."""
 
     kind: str
     said: str = ""

@@ -8,7 +8,7 @@ _NESTED_BULLET = r"(?:[-+*]|\d{1,9}[.)]) +[^\W_]"
 
 
 def escape_line(line: str, first: bool) -> str:
-    """Below an entry's first line a plain bullet stays a bullet: nested ones belong to the entry."""
+    """One line of an entry as it is written. Below the `first` line a bullet stays one, nested in the entry."""
     line = re.sub(r"(\\*)<!--", r"\1\\<!--", line)
     indent, body = line[: len(line) - len(line.lstrip())], line.lstrip()
     if not first and re.match(_NESTED_BULLET, body):

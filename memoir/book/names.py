@@ -38,7 +38,7 @@ def find_category(wanted: str, categories: Iterable[Category]) -> Category | Non
 
 
 def checked_name(name: str) -> str:
-    """A name that the owner chose. It is refused rather than altered."""
+    """A category name that the owner chose. One that cannot be a file name is refused rather than altered."""
     name = checked_label(name, "category").removesuffix(".md")
     if not name:
         raise InvalidInput("the category is empty")

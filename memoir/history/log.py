@@ -72,7 +72,7 @@ class History:
             return absorb(Draft(self._layout, self._settings.to_dict(), time.time())).changes
 
     def why(self, id: str) -> Provenance:
-        """For an entry that exists or once did."""
+        """The changes that an entry has been through. It may be one that no longer exists."""
         try:
             entry = edits.look_up(self._layout, id)
         except NotFound:

@@ -26,6 +26,7 @@ def buried(entries: Iterable[Entry], tombstones: Iterable[Tombstone]) -> Iterato
             entry, common = listed[number], len(words[number] & known)
             if common == len(words[number]) == len(tombstone.hashes):
                 yield entry, tombstone
-            elif entry.conf != "high" and 2 * common >= min(len(words[number]), len(tombstone.hashes)):
-                if tombstone.covers(entry.text):
-                    yield entry, tombstone
+                continue
+            shares_half = 2 * common >= min(len(words[number]), len(tombstone.hashes))
+            if entry.conf != "high" and shares_half and tombstone.covers(entry.text):
+                yield entry, tombstone

@@ -65,7 +65,7 @@ def absorb(draft: Draft) -> HandEdits:
 
 
 def _deleted(draft: Draft, missing: list[Entry]) -> list[Entry]:
-    """Without those that are still in the book, in another file or under another id."""
+    """Those of the missing entries that are not still in the book, in another file or under another id."""
 
     def find(index: Index) -> list[Entry]:
         moved = index.paths_of(entry.id for entry in missing)

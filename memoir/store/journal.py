@@ -23,7 +23,10 @@ from memoir.store.pages import to_page
 
 @dataclass
 class Write:
-    """None stands for no file. With `before` equal to `after`, the file is only accepted as it is."""
+    """A file's text before and after a change; None stands for no file.
+
+    With `before` equal to `after`, the file is not written but committed as the owner left it.
+    """
 
     path: str
     before: str | None
@@ -47,6 +50,7 @@ def encoded(text: str | None) -> bytes | None:
 
 
 def commit(layout: Layout, journal: Journal) -> None:
+    """Write the files, the state and the cursor, and commit. The caller holds the lock."""
     steps: list[_Step] = []
     try:
         steps.extend(_Step(layout, write) for write in journal.writes)
