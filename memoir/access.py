@@ -12,6 +12,7 @@ from memoir.text.message import digest
 
 ANYONE = "*"
 MAX_USER_CHARS = 64
+_STRANGER_SPOKE = "stranger-spoke"
 
 
 class Identity(NamedTuple):
@@ -70,7 +71,9 @@ def change_owners(layout: Layout, identity: Identity, add: bool) -> list[Identit
         owners = read_owners(layout)
         if not add and identity not in owners:
             raise NotFound(f"{identity.channel} {identity.user} is not listed as an owner")
-        owners = [owner for owner in owners if owner != identity] + [identity] * add
+        owners = [owner for owner in owners if owner != identity]
+        if add:
+            owners.append(identity)
         stored = {"version": 1, "owners": [owner.to_dict() for owner in owners]}
         replace(layout.root / "access.json", json.dumps(stored, indent=2).encode() + b"\n")
         return owners
@@ -88,6 +91,21 @@ def write_mark(layout: Layout, session: str, identity: Identity) -> None:
         with storage_errors():
             layout.prepare()
             write_state(_mark_path(layout, session), identity.to_dict(), durable=True)
+
+
+def note_stranger(layout: Layout, session: str, spoke_last: bool) -> None:
+    """Remember whether the latest message in an owner's group chat was a stranger's."""
+    flag = layout.session(session) / _STRANGER_SPOKE
+    with storage_errors():
+        if spoke_last:
+            layout.prepare()
+            replace(flag, b"")
+        elif flag.exists():
+            flag.unlink(missing_ok=True)
+
+
+def stranger_spoke_last(layout: Layout, session: str) -> bool:
+    return (layout.session(session) / _STRANGER_SPOKE).exists()
 
 
 def _mark_path(layout: Layout, session: str) -> Path:

@@ -57,7 +57,7 @@ class Waiting(NamedTuple):
 
 
 class Memoir:
-    """It holds no file, lock or thread between calls, so it is cheap to make and safe to share."""
+    """One book. It holds no file, lock or thread between calls, so it is cheap to make and safe to share."""
 
     def __init__(
         self,
@@ -127,7 +127,7 @@ class Memoir:
         user: str | None = None,
     ) -> Session:
         """One conversation. `project` is a folder of its repository; `channel` and `user` mark who is in it."""
-        from memoir.access import checked_identity, write_mark
+        from memoir.access import checked_identity, note_stranger, write_mark
         from memoir.session import Session
 
         identity = None if channel is None and user is None else checked_identity(channel, user)
@@ -135,6 +135,7 @@ class Memoir:
         session = Session(self._layout, self.settings, id, folder=folder, identity=identity, api_key=self._api_key)
         if identity:
             write_mark(self._layout, id, identity)
+            note_stranger(self._layout, id, spoke_last=False)
         return session
 
     def preview(
@@ -275,8 +276,7 @@ class Memoir:
 
     def restore(self, *ids: str) -> builtins.list[Entry]:
         """Bring entries back: from the archive, from the history, or as they were before a model reworded them."""
-        with self._change("Restore") as draft:
-            return [self.history._restore(draft, id) for id in ids]
+        return self.history.restore(*ids)
 
     # Rewriting
 
@@ -411,6 +411,7 @@ class Memoir:
         return " ".join([query, *read_index(self._layout, lambda index: index.terms_from(last, _COMPLETIONS))])
 
     def _readable(self) -> Layout:
+        """The book, once any write that is under way or was interrupted has finished."""
         if os.path.exists(self._layout.journal):
             from memoir.store.transaction import finish_interrupted
 

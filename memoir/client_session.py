@@ -7,10 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from memoir.access import Identity
+from memoir.recall import injection
 from memoir.session import Session
 from memoir.settings import Settings
 from memoir.store.layout import Layout
 from memoir.store.sessions import active_conversations
+
+_WITH_HOOKS = "memoir is the user's long-term memory. memoir_recall searches it for what you have not been told."
+_WITHOUT_HOOKS = (
+    "This conversation is not recorded: only what you save with memoir_note is remembered. Save each lasting fact, "
+    "preference or decision when the user states it. memoir_recall searches for more; memoir_forget is for when "
+    "they ask you to forget."
+)
 
 
 class ClientSession(Session):
@@ -22,8 +30,15 @@ class ClientSession(Session):
     def __init__(self, book: Path, identity: Identity, hooks: bool) -> None:
         layout = Layout(book)
         super().__init__(layout, Settings(layout), "mcp", folder=os.getcwd(), identity=identity)
-        self.hooks = hooks
+        self._hooks = hooks
+
+    def instructions(self) -> str:
+        """What the client is told when it connects. Without hooks, this is how it gets the book."""
+        given = self.context(fresh=True, peek=True).text if self.role == "owner" else ""
+        if given and self._hooks:
+            return _WITH_HOOKS
+        return given.replace(injection.USE, _WITHOUT_HOOKS, 1)
 
     def run_tool(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        heard = active_conversations(self._layout, time.time()) if self.hooks else []
-        return self._call(name, arguments, heard, recorded=self.hooks)
+        heard = active_conversations(self._layout, time.time()) if self._hooks else []
+        return self._call(name, arguments, heard, recorded=self._hooks)

@@ -1,10 +1,9 @@
 """The MCP server on stdio. One process is one caller, and every request asks the session anew who that is."""
 
 import json
-import os
-import time
 from collections.abc import Mapping
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -14,22 +13,12 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from memoir.access import Identity
+from memoir.client_session import ClientSession
 from memoir.errors import MemoirError
-from memoir.recall import injection
-from memoir.session import Session
-from memoir.settings import Settings
-from memoir.store.faults import log_fault
-from memoir.store.layout import Layout
-from memoir.store.sessions import active_conversations
+from memoir.facets.serving import report_fault
 from memoir.tool_schemas import schemas
 
 _LAST_ANSWERS_SECONDS = 10
-_WITH_HOOKS = "memoir is the user's long-term memory. memoir_recall searches it for what you have not been told."
-_WITHOUT_HOOKS = (
-    "This conversation is not recorded: only what you save with memoir_note is remembered. Save each lasting fact, "
-    "preference or decision when the user states it. memoir_recall searches for more; memoir_forget is for when "
-    "they ask you to forget."
-)
 # Clients ask the user before running a tool that may destroy something or reach outside, which they assume if not told.
 _HINTS = {
     "memoir_recall": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
@@ -40,23 +29,18 @@ _HINTS = {
 
 
 class Caller:
-    """What the client at the other end is told and may do. `hooks`: its host records the conversation and injects."""
+    """The client at the other end: what it is told, and what it may do."""
 
-    def __init__(self, layout: Layout, identity: Identity, hooks: bool) -> None:
-        self._layout, self._hooks = layout, hooks
-        self._session = Session(layout, Settings(layout), "mcp", folder=os.getcwd(), identity=identity)
+    def __init__(self, book: Path, identity: Identity, hooks: bool) -> None:
+        self._book = book
+        self._session = ClientSession(book, identity, hooks)
 
     def instructions(self) -> str | None:
-        if self._session.role != "owner":
-            return None
         try:
-            context = self._session.context(fresh=True, peek=True)
+            return self._session.instructions() or None
         except (MemoirError, OSError) as error:
-            log_fault(self._layout, "mcp", error)
+            report_fault(self._book, "mcp", error)
             return None
-        if not context.text:
-            return None
-        return _WITH_HOOKS if self._hooks else context.text.replace(injection.USE, _WITHOUT_HOOKS, 1)
 
     def tools(self) -> list[types.Tool]:
         try:
@@ -75,11 +59,10 @@ class Caller:
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         try:
-            heard = active_conversations(self._layout, time.time()) if self._hooks else []
-            result = self._session._call(name, arguments, heard, recorded=self._hooks)
+            result = self._session.run_tool(name, arguments)
         except Exception as error:  # the SDK would tell the model nothing, and nobody reads a server's stderr
             result = {"ok": False, "error": f"memoir failed: {type(error).__name__}: {error}"}
-            log_fault(self._layout, "mcp", result["error"])
+            report_fault(self._book, "mcp", result["error"])
         content = types.TextContent(type="text", text=json.dumps(result, ensure_ascii=False))
         return types.CallToolResult(content=[content], is_error=not result["ok"])
 

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
-from memoir.access import Identity, checked_identity, is_owner, read_mark
+from memoir.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.companion import shells
 from memoir.companion.commands import Command, run_pet, split_command
 from memoir.companion.presence import note_turn
@@ -52,8 +52,6 @@ class Session:
         self.id = id
         self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
         self._identity, self._unmarked = identity, unmarked
-        # In a group chat, calls that name no sender never have more rights than the last sender had.
-        self._stranger_spoke = False
 
     @property
     def role(self) -> str:
@@ -79,9 +77,8 @@ class Session:
         Pass `fresh` if it does not: after a compaction, or if you build each prompt anew.
         `channel` and `user` name this message's sender. With `peek` nothing is marked as given.
         """
-        self._stranger_spoke = False
-        owned = self._is_owner(channel, user)
-        self._stranger_spoke = not owned and user is not None
+        owned = is_owner(self._layout, self._sender(channel, user))
+        note_stranger(self._layout, self.id, spoke_last=not owned and self.role == "owner")
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return Context()
@@ -168,7 +165,7 @@ class Session:
         """Run one of the tools. Returns JSON for the model: `ok`, and the result or an `error`."""
         return json.dumps(self._call(name, arguments, None, channel, user), ensure_ascii=False)
 
-    # The rest is for memoir's own doors.
+    # The rest is also used by the subclasses that serve the hooks and MCP.
 
     def _call(
         self,
@@ -179,7 +176,10 @@ class Session:
         user: str | None = None,
         recorded: bool = True,
     ) -> dict[str, Any]:
-        """`heard` is where a quote is looked for, if not in this session. Without hooks nothing is `recorded`."""
+        """Run a tool. Quotes are looked for in the conversations `heard`, by default in this one.
+
+        If the conversation is not `recorded`, no quote can be checked.
+        """
         from memoir.tools import Toolbox
 
         try:
@@ -205,7 +205,7 @@ class Session:
         return self.role == "owner" and not self._is_excluded(self._settings.to_dict())
 
     def _accept(self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False) -> bool:
-        """Put the owner's messages, which `read` gets from the session's state, into the inbox."""
+        """Put new messages into the inbox, and say if there were any. `read` finds them, given the session's state."""
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return False
@@ -226,11 +226,17 @@ class Session:
         return bool(messages)
 
     def _is_owner(self, channel: str | None, user: str | None) -> bool:
-        """Of the sender named or, if none is, of the session."""
+        """Whether the sender is an owner. A call that names none has no more rights than the last sender had."""
+        if channel is None and user is None and stranger_spoke_last(self._layout, self.id):
+            return False
+        return is_owner(self._layout, self._sender(channel, user))
+
+    def _sender(self, channel: str | None, user: str | None) -> Identity | None:
+        """The one who is named or, if nobody is, whoever the session belongs to."""
         known = self.identity
         if channel is None and user is None:
-            return not self._stranger_spoke and is_owner(self._layout, known)
-        return is_owner(self._layout, checked_identity(known.channel if known and channel is None else channel, user))
+            return known
+        return checked_identity(known.channel if known and channel is None else channel, user)
 
     def _project(self, state: dict[str, Any]) -> Project:
         known = Project(*state.get("project", ()))

@@ -40,7 +40,7 @@ class Toolbox:
 
     def run(self, name: str, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         checked = checked_arguments(name, arguments)
-        tool: Callable[..., dict[str, Any]] = getattr(self, name.removeprefix("memoir"))
+        tool: Callable[..., dict[str, Any]] = getattr(self, name.removeprefix("memoir"))  # memoir_note is _note
         return tool(**checked)
 
     def _note(
@@ -141,7 +141,7 @@ def _category(draft: Draft, wanted: str) -> str:
 
 
 def _shown(entry: Entry) -> dict[str, Any]:
-    """Only what is set: an agent pays for every token."""
+    """An entry as a tool returns it. Empty fields are left out, since an agent pays for every token."""
     fields = {name: getattr(entry, name) for name in ("id", "text", "category", "section", "conf", "at", "pin")}
     shown = fields | {
         "text": shorten(mask(entry.text), MAX_SHOWN_CHARS),

@@ -29,7 +29,7 @@ COMMANDS = {
     "eval": "eval",
     "companion": "pet access",
 }
-# What other tools call them.
+# Commands of other tools, and ours that a user who types them probably means.
 _MEANT = {"add": "note", "remember": "note", "search": "recall", "find": "recall", "rm": "forget", "delete": "forget"}
 
 
@@ -53,7 +53,10 @@ def _options(
 
 
 def build(only: str = "") -> typer.Typer:
-    """A module gives a command as a function or a group of that name, with `_` after a Python keyword or builtin."""
+    """The command line, with `only` that command if there is one of that name.
+
+    A command is the function or group of its name in its module, or of its name and `_` where Python has taken it.
+    """
     app = typer.Typer(rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
     homes = {name: module for module, names in COMMANDS.items() for name in names.split()}

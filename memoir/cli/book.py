@@ -1,13 +1,13 @@
 """The book as a whole: creating it, its settings, its model and its state."""
 
 import json
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.settings import checked, known_key
-from memoir.store.layout import make_default
+from memoir.settings import known_key
 
 config = typer.Typer(rich_markup_mode=None)
 
@@ -17,24 +17,27 @@ def init(
 ) -> None:
     """Create the book, or start the history of a directory that has one."""
     memory = open_book()
-    with memory._change("Start the book"):
-        pass
+    memory.init()
     if default:
-        make_default(memory.path)
+        memory.make_default()
     print(memory.path)
-    tell("The book is ready." + " History is off, because git is not installed." * (not memory.history.enabled))
+    if memory.history.enabled:
+        tell("The book is ready.")
+    else:
+        tell("The book is ready. History is off, because git is not installed.")
 
 
 @config.callback(invoke_without_command=True)
 def show_config(context: typer.Context, as_json: Json = False) -> None:
     """List the settings with their origin, or change one."""
-    if context.invoked_subcommand is None:
-        rows = open_book().settings.describe()
-        if as_json:
-            return print_json({row["key"]: {"value": row["value"], "origin": row["origin"]} for row in rows})
-        for row in rows:
-            print(f"{row['key']:<23} {_spelled(row['value']) or '-':<12} {row['origin']:<8} {row['about']}")
-    return None
+    if context.invoked_subcommand is not None:
+        return
+    rows = open_book().settings.describe()
+    if as_json:
+        print_json({row["key"]: {"value": row["value"], "origin": row["origin"]} for row in rows})
+        return
+    for row in rows:
+        print(f"{row['key']:<23} {_spelled(row['value']) or '-':<12} {row['origin']:<8} {row['about']}")
 
 
 @config.command("get")
@@ -57,63 +60,66 @@ def unset_config(key: str) -> None:
 
 
 def _change(key: str, value: str | None) -> None:
-    settings, key = open_book().settings, known_key(key)
+    memory, key = open_book(), known_key(key)
     if key.startswith("semantic") and value is not None:
-        wanted = settings.to_dict() | {key: checked(key, value)}
-        if wanted["semantic"]:
-            from memoir.recall.semantic import download
-
-            download(wanted)
-    settings.set(key, value)
-    now = next(row for row in settings.describe() if row["key"] == key)
-    overridden = f", because {now['origin']} overrides the file" * now["origin"].startswith("MEMOIR_")
+        memory.models.download({key: value})
+    memory.settings.set(key, value)
+    now = next(row for row in memory.settings.describe() if row["key"] == key)
+    overridden = f", because {now['origin']} overrides the file" if now["origin"].startswith("MEMOIR_") else ""
     tell(f"{key} is {_spelled(now['value']) or 'empty'}{overridden}.")
 
 
 def _spelled(value: Any) -> str:
-    return value if isinstance(value, str) else ", ".join(value) if isinstance(value, list) else json.dumps(value)
+    if isinstance(value, list):
+        return ", ".join(value)
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def models(as_json: Json = False) -> None:
     """List the models that your keys, apiBase, Ollama or installed hosts offer."""
-    from memoir.models import reachable_models
-
-    found = reachable_models(open_book().settings["apiBase"])
+    found = open_book().models.list()
     if as_json:
-        return print_json(found)
-    for model in found:
-        print(f"{printable(model['model']):<50} {model['via']}")
-    if found:
-        return tell("Choose one with `memoir config set model MODEL`.")
-    return tell("None found. Set a key such as ANTHROPIC_API_KEY, start Ollama, or `memoir config set apiBase URL`.")
+        print_json(found)
+    elif found:
+        for model in found:
+            print(f"{printable(model['model']):<50} {model['via']}")
+        tell("Choose one with `memoir config set model MODEL`.")
+    else:
+        tell("None found. Set a key such as ANTHROPIC_API_KEY, start Ollama, or `memoir config set apiBase URL`.")
 
 
 def status(as_json: Json = False) -> None:
     """Show what waits, what the last rewrite cost, and what went wrong."""
     state = open_book().status()
     if as_json:
-        return print_json(state)
-    last, today, error = state["lastRewrite"], state["today"], state["lastError"]
-    no_rewrite = "none has succeeded yet" if today["rewrites"] else "none yet"
-    rows = [
-        ("book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"),
-        ("switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"),
-        ("model", state["model"] or "none: the rules alone (see `memoir models`)"),
-        ("history", "on" if state["history"] else "off, because git is not installed"),
-        *([("waiting", _waiting(one)) for one in state["waiting"]] or [("waiting", "nothing")]),
-        ("last rewrite", f"{_when(last)} with {last['model']}: {_spend(last)}" if last else no_rewrite),
-        (
-            "today",
-            "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today),
-        ),
-        ("last error", f"{_when(error)}, {error['source']}: {error['message']}" if error else "none"),
-        *[("next try", state["retryAt"])] * bool(state["retryAt"]),
-        *(("problem", problem) for problem in state["problems"]),
-        *(("review", _review(one)) for one in state["review"]),
-    ]
-    for name, value in rows:
+        print_json(state)
+        return
+    for name, value in _status_rows(state):
         print(f"{name:<13}{printable(value)}")
-    return tell("`memoir restore ID` brings back an entry under review.") if state["review"] else None
+    if state["review"]:
+        tell("`memoir restore ID` brings back an entry under review.")
+
+
+def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    last, today, error = state["lastRewrite"], state["today"], state["lastError"]
+    yield "book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"
+    yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
+    yield "model", state["model"] or "none: the rules alone (see `memoir models`)"
+    yield "history", "on" if state["history"] else "off, because git is not installed"
+    for line in [_waiting(one) for one in state["waiting"]] or ["nothing"]:
+        yield "waiting", line
+    if last:
+        yield "last rewrite", f"{_when(last)} with {last['model']}: {_spend(last)}"
+    else:
+        yield "last rewrite", "none has succeeded yet" if today["rewrites"] else "none yet"
+    yield "today", "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today)
+    yield "last error", f"{_when(error)}, {error['source']}: {error['message']}" if error else "none"
+    if state["retryAt"]:
+        yield "next try", state["retryAt"]
+    for problem in state["problems"]:
+        yield "problem", problem
+    for one in state["review"]:
+        yield "review", _review(one)
 
 
 def _when(event: dict[str, Any]) -> str:
@@ -121,12 +127,15 @@ def _when(event: dict[str, Any]) -> str:
 
 
 def _waiting(one: dict[str, Any]) -> str:
-    aside = f"; {one['setAside']} set aside until `memoir rewrite`" * bool(one["setAside"])
+    aside = f"; {one['setAside']} set aside until `memoir rewrite`" if one["setAside"] else ""
     return f"{one['messages']} messages ({one['characters']:,} characters) in {one['session']}{aside}"
 
 
 def _spend(spend: dict[str, Any]) -> str:
-    cost = f"${spend['cost']:.4f}" if spend["cost"] else "cost unknown" if spend["calls"] else "no cost"
+    if spend["cost"]:
+        cost = f"${spend['cost']:.4f}"
+    else:
+        cost = "cost unknown" if spend["calls"] else "no cost"
     return f"{spend['tokensIn']:,} tokens in, {spend['tokensOut']:,} out, {cost}"
 
 

@@ -105,7 +105,8 @@ class _Talk:
             return
         context = self._session.context(message, fresh=not self._has_memory)
         if context.reply is not None:
-            print(context.reply, end="\n" * bool(context.reply), flush=True)
+            if context.reply:
+                print(context.reply, flush=True)
             return
         self._has_memory, self._shown = False, ""
         try:
@@ -156,5 +157,5 @@ class _Talk:
 
 
 def _with_memory(message: str, memory: str) -> dict[str, str]:
-    """In the newest message, so that everything before it stays in the provider's cache."""
+    """Memory goes into the newest message, so that everything before it stays in the provider's cache."""
     return {"role": "user", "content": f"{memory}\n\n{message}" if memory else message}

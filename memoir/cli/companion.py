@@ -1,17 +1,12 @@
 """`memoir pet` and `memoir access`."""
 
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from memoir.access import change_owners, checked_identity, read_owners
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.companion.presence import read_presence
-from memoir.companion.shells import change_shell, read_shells
 from memoir.errors import MemoirError
-from memoir.store.layout import Layout
 
 pet = typer.Typer(rich_markup_mode=None)
 access = typer.Typer(rich_markup_mode=None)
@@ -23,16 +18,17 @@ User = Annotated[str, typer.Argument(help="A user id, or * for the whole channel
 @pet.callback(invoke_without_command=True)
 def show_shells(context: typer.Context, as_json: Json = False) -> None:
     """The companion: its two voices, its face and its drawings."""
-    if context.invoked_subcommand is None:
-        memory = open_book()
-        shells = read_shells(Layout(memory.path), memory.settings["locale"]).values()
-        if as_json:
-            return print_json({"on": memory.settings["pet"], "shells": [shell._asdict() for shell in shells]})
-        for shell in shells:
-            print(f"{shell.id:<6} {shell.name}  {shell.style}".rstrip())
-        if not memory.settings["pet"]:
-            tell("The voices are off; `memoir pet on` switches them on.")
-    return None
+    if context.invoked_subcommand is not None:
+        return
+    memory = open_book()
+    shells = memory.companion.shells()
+    if as_json:
+        print_json({"on": memory.settings["pet"], "shells": [shell._asdict() for shell in shells]})
+        return
+    for shell in shells:
+        print(f"{shell.id:<6} {shell.name}  {shell.style}".rstrip())
+    if not memory.settings["pet"]:
+        tell("The voices are off; `memoir pet on` switches them on.")
 
 
 @pet.command()
@@ -68,8 +64,7 @@ def reset(shell: Shell) -> None:
 
 
 def _change(shell: str, **values: str | None) -> None:
-    memory = open_book()
-    changed = change_shell(Layout(memory.path), memory.settings, shell, **values)
+    changed = open_book().companion.change(shell, **values)
     print(f"{changed.id:<6} {changed.name}  {changed.style}".rstrip())
 
 
@@ -78,7 +73,7 @@ def status(as_json: Json = False) -> None:
     """One line for a host's status bar; nothing while the voices are off."""
     memory = open_book()
     values = memory.settings.to_dict()
-    presence = read_presence(Layout(memory.path), values["locale"], time.time())
+    presence = memory.companion.presence()
     if as_json:
         print_json({"on": values["pet"] and values["enabled"], **presence._asdict()})
     elif values["pet"] and values["enabled"]:
@@ -92,7 +87,7 @@ def avatar(
     reset: Annotated[bool, typer.Option("--reset", help="Remove the picture.")] = False,
 ) -> None:
     """Set or reset a shell's face."""
-    from memoir.companion.avatars import MAX_UPLOAD_BYTES, set_avatar
+    from memoir.companion.avatars import MAX_UPLOAD_BYTES
 
     if reset == (picture is not None):
         raise typer.BadParameter("give either a picture or --reset")
@@ -100,7 +95,7 @@ def avatar(
     if picture:
         with picture.open("rb") as file:
             content = file.read(MAX_UPLOAD_BYTES + 1)
-    set_avatar(Layout(memory.path), memory.settings, shell, content)
+    memory.companion.set_avatar(shell, content)
     tell(f"The face of {shell} is {'reset' if reset else 'set'}.")
 
 
@@ -111,11 +106,8 @@ def draw(
     as_json: Json = False,
 ) -> None:
     """Draw a picture with drawModel. This costs money."""
-    from memoir.companion import drawing
-
-    memory = open_book()
     try:
-        path = drawing.draw(Layout(memory.path), memory.settings, prompt, avatar)
+        path = open_book().companion.draw(prompt, avatar=avatar)
     except MemoirError as error:
         if as_json:
             print_json({"ok": False, "error": str(error)})
@@ -129,24 +121,25 @@ def draw(
 @access.callback(invoke_without_command=True)
 def show_owners(context: typer.Context, as_json: Json = False) -> None:
     """List or change the owners. Everyone else is a stranger, and gets no memory."""
-    if context.invoked_subcommand is None:
-        owners = read_owners(Layout(open_book().path))
-        if as_json:
-            return print_json([owner.to_dict() for owner in owners])
-        for owner in owners:
-            print(f"{owner.channel} {printable(owner.user)}")
-    return None
+    if context.invoked_subcommand is not None:
+        return
+    owners = open_book().owners.list()
+    if as_json:
+        print_json([owner.to_dict() for owner in owners])
+        return
+    for owner in owners:
+        print(f"{owner.channel} {printable(owner.user)}")
 
 
 @access.command()
 def add(channel: Channel, user: User) -> None:
     """Make someone an owner."""
-    change_owners(Layout(open_book().path), checked_identity(channel, user), add=True)
+    open_book().owners.add(channel, user)
     tell(f"{channel} {printable(user)} is an owner.")
 
 
 @access.command()
 def remove(channel: Channel, user: User) -> None:
     """Make someone a stranger again."""
-    change_owners(Layout(open_book().path), checked_identity(channel, user), add=False)
+    open_book().owners.remove(channel, user)
     tell(f"{channel} {printable(user)} is no longer listed.")

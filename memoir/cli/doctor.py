@@ -1,11 +1,13 @@
 """`memoir doctor`."""
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.store.layout import Layout
+
+if TYPE_CHECKING:
+    from memoir import Check
 
 
 def doctor(
@@ -14,22 +16,28 @@ def doctor(
     as_json: Json = False,
 ) -> None:
     """Check the book, its history, the model and the hosts, and say how to mend what is wrong."""
-    from memoir.doctor import examine
-
-    memory = open_book()
-    checks = examine(Layout(memory.path), memory.settings, fix, call_model)
+    checks = open_book().doctor(fix=fix, call_model=call_model)
     left = [finding for check in checks for finding in check.findings]
     if as_json:
         print_json({"ok": not left, "checks": [check.to_dict() for check in checks]})
-    for check in () if as_json else checks:
-        lines = [*check.notes, *(f"fixed: {finding.problem}" for finding in check.fixed)]
-        for finding in check.findings:
-            lines += [f"problem: {finding.problem}", f"remedy: {finding.remedy}" + " (or --fix)" * bool(finding.fix)]
-        heading = f"{check.name:<9}" + typer.style(*("FAIL", "red") if check.findings else ("ok  ", "green"))
-        for number, line in enumerate(lines or [""]):
-            typer.echo(f"{' ' * 13 if number else heading}  {printable(line)}".rstrip())
+    else:
+        for check in checks:
+            _print_check(check)
     if left:
-        mendable = sum(bool(finding.fix) for finding in left)
-        found = "1 problem is left" if len(left) == 1 else f"{len(left)} problems are left"
-        tell(found + f"; `memoir doctor --fix` mends {mendable}" * bool(mendable) + ".")
+        summary = "1 problem is left" if len(left) == 1 else f"{len(left)} problems are left"
+        if mendable := [finding for finding in left if finding.fix]:
+            summary += f"; `memoir doctor --fix` mends {len(mendable)}"
+        tell(f"{summary}.")
         raise typer.Exit(1)
+
+
+def _print_check(check: "Check") -> None:
+    lines = [*check.notes, *(f"fixed: {finding.problem}" for finding in check.fixed)]
+    for finding in check.findings:
+        remedy = f"{finding.remedy} (or --fix)" if finding.fix else finding.remedy
+        lines += [f"problem: {finding.problem}", f"remedy: {remedy}"]
+    verdict = typer.style("FAIL", "red") if check.findings else typer.style("ok  ", "green")
+    margin = f"{check.name:<9}{verdict}"
+    for line in lines or [""]:
+        typer.echo(f"{margin}  {printable(line)}".rstrip())
+        margin = " " * 13

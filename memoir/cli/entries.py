@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from memoir.api import Memoir
-from memoir.book.model import Entry
+from memoir import Entry, InvalidInput, Memoir
 from memoir.cli.shared import (
     Json,
     entry_line,
@@ -20,10 +19,7 @@ from memoir.cli.shared import (
     tell,
     warn_of_problems,
 )
-from memoir.errors import InvalidInput
-from memoir.recall.ranking import ARCHIVE_SHARE, WEIGHT_SHARE, Scored
-from memoir.recall.search import search
-from memoir.store.layout import Layout
+from memoir.facets.explaining import explanation
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, or its first four characters or more.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
@@ -75,15 +71,17 @@ def recall(
 ) -> None:
     """Search book and archive."""
     memory = open_book()
-    found = search(memory._readable(), memory.settings, " ".join(query or ()), limit, category, tags or ())
+    found = memory.explain(" ".join(query or ()), limit, category=category, tags=tags or ())
     warn_of_problems(memory)
     if as_json:
-        return print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
+        print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
+        return
     for scored in found:
         typer.echo(entry_line(scored.entry))
         if explain:
-            print(f"{'':10}{_explanation(scored)}")
-    return None if found else tell("Nothing matches.")
+            print(f"{'':10}{explanation(scored)}")
+    if not found:
+        tell("Nothing matches.")
 
 
 def list_(
@@ -117,11 +115,15 @@ def forget(
     if purge:
         from memoir.cli.transfer import purge_entry
 
-        return purge_entry(memory, entry, yes, as_json)
+        purge_entry(memory, entry, yes, as_json)
+        return
     gone = memory.forget(entry)
     _show(memory, gone, as_json)
-    kept = f" The git history still has it: `memoir undo` brings it back, `memoir forget --purge {gone.id}` erases it."
-    return tell("Forgotten." + kept * memory.history.enabled)
+    if memory.history.enabled:
+        choices = f"`memoir undo` brings it back, `memoir forget --purge {gone.id}` erases it"
+        tell(f"Forgotten. The git history still has it: {choices}.")
+    else:
+        tell("Forgotten.")
 
 
 def edit(category: Annotated[str, typer.Argument(help="Default: every category.")] = "") -> None:
@@ -129,21 +131,14 @@ def edit(category: Annotated[str, typer.Argument(help="Default: every category."
     import shlex
     import subprocess
 
-    from memoir.store.edits import category_for
-    from memoir.store.layout import list_pages
-    from memoir.store.transaction import commit_hand_edits
-
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if not editor and not is_interactive():
         raise InvalidInput("there is no terminal to edit in; set EDITOR, or open the files yourself")
     memory = open_book()
-    with memory._change("Create a category") as draft:
-        is_unreadable = f"{category}.md" in draft.problems
-        path = f"{category}.md" if is_unreadable or not category else draft.path_of(category_for(draft, category).name)
-    paths = [path] if category else [path for path in list_pages(memory.path) if "/" not in path]
+    paths = memory.files.to_edit(category)
     command = shlex.split(editor, posix=os.name != "nt") if editor else ["notepad" if os.name == "nt" else "vi"]
-    status = subprocess.run([*command, *(memory.path / path for path in paths)]).returncode
-    changes = commit_hand_edits(Layout(memory.path), memory.settings)
+    status = subprocess.run([*command, *paths]).returncode
+    changes = memory.files.commit()
     print_changes(changes)
     if not changes and not status:
         tell("No entry has changed. An entry is a line that starts with `- `.")
@@ -189,17 +184,6 @@ def archive(ids: Ids, as_json: Json = False) -> None:
 def restore(ids: Ids, as_json: Json = False) -> None:
     """Bring back entries that were archived, retired, forgotten or reworded."""
     _show_all(open_book().restore(*ids), as_json)
-
-
-def _explanation(scored: Scored) -> str:
-    parts = [f"{name} {score:.2f}" for name, score in scored.parts.items()]
-    parts += [f"link from {id} {score:.2f}" for id, score in scored.links.items()]
-    if not parts:
-        return f"no query: importance {scored.entry.imp}, weight {scored.weight:.2f}"
-    factors = (
-        f"(1 + {WEIGHT_SHARE} × weight {scored.weight:.2f})" + f" × archived {ARCHIVE_SHARE}" * scored.entry.archived
-    )
-    return f"score {scored.score:.2f} = ({' + '.join(parts)}) × {factors}"
 
 
 def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from memoir import Change
 from memoir.cli.shared import Json, entry_line, open_book, print_changes, print_json, printable, tell
-from memoir.store.changelog import Change
 
 ChangeId = Annotated[str | None, typer.Argument(metavar="[CHANGE]", help="An id from `memoir log`.")]
 _SHOWN_ENTRIES = 30
@@ -16,13 +16,15 @@ def log(limit: int = 20, as_json: Json = False) -> None:
     """List the changes to the book, newest first."""
     history = open_book().history
     changes = history.log(limit)
-    if history._edited_files():
+    if history.has_hand_edits():
         tell("There are hand edits that the next write will commit; `memoir diff` shows them.")
     if as_json:
-        return print_json([change.to_dict() for change in changes])
+        print_json([change.to_dict() for change in changes])
+        return
     for change in changes:
         _print_change(change)
-    return None if changes else tell("There are no changes yet.")
+    if not changes:
+        tell("There are no changes yet.")
 
 
 def diff(change: ChangeId = None, as_json: Json = False) -> None:
@@ -49,15 +51,18 @@ def why(id: str, as_json: Json = False) -> None:
     """Show the words that an entry rests on, and every change to it."""
     found = open_book().history.why(id)
     if as_json:
-        return print_json(found.to_dict())
+        print_json(found.to_dict())
+        return
     entry = found.entry
-    typer.echo(entry_line(entry) + "  (no longer in the book)" * (not found.exists))
+    typer.echo(entry_line(entry) if found.exists else f"{entry_line(entry)}  (no longer in the book)")
     facts = {
         "said": entry.said and f"“{entry.said}”",
         "session": found.to_dict()["session"],
         "date": entry.at,
+        "conf": entry.conf,
+        "source": entry.src,
+        "tags": ", ".join(entry.tags),
     }
-    facts |= {"conf": entry.conf, "source": entry.src, "tags": ", ".join(entry.tags)}
     links = [(kind or "links to", f"{target.id} {target.text}") for kind, target in found.links]
     for name, value in [*facts.items(), *links]:
         if value:
@@ -65,7 +70,6 @@ def why(id: str, as_json: Json = False) -> None:
     print()
     for change in found.changes:
         _print_change(change._replace(overruled=[]))
-    return None
 
 
 def _print_change(change: Change) -> None:

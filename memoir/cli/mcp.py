@@ -7,7 +7,6 @@ import typer
 
 from memoir.access import LOCAL, checked_identity
 from memoir.cli.shared import open_book
-from memoir.store.layout import Layout
 
 
 def mcp(
@@ -21,11 +20,11 @@ def mcp(
     if (channel is None) != (user is None):
         raise typer.BadParameter("--channel and --user go together")
     identity = LOCAL if channel is None else checked_identity(channel, user)
-    layout = Layout(open_book().path)
+    book = open_book().path
     # Hosts wait only briefly for a server, and the collector would spend that time on the SDK's many classes.
     gc.disable()
     from memoir.mcp import Caller, serve
 
     gc.freeze()
     gc.enable()
-    serve(Caller(layout, identity, hooks))
+    serve(Caller(book, identity, hooks))

@@ -7,8 +7,7 @@ from typing import Annotated
 
 import typer
 
-from memoir.access import LOCAL
-from memoir.api import Memoir
+from memoir import Memoir, Report, RewriteFailed
 from memoir.book.changes import tally
 from memoir.cli.shared import (
     DryRun,
@@ -20,10 +19,7 @@ from memoir.cli.shared import (
     tell,
     warn_of_problems,
 )
-from memoir.rewrite.report import Report, RewriteFailed
-from memoir.session import Session
 from memoir.settings import require_enabled
-from memoir.store.layout import Layout
 
 
 def ingest(
@@ -67,8 +63,7 @@ def context(
     """Print what an agent in this folder would be given."""
     memory = open_book()
     require_enabled(memory.settings)
-    talk = Session(Layout(memory.path), memory.settings, session or "preview", folder=os.getcwd(), unmarked=LOCAL)
-    given = talk.context(message, fresh=not session, peek=not session)
+    given = memory.preview(message, project=os.getcwd(), session=session)
     warn_of_problems(memory)
     if as_json:
         print_json(given.to_dict())
@@ -85,18 +80,20 @@ def _report(memory: Memoir, run: Callable[[], Report], dry_run: bool, as_json: b
     _print_report(report, as_json)
     warn_of_problems(memory)
     if not report.messages and not report.calls:
-        return tell("Nothing new to read. `memoir log` shows what earlier conversation gave.")
+        tell("Nothing new to read. `memoir log` shows what earlier conversation gave.")
+        return
     cost = f", ${report.cost:.4f}" if report.cost else ""
-    spend = f" ({report.tokens_in:,} tokens in, {report.tokens_out:,} out{cost})" * bool(report.calls)
+    spend = f" ({report.tokens_in:,} tokens in, {report.tokens_out:,} out{cost})" if report.calls else ""
     outcome = "Dry run: nothing was written." if dry_run else f"The book is in {memory.path}"
     tell(f"{tally(report.changes).capitalize() or 'No change'}{spend}. {outcome}")
     if not memory.settings["model"]:
         tell("No model is set, so the rules copied plain statements only. For a full rewrite see `memoir models`.")
-    return None
 
 
 def _print_report(report: Report, as_json: bool) -> None:
     if as_json:
-        return print_json(report.to_dict())
+        print_json(report.to_dict())
+        return
     print_changes(report.changes, report.overruled)
-    return print(f"\n{report.diff}" if report.diff else "", end="")
+    if report.diff:
+        print(f"\n{report.diff}", end="")

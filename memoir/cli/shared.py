@@ -12,12 +12,10 @@ import typer
 from memoir.api import Memoir
 from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry
 from memoir.errors import InvalidInput
-from memoir.store.index import read_index
-from memoir.store.layout import Layout
 from memoir.text.sentences import one_line
 
 if TYPE_CHECKING:
-    from memoir.book.changes import EntryChange, Overruled
+    from memoir import EntryChange, Overruled
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
@@ -57,23 +55,26 @@ def print_json(data: Any) -> None:
 
 def warn_of_problems(memory: Memoir) -> None:
     """Name what could not be read, so that a partial answer is not taken for the whole."""
-    problems = read_index(Layout(memory.path), lambda index: index.problems())
-    try:
-        memory.settings.to_dict()
-    except InvalidInput as error:
-        problems.append(str(error))
-    for problem in problems:
+    for problem in memory.problems():
         tell(f"memoir: {printable(problem)}")
 
 
 def place(entry: Entry) -> str:
-    return printable("/".join(filter(None, ("archive" * entry.archived, entry.category, entry.section))))
+    parts = ["archive" if entry.archived else "", entry.category, entry.section]
+    return printable("/".join(filter(None, parts)))
 
 
 def entry_line(entry: Entry, with_place: bool = True) -> str:
-    marks = [place(entry)] * with_place + [entry.conf] * (entry.conf != "high") + ["pinned"] * entry.pin
-    marks += [tag for tag in (AUTO_TAG, CONFLICT_TAG) if tag in entry.tags] + ["may be outdated"] * entry.archived
-    return f"{entry.id}  {printable(entry.text)}" + typer.style(f"  ({', '.join(marks)})", dim=True) * bool(marks)
+    marks = [place(entry)] if with_place else []
+    if entry.conf != "high":
+        marks.append(entry.conf)
+    if entry.pin:
+        marks.append("pinned")
+    marks += [tag for tag in (AUTO_TAG, CONFLICT_TAG) if tag in entry.tags]
+    if entry.archived:
+        marks.append("may be outdated")
+    line = f"{entry.id}  {printable(entry.text)}"
+    return line + typer.style(f"  ({', '.join(marks)})", dim=True) if marks else line
 
 
 def print_book(memory: Memoir, entries: Iterable[Entry]) -> None:
@@ -82,7 +83,9 @@ def print_book(memory: Memoir, entries: Iterable[Entry]) -> None:
     for entry in entries:
         if entry.category != category:
             title = printable(titles.get(entry.category, entry.category))
-            typer.secho("\n" * (category is not None) + f"# {title}", bold=True)
+            if category is not None:
+                print()
+            typer.secho(f"# {title}", bold=True)
             category, section = entry.category, ""
         if entry.section != section:
             section = entry.section

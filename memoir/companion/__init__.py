@@ -1,1 +1,1 @@
-"""The optional companion, and the check of who is talking, which is always on."""
+"""The optional companion: two voices, their faces, and drawing."""

@@ -31,7 +31,8 @@ def run_pet(layout: Layout, settings: Settings, arguments: str) -> str:
         match arguments.split(None, 2):
             case []:
                 shells = read_shells(layout, settings["locale"]).values()
-                return "\n".join([*(f"{s.id}: {s.name}" + f" ({s.style})" * bool(s.style) for s in shells), USAGE])
+                lines = [f"{s.id}: {s.name} ({s.style})" if s.style else f"{s.id}: {s.name}" for s in shells]
+                return "\n".join([*lines, USAGE])
             case ["name" | "style" as field, shell, value]:
                 changed = change_shell(layout, settings, shell, **{field: value})
                 return f"The {field} of {changed.id} is now: {getattr(changed, field)}"

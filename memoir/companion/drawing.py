@@ -28,8 +28,9 @@ def draw(layout: Layout, settings: Settings, prompt: str, avatar: str = "", api_
     from memoir.llm import generate
 
     # The chat model's address and key are for its provider only.
-    same = values["model"].partition("/")[0] in ("", values["drawModel"].partition("/")[0])
-    model = model_of(values | {"model": values["drawModel"], "apiBase": values["apiBase"] * same}, api_key * same)
+    if values["model"].partition("/")[0] not in ("", values["drawModel"].partition("/")[0]):
+        values["apiBase"], api_key = "", ""
+    model = model_of(values | {"model": values["drawModel"]}, api_key)
     content = generate(model, mask(prompt), values["drawSize"], MAX_UPLOAD_BYTES)
     kind = media_type(open_image(content)).removeprefix("image/")
     path = layout.root / "gen" / f"{time.strftime('%Y%m%d-%H%M%S')}-{digest(time.time(), size=3)}.{kind}"

@@ -81,7 +81,10 @@ def _observe(check: Callable[[], Iterable[Observation]]) -> _Observed:
     found = _Observed([], [])
     try:
         for one in check():
-            found.notes.append(one) if isinstance(one, str) else found.findings.append(one)
+            if isinstance(one, str):
+                found.notes.append(one)
+            else:
+                found.findings.append(one)
     except Exception as error:  # this command is run on broken books, and one fault must not hide the others
         cause = str(error) if isinstance(error, MemoirError | OSError) else f"{type(error).__name__}: {error}"
         found.findings.append(Finding(f"the check stopped: {cause}", "mend that, then run `memoir doctor` again"))

@@ -66,7 +66,7 @@ def _content(page: Page) -> set[object]:
 
 
 def _remove(layout: Layout, settings: Settings, path: str, original: str) -> None:
-    """Not as a deletion by hand would, which could count as forgetting its entries."""
+    """Delete the copy as a merge into the original. Deleted by hand, its entries could count as forgotten."""
     with transaction(layout, settings, "doctor") as draft:
         copy, kept = draft.load(path), draft.load(original)
         if not (copy and kept and _content(copy) <= _content(kept)):

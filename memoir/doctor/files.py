@@ -57,7 +57,7 @@ def read_pages(layout: Layout) -> tuple[dict[str, Page], list[str]]:
 
 
 def find_secrets(pages: Mapping[str, Page]) -> Iterator[Finding]:
-    """Named by their place only, since this output gets pasted into bug reports."""
+    """Lines that hold a secret, named by their place only, since this output gets pasted into bug reports."""
     for path, page in pages.items():
         if not holds_secret(page.text):
             continue
@@ -100,7 +100,7 @@ def _duplicate_ids(layout: Layout, settings: Settings, pages: Mapping[str, Page]
 
 
 def _restamp(layout: Layout, settings: Settings) -> None:
-    """A draft gives each copy that it reads an id of its own."""
+    """Write into the files the new ids that copied entries were given when they were read."""
     with transaction(layout, settings, "doctor") as draft:
         draft.subject = "Give copied entries their own ids"
         draft.load_archive()

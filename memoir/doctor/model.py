@@ -46,10 +46,10 @@ def check_model(layout: Layout, settings: Settings, call: bool) -> Iterator[Obse
         if call and values["enabled"]:
             answer = model.complete([{"role": "user", "content": "Reply with the word ok."}], 16)
             yield f"{model.name} answered ({answer.tokens_in} tokens in, {answer.tokens_out} out)"
+        elif call:
+            yield f"{model.name}, not called: memoir is off"
         else:
-            yield f"{model.name}, not called: " + (
-                "memoir is off" if call else "--call-model tries it for a few tokens"
-            )
+            yield f"{model.name}, not called: --call-model tries it for a few tokens"
     except ModelError as error:
         yield Finding(str(error), _remedy(str(error)))
     ledger = Ledger(layout, time.time())
@@ -59,7 +59,8 @@ def check_model(layout: Layout, settings: Settings, call: bool) -> Iterator[Obse
     if ledger.today["background"] >= values["maxRewritesPerDay"]:
         yield "today's background rewrites have reached `maxRewritesPerDay`; text waits for tomorrow"
     if oversize := too_large(read_index(layout, lambda index: sum(index.files[p].size for p in index.paths()))):
-        yield Finding(*oversize.partition("; ")[::2])
+        problem, _, remedy = oversize.partition("; ")
+        yield Finding(problem, remedy)
 
 
 def _remedy(cause: str) -> str:

@@ -40,9 +40,9 @@ class Files:
         return {path: info.problem for path, info in files.items() if info.problem}
 
     def edited(self) -> list[str]:
-        """The files that differ from what memoir last wrote or committed."""
+        """The readable files that differ from what memoir last wrote or committed."""
         now, before = self._layout.root, self._layout.seen
-        paths = {*list_pages(now), *list_pages(before), ORDER}
+        paths = {*list_pages(now), *list_pages(before), ORDER} - self.unreadable().keys()
         return sorted(path for path in paths if read_bytes(now / path) != read_bytes(before / path))
 
     def commit(self) -> list[EntryChange]:

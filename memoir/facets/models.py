@@ -1,11 +1,12 @@
 """`Memoir.models`: finding a model for the book, and trying it."""
 
 import time
+from collections.abc import Mapping
 from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
 from memoir.models import model_of, reachable_models
-from memoir.settings import Settings
+from memoir.settings import Settings, checked, known_key
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
 _TEST_TOKENS = 2000  # room for a model that reasons first
@@ -27,3 +28,13 @@ class Models:
         if not model.complete(_TEST, _TEST_TOKENS).text.strip():
             raise ModelError(f"{model.name} answered with no text; try turning reasoning off")
         return {"model": model.name, "seconds": round(time.monotonic() - began, 1)}
+
+    def download(self, changes: Mapping[str, Any] | None = None) -> None:
+        """Fetch the models for search by meaning, if the settings, with these `changes`, switch that on."""
+        wanted = self._settings.to_dict()
+        for key, value in (changes or {}).items():
+            wanted[known_key(key)] = checked(known_key(key), value)
+        if wanted["semantic"]:
+            from memoir.recall.semantic import download
+
+            download(wanted)

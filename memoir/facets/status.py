@@ -36,7 +36,8 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     problems += pin_warnings([entry.category for entry in book if entry.pin])
     if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
-    problems += filter(None, [too_large(len(book)) * bool(values["model"])])
+    if values["model"] and (oversize := too_large(len(book))):
+        problems.append(oversize)
     parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]
     ledger, fault = Ledger(layout, now), last_fault(layout)
     # Nothing tells us that a hook works again, so its fault is shown for a day.
@@ -71,7 +72,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
 
 def _for_review(history: History) -> list[dict[str, Any]]:
     """The user's own statements that a model lately changed or removed, each beside the words that caused it."""
-    recent = history._read(f"--max-count={_REVIEWED_CHANGES}", files=False) if history.enabled else []
+    recent = history.headers(_REVIEWED_CHANGES) if history.enabled else []
     # Reading a change parses its files, which can be a whole archive, so only from the first by a model on.
     count = max((number for number, change in enumerate(recent, 1) if change.session), default=0)
     changes = history.log(count) if count else []

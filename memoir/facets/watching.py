@@ -56,7 +56,7 @@ def _follow(files: "_Files", stop: threading.Event) -> Iterator[set[str]]:
             if changed := files.changes(stop):
                 yield changed
                 continue
-            deadline = time.monotonic() + _RESCAN_SECONDS * is_watched
+            deadline = time.monotonic() + (_RESCAN_SECONDS if is_watched else 0)
             while not (alarm.rung.wait(_STOP_CHECK_SECONDS) or stop.is_set() or time.monotonic() > deadline):
                 pass
     finally:

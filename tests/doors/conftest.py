@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import threading
 from contextlib import suppress
@@ -81,7 +82,7 @@ def _chat_handler(model):
             choice = {"index": 0, "delta": delta, "finish_reason": finish}
             chunk = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": [choice]}
             with suppress(OSError):  # the user interrupted the reply
-                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode() + b"data: [DONE]\n\n" * bool(finish))
+                self.wfile.write(f"data: {json.dumps(chunk)}\n\n".encode() + (b"data: [DONE]\n\n" if finish else b""))
 
     return Handler
 
@@ -108,6 +109,8 @@ def partner(server, memory):
 def spawn(tmp_path):
     """Starts the real command with pipes, and kills it after the test if it is still there."""
     started = []
+    # A shell starts a background job with Ctrl-C ignored. A child would inherit that, but does not inherit a handler.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
 
     def start(*arguments, **streams):
         pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
@@ -115,6 +118,7 @@ def spawn(tmp_path):
         return started[-1]
 
     yield start
+    signal.signal(signal.SIGINT, inherited)
     for process in started:
         with process:
             process.kill()
