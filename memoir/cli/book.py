@@ -132,11 +132,10 @@ def _waiting(one: dict[str, Any]) -> str:
 
 
 def _spend(spend: dict[str, Any]) -> str:
+    tokens = f"{spend['tokensIn']:,} tokens in, {spend['tokensOut']:,} out"
     if spend["cost"]:
-        cost = f"${spend['cost']:.4f}"
-    else:
-        cost = "cost unknown" if spend["calls"] else "no cost"
-    return f"{spend['tokensIn']:,} tokens in, {spend['tokensOut']:,} out, {cost}"
+        return f"{tokens}, ${spend['cost']:.4f}"
+    return f"{tokens}, cost unknown" if spend["calls"] else f"{tokens}, no cost"
 
 
 def _review(one: dict[str, Any]) -> str:

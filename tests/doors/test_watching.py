@@ -10,7 +10,7 @@ import time
 import pytest
 from helpers import git, texts
 
-from memoir import watch
+from memoir.facets import watching
 from memoir.facets.watching import settled_changes
 
 VIM = shutil.which("vim")
@@ -39,7 +39,7 @@ def save_with_vim(path, command):
 @pytest.fixture
 def follow(book, monkeypatch):
     # So that only file events, and not the rescan, can make these tests pass.
-    monkeypatch.setattr(watch, "_RESCAN_SECONDS", 3600)
+    monkeypatch.setattr(watching, "_RESCAN_SECONDS", 3600)
     stop = threading.Event()
 
     def start(**options):
