@@ -8,30 +8,34 @@ from typing import Any
 from urllib.request import ProxyHandler, Request, build_opener
 
 from memoir.errors import ModelError
-from memoir.hosts.headless import PROGRAMS, HostModel
+from memoir.hosts.headless import HostModel, host_models
 from memoir.llm import HOST_PREFIX, Model, load_litellm
 
 _OLLAMA = "http://127.0.0.1:11434"
 
 
 def model_of(settings: Mapping[str, Any], api_key: str = "") -> Model:
-    kind = HostModel if settings["model"].startswith(HOST_PREFIX) else Model
+    name = settings["model"]
+    # A host's name without the prefix is a slip, which HostModel explains.
+    is_slip = HOST_PREFIX + name in host_models() and not settings["apiBase"]
+    kind = HostModel if name.startswith(HOST_PREFIX) or is_slip else Model
     effort, timeout = settings["distillReasoningEffort"], settings["distillTimeoutMs"] / 1000
-    return kind(settings["model"], settings["apiBase"], api_key, effort, timeout)
+    return kind(name, settings["apiBase"], api_key, effort, timeout)
 
 
 def reachable_models(api_base: str = "") -> list[dict[str, str]]:
     """Each as its `model` string and what it is reached through. Only `api_base` and Ollama are asked."""
     served = {"apiBase": _served(api_base)} if api_base else {}
-    hosts = [HOST_PREFIX + host for host, program in PROGRAMS.items() if shutil.which(program)]
+    hosts = [model for model, host in host_models().items() if shutil.which(host.program)]
     sources = served | {"Ollama": _ollama(), "an installed host": hosts} | _by_key()
     return [{"model": model, "via": via} for via, models in sources.items() for model in models]
 
 
 def _get(url: str, key: str = "") -> dict[str, list[dict[str, str]]]:
-    local = "//127.0.0.1" in url or "//localhost" in url
+    is_local = "//127.0.0.1" in url or "//localhost" in url
+    opener = build_opener(ProxyHandler({})) if is_local else build_opener()
     request = Request(url, headers={"Authorization": f"Bearer {key}"} if key else {})
-    with build_opener(*[ProxyHandler({})] * local).open(request, timeout=5) as response:
+    with opener.open(request, timeout=5) as response:
         found: dict[str, list[dict[str, str]]] = json.load(response)
         return found
 
@@ -47,21 +51,20 @@ def _served(api_base: str) -> list[str]:
 
 def _ollama() -> list[str]:
     base = os.environ.get("OLLAMA_API_BASE") or (_OLLAMA if shutil.which("ollama") else "")
+    if not base:
+        return []
     try:
-        return (
-            [f"ollama_chat/{model['name']}" for model in _get(f"{base.rstrip('/')}/api/tags")["models"]] if base else []
-        )
+        return [f"ollama_chat/{model['name']}" for model in _get(f"{base.rstrip('/')}/api/tags")["models"]]
     except (OSError, ValueError, LookupError, TypeError):
         return []  # installed, but not running
 
 
 def _by_key() -> dict[str, list[str]]:
-    """From litellm's own list, so that no provider is contacted."""
+    """The chat models of each provider whose key is set. The list is litellm's, so no provider is contacted."""
     keys = sorted(name for name, value in os.environ.items() if name.endswith("_API_KEY") and value)
     if not keys:
         return {}
     litellm = load_litellm()
-
     found = {}
     for key in keys:
         provider = key.removesuffix("_API_KEY").lower()

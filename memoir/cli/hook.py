@@ -4,5 +4,5 @@ from memoir.hook import run_hook
 
 
 def hook(host: str) -> None:
-    """Handle a hook event of claude-code, codex, dsh or gemini, given on standard input."""
+    """Handle a hook event of an agent host, given on standard input."""
     run_hook([host])

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from memoir.errors import InvalidInput
+from memoir.hosts import all_hosts
+from memoir.hosts.host import Header, Host
 from memoir.hosts.plain import read_message, with_keys
-from memoir.hosts.records import FORMATS, Header
 from memoir.hosts.transcript import spoken_in, to_messages
 from memoir.text.message import Message
 
@@ -33,7 +34,7 @@ def conversation_files(folder: Path) -> list[Path]:
 
 
 def read_conversation(file: IO[bytes], name: str, session: str, default_session: str, now: float) -> Conversation:
-    """`name` is for messages. A host's transcript names its own session."""
+    """Errors call the file `name`. Its session is `session`, else the one that it names, else `default_session`."""
     start = file.readline(MAX_PLAIN_BYTES + 1)
     lines: Iterator[bytes] = chain([start], iter(lambda: file.readline(MAX_PLAIN_BYTES + 1), b""))
     if start.startswith(_ZSTANDARD):
@@ -54,12 +55,12 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
     return Conversation(session, with_keys(filter(None, said), session, now), unfinished=unfinished)
 
 
-def _host_of(head: list[bytes]) -> tuple[str, Header] | None:
+def _host_of(head: list[bytes]) -> tuple[Host, Header] | None:
     for line in head:
         with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             record = json.loads(line)
-            for host, format in FORMATS.items():
-                if "role" not in record and (header := format.header(record)):
+            for host in all_hosts():
+                if "role" not in record and (header := host.read_header(record)):
                     return host, header
     return None
 
@@ -102,7 +103,7 @@ def _records(text: str, name: str) -> tuple[list[tuple[str, Any]], bool]:
             if found[0] == "{" and "\n" not in text[found.start() :]:
                 return records, True
             kinds = "a JSON array or JSON Lines of messages, or a host's transcript"
-            hint = " (`memoir import` reads Markdown)" * name.lower().endswith(".md")
+            hint = " (`memoir import` reads Markdown)" if name.lower().endswith(".md") else ""
             raise InvalidInput(f"{name}, line {error.lineno}: not JSON ({error.msg}); expected {kinds}{hint}") from None
         except (RecursionError, ValueError):
             raise InvalidInput(f"{name}, line {line}: nested too deep, or a number too long") from None

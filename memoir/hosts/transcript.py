@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
 from memoir.errors import InvalidInput
-from memoir.hosts.records import FORMATS, Spoken, is_host_made
+from memoir.hosts.host import Host, Spoken, is_host_made
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
 from memoir.text.times import read_moment
 
@@ -24,7 +24,7 @@ def first_offset(path: str) -> int:
     return max(0, end_offset(path) - LOOK_BACK_BYTES)
 
 
-def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Message], int, bool]:
+def read_new(host: Host, path: str, offset: int, now: float) -> tuple[list[Message], int, bool]:
     """The messages after `offset`, the offset after the last complete line, and whether a compaction showed."""
     compacted = False
 
@@ -33,7 +33,7 @@ def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Messag
         for line in file:
             if line.endswith(b"\n"):
                 offset += len(line)
-                compacted |= FORMATS[host].is_compaction(line)
+                compacted |= host.is_compaction(line)
                 yield line
             else:
                 return
@@ -45,30 +45,29 @@ def read_new(host: str, path: str, offset: int, now: float) -> tuple[list[Messag
     return to_messages(found, now), offset, compacted
 
 
-def spoken_in(host: str, lines: Iterable[bytes]) -> list[Spoken]:
-    """A line that is damaged or of a shape that we do not know is passed over."""
-    format = FORMATS[host]
+def spoken_in(host: Host, lines: Iterable[bytes]) -> list[Spoken]:
+    """The messages in these lines. A line that is damaged, or of an unknown shape, is passed over."""
     found: list[Spoken | None] = []
-    run_start = 0
+    run_start = 0  # where the latest unbroken run of message lines began
     for line in lines:
-        if format.is_compaction(line):
+        if host.is_compaction(line):
             del found[run_start:]
-        elif any(cue in line for cue in format.cues):
+        elif any(cue in line for cue in host.cues):
             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                found.append(format.spoken(json.loads(line)))
+                found.append(host.read_spoken(json.loads(line)))
             continue
         run_start = len(found)
     return [one for one in found if one]
 
 
 def to_messages(found: Iterable[Spoken], now: float) -> list[Message]:
-    """A repeated id replaces the earlier record."""
+    """The messages as memoir stores them. Of two with one id, the later counts."""
     messages = {}
-    for role, text, time, id in found:
-        text = clean(role, text[:MAX_MESSAGE_CHARS])
-        if text and not (role == "user" and is_host_made(text)):
+    for spoken in found:
+        text = clean(spoken.role, spoken.text[:MAX_MESSAGE_CHARS])
+        if text and not (spoken.role == "user" and is_host_made(text)):
             moment = now
             with suppress(InvalidInput):
-                moment = read_moment(time, now)
-            messages[id] = Message(role, text, moment, digest(role, id))
+                moment = read_moment(spoken.time, now)
+            messages[spoken.id] = Message(spoken.role, text, moment, digest(spoken.role, spoken.id))
     return list(messages.values())

@@ -11,7 +11,10 @@ _KNOWN_MESSAGES = 200
 
 
 def new_turns(said: list[Said], state: dict[str, Any], now: float) -> list[Message]:
-    """Those that the session has not been given before. Its `state` keeps a digest of the latest."""
+    """The messages that the session has not been passed before.
+
+    Its `state` keeps a digest of each of the latest (`known`), and the number of those before them (`dropped`).
+    """
     dropped, known = state.get("passed", (0, []))
     digests = [digest(one.role, one.text, size=4) for one in said]
     is_history = sum(one.role == "user" for one in said) > 1

@@ -13,6 +13,7 @@ from outside import outside
 from scripted import Status
 
 from memoir.errors import ModelError
+from memoir.hosts import find_host
 from memoir.hosts.conversation import read_conversation
 from memoir.hosts.transcript import read_new
 from memoir.text.times import iso
@@ -202,7 +203,7 @@ def test_the_user_is_told_when_rewrites_keep_failing(claude, memory, model):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "dsh", "gemini"])
 def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
     path = outside(f"hosts/{host}/transcript.jsonl")
-    messages, offset, _ = read_new(host, str(path), 0, time.time())
+    messages, offset, _ = read_new(find_host(host), str(path), 0, time.time())
     with path.open("rb") as file:
         assert read_conversation(file, "", "", "", time.time()).messages == messages
     assert offset == path.stat().st_size and messages[0].text.startswith("I prefer tabs over spaces.")

@@ -10,11 +10,12 @@ import pytest
 from helpers import MEMOIR, contents, git, texts
 
 from memoir import Memoir
-from memoir.install import HOSTS, inspect_hosts
-from memoir.install.command import Command
+from memoir.hosts import NAMES, find_host
+from memoir.hosts.setup.command import Command
+from memoir.installer import inspect_hosts, plan_for
 
 pytestmark = pytest.mark.usefixtures("book")
-every_host = pytest.mark.parametrize("host", HOSTS)
+every_host = pytest.mark.parametrize("host", NAMES)
 OWN_HOOKS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "memoir hook codex | tee log"}]}]}}
 OWN_SERVERS = {"mcpServers": {"weather": {"command": "weather", "env": {"KEY": "kept-out-of-sight"}}}}
 SETTINGS = OWN_HOOKS | {"permissions": {"allow": ["Bash(ls)"]}, "theme": "暗い"}
@@ -55,7 +56,7 @@ def everything(home):
 
 
 def change(host, command):
-    plan = HOSTS[host].plan(command)
+    plan = plan_for(find_host(host), command)
     plan.apply()
     return plan
 
@@ -79,7 +80,7 @@ def test_install_is_idempotent_and_uninstall_gives_back_every_byte(host, saved, 
     assert state(host, home).installed
     assert not change(host, Command([MEMOIR])).edits
     change(host, Command(["/a b/python", "-P", "-m", "memoir"], "/it's my/书"))
-    assert HOSTS[host].installed() == (["/a b/python", "-P", "-m", "memoir"], "/it's my/书")
+    assert find_host(host).installed() == (["/a b/python", "-P", "-m", "memoir"], "/it's my/书")
     assert not any(MEMOIR.encode() in content for content in everything(home).values())
     change(host, None)
     assert everything(home) == before
@@ -98,7 +99,7 @@ def test_any_shape_of_patch_list_takes_the_rows(text, home):
 
 
 def test_what_the_user_adds_after_install_stays(home):
-    for host in HOSTS:
+    for host in NAMES:
         change(host, Command([MEMOIR]))
     patches, hooks, config = home / ".dsh/cordis.patch.yml", home / ".codex/hooks.json", home / ".codex/config.toml"
     patches.write_text(patches.read_text() + PATCHES)
@@ -108,7 +109,7 @@ def test_what_the_user_adds_after_install_stays(home):
     config.write_text(config.read_text() + 'env = {MINE = "1"}\n\n[tui]\nanimations = false\n')
     change("codex", Command(["/moved/memoir"]))
     assert tomllib.loads(config.read_text())["mcp_servers"]["memoir"]["env"] == {"MINE": "1"}
-    for host in HOSTS:
+    for host in NAMES:
         change(host, None)
     assert patches.read_text() == PATCHES
     assert tomllib.loads(config.read_text()) == {"tui": {"animations": False}}

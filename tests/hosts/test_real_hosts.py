@@ -11,8 +11,8 @@ from scripted import Prompt, Status
 
 from memoir import Memoir
 from memoir.errors import ModelError
-from memoir.install import inspect_hosts
-from memoir.llm import Model
+from memoir.hosts.headless import HostModel
+from memoir.installer import inspect_hosts
 from memoir.recall.injection import BASE
 
 every_host = pytest.mark.parametrize("name", HOSTS)
@@ -197,7 +197,7 @@ def own_model(name, start, monkeypatch):
     host = start(name)
     for variable, value in host.env.items():
         monkeypatch.setenv(variable, value)
-    host.ask = lambda choice="", **options: Model(f"host/{name}{choice}", **options).complete(
+    host.ask = lambda choice="", **options: HostModel(f"host/{name}{choice}", **options).complete(
         [{"role": "system", "content": "Rules with {{braces}}."}, {"role": "user", "content": "日本語 " * 40_000}], 100
     )
     return host

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from memoir.install.plan import Plan
+from memoir.hosts.setup.plan import Plan
 from memoir.store.files import read_bytes
 
 MARK = "# Written by `memoir install`. Delete this line to make the command your own."

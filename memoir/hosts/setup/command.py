@@ -20,7 +20,7 @@ class Command(NamedTuple):
 
     @classmethod
     def for_book(cls, root: Path) -> Self:
-        """By absolute path: a host does not start from the shell that has memoir on its PATH."""
+        """This memoir, by its absolute path: a host may not start from a shell that has memoir on its PATH."""
         script = Path(sysconfig.get_path("scripts"), "memoir.exe" if os.name == "nt" else "memoir")
         launcher = [script.as_posix()] if script.is_file() else [Path(sys.executable).as_posix(), *_AS_MODULE]
         return cls(launcher, "" if root == default_book() else root.as_posix())
@@ -38,7 +38,7 @@ class Command(NamedTuple):
 
     @classmethod
     def of_line(cls, line: object, *subcommand: str) -> Self | None:
-        """A line with anything more in it, such as a pipe, is the user's own."""
+        """The command, if this shell line runs it and does nothing else. A line with a pipe is the user's own."""
         with suppress(ValueError):
             words = shlex.split(str(line))
             command = cls.of_words(words, *subcommand)
@@ -46,14 +46,15 @@ class Command(NamedTuple):
         return None
 
     def words(self, *subcommand: str) -> list[str]:
-        return [*self.launcher, *subcommand, *(["--dir", self.book] if self.book else [])]
+        book = ["--dir", self.book] if self.book else []
+        return [*self.launcher, *subcommand, *book]
 
     def line(self, *subcommand: str) -> str:
         return shlex.join(self.words(*subcommand))
 
     def server(self, hooks: bool = True) -> dict[str, Any]:
         """The MCP server, in the form that every client's settings share."""
-        program, *arguments = self.words("mcp", *["--hooks"] * hooks)
+        program, *arguments = self.words("mcp", "--hooks") if hooks else self.words("mcp")
         return {"command": program, "args": arguments}
 
 

@@ -21,6 +21,15 @@ class Fault(NamedTuple):
     remedy: str
 
 
+class OldBook(NamedTuple):
+    """The book of an earlier memory plugin."""
+
+    root: Path
+    settings: dict[str, Any]  # what memoir's settings file must gain for the book to behave as it did
+    left_out: list[str]  # why a setting could not be carried over
+    is_adopted: bool
+
+
 class Edit(NamedTuple):
     path: Path
     before: bytes | None
@@ -28,7 +37,9 @@ class Edit(NamedTuple):
 
     @property
     def action(self) -> str:
-        return "create" if self.before is None else "delete" if self.after is None else "change"
+        if self.before is None:
+            return "create"
+        return "delete" if self.after is None else "change"
 
     @property
     def diff(self) -> str:
@@ -43,13 +54,16 @@ class Plan:
     notes: list[str] = field(default_factory=list)
 
     def write(self, path: Path, text: str) -> None:
-        """In the file's own line ending and with its BOM. A file left empty is deleted, unless it is a link."""
+        """Give the file this text, in its own line ending and with its BOM. With none it goes, unless it is a link."""
         with storage_errors():
             before = read_bytes(path)
         if text == read_text(path):
             return
         if text and before:
-            text = _BOM * before.startswith(_BOM.encode()) + (text.replace("\n", "\r\n") if b"\r\n" in before else text)
+            if b"\r\n" in before:
+                text = text.replace("\n", "\r\n")
+            if before.startswith(_BOM.encode()):
+                text = _BOM + text
         self.edits.append(Edit(path, before, text.encode() if text or path.is_symlink() else None))
 
     @contextmanager
@@ -62,7 +76,9 @@ class Plan:
             indent = re.search(r'(?m)^[ \t]+(?=")', old)
             text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False)
             # Half an emoji, as a host leaves it when it shortens a prompt, can only be written as an escape.
-            text = text.encode(errors="backslashreplace").decode() + "\n" * (not old or old.endswith("\n"))
+            text = text.encode(errors="backslashreplace").decode()
+            if not old or old.endswith("\n"):
+                text += "\n"
             self.write(path, text if data or path.is_symlink() else "")
 
     def apply(self) -> None:

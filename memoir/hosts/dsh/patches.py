@@ -10,9 +10,8 @@ from typing import Any
 import yaml
 
 from memoir.errors import InvalidInput
-from memoir.install.plan import read_text
+from memoir.hosts.setup.plan import read_text
 
-FILE = "cordis.patch.yml"
 Row = dict[str, Any]
 
 
@@ -28,8 +27,9 @@ def with_rows(path: Path, ids: set[str], rows: list[Row]) -> str:
         text = shorter
     root = _root(text, path)
     if not rows:
-        # The host wants a list, even an empty one.
-        return text if root or text == old else text and f"{text}[]\n"
+        if text and text != old and not root:
+            return f"{text}[]\n"  # only comments are left, and the host wants a list
+        return text
     patch = {"insert": rows}
     if root and root.flow_style and root.value:
         at = root.start_mark.index + 1
@@ -37,9 +37,13 @@ def with_rows(path: Path, ids: set[str], rows: list[Row]) -> str:
     block = yaml.safe_dump([patch], sort_keys=False, allow_unicode=True, default_flow_style=None, width=1000)
     if root and root.flow_style:
         start, end = root.start_mark.index, root.end_mark.index
-        return text[:start] + "\n" * bool(root.start_mark.column) + block + text[end:].removeprefix("\n")
+        if root.start_mark.column:
+            block = "\n" + block
+        return text[:start] + block + text[end:].removeprefix("\n")
     at = root.end_mark.index if root else len(text)
-    head = text[:at] + "\n" * (text[:at][-1:] not in ("", "\n"))
+    head = text[:at]
+    if head and not head.endswith("\n"):
+        head += "\n"
     return head + indent(block, " " * (root.start_mark.column if root else 0)) + text[at:]
 
 
@@ -59,7 +63,7 @@ def _without_one(text: str, ids: set[str], path: Path) -> str | None:
 
 
 def _end(node: yaml.Node) -> int:
-    """A block's own end lies past the comments that follow it, which belong to the next item."""
+    """Where the node's last value ends. The parser's mark lies past the comments that belong to the next item."""
     while isinstance(node, yaml.CollectionNode) and not node.flow_style:
         node = node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1]
     return int(node.end_mark.index)

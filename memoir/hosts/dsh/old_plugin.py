@@ -3,11 +3,11 @@
 import os
 import re
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from memoir.errors import InvalidInput
-from memoir.install import patches
-from memoir.install.plan import read_json
+from memoir.hosts.dsh import patches
+from memoir.hosts.setup.plan import OldBook, read_json
 from memoir.settings import SPECS, checked
 from memoir.store.layout import Layout, list_pages
 
@@ -15,29 +15,21 @@ _PACKAGE = r"\bdsh-(?:living-)?memoir\b"  # it has been published under both nam
 _ROW = "memoir"
 
 
-class OldBook(NamedTuple):
-    root: Path
-    settings: dict[str, Any]  # what memoir's settings file must gain for the book to behave as it did
-    left_out: list[str]  # why a setting could not be carried over
-
-    @property
-    def is_adopted(self) -> bool:
-        return Layout(self.root).state.is_dir()
-
-
-def profiles_running(home: Path) -> dict[str, str]:
+def profiles_running(patch_file: Path) -> dict[str, str]:
     """The id of the plugin's row, by the name of each profile in which it is on."""
-    rows = _rows_by_profile(home)
+    rows = _rows_by_profile(patch_file)
     return {name: row["id"] for name, row in rows.items() if "name" in row and row.get("disabled") != "true"}
 
 
-def find_old_book(home: Path) -> OldBook | None:
-    rows = sorted(_rows_by_profile(home).values(), key=lambda row: "name" not in row)
+def find_old_book(patch_file: Path) -> OldBook | None:
+    home = patch_file.parent
+    rows = sorted(_rows_by_profile(patch_file).values(), key=lambda row: "name" not in row)
     configs: list[dict[str, Any]] = [row["config"] for row in rows if isinstance(row.get("config"), dict)]
     for config in [*configs, {}]:
         root = Path(os.path.abspath(os.path.expanduser(str(config.get("memoryDir", "")).strip() or home / "memoir")))
         if list_pages(root):
-            return OldBook(root, *_settings(config, read_json(Layout(root).settings)))
+            settings, left_out = _settings(config, read_json(Layout(root).settings))
+            return OldBook(root, settings, left_out, is_adopted=Layout(root).state.is_dir())
     return None
 
 
@@ -56,16 +48,16 @@ def _settings(config: dict[str, Any], stored: dict[str, Any]) -> tuple[dict[str,
     return settings, left_out
 
 
-def _rows_by_profile(home: Path) -> dict[str, patches.Row]:
+def _rows_by_profile(patch_file: Path) -> dict[str, patches.Row]:
     """The plugin's row after the bundle's, the profile's and the home's patches. It has a name if it is mounted."""
-    everywhere = patches.read_rows(home / patches.FILE)
+    home, everywhere = patch_file.parent, patches.read_rows(patch_file)
     found = {}
     for profile in sorted(path.parent for path in home.glob("profiles/*/package.json")) or [home / "default"]:
         bundles = read_json(profile / "package.json").get("dsh", {}).get("profile", {}).get("bundles", ())
         row: patches.Row = {"id": _ROW}
         if bundled := re.search(_PACKAGE, str(bundles)):
             row["name"] = bundled[0]
-        for patch in [*patches.read_rows(profile / patches.FILE), *everywhere]:
+        for patch in [*patches.read_rows(profile / patch_file.name), *everywhere]:
             if re.search(_PACKAGE, str(patch.get("name"))) or (patch.get("id") == row["id"] and "name" not in patch):
                 row |= patch
         found[profile.name] = row

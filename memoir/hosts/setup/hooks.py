@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.install.command import Command
-from memoir.install.plan import member
+from memoir.hosts.setup.command import Command
+from memoir.hosts.setup.plan import member, read_json
 
 
 class Found(NamedTuple):
@@ -24,8 +24,8 @@ def find_hooks(settings: Mapping[str, Any], host: str) -> Iterator[Found]:
                     yield Found(event, number, position, command)
 
 
-def installed_command(settings: Mapping[str, Any], host: str) -> Command | None:
-    return next((found.command for found in find_hooks(settings, host)), None)
+def installed_command(path: Path, host: str) -> Command | None:
+    return next((found.command for found in find_hooks(read_json(path), host)), None)
 
 
 def set_hooks(

@@ -1,0 +1,137 @@
+"""Claude Code. Its settings hold the hooks, approvals and status line; `.claude.json` holds the server."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from memoir.hosts.host import Header, Host, Record, Spoken, is_host_made
+from memoir.hosts.plain import text_of
+
+if TYPE_CHECKING:
+    from memoir.hosts.headless import Run
+    from memoir.hosts.setup.command import Command
+    from memoir.hosts.setup.plan import Fault, Plan
+    from memoir.llm import Completion
+
+_NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
+_VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.*?<command-args>(.*?)</command-args>"
+# SessionStart comes again after a compaction, so PostCompact is not needed.
+_TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10)
+_APPROVAL = "mcp__memoir"
+
+
+class ClaudeCode(Host):
+    name, title, program = "claude-code", "Claude Code", "claude"
+    cues = (b'"user"', b'"assistant"', b"queued_command")
+    has_model = True
+
+    def history(self) -> Path:
+        return _home() / "projects"
+
+    def read_header(self, record: Record) -> Header | None:
+        if "sessionId" in record and "cwd" in record and "uuid" in record:
+            return Header(record["sessionId"], record["cwd"], bool(record.get("isSidechain")))
+        return None
+
+    def read_spoken(self, record: Record) -> Spoken | None:
+        queued = record.get("attachment") or {}
+        if (queued.get("type"), queued.get("commandMode")) == ("queued_command", "prompt"):  # typed during a turn
+            record = record | queued | {"type": "user", "message": {"content": queued["prompt"]}}
+        if record.get("type") not in ("user", "assistant") or any(record.get(flag) for flag in _NOT_SPOKEN):
+            return None
+        if record.get("promptSource") == "system" or (record.get("origin") or {}).get("kind", "human") != "human":
+            return None
+        if record["message"].get("model") == "<synthetic>":  # the host's own words, in the model's place
+            return None
+        text = text_of(record["message"].get("content"))
+        if record["type"] == "user" and is_host_made(text) and (command := re.search(_VOICE_COMMAND, text)):
+            text = command[1]
+        return Spoken(record["type"], text, record.get("timestamp"), record["uuid"])
+
+    def installed(self) -> Command | None:
+        from memoir.hosts.setup.hooks import installed_command
+
+        return installed_command(_home() / "settings.json", self.name)
+
+    def plan(self, changes: Plan, command: Command | None) -> None:
+        from memoir.hosts.setup import slash
+        from memoir.hosts.setup.command import set_server
+        from memoir.hosts.setup.hooks import set_hooks
+        from memoir.hosts.setup.plan import member
+
+        path = _home() / "settings.json"
+        with changes.json(path) as settings:
+            set_hooks(settings, self.name, command, _TIMEOUTS, path)
+            with member(settings, "permissions", dict, path) as rules, member(rules, "allow", list, path) as allowed:
+                if command is None:
+                    allowed[:] = [rule for rule in allowed if rule != _APPROVAL]
+                elif _APPROVAL not in allowed:
+                    allowed.append(_APPROVAL)
+            _set_status_line(settings, command, changes)
+        path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+        with changes.json(path) as state, member(state, "mcpServers", dict, path) as servers:
+            set_server(servers, command, path, type="stdio")
+        files = {_home() / "commands" / f"{name}.md": _command_file(name) for name in slash.DESCRIPTIONS}
+        skills = [name for name in slash.DESCRIPTIONS if (_home() / "skills" / name / "SKILL.md").exists()]
+        slash.set_commands(changes, files, command is not None, skills)
+
+    def faults(self) -> list[Fault]:
+        from memoir.hosts.setup.plan import Fault, read_json
+
+        path = _home() / "settings.json"
+        if read_json(path).get("disableAllHooks"):
+            return [Fault(f"{self.title} runs no hooks", f"remove disableAllHooks from {path}")]
+        return []
+
+    def ask(self, run: Run) -> Completion:
+        # --bare would also leave out the sign-in of a subscription.
+        isolation = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
+        run.environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"  # or `@path` in a conversation would send that file
+        if run.model.effort == "off":
+            run.environment["MAX_THINKING_TOKENS"] = "0"
+        # These would tie it to the session whose hook started the worker.
+        run.withhold("CLAUDECODE", "CLAUDE_PROJECT_DIR", "CLAUDE_ENV_FILE")
+        run.withhold("CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_SSE_PORT")
+        output = run.ask(
+            *["--print", "--output-format=json", f"--model={run.choice or 'haiku'}", *isolation],
+            *["--system-prompt-file", run.file("instructions.md", run.instructions), f"--effort={run.effort}"],
+        )
+        result = next((event for event in output.events if event.get("type") == "result"), {})
+        if output.status or result.get("is_error") or "result" not in result:
+            raise run.failure(output, result.get("result"))
+        usage = result.get("usage", {})
+        read = sum(count for key, count in usage.items() if key.endswith("input_tokens") and count)
+        return run.completion(result["result"], read, usage.get("output_tokens", 0))
+
+
+def _home() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _set_status_line(settings: Record, command: Command | None, changes: Plan) -> None:
+    from memoir.hosts.setup.command import Command
+
+    old = settings.get("statusLine")
+    is_ours = isinstance(old, dict) and Command.of_line(old.get("command"), "pet", "status")
+    if command is None:
+        if is_ours:
+            del settings["statusLine"]
+    elif is_ours or old is None:
+        settings["statusLine"] = (old or {}) | {"type": "command", "command": command.line("pet", "status")}
+    else:
+        changes.notes.append(
+            "Your status line stays. To show the companion in it, add the output of `memoir pet status`."
+        )
+
+
+def _command_file(name: str) -> str:
+    from memoir.hosts.setup.slash import DESCRIPTIONS, MARK, VOICES_OFF
+
+    head = [MARK, f"description: {DESCRIPTIONS[name]}", "disable-model-invocation: true"]
+    return "\n".join(["---", *head, "---", VOICES_OFF if name == "pet" else "$ARGUMENTS", ""])
+
+
+HOST = ClaudeCode()

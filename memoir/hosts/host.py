@@ -1,0 +1,178 @@
+"""What memoir needs to know of a host. The defaults are Claude Code's hook protocol, which most hosts have copied.
+
+Every hook loads this file and its own host's module. So these import what only installing or the headless model
+needs inside the functions that use it.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memoir.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from memoir.hosts.headless import Run
+    from memoir.hosts.setup.command import Command
+    from memoir.hosts.setup.plan import Fault, OldBook, Plan
+    from memoir.llm import Completion
+
+Record = dict[str, Any]
+
+# The kinds of event.
+START, PROMPT, TURN_END, BEFORE_COMPACTION, AFTER_COMPACTION, END, OTHER = range(7)
+
+# How hosts begin a "user" message that no user typed.
+_HOST_MADE = (
+    r"\s*(?:<(?:task-notification|command-(?:name|message)|local-command-\w+|bash-(?:input|stdout|stderr)"
+    r"|environment_context|subagent_notification|hook_prompt|turn_aborted|user_instructions|state_snapshot)\b"
+    r"|\[Request interrupted|Stop hook feedback:|This session is being continued from a previous)"
+)
+
+
+class Spoken:
+    """A message as a host wrote it down. Its `id` is the host's own, which a resumed or forked session keeps."""
+
+    def __init__(self, role: str, text: str, time: object, id: str) -> None:
+        self.role, self.text, self.time, self.id = role, text, time, id
+
+
+class Header:
+    """What a transcript says about itself."""
+
+    def __init__(self, session: str, folder: str = "", is_subagent: bool = False) -> None:
+        self.session, self.folder, self.is_subagent = session, folder, is_subagent
+
+
+class Event:
+    """One call of a hook, in one form for all hosts."""
+
+    def __init__(self, name: str, kind: int, fields: Record) -> None:
+        self.name, self.kind = name, kind
+        self.session = text_field(fields, "session_id")
+        self.folder = text_field(fields, "cwd")
+        self.transcript = text_field(fields, "transcript_path")
+        self.prompt = text_field(fields, "prompt")
+        # Whether the model's context has lost what was injected before.
+        self.is_fresh = kind == AFTER_COMPACTION or (kind == START and fields.get("source") != "resume")
+        self.takes_context = kind in (START, PROMPT)
+        # The turn's messages, from a host that hands them over. Otherwise they are read from the transcript.
+        self.spoken: list[Spoken] | None = None
+
+
+class Answer:
+    """`context` is for the model and `notice` for the user. `reply` answers the prompt in the model's place."""
+
+    def __init__(self, context: str = "", notice: str = "", reply: str = "") -> None:
+        self.context, self.notice, self.reply = context, notice, reply
+
+
+class Host:
+    name: str  # as in `memoir install NAME`
+    title: str
+    program: str
+
+    # Its hooks
+
+    events: Mapping[str, int] = {
+        "SessionStart": START,
+        "UserPromptSubmit": PROMPT,
+        "Stop": TURN_END,
+        "PreCompact": BEFORE_COMPACTION,
+        "PostCompact": AFTER_COMPACTION,
+        "SessionEnd": END,
+        "SubagentStart": OTHER,
+        "SubagentStop": OTHER,
+    }
+
+    def read_event(self, fields: Record) -> Event:
+        """The event that a hook's payload describes."""
+        if not text_field(fields, "session_id"):
+            raise InvalidInput("the hook's input has no session_id")
+        name = text_field(fields, "hook_event_name")
+        if name not in self.events:
+            raise InvalidInput(f"unknown hook event {name!r}")
+        event = Event(name, self.events[name], fields)
+        if fields.get("agent_id") or (event.kind == PROMPT and is_host_made(event.prompt)):
+            event.kind = OTHER
+        return event
+
+    def write_answer(self, event: Event, answer: Answer) -> Record:
+        """What the hook prints, as JSON. If it is empty, nothing is printed."""
+        output: Record = {}
+        if answer.reply:
+            output |= {"decision": "block", "reason": answer.reply}
+        elif answer.context:
+            output["hookSpecificOutput"] = {"hookEventName": event.name, "additionalContext": answer.context}
+        if answer.notice:
+            output["systemMessage"] = answer.notice
+        return output
+
+    # Its transcript
+
+    cues: tuple[bytes, ...] = ()  # a line with none of these holds no message, and is not parsed
+
+    def history(self) -> Path:
+        """The folder of its transcripts."""
+        raise NotImplementedError
+
+    def read_header(self, record: Record) -> Header | None:
+        """None unless the record shows the transcript to be this host's."""
+        raise NotImplementedError
+
+    def read_spoken(self, record: Record) -> Spoken | None:
+        """None unless the record holds the user's words or the assistant's reply."""
+        raise NotImplementedError
+
+    def is_compaction(self, line: bytes) -> bool:
+        """Whether the line says that the messages directly above it are a summary and copies, and were not said."""
+        return False
+
+    # Its installer
+
+    predecessor = ""  # an earlier memory plugin of this host, whose book memoir can take over
+
+    def installed(self) -> Command | None:
+        """What its hooks call."""
+        raise NotImplementedError
+
+    def plan(self, changes: Plan, command: Command | None) -> None:
+        """Add the changes that install this command or, with None, take memoir out."""
+        raise NotImplementedError
+
+    def faults(self) -> list[Fault]:
+        """What, in the host's own settings, keeps memoir from working."""
+        return []
+
+    def old_book(self) -> OldBook | None:
+        """The book of its `predecessor`, if there is one."""
+        return None
+
+    # Its headless model
+
+    has_model = False
+
+    def ask(self, run: Run) -> Completion:
+        """One answer from its model, with no tools, project, hooks or transcript."""
+        raise NotImplementedError
+
+
+def parse_payload(payload: bytes) -> Record:
+    try:
+        fields = json.loads(payload)
+    except ValueError as error:
+        cause = f"not JSON: {error}" if payload.strip() else "empty"
+        raise InvalidInput(f"the hook's input is {cause}") from None
+    return fields if isinstance(fields, dict) else {}
+
+
+def text_field(fields: Record, key: str) -> str:
+    value = fields.get(key)
+    return value if isinstance(value, str) else ""
+
+
+def is_host_made(text: str) -> bool:
+    return re.match(_HOST_MADE, text) is not None

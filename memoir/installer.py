@@ -1,0 +1,82 @@
+"""`Memoir.hosts`: putting memoir into an agent host's settings, taking it out again, and checking on it."""
+
+from __future__ import annotations
+
+import shutil
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from memoir.errors import MemoirError
+from memoir.hosts import all_hosts, find_host
+from memoir.hosts.host import Host
+from memoir.hosts.setup.command import Command
+from memoir.hosts.setup.plan import Fault, Plan
+from memoir.store.layout import default_book
+
+if TYPE_CHECKING:
+    from memoir.api import Memoir
+
+
+class HostState(NamedTuple):
+    host: str
+    present: bool  # its program is on the PATH
+    installed: bool
+    book: Path | None  # the book that its hooks use
+    faults: list[Fault]
+
+
+class Installer:
+    def __init__(self, memory: Memoir) -> None:
+        self._memory = memory
+
+    def install(self, host: str, *, dry_run: bool = False) -> Plan:
+        """Give the host this book. Returns the changes to its files; if one is refused, none is made."""
+        self._memory.settings.to_dict()  # refuses settings that cannot be read
+        return _carried_out(plan_for(find_host(host), Command.for_book(self._memory.path)), dry_run)
+
+    def uninstall(self, host: str, *, dry_run: bool = False) -> Plan:
+        """Take memoir out of the host. The book stays."""
+        return _carried_out(plan_for(find_host(host), None), dry_run)
+
+    def inspect(self) -> list[HostState]:
+        return inspect_hosts(self._memory.path)
+
+    def mcp_settings(self) -> dict[str, Any]:
+        """What any other MCP client needs in its settings."""
+        return {"mcpServers": {"memoir": Command.for_book(self._memory.path).server(hooks=False)}}
+
+
+def plan_for(host: Host, command: Command | None) -> Plan:
+    """The changes that make the host call this command or, with None, take memoir out."""
+    changes = Plan()
+    host.plan(changes, command)
+    return changes
+
+
+def inspect_hosts(root: Path) -> list[HostState]:
+    """For each host, whether memoir is installed there, and what keeps it from serving the book at `root`."""
+    return [_inspect(host, root) for host in all_hosts()]
+
+
+def _carried_out(plan: Plan, dry_run: bool) -> Plan:
+    if not dry_run:
+        plan.apply()
+    return plan
+
+
+def _inspect(host: Host, root: Path) -> HostState:
+    present, again = shutil.which(host.program) is not None, f"run `memoir install {host.name}`"
+    book, faults = None, []
+    try:
+        if command := host.installed():
+            book = Path(command.book) if command.book else default_book()
+            if not shutil.which(command.launcher[0]):
+                faults.append(Fault(f"{host.title} calls {command.launcher[0]}, which is gone", again))
+            elif edits := plan_for(host, command).edits:
+                faults.append(Fault(f"memoir's part of {edits[0].path} is missing or out of date", again))
+            if book.resolve() != root.resolve():
+                faults.append(Fault(f"{host.title} uses another book, {book}", f"to use this one, {again}"))
+            faults += host.faults()
+    except MemoirError as error:
+        faults.append(Fault(str(error), f"then {again}"))
+    return HostState(host.name, present, book is not None, book, faults)
