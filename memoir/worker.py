@@ -1,5 +1,6 @@
 """`python -m memoir.worker DIR [TICKET]`, as `launch.wake` starts it."""
 
+import json
 import sys
 from pathlib import Path
 
@@ -9,7 +10,8 @@ def main() -> None:
     from memoir.rewrite.worker import Worker
     from memoir.store.layout import Layout
 
-    Worker(Layout(Path(sys.argv[1]))).run(int(sys.argv[2]) if sys.argv[2:] else None)
+    model_arguments = json.loads(sys.stdin.buffer.read() or b"{}")
+    Worker(Layout(Path(sys.argv[1])), model_arguments).run(int(sys.argv[2]) if sys.argv[2:] else None)
 
 
 main()

@@ -1,10 +1,15 @@
-"""The guards as a pure function, for tests that need no disk and no server."""
+"""A reply judged against a draft that holds the entries given, for tests that need no server."""
+
+import tempfile
+from pathlib import Path
 
 from memoir.book.model import Category, Entry
-from memoir.rewrite.guards import judge
-from memoir.rewrite.proposal import Present
 from memoir.rewrite.reply import read_reply
 from memoir.rewrite.request import Request
+from memoir.rewrite.turn import edit_by_model
+from memoir.settings import SPECS
+from memoir.store.draft import Draft
+from memoir.store.layout import Layout
 from memoir.text.message import Message
 
 NOW = 1_790_000_000.0
@@ -25,12 +30,21 @@ def messages(*said):
     return [Message(role, text, NOW + n, f"{n:016x}") for n, (role, text) in enumerate(pairs)]
 
 
-def judged(book, said, lines, request=None, **present):
+def judged(book, said, lines, request=None, now=None, settings=None, tombstones=(), **state):
+    """The draft afterwards. `now` is the book when the reply arrives, and `state` sets other fields of the draft."""
     asked = Request([NOTES], book, messages(*said), **(request or {}))
     reply = read_reply("\n".join(["<book>", "# Notes", *lines, "</book>"]))
-    defaults = {"entries": {entry.id: entry for entry in book}, "categories": [NOTES], "now": NOW}
-    return judge(asked, reply, Present(**defaults | present))
+    with tempfile.TemporaryDirectory() as folder:
+        values = {key: spec.default for key, spec in SPECS.items()} | (settings or {})
+        draft = Draft(Layout(Path(folder)), values, NOW)
+        draft.categories = {"notes": NOTES}
+        draft.before = now or {entry.id: entry for entry in book}
+        draft.entries = dict(draft.before)
+        draft.tombstones = {tombstone.id: tombstone for tombstone in tombstones}
+        vars(draft).update(state)
+        edit_by_model(draft, asked, reply)
+    return draft
 
 
-def book_texts(proposal):
-    return [entry.text for entry in proposal.entries.values() if not entry.archived]
+def book_texts(draft):
+    return [entry.text for entry in draft.book.values()]

@@ -1,1 +1,1 @@
-"""Turning conversation into the book: the rules, the rewrite and its guards."""
+"""Turning conversation into entries. Start reading at `pipeline.py`."""

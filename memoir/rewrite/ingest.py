@@ -1,19 +1,17 @@
-"""Conversations on their way into the book: from files to the inbox, and from the inbox to a rewrite."""
+"""`ingest`: reading conversation files into the inbox, and rewriting at once."""
 
 import os
 import time
 from collections.abc import Iterable, Mapping
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
 from memoir.errors import InvalidInput
 from memoir.hosts.conversation import Conversation, conversation_files, read_conversation
 from memoir.hosts.plain import read_message, with_keys
-from memoir.recall.search import search_archive
 from memoir.rewrite.inbox import WITHHELD, Backlog, Inbox
+from memoir.rewrite.pipeline import Progress, Rewriter, chunks
 from memoir.rewrite.report import Report
-from memoir.rewrite.rewriter import Progress, Rewriter, chunks
 from memoir.settings import Settings
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
@@ -24,8 +22,7 @@ Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
 
 
 def rewriter(layout: Layout, settings: Settings, **options: Any) -> Rewriter:
-    """A rewriter that can search the archive."""
-    return Rewriter(layout, settings, partial(search_archive, layout), **options)
+    return Rewriter(layout, settings, **options)
 
 
 def ingest(
@@ -39,7 +36,7 @@ def ingest(
     progress: Progress,
 ) -> Report:
     """Read what is new in the conversations, oldest first, and rewrite now."""
-    run = rewriter(layout, settings, api_key=api_key, dry_run=dry_run, progress=progress)
+    run = Rewriter(layout, settings, api_key=api_key, dry_run=dry_run, progress=progress)
     values, inbox = settings.to_dict(), Inbox(layout)
     backlogs: dict[str, Backlog] = {}
     with storage_errors():
@@ -64,7 +61,7 @@ def ingest(
     if todo and values["model"]:
         calls = sum(len(list(chunks(backlog.messages, values["distillChunkChars"]))) for backlog in todo)
         size = f"{sum(len(b.messages) for b in todo):,} new messages ({sum(b.characters for b in todo):,} characters)"
-        progress(f"{size}: about {calls} model call{'s' * (calls > 1)}")
+        progress(f"{size}: about {calls} model {'calls' if calls > 1 else 'call'}")
     return run.run(todo)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from memoir.book.changes import EntryChange, Overruled
 from memoir.errors import ModelError
-from memoir.rewrite.step import Step
+from memoir.rewrite.turn import Turn
 
 
 @dataclass
@@ -18,7 +18,14 @@ class Report:
     tokens_out: int = 0
     cost: float | None = None  # in US dollars, where the model's price is known
     diff: str = ""  # of the files, for a dry run
-    _steps: list[Step] = field(default_factory=list, repr=False)
+    turns: list[Turn] = field(default_factory=list, repr=False)  # what a dry run would write; not public
+
+    def add_spend(self, calls: int, tokens_in: int, tokens_out: int, cost: float | None) -> None:
+        self.calls += calls
+        self.tokens_in += tokens_in
+        self.tokens_out += tokens_out
+        if cost is not None:
+            self.cost = (self.cost or 0.0) + cost
 
     def to_dict(self) -> dict[str, Any]:
         return {

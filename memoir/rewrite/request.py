@@ -53,7 +53,8 @@ def render(request: Request) -> str:
     numbers = {entry.id: number for number, entry in enumerate(request.entries, 1)}
     archive = [_entry_line(entry, numbers) for entry in request.entries if entry.archived]
     about = [f"Date: {_date(request.messages[0])}"] if request.messages else []
-    about += [f"Repository: {as_data(one_line(request.project.name))}"] * bool(request.project.name)
+    if request.project.name:
+        about.append(f"Repository: {as_data(one_line(request.project.name))}")
     blocks = {
         "book": _book_lines(request, numbers),
         "archive": archive,
@@ -85,7 +86,8 @@ def _book_lines(request: Request, numbers: dict[str, int]) -> list[str]:
             key = request.projects.get((category.name, section))
             mine = "this" if key == request.project.key else "another"
             flag = f" <!-- {mine} project -->" if key and request.project.key else ""
-            lines += [f"## {as_data(mask(section))}{flag}"] * bool(section)
+            if section:
+                lines.append(f"## {as_data(mask(section))}{flag}")
             lines += [_entry_line(entry, numbers) for entry in entries if entry.section == section]
     return lines
 
@@ -122,9 +124,9 @@ def _task(request: Request) -> list[str]:
             f"Translate every entry, its tags, and every section and category title into {language}. "
             "Keep names, numbers and identifiers as they are. Give no `said`. Add, merge and drop nothing."
         ]
-    task = ["The earlier exchange is only there to explain the new one; it has been dealt with."] * bool(
-        request.earlier
-    )
+    task = []
+    if request.earlier:
+        task.append("The earlier exchange is only there to explain the new one; it has been dealt with.")
     task.append(
         f"Write what comes from the conversation, with its tags and any new section or category title, in {language}, "
         "whatever language the conversation is in."
@@ -137,7 +139,8 @@ def _task(request: Request) -> list[str]:
         f'"{titles[name]}" has {size} entries and room for {request.page_limit}'
         for name, size in request.crowded.items()
     ]
-    over += [f"the book has {len(request.book)} entries and room for {request.book_limit}"] * request.overgrown
+    if request.overgrown:
+        over.append(f"the book has {len(request.book)} entries and room for {request.book_limit}")
     if over:
         task.append(
             f"Tidy: {'; '.join(over)}. Merge entries that overlap, split a crowded category by topic, "

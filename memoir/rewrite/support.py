@@ -1,103 +1,147 @@
-"""The conf and time guards: what the user's words allow a text to be."""
+"""The work of the conf guard: how much the conversation supports each kind of edit."""
 
 import re
-from functools import cached_property
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from memoir.book.model import CAPTURED, TYPED, WEIGHTS, Entry
-from memoir.rewrite.evidence import Conversation, assents, grounded, has_substance, invents, quoted_confidence
-from memoir.rewrite.proposal import Overrule, Present, Proposal
+from memoir.book.model import CAPTURED, REWRITE, TYPED, WEIGHTS, Entry
+from memoir.rewrite.edit import Edit, Kind, Overrule, Scene
+from memoir.rewrite.evidence import grounded, has_substance, invents, quoted_confidence
 from memoir.rewrite.quotes import Quote
-from memoir.rewrite.reply import Line
-from memoir.rewrite.request import Request
-from memoir.store.tombstones import is_forgotten
 from memoir.text.compare import listed, names, negated, numbers, reverses, shared, stances, switches, turns_away
+from memoir.text.sentences import without_pasted
 from memoir.text.words import key_words, script_of
 
 _LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 
 
-class Support(NamedTuple):
+class _Support(NamedTuple):
     conf: str
     moment: float | None = None  # when it was said; None if the text says nothing new
     said: str = ""
 
 
 def is_protected(entry: Entry) -> bool:
+    """Whether it is the user's own statement, and more than a copy that the rules made."""
     return entry.conf == "high" and entry.src != CAPTURED
 
 
-class Scales:
-    """Each method raises Overrule if the conversation does not allow the change."""
+def weigh_new(edit: Edit, scene: Scene) -> Edit:
+    conf, moment, said = _support_for(edit, edit.quote, key_words(edit.entry.text), scene)
+    return replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
 
-    def __init__(self, request: Request, present: Present, proposal: Proposal) -> None:
-        self._request, self._present, self._proposal = request, present, proposal
-        self._conversation = Conversation(request.messages, request.earlier)
 
-    def weigh_new(self, text: str, line: Line, quote: Quote | None, wanted: frozenset[str] = frozenset()) -> Support:
-        """`wanted` are the key words to test, if not all."""
-        wanted = wanted or key_words(text)
-        most = quoted_confidence(text, wanted, quote) if quote and wanted else None
-        if quote and most:
-            most = "low" if most == "med" and self._conversation.is_assistants(wanted) else most
-            most = "med" if most == "high" and invents(text, self._known) else most
-            moment, said = quote.message.time, quote.sentence
-        elif message := self._conversation.grounding(wanted):
-            most, moment, said = "low", message.time, ""
-        else:
-            raise Overrule("conf", "nothing in the conversation supports it")
-        is_bare_assent = assents(said) and len(key_words(said)) < 2
-        if is_forgotten(self._present.tombstones, moment if said else 0.0, text, "" if is_bare_assent else said):
-            raise Overrule("owner", "the owner had this forgotten")
-        if line.conf and WEIGHTS[line.conf] > WEIGHTS[most]:
-            self._proposal.note("conf", text, f"written as {most}: the user's words do not support {line.conf}")
-        return Support(_lowest(most, line.conf or most), moment, said)
+def weigh_change(edit: Edit, scene: Scene) -> Edit:
+    conf, moment, said = _support_for_change(edit, scene)
+    stays_typed = conf == "high" and any(source.src == TYPED for source in edit.sources)
+    after = edit.entry._replace(conf=conf, src=TYPED if stays_typed else REWRITE)
+    if moment is not None:
+        after = after._replace(said=said)
+    return replace(edit, after=after, moment=moment, because=said)
 
-    def weigh_change(self, text: str, sources: list[Entry], line: Line, quote: Quote | None) -> Support:
-        old_words = frozenset().union(*(key_words(source.text) for source in sources))
-        gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
-        quote = quote if quote and has_substance(quote) else None
-        fault, had = _loss(text, sources, gained), _lowest(*(source.conf for source in sources))
-        if fault is None and (quote is None or self._is_older(quote.message.time, sources)):
-            return Support(had)
-        protected = any(map(is_protected, sources))
-        if protected and quote is None:
-            raise Overrule("conf", f"it {fault}, and no words of the user's support that")
-        if protected and quote and (lack := _lack(text, sources, gained, quote)):
-            raise Overrule("conf", lack)
-        # Putting a copied sentence into book style is as good as adding the fact.
-        is_new = all(source.src == CAPTURED for source in sources)
-        support = self.weigh_new(text, line, quote, frozenset() if is_new else gained)
-        if fault and protected and support.conf == "low":
-            raise Overrule("conf", "the quoted words do not support the new text")
-        if self._is_older(support.moment or 0.0, sources):
-            raise Overrule("time", "the entry is newer than the words that would change it")
-        return support if fault or WEIGHTS[support.conf] > WEIGHTS[had] else support._replace(conf=had)
 
-    def check_retirement(self, entry: Entry, quote: Quote | None) -> None:
-        if is_protected(entry) and not (quote and has_substance(quote)):
-            raise Overrule("conf", "the user's own statement is retired only on their words")
-        # What the rules copied may be retired as junk by whoever reads as far as its own sentence.
-        heard = [quote.message] if quote and entry.src != CAPTURED else self._request.messages
-        if self._is_older(max((message.time for message in heard), default=self._present.now), [entry]):
-            raise Overrule("time", "the entry is newer than the words that would retire it")
+def weigh_translation(edit: Edit, scene: Scene) -> Edit:
+    figures = {number for number in numbers(edit.sources[0].text) if number[0].isdigit()}
+    if not figures <= numbers(edit.entry.text):
+        raise Overrule("conf", "the translation loses a number")
+    return edit
 
-    @cached_property
-    def _known(self) -> str:
-        """Everything that the model was shown."""
-        request = self._request
-        book = (f"{entry.section} {entry.text}" for entry in request.entries)
-        return "\n".join([*(m.text for m in [*request.earlier, *request.messages]), request.project.name, *book])
 
-    def _is_older(self, moment: float, entries: list[Entry]) -> bool:
-        return any(moment < self._present.moments.get(entry.id, 0.0) for entry in entries)
+def weigh_kept(edit: Edit, scene: Scene) -> Edit:
+    """The user's words can raise an entry's confidence; a model alone cannot."""
+    entry, quote = edit.entry, edit.quote
+    if entry.src == CAPTURED:
+        return replace(edit, after=entry._replace(src=REWRITE))
+    is_raised = edit.asked_conf == "high" != entry.conf
+    if is_raised and quote and quoted_confidence(entry.text, key_words(entry.text), quote) == "high":
+        return replace(edit, after=entry._replace(conf="high", said=quote.sentence))
+    return edit
+
+
+def weigh_archiving(edit: Edit, scene: Scene) -> Edit:
+    entry, request = edit.entry, scene.request
+    if entry.src == TYPED:
+        raise Overrule("room", "the owner typed this line")
+    if is_protected(entry) and not (request.overgrown or entry.category in request.crowded):
+        raise Overrule("conf", "the user's own statement is archived only when the book is over its limits")
+    return edit
+
+
+def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
+    needs_words = is_protected(edit.entry) if edit.by == REWRITE else edit.entry.conf == "high"
+    if needs_words and not (edit.quote and has_substance(edit.quote)):
+        raise Overrule("conf", "the user's own statement is retired only on their words")
+    return edit
+
+
+def weigh_note(edit: Edit, scene: Scene) -> Edit:
+    """An agent's note is never dropped for lack of evidence, but it earns `high` only with the user's words."""
+    text, quote = edit.entry.text, edit.quote
+    most = quoted_confidence(text, key_words(text), quote) if quote else None
+    if most is None:
+        spoken = [key_words(without_pasted(m.text)) for m in scene.request.messages if m.role == "user"]
+        # What the user's words do not bear out may come from a web page or a tool result.
+        is_foreign = spoken and not any(grounded(key_words(text), words) for words in spoken)
+        most = "low" if is_foreign else "med"
+    return replace(edit, after=edit.entry._replace(conf=_lowest(most, edit.entry.conf)))
+
+
+WEIGHERS: dict[Kind, Callable[[Edit, Scene], Edit]] = {
+    Kind.ADD: weigh_new,
+    Kind.REWORD: weigh_change,
+    Kind.TRANSLATE: weigh_translation,
+    Kind.KEEP: weigh_kept,
+    Kind.ARCHIVE: weigh_archiving,
+    Kind.RETIRE: weigh_retirement,
+}
+
+
+def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene: Scene) -> _Support:
+    """What the conversation allows for the edit's text, of which the key words `wanted` are tested."""
+    text = edit.entry.text
+    most = quoted_confidence(text, wanted, quote) if quote and wanted else None
+    if quote and most:
+        if most == "med" and scene.conversation.is_assistants(wanted):
+            most = "low"
+        if most == "high" and invents(text, scene.shown_text):
+            most = "med"
+        moment, said = quote.message.time, quote.sentence
+    elif message := scene.conversation.grounding(wanted):
+        most, moment, said = "low", message.time, ""
+    else:
+        raise Overrule("conf", "nothing in the conversation supports it")
+    if edit.asked_conf and WEIGHTS[edit.asked_conf] > WEIGHTS[most]:
+        scene.report("conf", text, f"written as {most}: the user's words do not support {edit.asked_conf}")
+    return _Support(_lowest(most, edit.asked_conf or most), moment, said)
+
+
+def _support_for_change(edit: Edit, scene: Scene) -> _Support:
+    text, sources = edit.entry.text, edit.sources
+    old_words = frozenset().union(*(key_words(source.text) for source in sources))
+    gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
+    quote = edit.quote if edit.quote and has_substance(edit.quote) else None
+    fault, had = _loss(text, sources, gained), _lowest(*(source.conf for source in sources))
+    if fault is None and (quote is None or any(scene.is_newer(source, quote.message.time) for source in sources)):
+        return _Support(had)
+    protected = any(map(is_protected, sources))
+    if protected and quote is None:
+        raise Overrule("conf", f"it {fault}, and no words of the user's support that")
+    if protected and quote and (lack := _lack(text, sources, gained, quote)):
+        raise Overrule("conf", lack)
+    # Putting a copied sentence into book style is as good as adding the fact.
+    is_new = all(source.src == CAPTURED for source in sources)
+    support = _support_for(edit, quote, key_words(text) if is_new or not gained else gained, scene)
+    if fault and protected and support.conf == "low":
+        raise Overrule("conf", "the quoted words do not support the new text")
+    return support if fault or WEIGHTS[support.conf] > WEIGHTS[had] else support._replace(conf=had)
 
 
 def _lowest(*confs: str) -> str:
     return min(confs, key=WEIGHTS.__getitem__)
 
 
-def _lack(text: str, sources: list[Entry], gained: frozenset[str], quote: Quote) -> str | None:
+def _lack(text: str, sources: Sequence[Entry], gained: frozenset[str], quote: Quote) -> str | None:
     """Why even this quote cannot turn the user's own statements into the text, if it cannot."""
     passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
     old = "\n".join(source.text for source in sources)
@@ -112,7 +156,7 @@ def _lack(text: str, sources: list[Entry], gained: frozenset[str], quote: Quote)
     return None
 
 
-def _loss(text: str, sources: list[Entry], gained: frozenset[str]) -> str | None:
+def _loss(text: str, sources: Sequence[Entry], gained: frozenset[str]) -> str | None:
     """Why the text is more than a shortening or a merge of its sources, if it is."""
     words = key_words(text)
     if gained:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,9 +10,9 @@ from memoir.errors import MemoirError, Refused
 from memoir.rewrite import schedule
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, Inbox
-from memoir.rewrite.ingest import rewriter
 from memoir.rewrite.launch import CALLED, SYNC_WANTED, wake
 from memoir.rewrite.ledger import Ledger
+from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.report import RewriteFailed
 from memoir.settings import Settings
 from memoir.store.faults import clear_fault, log_fault
@@ -24,8 +25,10 @@ _POLL_SECONDS = 0.2
 
 
 class Worker:
-    def __init__(self, layout: Layout) -> None:
-        self._layout, self._settings, self._inbox = layout, Settings(layout), Inbox(layout)
+    def __init__(self, layout: Layout, model_arguments: Mapping[str, str] | None = None) -> None:
+        """`model_arguments` are the `model`, `apiBase` and `apiKey` that a program gave its book."""
+        self._layout, self._inbox, self._model_arguments = layout, Inbox(layout), model_arguments or {}
+        self._settings = Settings(layout, {key: self._model_arguments.get(key) for key in ("model", "apiBase")})
         self._seen: set[tuple[Path, int]] = set()  # the signs of work when the worker last looked
 
     def run(self, ticket: int | None) -> None:
@@ -46,7 +49,7 @@ class Worker:
             os.close(ticket)
         # A hook that came while we were leaving saw a worker, and started none.
         if self._layout.state.exists() and self._signs() - self._seen:
-            wake(self._layout)
+            wake(self._layout, model_arguments=self._model_arguments)
 
     def _signs(self) -> set[tuple[Path, int]]:
         """Changes whenever a turn is recorded or a hook calls for a worker."""
@@ -62,7 +65,7 @@ class Worker:
         if (self._layout.state / SYNC_WANTED).exists():
             (self._layout.state / SYNC_WANTED).unlink()
             self._sync()
-        run = rewriter(self._layout, self._settings, background=True)
+        run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
         run.capture()
         wrote = bool(run.report.changes)
         values, now = self._settings.to_dict(), time.time()

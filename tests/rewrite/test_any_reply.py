@@ -11,8 +11,9 @@ from memoir import Memoir
 from memoir.book.parser import parse
 from memoir.rewrite.inbox import Backlog
 from memoir.rewrite.reply import Unusable, read_reply
-from memoir.rewrite.step import Step, apply_step, build_request
+from memoir.rewrite.turn import Turn, edit_by_model, select
 from memoir.store.layout import Layout
+from memoir.store.planning import plan_writes
 from memoir.store.transaction import preview
 from memoir.text.message import Message, Project
 
@@ -74,14 +75,14 @@ def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest)
         before = dict(draft.entries)
         talk = [("user", text) for text in said] + [("assistant", "You like jazz.")]
         chunk = Backlog("s", Project(), [Message(*one, time.time(), f"{n:016}") for n, one in enumerate(talk)])
-        request = build_request(draft, chunk, [], lambda *_: [], translate=False)
+        request = select(draft, Turn(chunk, []), [])
         try:
             reply = read_reply("\n".join(["<book>", "# A", *reply_lines, "- [1-12]" * lists_the_rest, "</book>"]))
-            apply_step(draft, Step(chunk, request, reply))
+            edit_by_model(draft, request, reply)
         except Unusable:
             assert draft.entries == before
             return
-        written = files | {write.path: write.after for write in draft.writes()}
+        written = files | {write.path: write.after for write in plan_writes(draft)}
 
     after = draft.entries
     assert sorted((e.text, e.pin, e.conf) for e in read_entries(written)) == sorted(

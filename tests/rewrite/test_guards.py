@@ -12,12 +12,12 @@ from memoir.text.message import Project
 TEN = [f"Collects {thing}." for thing in "stamps coins maps clocks shells vinyl comics teapots fossils keys".split()]
 
 
-def guards(proposal):
-    return [overruled.guard for overruled in proposal.overruled]
+def guards(draft):
+    return [overruled.guard for overruled in draft.overruled]
 
 
-def only(proposal):
-    [entry] = proposal.entries.values()
+def only(draft):
+    [entry] = draft.entries.values()
     return entry
 
 
@@ -27,7 +27,7 @@ def test_the_designs_example_reply():
         ("Atlas has a logo.", {"conf": "med"}), "Atlas is on Postgres 17.",
     )  # fmt: skip
     said = ["Atlas is just the two of us. Also, we now ship on Fridays, and we dropped the mobile app."]
-    proposal = judged(book, said, [
+    draft = judged(book, said, [
         "## Atlas",
         "- [1]",
         "- [2] Atlas ships on Fridays. <!-- said=we now ship on Fridays -->",
@@ -36,13 +36,13 @@ def test_the_designs_example_reply():
         "- [5] <!-- archive -->",
         "- [new] Atlas has two maintainers. <!-- conf=high | imp=4 | said=Atlas is just the two of us -->",
     ])  # fmt: skip
-    assert book_texts(proposal) == [
+    assert book_texts(draft) == [
         "Atlas is open source.", "Atlas ships on Fridays.", "Atlas is a Go service on Postgres 17.",
         "Atlas has two maintainers.",
     ]  # fmt: skip
-    assert {e.conf for e in proposal.entries.values() if not e.archived} == {"high"}
-    assert proposal.entries["00000005"].archived and proposal.merged_into == {"00000006": "00000003"}
-    assert proposal.overruled == []
+    assert {e.conf for e in draft.entries.values() if not e.archived} == {"high"}
+    assert draft.entries["00000005"].archived and draft.causes["00000006"].kind == "merged"
+    assert draft.overruled == []
 
 
 @pytest.mark.parametrize(
@@ -64,8 +64,8 @@ def test_the_designs_example_reply():
     ],
 )
 def test_new_text_gets_the_confidence_that_its_evidence_allows(said, flags, conf):
-    proposal = judged([], said, [f"- [new] Plays the cello. <!-- {flags} -->"])
-    assert [entry.conf for entry in proposal.entries.values()] == [conf] * bool(conf)
+    draft = judged([], said, [f"- [new] Plays the cello. <!-- {flags} -->"])
+    assert [entry.conf for entry in draft.entries.values()] == [conf] * bool(conf)
 
 
 def test_a_date_is_not_held_against_a_text_if_the_user_gave_it_in_relative_form():
@@ -75,8 +75,8 @@ def test_a_date_is_not_held_against_a_text_if_the_user_gave_it_in_relative_form(
 
 
 def test_the_whole_sentence_is_stored_so_that_a_clipped_never_shows():
-    proposal = judged([], ["Well. I would never use tabs, ever. Go on."], ["- [new] Uses tabs. <!-- said=USE TABS -->"])
-    assert only(proposal).said == "I would never use tabs, ever."
+    draft = judged([], ["Well. I would never use tabs, ever. Go on."], ["- [new] Uses tabs. <!-- said=USE TABS -->"])
+    assert only(draft).said == "I would never use tabs, ever."
     long = "so " * 100 + "I never use tabs " + "so " * 100
     said = only(judged([], [long], ["- [new] Uses tabs. <!-- said=use tabs -->"])).said
     assert len(said) <= 200 and "never use tabs" in said
@@ -101,9 +101,9 @@ def test_the_whole_sentence_is_stored_so_that_a_clipped_never_shows():
 )
 def test_a_high_entry_stands_without_the_users_words(line):
     book = entries("Never deploys Atlas on 3 servers on Fridays.", ("Likes tea.", {"conf": "med"}))
-    proposal = judged(book, ["ok", "I hear you quit the harbour job."], [line, "- [2]"])
-    assert list(proposal.entries.values()) == book
-    assert proposal.overruled
+    draft = judged(book, ["ok", "I hear you quit the harbour job."], [line, "- [2]"])
+    assert list(draft.entries.values()) == book
+    assert draft.overruled
 
 
 def test_a_shortening_may_not_turn_a_preference_around():
@@ -154,8 +154,8 @@ def test_one_unrelated_quote_cannot_empty_the_book():
     "line", ["- [1] Lives in Lyon. <!-- said=I moved to Lyon -->", "- [1] <!-- retired | said=moved to Lyon -->"]
 )
 def test_older_words_do_not_change_a_newer_entry(line):
-    proposal = judged(entries("Lives in Graz."), ["I moved to Lyon."], [line], moments={"00000001": NOW + 60})
-    assert book_texts(proposal) == ["Lives in Graz."] and guards(proposal) == ["time"]
+    draft = judged(entries("Lives in Graz."), ["I moved to Lyon."], [line], moments={"00000001": NOW + 60})
+    assert book_texts(draft) == ["Lives in Graz."] and guards(draft) == ["time"]
 
 
 def test_a_high_entry_may_be_archived_once_the_book_is_over_its_limits():
@@ -172,8 +172,8 @@ def test_room_is_made_from_low_then_auto_med_and_high(room):
         {"conf": "low", "imp": 5},
     ]  # fmt: skip
     book = entries(*zip(TEN, fields, strict=False))
-    proposal = judged(book, ["hi"], [f"- [{n}]" for n in range(1, 9)], max_items=room)
-    assert book_texts(proposal) == TEN[: max(room, 2)] and len(proposal.entries) == 8
+    draft = judged(book, ["hi"], [f"- [{n}]" for n in range(1, 9)], settings={"distillMaxItems": room})
+    assert book_texts(draft) == TEN[: max(room, 2)] and len(draft.entries) == 8
 
 
 def test_an_auto_entry_is_protected_once_a_rewrite_has_kept_it():
@@ -185,8 +185,8 @@ def test_an_auto_entry_is_protected_once_a_rewrite_has_kept_it():
 
 def test_an_auto_entry_gives_way_to_a_better_wording_of_its_sentence():
     book = entries(("I'm vegan.", {"src": "rules", "tags": ("auto",)}))
-    proposal = judged(book, ["I'm vegan."], ["- [1]", "- [new] Is vegan. <!-- said=I'm vegan -->"])
-    assert (only(proposal).id, only(proposal).text, only(proposal).tags) == ("00000001", "Is vegan.", ())
+    draft = judged(book, ["I'm vegan."], ["- [1]", "- [new] Is vegan. <!-- said=I'm vegan -->"])
+    assert (only(draft).id, only(draft).text, only(draft).tags) == ("00000001", "Is vegan.", ())
 
 
 @pytest.mark.parametrize(
@@ -202,34 +202,31 @@ def test_an_auto_entry_gives_way_to_a_better_wording_of_its_sentence():
 def test_duplicates_secrets_long_texts_and_forgotten_facts_are_not_added(text):
     forgotten = Tombstone.of(entries("Lives in Graz.")[0], NOW + 60)
     lines = ["- [1]", f"- [new] {text} <!-- said=I live in Graz -->"]
-    proposal = judged(
-        entries("Plays cello."), ["I live in Graz, with wifi and a cello."], lines, tombstones=[forgotten]
-    )
-    assert book_texts(proposal) == ["Plays cello."] and guards(proposal) == ["owner"]
+    draft = judged(entries("Plays cello."), ["I live in Graz, with wifi and a cello."], lines, tombstones=[forgotten])
+    assert book_texts(draft) == ["Plays cello."] and guards(draft) == ["owner"]
 
 
 def test_a_forgotten_fact_returns_when_it_is_said_again():
     forgotten = Tombstone.of(entries("Lives in Graz.")[0], NOW - 60)
-    proposal = judged(
+    draft = judged(
         [], ["I live in Graz."], ["- [new] Lives in Graz. <!-- said=I live in Graz -->"], tombstones=[forgotten]
     )
-    assert book_texts(proposal) == ["Lives in Graz."]
+    assert book_texts(draft) == ["Lives in Graz."]
 
 
 def test_a_merge_is_dropped_whole_if_one_of_its_entries_was_edited_meanwhile():
     book = entries("Atlas is a Go service.", "Atlas is on Postgres.")
     now = {book[0].id: book[0]._replace(text="Atlas is a Rust service."), book[1].id: book[1]}
-    proposal = judged(book, ["hi"], ["- [1,2] Atlas is a Go service on Postgres."], entries=now)
-    assert proposal.entries == now
+    draft = judged(book, ["hi"], ["- [1,2] Atlas is a Go service on Postgres."], now=now)
+    assert draft.entries == now
 
 
 def test_only_a_category_that_memoir_titled_is_retitled_or_removed():
     moved = ["</book>", "<book>", "# Hobbies", "- [1]"]
     retitled = ["</book>", "<book>", "# Hobbies <!-- was=Notes -->", "- [1]"]
-    book, own = entries("Plays cello."), {"own_titles": frozenset(["notes"])}
+    book, own = entries("Plays cello."), {"own_titles": {"notes": "Notes"}}
     assert list(judged(book, ["hi"], moved).categories) == ["notes", "hobbies"]
     assert list(judged(book, ["hi"], moved, **own).categories) == ["hobbies"]
-    assert "notes" in judged(book, ["hi"], moved, **own, with_prose=frozenset(["notes"])).categories
     assert judged(book, ["hi"], retitled).categories == {"notes": NOTES}
     assert judged(book, ["hi"], retitled, **own).categories == {"notes": Category("notes", "Hobbies")}
 
@@ -238,8 +235,8 @@ def test_two_repositories_of_one_name_get_two_sections():
     book = entries(("The api is written in Go.", {"section": "api"}))
     lines = ["## api", "- [1]", "- [new] The api runs on Lambda. <!-- said=it runs on Lambda -->"]
     request = {"project": Project("example.org/b/api", "api")}
-    proposal = judged(book, ["It runs on Lambda."], lines, request, projects={("notes", "api"): "example.org/a/api"})
-    assert [proposal.projects["notes", e.section] for e in proposal.entries.values()] == [
+    draft = judged(book, ["It runs on Lambda."], lines, request, projects={("notes", "api"): "example.org/a/api"})
+    assert [draft.projects["notes", e.section] for e in draft.entries.values()] == [
         "example.org/a/api",
         "example.org/b/api",
     ]
@@ -247,8 +244,8 @@ def test_two_repositories_of_one_name_get_two_sections():
 
 def test_an_archived_entry_on_offer_is_restored_retired_or_left():
     book = entries(*((text, {"archived": True, "conf": "med"}) for text in TEN[:3]))
-    proposal = judged(book, ["hi"], ["- [1]", "- [2] <!-- retired -->"])
-    assert {e.text: e.archived for e in proposal.entries.values()} == {TEN[0]: False, TEN[2]: True}
+    draft = judged(book, ["hi"], ["- [1]", "- [2] <!-- retired -->"])
+    assert {e.text: e.archived for e in draft.entries.values()} == {TEN[0]: False, TEN[2]: True}
 
 
 def test_the_earlier_exchange_gives_yes_a_meaning():
@@ -267,13 +264,13 @@ def honest_edits():
     for case in json.loads((ROOT / "tests/data/honest-edits.json").read_text())["cases"]:
         book = entries(*((entry.pop("text"), entry) for entry in case["book"]))
         said = [(message["role"], message["content"]) for message in case["messages"]]
-        proposal = judged(book, said, case["reply"])
-        yield case["name"], sorted(book_texts(proposal)) == sorted(case["expect"]), proposal
+        draft = judged(book, said, case["reply"])
+        yield case["name"], sorted(book_texts(draft)) == sorted(case["expect"]), draft
 
 
 def test_the_guards_let_honest_work_through():
     results = list(honest_edits())
-    refused = {name: proposal.overruled for name, accepted, proposal in results if not accepted}
+    refused = {name: draft.overruled for name, accepted, draft in results if not accepted}
     print(f"{len(results) - len(refused)} of {len(results)} accepted; refused: {refused}")
     assert len(results) >= 30 and len(refused) <= len(results) // 10, refused
 
@@ -313,8 +310,8 @@ def test_a_refusal_or_a_change_of_subject_is_no_agreement(answer, text, conf):
 )
 def test_without_a_quote_a_text_may_get_shorter_but_not_different(old, new, holds):
     book = entries(*old)
-    proposal = judged(book, ["What is 2+2?"], [f"- [1,2] {new}"])
-    assert book_texts(proposal) == ([new] if holds else [entry.text for entry in book])
+    draft = judged(book, ["What is 2+2?"], [f"- [1,2] {new}"])
+    assert book_texts(draft) == ([new] if holds else [entry.text for entry in book])
 
 
 @pytest.mark.parametrize(
@@ -337,8 +334,8 @@ def test_a_quote_changes_the_users_statement_only_as_far_as_it_goes(old, said, n
     [("Lives in Graz with Pat.", "med"), ("Is 31 and lives in Graz.", "med"), ("Lives in Graz with Miso.", "high")],
 )
 def test_a_name_or_figure_from_nowhere_is_not_the_users_word(text, conf):
-    proposal = judged(entries("Has a cat, Miso."), ["I live in Graz."], [f"- [new] {text} <!-- said=live in Graz -->"])
-    assert list(proposal.entries.values())[-1].conf == conf
+    draft = judged(entries("Has a cat, Miso."), ["I live in Graz."], [f"- [new] {text} <!-- said=live in Graz -->"])
+    assert list(draft.entries.values())[-1].conf == conf
 
 
 @pytest.mark.parametrize("text", ["Eats no animal products.", "是纯素食者。"])
@@ -356,7 +353,7 @@ def test_old_talk_does_not_retire_what_the_rules_copied_later():
 def test_a_rewording_on_the_users_words_joins_a_move_made_meanwhile():
     [seen] = book = entries("Prefers npm.")
     now = {seen.id: seen._replace(section="Tools", imp=5)}
-    after = only(judged(book, ["I switched to pnpm."], ["- [1] Prefers pnpm. <!-- said=to pnpm -->"], entries=now))
+    after = only(judged(book, ["I switched to pnpm."], ["- [1] Prefers pnpm. <!-- said=to pnpm -->"], now=now))
     assert (after.text, after.section, after.imp) == ("Prefers pnpm.", "Tools", 5)
 
 
@@ -364,8 +361,8 @@ def test_two_projects_may_hold_the_same_fact():
     book = entries(("Uses Postgres.", {"section": "atlas"}))
     lines = ["## atlas", "- [1]", "## borealis", "- [new] Uses Postgres. <!-- said=we use Postgres -->"]
     request = {"project": Project("example.org/borealis", "borealis")}
-    proposal = judged(book, ["We use Postgres."], lines, request, projects={("notes", "atlas"): "example.org/atlas"})
-    assert [entry.section for entry in proposal.entries.values()] == ["atlas", "borealis"]
+    draft = judged(book, ["We use Postgres."], lines, request, projects={("notes", "atlas"): "example.org/atlas"})
+    assert [entry.section for entry in draft.entries.values()] == ["atlas", "borealis"]
 
 
 def test_a_remark_in_a_comment_is_no_mark():

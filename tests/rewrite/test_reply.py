@@ -1,7 +1,7 @@
 import pytest
 from judging import NOTES, entries, messages
 
-from memoir.rewrite.matching import match_lines
+from memoir.rewrite.by_model import match_lines
 from memoir.rewrite.reply import Unusable, read_reply
 from memoir.rewrite.request import Request, render
 

@@ -1,0 +1,135 @@
+"""The edits that the rules propose: copying the user's plain statements, and correcting those copies."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry
+from memoir.book.names import name_key
+from memoir.book.starters import starters
+from memoir.rewrite.edit import Edit, Kind, Place
+from memoir.rewrite.inbox import Backlog
+from memoir.rewrite.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
+from memoir.store.draft import Draft
+from memoir.store.sessions import read_session, recent_messages
+from memoir.text.compare import names, near_duplicate
+from memoir.text.message import Message, Project
+from memoir.text.secrets import holds_secret
+from memoir.text.words import key_words
+
+
+class Reading(NamedTuple):
+    """What the rules make of one message of the user's."""
+
+    message: Message
+    statements: list[Statement]
+    correction: str  # "Quill Labs", from "actually it's Quill Labs"
+    takes_back: bool  # "just kidding"
+
+
+def read(messages: list[Message]) -> list[Reading]:
+    """Run the rules. Most messages hold nothing for them, and are left out."""
+    spoken = (message for message in messages if message.role == "user")
+    readings = (Reading(m, list(statements(m.text)), correction_in(m.text), takes_back(m.text)) for m in spoken)
+    return [reading for reading in readings if reading.statements or reading.correction or reading.takes_back]
+
+
+def edits(readings: list[Reading], chunk: Backlog, draft: Draft) -> Iterator[Edit]:
+    """Each edit is made when the one before has been applied, since a later sentence can overturn an earlier."""
+    for reading in readings:
+        if reading.correction or reading.takes_back:
+            yield from _follow_up(draft, reading, _exchange_before(draft, chunk, reading.message))
+        for statement in reading.statements:
+            yield from _copy(draft, statement, reading.message, chunk.project)
+    copies = sorted(filter(_is_copy, draft.book.values()), key=draft.moment_of)
+    for entry in copies[: max(0, len(copies) - draft.settings["autoExtractMax"])]:
+        yield Edit(Kind.ARCHIVE, CAPTURED, (entry,), entry._replace(archived=True))
+
+
+def _is_copy(entry: Entry) -> bool:
+    """The rules change only what they wrote themselves."""
+    return AUTO_TAG in entry.tags and not entry.pin and entry.src in (CAPTURED, REWRITE)
+
+
+def _copy(draft: Draft, statement: Statement, message: Message, project: Project) -> Iterator[Edit]:
+    text = statement.text
+    # Two projects may use one database, or two, and both statements stay true.
+    elsewhere = {place for place, key in draft.projects.items() if project.key not in ("", key)}
+    book = [entry for entry in draft.book.values() if (entry.category, entry.section) not in elsewhere]
+    if holds_secret(text) or any(text in entry.said or near_duplicate(entry.text, text) for entry in book):
+        return
+    twin = draft.duplicate_of(text, lambda entry: (entry.category, entry.section) not in elsewhere)
+    if twin and (not twin.archived or draft.moment_of(twin) >= message.time):
+        return
+    place = _home(draft, statement, project)
+    if f"{name_key(place.category.name)}.md" in map(name_key, draft.problems):
+        return  # its file cannot be read, and `status` says so
+    here = (place.category.name, place.section)
+    rivals = [e for e in book if (e.category, e.section) == here or (e.category, e.section) not in draft.projects]
+    # Old talk gives only what newer entries have not overturned. If that is nothing, it goes to the archive.
+    outdated = False
+    for newer in (entry for entry in rivals if draft.moment_of(entry) > message.time):
+        rest = remainder(text, newer.text)
+        outdated |= rest in ("", text)
+        text = rest or text
+    if twin:
+        entry = twin._replace(archived=outdated)
+        yield Edit(Kind.KEEP, CAPTURED, after=entry, moment=message.time)
+    else:
+        entry = Entry(draft.new_id(text, message.key), text, *here, "high", src=CAPTURED, said=text)
+        entry = entry._replace(tags=(AUTO_TAG, *cues(text)), archived=outdated)
+        yield Edit(Kind.ADD, CAPTURED, after=entry, place=place, moment=message.time)
+    if entry.id in draft.book:
+        for older in (rival for rival in rivals if _is_copy(rival) and draft.moment_of(rival) <= message.time):
+            yield from _cut(older, text)
+
+
+def _cut(entry: Entry, newer: str) -> Iterator[Edit]:
+    """Take out of the entry what the newer sentence overturns. What is left keeps its date."""
+    rest = remainder(entry.text, newer)
+    if rest == "":
+        yield Edit(Kind.RETIRE, CAPTURED, (entry,), because=newer)
+    elif rest and rest != entry.text:
+        stale = set(cues(entry.text)) - set(cues(rest))
+        after = entry._replace(text=rest, said=rest, tags=tuple(tag for tag in entry.tags if tag not in stale))
+        yield Edit(Kind.REWORD, CAPTURED, (entry,), after, because=newer)
+
+
+def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Message]:
+    """The user's previous message and the answers to it. They may have been consumed in an earlier turn."""
+    for messages in (chunk.messages, recent_messages(read_session(draft.layout, chunk.session))):
+        at = next((at for at, other in enumerate(messages) if other.key == message.key), 0)
+        for start in reversed(range(at)):
+            if messages[start].role == "user":
+                return messages[start:at]
+    return []
+
+
+def _follow_up(draft: Draft, reading: Reading, exchange: list[Message]) -> Iterator[Edit]:
+    """Apply "just kidding" or "actually it's Quill Labs" to the sentence with which the user last ended."""
+    if not exchange:
+        return
+    message, (previous, *answers) = reading.message, exchange
+    entry = next((e for e in draft.book.values() if _is_copy(e) and previous.text.endswith(e.text)), None)
+    if entry is None or draft.moment_of(entry) != previous.time:
+        return
+    if reading.takes_back:
+        yield Edit(Kind.RETIRE, CAPTURED, (entry,), because=message.text)
+    # If the assistant asked or named something else, the user may be correcting that.
+    elif all(names(a.text) <= key_words(entry.text) and not {"?", "？"} & set(a.text) for a in answers):
+        text = corrected(entry.text, reading.correction)
+        if text and not holds_secret(text):
+            after = entry._replace(text=text, said=message.text)
+            yield Edit(Kind.REWORD, CAPTURED, (entry,), after, moment=message.time, because=message.text)
+
+
+def _home(draft: Draft, statement: Statement, project: Project) -> Place:
+    """What is said about a project in its repository goes to that project's section."""
+    language = draft.settings["memoryLanguage"] or draft.settings["locale"]
+    starter = {category.name: category for category in starters(language)}
+    if not (project.key and statement.category in ("projects", "decisions")):
+        return Place(starter[statement.category])
+    for (name, section), key in draft.projects.items():
+        if key == project.key and name in draft.categories:
+            return Place(draft.categories[name], section)
+    is_taken = ("projects", project.name) in draft.projects
+    return Place(starter["projects"], project.distinct_name if is_taken else project.name, project.key)

@@ -1,0 +1,254 @@
+"""The rewrite: waiting conversation goes through the rules and the model into the book, a turn at a time.
+
+`Rewriter._take_turn` is one turn, top to bottom. No lock on the book is held while a model answers.
+"""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from functools import cache, partial
+
+from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError
+from memoir.llm import Model, Rejected, TooLong
+from memoir.models import model_of
+from memoir.rewrite import by_rules
+from memoir.rewrite.asking import ask
+from memoir.rewrite.bookmark import Bookmark, set_aside
+from memoir.rewrite.inbox import MODEL, RULES, Backlog, Inbox
+from memoir.rewrite.ledger import Ledger
+from memoir.rewrite.reply import Unusable
+from memoir.rewrite.report import Report, RewriteFailed
+from memoir.rewrite.turn import Turn, edit_by_model, edit_by_rules, select
+from memoir.settings import Settings, require_enabled
+from memoir.store.changelog import unified_diff
+from memoir.store.draft import Draft
+from memoir.store.faults import log_fault
+from memoir.store.files import storage_errors
+from memoir.store.layout import Layout
+from memoir.store.locks import locked
+from memoir.store.planning import plan_writes
+from memoir.store.transaction import finish_interrupted, preview, settled, transaction
+from memoir.text.message import Message, Project
+from memoir.text.words import script_of
+
+Progress = Callable[[str], None]
+_LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
+
+
+class Rewriter:
+    """One run of the rewrite, over any number of turns. `report` adds up what it has done."""
+
+    def __init__(
+        self,
+        layout: Layout,
+        settings: Settings,
+        *,
+        api_key: str = "",
+        model: Model | None = None,
+        progress: Progress | None = None,
+        dry_run: bool = False,
+        background: bool = False,
+    ) -> None:
+        """Without `model` it is the one that the settings name; if they name none, the rules work alone."""
+        self._layout, self._settings, self._values = layout, settings, settings.to_dict()
+        require_enabled(self._values)
+        self._model = model or (model_of(self._values, api_key) if self._values["model"] else None)
+        self._progress = progress or (lambda _: None)
+        self._dry_run, self._background = dry_run, background
+        self._inbox = Inbox(layout)
+        self._scratch: Draft | None = None  # in a dry run, the book as it would be
+        self._bookmark = cache(partial(Bookmark, layout))  # by session
+        self.report = Report()
+
+    @property
+    def consumer(self) -> str:
+        """Who has to have read a message before it stops waiting."""
+        return MODEL if self._model else RULES
+
+    def run(self, backlogs: list[Backlog]) -> Report:
+        """Consume the backlogs, what was set aside last. Raises RewriteFailed at the first failure."""
+        queue = self._queue(backlogs)
+        if not queue:
+            return self.report
+        finish_interrupted(self._layout)
+        doing = f"Rewriting with {self._model.name}" if self._model else "Applying the rules"
+        with storage_errors(), nullcontext() if self._dry_run else locked(self._layout, "rewrite", _LOCK_SECONDS):
+            # In the background the worker decides anew after each call, so that the daily cap holds.
+            for number, chunk in enumerate(queue[:1] if self._background else queue, 1):
+                if messages := self._inbox.unconsumed(self.consumer, chunk.messages):
+                    self._progress(f"{doing}: part {number} of {len(queue)}, {len(messages)} messages")
+                    self._take_or_halve(chunk._replace(messages=messages))
+            if not self._dry_run:
+                self._inbox.sweep(self.consumer)
+        return self._finished()
+
+    def capture(self, session: str | None = None) -> None:
+        """Let the rules have what waits, ahead of any model."""
+        for backlog in self._inbox.waiting(RULES, session):
+            turn = self._turn_of(backlog)
+            if turn.readings:
+                self._take_turn(turn, None)
+            else:
+                self._inbox.consume(message.key + RULES for message in backlog.messages)
+        if not self._model:
+            self._inbox.sweep(RULES)
+
+    def tidy(self, translate: bool = False) -> Report:
+        """A rewrite with no conversation: to translate the book, or if it is over its limits."""
+        if translate and not (self._model and self._values["memoryLanguage"]):
+            raise InvalidInput("translating needs the settings `model` and `memoryLanguage`")
+        if self._model:
+            turn = Turn(Backlog("", Project(), []), [])
+            request = select(self._book(turn), turn, [], translate)
+            if request.book and (translate or request.overgrown or request.crowded):
+                self._progress(f"{'Translating' if translate else 'Tidying'} with {self._model.name}")
+                with self._accounted(turn.chunk) as spent:
+                    self._take_turn(turn._replace(request=request), spent)
+        return self._finished()
+
+    def accept(self, shown: Report) -> Report:
+        """Write what a dry run showed, under the same guards and without asking the model again."""
+        with storage_errors(), locked(self._layout, "rewrite", _LOCK_SECONDS):
+            messages = [message for turn in shown.turns for message in turn.chunk.messages]
+            if len(self._inbox.unconsumed(self.consumer, messages)) < len({message.key for message in messages}):
+                raise Conflict("that conversation has been rewritten since the preview")
+            for turn in shown.turns:
+                self._take_turn(turn, None)
+            self._inbox.sweep(self.consumer)
+            if shown.calls:
+                self._record_spend(shown, "")
+        return self.report
+
+    def _take_turn(self, turn: Turn, spent: Report | None) -> None:
+        """Select, ask, turn the answers into edits, guard them, commit. The model is asked only if there is `spent`."""
+        if self._model and spent is not None:
+            earlier = self._bookmark(turn.chunk.session).earlier
+            request = turn.request or select(self._book(turn), turn, earlier)
+            reply = ask(self._model, request, self._values["distillMaxTokens"], spent, self._progress)
+            turn = turn._replace(request=request, reply=reply)
+        with self._committing(turn) as draft:
+            edit_by_rules(draft, turn)
+            if turn.request and turn.reply:
+                edit_by_model(draft, turn.request, turn.reply)
+
+    def _queue(self, backlogs: list[Backlog]) -> list[Backlog]:
+        """The backlogs in chunks of the size that one call takes."""
+        parts = [set_aside(self._layout, backlog) for backlog in backlogs]
+        ordered = [usual for usual, _ in parts]
+        if not self._background:
+            ordered += [aside for _, aside in parts]
+        limit = self._values["distillChunkChars"] if self._model else 10**9
+        return [backlog._replace(messages=chunk) for backlog in ordered for chunk in chunks(backlog.messages, limit)]
+
+    def _turn_of(self, chunk: Backlog) -> Turn:
+        return Turn(chunk, by_rules.read(self._inbox.unconsumed(RULES, chunk.messages)))
+
+    def _take_or_halve(self, chunk: Backlog) -> None:
+        """A chunk that is too long for the model goes in two halves."""
+        if self._model is None:
+            self._take_turn(self._turn_of(chunk), None)
+            return
+        try:
+            with self._accounted(chunk) as spent:
+                self._take_turn(self._turn_of(chunk), spent)
+        except TooLong:
+            middle = len(chunk.messages) // 2
+            self._take_or_halve(chunk._replace(messages=chunk.messages[:middle]))
+            self._take_or_halve(chunk._replace(messages=chunk.messages[middle:]))
+
+    @contextmanager
+    def _accounted(self, chunk: Backlog) -> Iterator[Report]:
+        """Yields a report for the block's model calls, and records them however the block ends."""
+        spent = Report()
+        try:
+            yield spent
+        except ModelError as failure:
+            if isinstance(failure, TooLong) and len(chunk.messages) > 1:
+                raise
+            error = f"nothing was written: {failure}"
+            is_texts_fault = isinstance(failure, Unusable | TooLong | Rejected) and chunk.messages
+            if is_texts_fault and not self._dry_run and self._bookmark(chunk.session).strike(chunk.messages):
+                error += "; its text is set aside until `memoir rewrite`"
+            self._account(spent, error)
+            raise RewriteFailed(error, self._finished()) from None
+        except MemoirError as failure:
+            # The call was paid for although its reply cannot be written, so the cap and the back-off apply.
+            if spent.calls:
+                with suppress(OSError):
+                    self._account(spent, f"nothing was written: {failure}")
+            raise
+        self._account(spent, "")
+
+    def _account(self, spent: Report, error: str) -> None:
+        self.report.add_spend(spent.calls, spent.tokens_in, spent.tokens_out, spent.cost)
+        if not self._dry_run:
+            self._record_spend(spent, error)
+
+    def _record_spend(self, spent: Report, error: str) -> None:
+        spend = {"calls": spent.calls, "tokensIn": spent.tokens_in, "tokensOut": spent.tokens_out, "cost": spent.cost}
+        if self._model:
+            Ledger(self._layout, time.time()).record(self._model.name, spend, error, self._background)
+        if error:
+            log_fault(self._layout, "rewrite", error)
+
+    def _book(self, turn: Turn) -> Draft:
+        """The book as it is now, to be read and not written."""
+        if not self._dry_run:
+            return settled(self._layout, self._settings, _language(turn.chunk))
+        self._scratch = self._scratch or preview(self._layout, self._settings, _language(turn.chunk))
+        return self._scratch
+
+    @contextmanager
+    def _committing(self, turn: Turn) -> Iterator[Draft]:
+        """Yields the book, and commits the block's changes together with the cursor. A dry run only keeps them."""
+        chunk = turn.chunk
+        bookmark = self._bookmark(chunk.session).advance(chunk.messages) if turn.reply and chunk.messages else {}
+        self.report.messages += len(chunk.messages)
+        if self._dry_run:
+            yield self._book(turn)
+            self.report.turns.append(turn)
+            return
+        who = self._model.name if turn.reply and self._model else "rules"
+        with transaction(self._layout, self._settings, who, _language(chunk)) as draft:
+            yield draft
+            draft.subject = _subject(turn)
+            draft.state |= bookmark
+            draft.trailers["Session"] = chunk.session
+            if bookmark or not self._model:
+                draft.trailers["Consumed"] = chunk.characters
+        self.report.changes += draft.changes()
+        self.report.overruled += draft.overruled
+
+    def _finished(self) -> Report:
+        if self._scratch:
+            self.report.diff = unified_diff(plan_writes(self._scratch))
+            self.report.changes, self.report.overruled = self._scratch.changes(), self._scratch.overruled
+        return self.report
+
+
+def chunks(messages: list[Message], limit: int) -> Iterator[list[Message]]:
+    """Runs of messages of about `limit` characters. An answer stays with its question where it fits."""
+    chunk: list[Message] = []
+    size = 0
+    for message in messages:
+        if chunk and size + len(message.text) > limit * (1.0 if message.role == "user" else 1.2):
+            yield chunk
+            chunk, size = [], 0
+        chunk.append(message)
+        size += len(message.text)
+    if chunk:
+        yield chunk
+
+
+def _subject(turn: Turn) -> str:
+    if turn.request is None:
+        return "Capture"
+    return "Translate" if turn.request.translate else "Rewrite"
+
+
+def _language(chunk: Backlog) -> str:
+    """A book that begins with Chinese or Japanese talk gets its titles in that language."""
+    text = " ".join(message.text[:200] for message in chunk.messages[:10] if message.role == "user")
+    if script_of(text) != "CJK":
+        return ""
+    return "ja" if any("\u3040" <= character <= "\u30ff" for character in text) else "zh"
