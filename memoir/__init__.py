@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from memoir.facets.owners import Owners
     from memoir.history.log import History, Provenance
     from memoir.history.purge import Purged, PurgePlan
+    from memoir.hosts.setup.plan import Plan
+    from memoir.installer import HostState, Installer
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
     from memoir.rewrite.report import Report, RewriteFailed
@@ -46,8 +48,10 @@ __all__ = [
     "Files",
     "Finding",
     "History",
+    "HostState",
     "Identity",
     "Imported",
+    "Installer",
     "InvalidInput",
     "Link",
     "Memoir",
@@ -58,6 +62,7 @@ __all__ = [
     "Noted",
     "Overruled",
     "Owners",
+    "Plan",
     "Presence",
     "Provenance",
     "PurgePlan",
@@ -91,6 +96,8 @@ _HOMES = {
     "facets.owners": "Owners",
     "history.log": "History Provenance",
     "history.purge": "Purged PurgePlan",
+    "hosts.setup.plan": "Plan",
+    "installer": "HostState Installer",
     "recall.context": "Context",
     "recall.ranking": "Scored",
     "rewrite.report": "Report RewriteFailed",

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from memoir.facets.owners import Owners
     from memoir.history.log import History
     from memoir.history.purge import Purged, PurgePlan
+    from memoir.installer import Installer
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
     from memoir.rewrite.ingest import Source
@@ -115,6 +116,12 @@ class Memoir:
         from memoir.facets.companion import Companion
 
         return Companion(self._layout, self.settings, self._api_key)
+
+    @property
+    def hosts(self) -> Installer:
+        from memoir.installer import Installer
+
+        return Installer(self)
 
     # Conversations
 

@@ -1,7 +1,5 @@
 """The model, as far as it can be checked without calling it."""
 
-import os
-import shutil
 import socket
 import time
 from collections.abc import Iterator
@@ -10,8 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import ModelError
-from memoir.hosts.headless import PROGRAMS
-from memoir.llm import HOST_PREFIX, Model
+from memoir.llm import Model
 from memoir.models import model_of
 from memoir.rewrite.inbox import Inbox
 from memoir.rewrite.ledger import Ledger
@@ -70,19 +67,8 @@ def _remedy(cause: str) -> str:
 
 def _check_access(model: Model) -> None:
     """Raises ModelError for a missing program, key or server. It sends nothing."""
-    if model.name.startswith(HOST_PREFIX):
-        program = PROGRAMS.get(model.name.split("/")[1])
-        if program is None:
-            raise ModelError(f"there is no model {model.name}")
-        if not shutil.which(program):
-            raise ModelError(f"{model.name} needs the program {program}, which is not on the PATH")
-        return
-    from memoir.llm import call_arguments, translated_errors
-
-    with translated_errors(model):
-        call_arguments(model)
-    ollama = os.environ.get("OLLAMA_API_BASE", "http://localhost:11434") if model.name.startswith("ollama") else ""
-    if address := model.api_base or ollama:
+    model.check()
+    if address := model.address:
         try:
             _connect(address)
         except (OSError, ValueError) as error:

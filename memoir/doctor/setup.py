@@ -7,7 +7,7 @@ from difflib import get_close_matches
 from memoir.access import LOCAL, is_owner, read_owners
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput, ModelError, Refused
-from memoir.install import inspect_hosts
+from memoir.installer import inspect_hosts
 from memoir.recall.semantic import require_models
 from memoir.settings import SPECS, Settings, require_enabled
 from memoir.store.files import read_state

@@ -23,7 +23,8 @@ def page_token(book: Path) -> str:
                 token = _stored_token(path) or secrets.token_urlsafe(32)
                 path.touch(mode=0o600)
                 replace(path, token.encode() + b"\n")
-        path.chmod(0o600)
+        if path.stat().st_mode & 0o077:
+            path.chmod(0o600)
     return token
 
 

@@ -27,9 +27,6 @@ def host_models() -> dict[str, Host]:
     return {HOST_PREFIX + host.name: host for host in all_hosts() if host.has_model}
 
 
-PROGRAMS = {host.name: host.program for host in host_models().values()}
-
-
 class HostModel(Model):
     """Named `host/HOST`, or `host/HOST/CHOICE` to choose among the host's models."""
 

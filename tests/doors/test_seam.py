@@ -1,0 +1,41 @@
+"""What the package exports and imports."""
+
+import ast
+import re
+import sys
+import tomllib
+from importlib.metadata import packages_distributions
+
+from outside import ROOT
+
+import memoir
+
+
+def source_of(module):
+    return ast.parse((ROOT / "memoir" / module).read_text(encoding="utf-8"))
+
+
+def test_every_type_that_the_api_returns_is_exported():
+    seam = ["api.py", "session.py", *(f"facets/{file.name}" for file in (ROOT / "memoir/facets").glob("*.py"))]
+    classes = [node for file in seam for node in source_of(file).body if isinstance(node, ast.ClassDef)]
+    methods = [node for one in classes if one.name in memoir.__all__ for node in one.body]
+    returns = [ast.unparse(m.returns) for m in methods if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
+    named = set(re.findall(r"\b[A-Z]\w+", " ".join(returns))) - {"Any", "Iterator", "None", "Path"}
+    assert "Synced" in named and named <= set(memoir.__all__)
+    assert all(isinstance(getattr(memoir, name), type) for name in memoir.__all__)
+
+
+def test_every_imported_package_is_declared():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    requirements = [*project["dependencies"], *project["optional-dependencies"]["semantic"]]
+    declared = {re.match(r"[\w-]+", requirement)[0] for requirement in requirements}
+    imported = set()
+    for file in (ROOT / "memoir").rglob("*.py"):
+        for node in ast.walk(source_of(file)):
+            if isinstance(node, ast.Import):
+                imported |= {alias.name.split(".")[0] for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                imported.add(node.module.split(".")[0])
+    providers = packages_distributions()
+    for package in imported - sys.stdlib_module_names - {"memoir"}:
+        assert declared & {name.lower().replace("_", "-") for name in providers[package]}, package
