@@ -72,6 +72,8 @@ class Memoir:
         """The model arguments override the settings and are never stored. `who` goes into the history."""
         self._layout = Layout(locate(path))
         self._api_key, self._who = api_key or "", who
+        arguments = {"model": model, "apiBase": api_base, "apiKey": api_key}
+        self._model_arguments = {name: value for name, value in arguments.items() if value}
         self.settings = Settings(self._layout, {"model": model, "apiBase": api_base})
 
     def __repr__(self) -> str:
@@ -322,9 +324,9 @@ class Memoir:
         `accept` takes the report of a dry run, and writes what it showed without asking the model again.
         """
         from memoir.rewrite.inbox import Inbox
-        from memoir.rewrite.ingest import rewriter
+        from memoir.rewrite.pipeline import Rewriter
 
-        run = rewriter(self._layout, self.settings, api_key=self._api_key, dry_run=dry_run, progress=progress)
+        run = Rewriter(self._layout, self.settings, api_key=self._api_key, dry_run=dry_run, progress=progress)
         if accept is not None:
             return run.accept(accept)
         waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)
@@ -334,7 +336,7 @@ class Memoir:
         """Start a process that rewrites the book when that is due, as the hooks do. Returns at once."""
         from memoir.rewrite.launch import wake
 
-        wake(self._layout)
+        wake(self._layout, model_arguments=self._model_arguments)
 
     def waiting(self) -> builtins.list[Waiting]:
         """The recorded messages that the next rewrite will read, session by session."""

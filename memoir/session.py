@@ -26,8 +26,8 @@ from memoir.store.sessions import prune_sessions, read_session, recent_messages,
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean
 
 if TYPE_CHECKING:
+    from memoir.rewrite.pipeline import Rewriter
     from memoir.rewrite.report import Report
-    from memoir.rewrite.rewriter import Rewriter
 
 MAX_SESSION_CHARS = 1000
 
@@ -248,9 +248,9 @@ class Session:
         return bool(patterns) and is_listed(self._project(read_session(self._layout, self.id)), self._folder, patterns)
 
     def _rewriter(self) -> "Rewriter":
-        from memoir.rewrite.ingest import rewriter
+        from memoir.rewrite.pipeline import Rewriter
 
-        return rewriter(self._layout, self._settings, api_key=self._api_key)
+        return Rewriter(self._layout, self._settings, api_key=self._api_key)
 
 
 def _without_commands(messages: list[Message]) -> list[Message]:

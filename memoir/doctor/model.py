@@ -12,7 +12,7 @@ from memoir.llm import Model
 from memoir.models import model_of
 from memoir.rewrite.inbox import Inbox
 from memoir.rewrite.ledger import Ledger
-from memoir.rewrite.step import too_large
+from memoir.rewrite.turn import too_large
 from memoir.settings import Settings
 from memoir.store.index import read_index
 from memoir.store.layout import Layout

@@ -12,7 +12,7 @@ from memoir.doctor.finding import Finding, Observation
 from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
-from memoir.rewrite.ingest import rewriter
+from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
 from memoir.settings import Settings
 from memoir.store.cursor import MAX_SHARD_BYTES
@@ -108,7 +108,7 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
         problem = f"{len(usual.messages)} messages of {backlog.session} have waited since {iso(backlog.last_recorded)}"
         waited = now - backlog.last_recorded
         if not values["model"] and waited > ABANDONED:
-            yield Finding(problem, "run `memoir rewrite`", lambda: rewriter(layout, settings).capture())
+            yield Finding(problem, "run `memoir rewrite`", lambda: Rewriter(layout, settings).capture())
         # A short text waits by design, for the next hook after its session has ended.
         elif values["model"] and values["autoDistill"] and usual.messages:
             was_due = is_worth_a_call(usual, False, values, backlog.last_recorded)

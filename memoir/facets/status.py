@@ -10,7 +10,7 @@ from memoir.history.log import History
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.ledger import Ledger
-from memoir.rewrite.step import too_large
+from memoir.rewrite.turn import too_large
 from memoir.settings import Settings
 from memoir.store.faults import last_fault
 from memoir.store.index import read_index
