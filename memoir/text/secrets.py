@@ -42,7 +42,7 @@ _SHAPES = (
 
 # Secrets that are known by what they are called. Each name is its own cue, and may end an identifier.
 _PASSWORDS = "password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|pwd|_pass|pw|密码|口令|パスワード"
-_PINS = "pin code|pin|暗証番号"
+_PINS = "pin code|pin|cvv|cvc|暗証番号"
 _TOKENS = "secret|token|key_base|key|credentials|bearer|sessionid|jeton|密钥|秘钥|令牌|トークン"
 _NAMES = f"{_PASSWORDS}|{_PINS}|{_TOKENS}"
 _VERBS = "is now|is actually|is still|is|was|ist|lautet|est|to"
@@ -71,6 +71,18 @@ _DESCRIPTIONS = frozenset(
     argon2id md5 sha256 falsch richtig abgelaufen faux obligatoire""".split()
 )
 
+# A card number, whole or in groups as printed, that is no part of a longer number, name or address.
+_CARD = (
+    r"(?a)(?<![\w/-])(?<!\d[.,])(?:\d{14,19}|\d{4}([ -])(?:\d{6}\1\d{4,5}|\d{4}\1\d{4}\1\d{4}(?P<tail>\1\d{3})?))"
+    r"(?![\w-]|\.\d)"
+)
+_CARD_NAMED = (
+    r"(?i)(?:\b(?:card|visa|mastercard|amex)(?: number| no\.?)?(?: is)?|(?:卡号|银行卡|信用卡)是?)[ :：=#]{0,3}$"
+)
+# How the numbers of Visa, Mastercard, American Express, Diners, JCB, Discover and UnionPay begin, and their lengths.
+_CARD_ISSUED = r"(?:4\d|5[1-5]|2[2-7]|35|6[045])\d{14}|3[47]\d{13}|3[068]\d{12}|62\d{14,17}"
+_FEWEST_CARD_DIGITS = 14
+
 
 def mask(text: str) -> str:
     """The text with each secret, and anything between `<private>` tags, replaced by a mark."""
@@ -78,7 +90,7 @@ def mask(text: str) -> str:
     pieces = []
     position = 0
     for start, end in sorted(
-        [*_private(text, lowered), *_prefixed(text), *_shaped(text, lowered), *_stated(text, lowered)]
+        [*_private(text, lowered), *_prefixed(text), *_shaped(text, lowered), *_stated(text, lowered), *_cards(text)]
     ):
         if start >= position:
             pieces += [text[position:start], MASK]
@@ -140,6 +152,27 @@ def _stated(text: str, lowered: str) -> Iterator[Span]:
             yield start, start + len(text[start:end].rstrip(".,;"))
 
 
+def _cards(text: str) -> Iterator[Span]:
+    """Numbers that a card issuer could have given out, and any that are called a card's."""
+    if sum(map(text.count, "0123456789")) < _FEWEST_CARD_DIGITS:
+        return
+    for match in re.finditer(_CARD, text):
+        start, end = match.span()
+        if _is_card_number(match[0]) or re.search(_CARD_NAMED, text[max(0, start - 24) : start]):
+            yield start, end
+        elif match["tail"] and _is_card_number(text[start : match.start("tail")]):
+            yield start, end  # the last three digits are its security code
+
+
+def _is_card_number(written: str) -> bool:
+    """Whether it has an issuer's prefix and length, and its last digit is the Luhn check digit."""
+    digits = written.replace(" ", "").replace("-", "")
+    if not re.fullmatch(_CARD_ISSUED, digits):
+        return False
+    doubled = sum(sum(divmod(2 * int(digit), 10)) for digit in digits[-2::-2])
+    return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
+
+
 def _ends_a_word(name: str, lowered: str) -> bool:
     """Whether a name is more than the start of "keyboard" or the middle of "spinner"."""
     return not name.isascii() or any(
@@ -155,6 +188,8 @@ def _is_secret(match: re.Match[str]) -> bool:
         return False
     before = match.string[max(0, match.start() - 24) : match.start()].lower()
     if match["pin"]:
+        if match["pin"].lower() in ("cvv", "cvc"):
+            return value.isdigit()
         return value.isdigit() and len(value) >= 4 and not match["bare"]
     if not match["password"]:
         # "The key is" comes before all sorts of things, and "API key" or "token" before few.

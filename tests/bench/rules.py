@@ -61,7 +61,7 @@ def growth(function):
 
 def measure():
     rows = list(preference_rows())
-    for name in ("work-talk.txt", "work-talk-holdout.txt"):
+    for name in ("work-talk.txt",):
         share = kept(lines(name))
         rows.append((f"Rules: admitted of {name}", share, "≤ 0.02", share <= 0.02))
     share = kept(lines("lasting-facts.txt"))

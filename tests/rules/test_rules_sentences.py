@@ -53,7 +53,7 @@ PASTED = [
 
 @pytest.mark.parametrize(("category", "text"), [(c, t.strip()) for c, texts in KEPT.items() for t in texts.split("|")])
 def test_a_lasting_statement_is_kept_in_its_category(category, text):
-    assert statements(text) == [(text, category)]
+    assert [(found.text, found.category) for found in statements(text)] == [(text, category)]
 
 
 @pytest.mark.parametrize("text", [text.strip() for text in LEFT_OUT.split("|")] + PASTED, ids=lambda text: text[:30])

@@ -202,3 +202,27 @@ def test_a_secret_reaches_neither_model_nor_disk(memory, model, book):
         memory.note("my wifi password is plum-4417")
     memory.note("Uses a password manager")
     assert "Uses a password manager" in texts(memory.list())
+
+
+# The payment networks' published test numbers.
+CARDS = """4111111111111111|4111 1111 1111 1111|5555-5555-5555-4444|2223003122003222|3782 822463 10005|378282246310005
+|6011111111111117|3056 930902 5904|6205 5000 0000 0000 004|3566002020360505"""
+NOT_CARDS = """4111111111111112|1763378580000|20251117112300|0.4111111111111111|run/4111111111111111|id_4111111111111111
+|4111111111111111111111|2021 2022 2023 2024|1234567812345670|123e4567-4111-1111-1111-111166141740
+|+49 30 1234 5678 9012"""
+
+
+@pytest.mark.parametrize("number", cases(CARDS))
+def test_a_card_number_is_masked(number):
+    for around in ("{}", "pay with {}, thanks", "it is {}.", '"number": "{}"', "卡号{}别外传", "{} 12/27"):
+        assert mask(around.format(number)) == around.format(MASK)
+
+
+def test_a_mistyped_card_number_and_a_security_code_are_masked_by_their_names():
+    assert mask("my card number is 1234 5678 9012 3456, CVV 123") == "my card number is [secret], CVV [secret]"
+    assert mask("4111 1111 1111 1111 737") == MASK
+
+
+@pytest.mark.parametrize("text", cases(NOT_CARDS))
+def test_other_long_numbers_are_left_alone(text):
+    assert mask(text) == text

@@ -1,7 +1,8 @@
 """English: what a kept sentence claims, and where its clauses meet."""
 
 from memoir.rewrite.rules import language as about
-from memoir.rewrite.rules.english import ADVERBS, DIET, DONT, GEAR, I_AM, I_HAVE, I
+from memoir.rewrite.rules.english import DIET, GEAR
+from memoir.rewrite.rules.english_grammar import ADVERBS, DONT, I_AM, I_HAVE, I
 from memoir.rewrite.rules.language import CAPITAL, Reading, any_of
 from memoir.rewrite.rules.names import SOFTWARE
 

@@ -1,97 +1,151 @@
-"""Finding the statements in a message."""
+"""Finding the statements in a message, and telling what kind each is."""
 
 import re
-from itertools import islice
 from typing import NamedTuple
 
-from memoir.rewrite.rules.language import Language
+from memoir.book.model import MAX_ENTRY_CHARS
+from memoir.rewrite.rules.language import Language, Rule
 from memoir.rewrite.rules.languages import body, languages_of, match, plain, search
-from memoir.text.message import CLIP_MARK
+from memoir.rewrite.rules.own_words import OwnSentence, after_request, asks_for_writing, own_sentences
 from memoir.text.secrets import MASK
-from memoir.text.sentences import one_line, sentence_spans, without_pasted
 from memoir.text.words import count_cjk
 
 MIN_CHARS, MAX_CHARS = 6, 160
 MIN_CJK_CHARS = 3  # 我吃素 is a whole statement
-MAX_PER_MESSAGE = 2
-MAX_TYPED_CHARS = 2000  # a longer message is taken for a paste, apart from its first line
+MAX_PER_MESSAGE = 2  # besides those that the user asks to have remembered
 
-_QUESTION_OR_CODE = (
-    r"[?`{}<>=\\|]|://|www\.|\w\(|\w/\w+/|\w_\w|(?<!\S)--\w"
-    r"|\b(?!(?:node|next|vue|nuxt|three|d3)\.js)\w+\.(?:py|[jt]sx?|go|rs|json|ya?ml|md|txt|toml|sh|com|org|net|io)\b"
+_PROJECT_CATEGORIES = ("projects", "decisions")
+_QUESTION_OR_CODE = r"[?`{}<>=\\|]|://|www\.|\w\(\w|\w@\w+\.\w|\w\.(?:com|org|net|io)\b"
+# An order or a convention may name a file or a flag. In a sentence about the user, that is a sign of work in hand.
+_NAMES_CODE = (
+    r"`|\w\(|\w/\w+/|(?<!\S)--\w|(?<!snake)(?<=\w)_\w"
+    r"|\b(?!(?:node|next|vue|nuxt|three|d3)\.js)\w+\.(?:py|[jt]sx?|go|rs|json|ya?ml|md|txt|toml|sh)\b"
 )
-# In a message that has one of these, the user is not speaking for themselves.
-_NOT_MEANT = (
-    r"\b(?:(?:just|only) (?:kidding|joking)|jk|hypothetical(?:ly)?|role-?play|pretend|in character"
-    r"|thought experiment)\b"
-    r"|(?:^|[.!?] |\n|please |you )(?:imagine|suppose|let's say|translate|proofread|rephrase|act as)\b"
-    r"|开玩笑|翻译[一成这下:：]|润色|假装|假设|扮演|冗談|翻訳して|\b(?:traduis|übersetze)\b"
-)
-_INTRODUCES = (
-    r"(?<!about me)(?<!remember)(?<!rules)(?<!preferences)(?<!things)(?<!记住)[:：][ \t]*\n"
-    r"|\b(?:wr[io]te|writes|says|(?<!have )said|reads|e?-?mail|message|text|review|bio|post|ticket|comment|letter"
-    r"|following|this|sample|example)"
-    r"(?: (?:from|by) [^:\n]{1,40})?:|(?:[说道]|邮件|消息|如下|内容|原文)[:：]"
-    r"|(?m:^(?:from:|subject:|dear |-{3,}|(?:user|customer|human|assistant):))"
-)
-# A line that points at something or asks for help with it, and then a blank line.
-_HANDS_OVER = (
-    r"(?:\b(?:this|these|here|below|following|attached|sent|got|received|forwarded|summari[sz]e|sum up|reply|respond"
-    r"|read|review|check|look at|thoughts)\b|这|下面|以下|帮我|总结|看看|收到|发来)[^\n]*\n[ \t]*\n"
-)
-_SIGNED = r"(?m)^(?:(?:best|kind|warm) regards|regards|sincerely|yours \w+|sent from my \w+),?$"
-_QUOTED = r'"[^"]{25,}"|“[^“”]{12,}”|「[^「」]{12,}」|«[^«»]{12,}»'
 
 
 class Statement(NamedTuple):
     text: str
     category: str
+    about_project: bool = False  # it holds in the repository where it was said, and nowhere else
+    is_order: bool = False  # a standing order to the assistant, as against a fact
 
 
 def statements(message: str) -> list[Statement]:
     """The sentences of a user's message that are worth keeping, word for word."""
-    text = _own_words(message)
-    sentences = dict.fromkeys(one_line(text[start:end]) for start, end in sentence_spans(text))
-    return list(islice(filter(None, map(_statement, sentences)), MAX_PER_MESSAGE))
+    found: dict[str, Statement] = {}
+    unasked = 0
+    writing = False
+    for sentence in own_sentences(message):
+        statement = _asked_statement(sentence) if sentence.asked else _statement(sentence)
+        writing = writing or asks_for_writing(sentence.text)
+        if statement is None or MASK in statement.text or statement.text in found:
+            continue
+        if not sentence.asked:
+            # After "write something for my client", the "I" of "I'm a dentist" may be anyone's.
+            if unasked == MAX_PER_MESSAGE or (writing and statement.category == "user"):
+                continue
+            unasked += 1
+        found[statement.text] = statement
+    return list(found.values())
+
+
+def is_order(sentence: str) -> bool:
+    """Whether the sentence tells the assistant how to answer or work, with or without "always"."""
+    text = _without_request(sentence[:MAX_ENTRY_CHARS])
+    for language in languages_of(text):
+        rule = _rule_for(text, language)
+        if (rule and rule.order) or match(language.instruction, _shape(text, language)):
+            return True
+    return False
+
+
+def ties_to_project(sentence: str) -> bool:
+    """Whether the sentence says that it holds in this repository: "in this repo", "here", "we use…"."""
+    text = _without_request(sentence[:MAX_ENTRY_CHARS])
+    for language in languages_of(text):
+        if search(language.every_project, plain(text)):
+            return False
+        if search(language.this_project, plain(text)) or search(language.names_project, plain(text)):
+            return True
+        rule = _rule_for(text, language)
+        if rule and rule.category in _PROJECT_CATEGORIES and search(language.team, text):
+            return True
+        if search(language.here, text) and (is_order(text) or search(language.team, text)):
+            return True
+    return False
 
 
 def category_of(sentence: str, language: Language) -> str:
     """Where the sentence belongs; empty if no rule of the language wants it."""
-    text = body(sentence, language)
-    for rule in language.rules:
-        if any(match(pattern, text) for pattern in rule.patterns):
-            return rule.category if rule.standing or not search(language.in_hand, text) else ""
-    asked = match(language.asked, plain(sentence)) and not search(language.in_hand, text)
-    return "user" if asked else ""
+    rule = _rule_for(sentence, language)
+    return rule.category if rule else ""
 
 
-def _statement(sentence: str) -> Statement | None:
-    long_enough = len(sentence) >= MIN_CHARS or count_cjk(sentence) >= MIN_CJK_CHARS
-    if not long_enough or len(sentence) > MAX_CHARS or MASK in sentence:
+def _statement(sentence: OwnSentence) -> Statement | None:
+    text = sentence.text
+    long_enough = len(text) >= MIN_CHARS or count_cjk(text) >= MIN_CJK_CHARS
+    if not long_enough or len(text) > MAX_CHARS:
         return None
-    for language in languages_of(sentence):
-        text = body(sentence, language)
-        if search(_QUESTION_OR_CODE, text) or search(language.never, text):
+    for language in languages_of(text):
+        shape = _shape(text, language)
+        if search(_QUESTION_OR_CODE, shape) or search(language.never, shape):
             continue
-        if category := category_of(sentence, language):
-            return Statement(sentence, category)
+        rule = _rule_for(text, language, ties_to_project(sentence.heading))
+        names_the_work = search(_NAMES_CODE, text) or search(language.here, text)
+        if rule and (rule.standing or rule.category in _PROJECT_CATEGORIES or not names_the_work):
+            return _placed(sentence, rule.category, rule.order)
         # "Same job, but I work remotely now": what comes first may be an order or chatter, so it is left behind.
-        later = search(rf", (?:and|but) (?={language.speaker})(.+)", sentence)
-        if later and category_of(later[1], language) == "user":
+        later = search(rf", (?:and|but) (?={language.speaker})(.+)", text)
+        if later and not names_the_work and category_of(later[1], language) == "user":
             return Statement(later[1], "user")
     return None
 
 
-def _own_words(message: str) -> str:
-    """The message without what was pasted into it or is quoted in it."""
-    if len(message) > MAX_TYPED_CHARS or CLIP_MARK in message:
-        first, more, _ = message[:MAX_TYPED_CHARS].partition("\n")
-        message = first if more else ""
-    # A backtick stands for what is left out, so that the rest of its sentence is not kept without it.
-    text = re.sub(rf"(?is)(?:{_INTRODUCES}).*", "`", without_pasted(message))
-    if handed := search(_HANDS_OVER, text):
-        text = text[: handed.end()]
-    if search(_NOT_MEANT, text) or search(_SIGNED, text):
-        return ""
-    text = re.sub(r"(?m)^(?: {4}|\t).*", "", re.sub(_QUOTED, "`", text))
-    return re.sub(r"(?m)^(?:[-*•]|\d\d?[.)]) ", "", text)
+def _asked_statement(sentence: OwnSentence) -> Statement | None:
+    """What the user asks to have remembered is kept whatever it says. The rules only choose its place."""
+    text = _without_request(sentence.text)
+    if not text or len(sentence.text) > MAX_ENTRY_CHARS:
+        return None
+    languages = languages_of(text)
+    order = is_order(text)
+    if rule := next(filter(None, (_rule_for(text, language) for language in languages)), None):
+        category = rule.category
+    elif any(search(language.personal, text) for language in languages):
+        category = "preferences" if order else "user"
+    else:
+        category = "projects"  # so that "staging is behind the VPN" does not follow the user to other repositories
+    return _placed(sentence, category, order)
+
+
+def _placed(sentence: OwnSentence, category: str, order: bool) -> Statement:
+    """The statement, moved to the project if the user ties it there, and out of it if they say "in every repo"."""
+    text = sentence.text
+    languages = languages_of(text)
+    if any(search(language.every_project, text) for language in languages):
+        return Statement(text, "preferences" if category in _PROJECT_CATEGORIES else category, False, order)
+    if ties_to_project(text) or ties_to_project(sentence.heading):
+        return Statement(text, category if category in _PROJECT_CATEGORIES else "projects", True, order)
+    personal = any(search(language.personal, text) for language in languages)
+    return Statement(text, category, category in _PROJECT_CATEGORIES and not personal, order)
+
+
+def _rule_for(sentence: str, language: Language, under_tied_heading: bool = False) -> Rule | None:
+    """The first rule that wants the sentence. None if that rule finds it to be about the work in hand."""
+    shape = _shape(sentence, language)
+    tied = under_tied_heading or search(language.this_project, plain(sentence))
+    for rule in language.rules:
+        if (tied or not rule.needs_tie) and any(match(pattern, shape) for pattern in rule.patterns):
+            return rule if rule.standing or not search(language.in_hand, shape) else None
+    return None
+
+
+def _shape(sentence: str, language: Language) -> str:
+    """The sentence as the rules see it: inline code is one name, and "in this repo" and "here" are taken out."""
+    text = re.sub(r"`[^`]+`", "Code", plain(sentence))
+    text = re.sub(rf"(?i) ?(?:{language.this_project}|{language.here})", "", text)
+    return body(text.lstrip(" ,:"), language)
+
+
+def _without_request(sentence: str) -> str:
+    rest = after_request(sentence)
+    return sentence if rest is None else re.sub(r"(?i)^(?:that|to) ", "", rest)

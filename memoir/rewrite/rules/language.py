@@ -26,7 +26,9 @@ class Rule(NamedTuple):
 
     category: str
     patterns: tuple[str, ...]
-    standing: bool = False  # it says "always" itself, so it may speak of "the tests" or "this repo"
+    standing: bool = False  # it says "always" itself, so it may speak of "the last commit" or "your answers"
+    order: bool = False  # it tells the assistant what to do
+    needs_tie: bool = False  # it counts only with "in this repo"
 
 
 class Reading(NamedTuple):
@@ -48,7 +50,14 @@ class Language(NamedTuple):
     rules: tuple[Rule, ...]
     never: str  # found in a sentence that is about the moment, not meant, or not sure
     in_hand: str = NOTHING  # found in one about the work in hand, unless its rule is `standing`
-    asked: str = NOTHING  # "remember that my…", which is kept whatever it says
+    asked: str = NOTHING  # "remember that": what follows is kept whatever it says
+    instruction: str = NOTHING  # begins any order to the assistant, standing or not
+    this_project: str = NOTHING  # "in this repo"
+    names_project: str = NOTHING  # "this repo", wherever it stands
+    here: str = NOTHING  # means the repository in an order or a convention
+    every_project: str = NOTHING  # "in all my repos"
+    team: str = NOTHING  # "we", "our"
+    personal: str = NOTHING  # "I", "my"
     readings: tuple[Reading, ...] = ()
     filler: str = NOTHING  # adds no fact to a claim: "now", "last Friday"
     beside: str = NOTHING  # found in a clause that overturns nothing: "also", "years ago"

@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from memoir.rewrite.rules import english, english_claims
+from memoir.rewrite.rules import english, english_claims, english_work
 from memoir.rewrite.rules.chinese import CHINESE
-from memoir.rewrite.rules.language import Language
+from memoir.rewrite.rules.language import NOTHING, Language
 from memoir.rewrite.rules.others import FRENCH, GERMAN, JAPANESE
 
 ENGLISH = Language(
@@ -14,7 +14,14 @@ ENGLISH = Language(
     rules=english.RULES,
     never=english.NEVER,
     in_hand=english.IN_HAND,
-    asked=english.ASKED,
+    asked=english_work.ASKED,
+    instruction=english_work.INSTRUCTION,
+    this_project=english_work.THIS_PROJECT,
+    names_project=english_work.NAMES_PROJECT,
+    here=english_work.HERE,
+    every_project=english_work.EVERY_PROJECT,
+    team=r"\b(?:we|our)\b",
+    personal=r"\b(?:i|my|me|mine)\b(?![/.]\w)",
     readings=english_claims.READINGS,
     filler=english_claims.FILLER,
     beside=english_claims.BESIDE,
@@ -42,9 +49,9 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
-def body(text: str, language: Language) -> str:
-    """The text as the patterns see it, without "oh, by the way"."""
-    return re.sub(rf"(?i)^(?:(?:{language.lead_in})[\s,:;.!—–-]*){{1,5}}", "", plain(text).strip())
+def body(text: str, language: Language, keeping: str = NOTHING) -> str:
+    """The text as the patterns see it, without "oh, by the way". A lead-in that matches `keeping` stays."""
+    return re.sub(rf"(?i)^(?:(?!{keeping})(?:{language.lead_in})[\s,:;.!—–-]*){{1,5}}", "", plain(text).strip())
 
 
 def match(pattern: str, text: str) -> re.Match[str] | None:

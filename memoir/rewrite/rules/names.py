@@ -1,6 +1,12 @@
-"""Names that the rules must know to tell a change from an addition."""
+"""The few names that the rules must know: to tell a change from an addition, and family from a team."""
 
 from memoir.rewrite.rules.language import any_of
+
+# "Our daughter is Ines" is not about a project, as "our backend is Go" is.
+KIN = any_of(
+    """wife husband partner spouse sons? daughters? kids? child children twins girlfriend boyfriend dogs? cats? puppy
+    kitten rabbits? parrot brothers? sisters? mother father mum mom dad"""
+)
 
 # People use one of each kind, so "I switched to pnpm" gives up npm without naming it.
 KINDS = tuple(

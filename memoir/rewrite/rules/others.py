@@ -23,13 +23,19 @@ _FR_WHO = (
 _FR_TASTES = (
     r"(?:je préfère|je déteste|j'adore|j'aime|je n'aime (?:pas|plus)|j'utilise(?: toujours)?"
     rf"|je ne (?:mange|bois) (?:pas|jamais|plus)) {_FR_KIND}",
+)
+_FR_ORDERS = (
     r"(?:désormais|dorénavant|à partir de maintenant),? \w+ |(?:réponds|utilise|écris)(?:-moi)? toujours "
     r"|n(?:'utilise|e pousse|e mets) jamais ",
 )
 FRENCH = Language(
     sign=r"\b(?:je|j'|désormais|dorénavant|maintenant|toujours|jamais|moi)\b",
     lead_in=r"(?:bonjour|salut|au fait|en fait|d'ailleurs|et|mais|oui|non|pour info)\b",
-    rules=(Rule("user", (*(reading.pattern for reading in _FR_READINGS), *_FR_WHO)), Rule("preferences", _FR_TASTES)),
+    rules=(
+        Rule("user", (*(reading.pattern for reading in _FR_READINGS), *_FR_WHO)),
+        Rule("preferences", _FR_TASTES),
+        Rule("preferences", _FR_ORDERS, order=True),
+    ),
     never=r"\b(?:ça|cela|ceci|cette?|ici|aujourd'hui|demain|pour l'instant|peut-être|si j|je plaisante|mdr|oublie)\b",
     readings=_FR_READINGS,
     filler=r"\b(?:maintenant|désormais|hier)\b",
@@ -53,13 +59,19 @@ _DE_WHO = (
 _DE_TASTES = (
     r"ich (?:bevorzuge|mag|hasse|liebe|(?:benutze|verwende|nutze) (?:immer|nie|nur|meistens)"
     rf"|(?:esse|trinke) (?:kein\w*|nie)) {_DE_KIND}",
+)
+_DE_ORDERS = (
     r"(?:ab jetzt|ab sofort|von nun an|in zukunft bitte),? \w+ "
     r"|(?:antworte|verwende|benutze|schreibe?) (?:bitte |mir )?(?:immer|nie|niemals) ",
 )
 GERMAN = Language(
     sign=r"\b(?:ich|mein|mich|jetzt|sofort|nun|zukunft|immer|nie|niemals)\b",
     lead_in=r"(?:hallo|übrigens|also|und|aber|ja|nein|bitte|zur info)\b",
-    rules=(Rule("user", (*(reading.pattern for reading in _DE_READINGS), *_DE_WHO)), Rule("preferences", _DE_TASTES)),
+    rules=(
+        Rule("user", (*(reading.pattern for reading in _DE_READINGS), *_DE_WHO)),
+        Rule("preferences", _DE_TASTES),
+        Rule("preferences", _DE_ORDERS, order=True),
+    ),
     never=r"\b(?:dies\w*|hier|heute|morgen|gerade|erstmal|vorerst|vielleicht|wäre|hätte|scherz|vergiss)\b",
     readings=_DE_READINGS,
     joint=r",? (?:und|aber) |, ",
@@ -83,12 +95,16 @@ _JA_WHO = (
 _JA_TASTES = (
     rf"{_JA_I}[^、。]{{1,24}}が(?:大?好き|大?嫌い|苦手){_JA_END}",
     rf"{_JA_I}?(?:普段|いつも)は?[^、。はが]{{1,24}}を使って(?:います|いる|ます)",
-    r"(?:今後|これから)は.{2,}(?:ください|ないで|して)[。!]?$|(?:常に|いつも).{2,}ください",
 )
+_JA_ORDERS = (r"(?:今後|これから)は.{2,}(?:ください|ないで|して)[。!]?$|(?:常に|いつも).{2,}ください",)
 JAPANESE = Language(
     sign=r"[\u3040-\u30ff]",
     lead_in=r"(?:ちなみに|実は|こんにちは|はじめまして)、?",
-    rules=(Rule("user", (*(reading.pattern for reading in _JA_READINGS), *_JA_WHO)), Rule("preferences", _JA_TASTES)),
+    rules=(
+        Rule("user", (*(reading.pattern for reading in _JA_READINGS), *_JA_WHO)),
+        Rule("preferences", _JA_TASTES),
+        Rule("preferences", _JA_ORDERS, order=True),
+    ),
     never=r"か[。!]?$|[こそあ]の|[こそあ]れ(?!から)|[こそ]っち|ここ|今日|今回|さっき|とりあえず|もし|たら|かも|冗談|忘れ",
     readings=_JA_READINGS,
 )

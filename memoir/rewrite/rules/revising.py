@@ -6,6 +6,7 @@ from memoir.rewrite.rules.claims import Claim, claims, clauses
 from memoir.rewrite.rules.language import EMPLOYER, GEAR, HOME, LIKES, NAME, NICKNAME, SINGLE, USES
 from memoir.rewrite.rules.languages import languages_of, match, plain
 from memoir.rewrite.rules.names import COUNTRIES, KINDS
+from memoir.rewrite.rules.own_words import asks_not_to_save
 from memoir.text.words import key_words
 
 MAX_FOLLOW_UP_CHARS = 80
@@ -48,8 +49,10 @@ def correction_in(message: str) -> str:
 
 
 def takes_back(message: str) -> bool:
-    """Whether the message is no more than "just kidding"."""
+    """Whether the message is no more than "just kidding" or "don't save that"."""
     text = plain(message.strip()) if len(message) <= MAX_FOLLOW_UP_CHARS else ""
+    if asks_not_to_save(text):
+        return True
     return any(re.fullmatch(language.take_back, text, re.IGNORECASE) for language in languages_of(text))
 
 

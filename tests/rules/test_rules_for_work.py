@@ -1,0 +1,148 @@
+"""How programmers talk: requests to remember, orders, conventions, and what is off limits. Model-written examples."""
+
+import pytest
+
+from memoir.rewrite.rules import is_order, off_limits, statements, takes_back, ties_to_project
+
+
+def cases(text):
+    return [case.strip() for case in text.split("|")]
+
+
+def found(message):
+    return [statement.text for statement in statements(message)]
+
+
+ASKED = """Remember that staging is behind the VPN.|Remember: the flaky test is test_upload.
+|remember, deploys freeze today
+|Please remember this: `make db` must run first.|Also remember that the docs are at https://docs.example.invalid/v2
+|Remember that we pretend to be Safari, maybe for good.|ok, remember the bastion listens on 2222
+|Remember: the banner must say "Scheduled maintenance tonight at nine".|Can you remember that I sit in room 4?
+|Remember to bump VERSION=x in setup.cfg|记住，测试环境要连 VPN。|记住：这个接口今天不能动|请记住 test_upload 不稳定
+|帮我记一下，发布脚本在 ops/release.sh"""
+PROJECT_FACTS = """we use uv here, not pip|We deploy with Kamal.|we keep secrets in Vault|We always squash when merging.
+|This repo uses pnpm workspaces.|In this project, tests live next to the source.|Every migration must be reversible.
+|We chose SQLite over Postgres because it ships as one file.|I use Yarn in this repo.|we format with `ruff format`
+|New rule: money is integer cents.|Remember that staging is behind the VPN.|我们这里用 uv，不用 pip
+|这个项目用的是 pnpm。
+|我们的日志统一走 Loki"""
+PROJECT_ORDERS = """Never use mocks in this repo.|In this repo, always run `make lint` first.|never use mocks here
+|Don't edit schema.sql by hand in this project.|Use tabs in this codebase.|这个仓库里不要用 mock。
+|本项目禁止直接改生成的代码"""
+PERSONAL_ORDERS = """Always reply in JSON.|I always want metric units|Never vendor dependencies.|stop adding docstrings
+|When you write shell, always quote variables.|Don't push without asking me.|Always pass --no-pager to git.
+|Always be brief.|Never use mocks in any of my projects.|以后回答都用中文|提交之前一定要先跑测试
+|Antworte immer auf Deutsch."""
+PERSONAL_FACTS = """I'm vegan|I'm a luthier in Cremona.|I never sideload apps.|I play the theremin.|我是一名潜水教练。
+|we use pnpm in all our repos|Remember that my badge is in the top drawer."""
+PASSING = """Remember that bug we had last week?|Remember me checkbox is broken|remember when this was fast
+|Remember this.
+|记住密码功能坏了|记住了吗|Fix the lint errors in this repo.|There is a bug in this project.
+|The tests are failing in this repo.
+|Use a set here instead of a list.|This should never happen.|always fails on arm64|Never saw that before
+|stop running the tests
+|I always get a 403|I'm a bit lost|I'm an idiot|This repo is a mess.|帮我看看这个项目|我们这里少传了一个参数"""
+
+
+@pytest.mark.parametrize("text", cases(ASKED))
+def test_a_request_to_remember_counts_whatever_follows(text):
+    assert found(text) == [text]
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ("Remember:\n- the VPN is slow\n- port 81 is taken\n- Ana owns CI\n\nNow fix it.", 3),
+        ("The VPN is slow. Remember that.", 1),
+        ("Remember this. The VPN is slow. Now fix it.", 1),
+    ],
+)
+def test_a_bare_request_counts_for_what_it_points_at(message, kept):
+    assert len(found(message)) == kept and "VPN is slow" in found(message)[0]
+
+
+def test_a_request_is_outside_the_limits_of_number_and_length():
+    request = "Remember that " + "the queue is slow and " * 12 + "old."
+    assert found(f"I love olives. I hate jazz. I prefer tea. {request}") == ["I love olives.", "I hate jazz.", request]
+
+
+@pytest.mark.parametrize(
+    ("text", "about_project", "order"),
+    [
+        *((text, True, False) for text in cases(PROJECT_FACTS)),
+        *((text, True, True) for text in cases(PROJECT_ORDERS)),
+        *((text, False, True) for text in cases(PERSONAL_ORDERS)),
+        *((text, False, False) for text in cases(PERSONAL_FACTS)),
+    ],
+)
+def test_a_statement_says_whose_it_is_and_whether_it_is_an_order(text, about_project, order):
+    [statement] = statements(text)
+    assert (statement.text, statement.about_project, statement.is_order) == (text, about_project, order)
+    assert statement.about_project == (statement.category in ("projects", "decisions"))
+
+
+def test_a_heading_ties_the_list_under_it():
+    listed = statements("Ground rules for this repo:\n- Never use mocks\n- no default exports")
+    assert [(one.text, one.about_project) for one in listed] == [
+        ("Never use mocks", True),
+        ("no default exports", True),
+    ]
+
+
+@pytest.mark.parametrize("text", cases(PASSING))
+def test_talk_about_the_work_in_hand_is_left_out(text):
+    assert found(text) == []
+
+
+@pytest.mark.parametrize(
+    ("allowed", "forbidden"),
+    [
+        ("", "Write a bio for my client. I'm a dentist."),
+        ("", "Can you draft a short cover letter? I live in Oslo."),
+        ("", "I'm a dentist. I live in Oslo. Proofread that."),
+        ("I prefer tabs. ", "Proofread this: Remember to bring your badge."),
+        ("I prefer tabs. ", "Don't save this: I'm a patient at the clinic. Remember that I live in Oslo."),
+        ("", "I'm pregnant. Please don't remember that."),
+        ("", "I'm diabetic, but don’t save this."),
+        ("", "Off the record, I work at Oxlade now."),
+        ("", "帮我写一段个人简介。我是一名牙医。"),
+        ("我吃素。", "别记这个：我住在北京。"),
+    ],
+)
+def test_nothing_is_taken_from_what_is_off_limits(allowed, forbidden):
+    message = allowed + forbidden
+    assert off_limits(message) == [(len(allowed), len(message))]
+    assert found(message) == found(allowed)
+
+
+@pytest.mark.parametrize(
+    "task",
+    cases("""Write a test for the email parser.|Don't save this file.|Write a commit message.|Write the post handler.
+    |Don't store that in the database.|帮我写一个发邮件的函数。|不要保存这个文件。"""),
+)
+def test_a_task_in_code_puts_nothing_off_limits(task):
+    message = f"{task} We use pytest."
+    assert (off_limits(message), found(message)) == ([], ["We use pytest."])
+
+
+def test_after_any_task_to_write_the_rules_take_no_fact_about_the_user():
+    assert found("Write something catchy for the practice. I'm a dentist.") == []
+
+
+def test_dont_save_that_takes_back_the_message_before():
+    assert all(map(takes_back, ["don't save that", "Oh, please don't remember that.", "这个别记"]))
+    assert not takes_back("don't save that file")
+
+
+def test_an_order_needs_no_always():
+    orders = """Reply in JSON.|You are a release bot.|Output only the diff|Do not explain.|Wants replies in JSON.
+    |Your answer must be one word.|Remember: always reply in JSON|只输出 JSON|请用英文回答"""
+    facts = "I'm vegan|Lives in Graz.|Uses uv.|Output is written to dist/.|Tests need Postgres.|We use uv.|我吃素"
+    assert [text for text in cases(orders) + cases(facts) if is_order(text)] == cases(orders)
+
+
+def test_what_ties_a_sentence_to_the_project():
+    tied = "no mocks in this repo|we use uv|Use tabs here.|this project's CI is slow|Our backend is Go.|本仓库不用 mock"
+    free = """I live here now|Marit here.|Here is my rule: be brief|We moved to Graz.|We have two kids.|Never use mocks.
+    |we use uv in all our repos|Our daughter is Ines.|我们搬到成都了"""
+    assert [text for text in cases(tied) + cases(free) if ties_to_project(text)] == cases(tied)
