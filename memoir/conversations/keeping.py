@@ -1,0 +1,131 @@
+"""Writing conversations to their files, each message once, and taking them out again.
+
+A message is written together with its key, and the key then goes into the cursor. After a crash between the two,
+the key in the file stops a second copy. After the owner has deleted the message, the cursor does.
+"""
+
+import time
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memoir.conversations import document
+from memoir.conversations.folder import (
+    LOCK,
+    file_names,
+    first_id,
+    folder_of,
+    id_of,
+    last_files,
+    name_for,
+    prepare_folder,
+    read_file,
+    write_file,
+)
+from memoir.conversations.forgotten import note_purged, purged
+from memoir.conversations.handovers import move_into_file
+from memoir.conversations.index import delete_index, index_path, read_conversations
+from memoir.errors import InvalidInput, NotFound
+from memoir.store import cursor
+from memoir.store.files import TEMPORARY, storage_errors
+from memoir.store.layout import Layout
+from memoir.store.locks import locked
+from memoir.text.message import Message, Project
+from memoir.text.times import day_of
+
+KEPT = "k"  # the cursor's mark
+FULL_FILE_CHARS = 2_000_000  # a session that never ends goes on in a new file, so that a turn's cost has a bound
+
+
+class Talk(NamedTuple):
+    session: str
+    project: Project
+    messages: list[Message]
+
+
+def keep(layout: Layout, values: Mapping[str, Any], talks: Iterable[Talk]) -> int:
+    """Write the messages that have never been kept, and say how many those were."""
+    new = [talk for talk in talks if cursor.unconsumed(layout, KEPT, talk.messages)]
+    if not new:
+        return 0
+    count = 0
+    with storage_errors(), locked(layout, LOCK):
+        prepare_folder(layout)
+        _remove_leftovers(layout)
+        files, screen = last_files(file_names(layout)), purged(layout)
+        for talk in new:
+            if messages := cursor.unconsumed(layout, KEPT, talk.messages):
+                messages = [m._replace(text=screen.hide(m.text, m.time, m.role)) for m in messages]
+                _write(layout, talk._replace(messages=messages), files, by_day=values["conversationDays"] > 0)
+                cursor.consume(layout, (message.key + KEPT for message in messages))
+                count += len(messages)
+    return count
+
+
+def _write(layout: Layout, talk: Talk, files: dict[str, tuple[int, str]], by_day: bool) -> None:
+    """With `by_day` each day's messages get a file of their own, so that each can expire on its day."""
+    id, today = first_id(talk.session, talk.project), day_of(time.time())
+    number, name = files.get(id, (0, ""))
+    text, can_continue = "", False
+    if name:
+        with suppress(InvalidInput):  # a damaged file is left for its owner to mend
+            text = read_file(folder_of(layout) / name)
+            document.read_messages(text)
+            can_continue = len(text) < FULL_FILE_CHARS and not (by_day and document.read_head(text).stored != today)
+    written = document.keys_in(text)
+    messages = [message for message in talk.messages if message.key not in written]
+    if not messages:
+        return
+    if not can_continue:
+        name = name_for(f"{id}-{number + 1}" if number else id, talk.project, messages[0].time)
+        text = document.new_document(talk.project, messages[0].time)
+        files[id] = (number + 1, name)
+    path = folder_of(layout) / name
+    write_file(path, document.with_messages(text, messages, today))
+    move_into_file(layout, talk.session, talk.project, path)
+
+
+def update_index(layout: Layout, values: Mapping[str, Any]) -> None:
+    """Index what is new, so that no search has to wait for that, and delete what has expired."""
+    if values["conversationDays"] or folder_of(layout).is_dir() or index_path(layout).exists():
+        read_conversations(layout, values["conversationDays"], lambda _: None)
+
+
+def delete_conversation(layout: Layout, id: str) -> None:
+    """Delete its file, with its handover and all that the index has of it. The id must be whole."""
+    names = [name for name in file_names(layout) if id_of(name) == id]
+    if not names:
+        raise NotFound(f"there is no conversation {id!r}; `memoir conversations` lists them")
+    with storage_errors(), locked(layout, LOCK):
+        _remove_leftovers(layout)
+        for name in names:
+            (folder_of(layout) / name).unlink(missing_ok=True)
+    if index_path(layout).exists():
+        read_conversations(layout, 0, lambda _: None)
+
+
+def erase(layout: Layout, scrub: Callable[[str], str], texts: Iterable[str]) -> list[str]:
+    """For a purge: put every conversation through `scrub`, and keep `texts` out of those that are kept later.
+
+    Returns the files that could not be read, or that are not conversations, and so may still hold the text.
+    """
+    unread = []
+    with storage_errors(), locked(layout, LOCK):
+        note_purged(layout, texts, time.time())
+        _remove_leftovers(layout)
+        for path in sorted(folder_of(layout).rglob("*")):
+            if path.is_file() and path.name not in (".gitignore", ".DS_Store"):
+                try:
+                    text = read_file(path)
+                    if text.strip() and (rest := document.scrubbed(text, scrub)) != text:
+                        write_file(path, rest)
+                except InvalidInput:
+                    unread.append(str(path))
+        delete_index(layout)
+    return unread
+
+
+def _remove_leftovers(layout: Layout) -> None:
+    """A write that was killed leaves a hidden copy of its conversation. The caller holds the lock."""
+    for path in folder_of(layout).glob(f".*{TEMPORARY}"):
+        path.unlink(missing_ok=True)

@@ -1,0 +1,61 @@
+"""Cutting a message into passages, and a passage into the terms under which it is found."""
+
+import re
+from functools import lru_cache
+
+from memoir.text.terms import analyse
+from memoir.text.words import runs, stems
+
+MAX_PASSAGE_CHARS = 800
+_SHORTEST_CUT = 300
+# Where a long message is cut, the best first: between paragraphs, lines, sentences or words.
+_BREAKS = (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s|[，、]")
+_CAMEL_CASE = r"[A-Z]?[a-z]+\d*(?:[A-Z]+[a-z]*\d*)+|[A-Z]{2,}[a-z]{2,}"
+LONGEST_TERM = 64  # no one types more of a hash or of encoded data
+
+
+def split_message(text: str) -> list[str]:
+    """Pieces that give the text again when they are joined."""
+    pieces, start = [], 0
+    while len(text) - start > MAX_PASSAGE_CHARS:
+        # Neither piece is left very short: a few words alone say little, and would rank too high.
+        longest = min(MAX_PASSAGE_CHARS, len(text) - start - _SHORTEST_CUT // 2)
+        end = _last_break(text, start + _SHORTEST_CUT, start + longest)
+        pieces.append(text[start:end])
+        start = end
+    return [*pieces, text[start:]]
+
+
+def _last_break(text: str, earliest: int, latest: int) -> int:
+    for pattern in _BREAKS:
+        if ends := [found.end() for found in re.compile(pattern).finditer(text, earliest, latest)]:
+            return ends[-1]
+    return latest
+
+
+def terms_in_order(text: str) -> list[str]:
+    """The stem of every word, stop words too, so that an error message can be looked up as a phrase."""
+    found = runs(text)
+    if text.isascii():
+        return [term[:LONGEST_TERM] for term in stems(found)]
+    terms = []
+    for run, stem in zip(found, stems(found), strict=True):
+        terms += (stem[:LONGEST_TERM],) if run.isascii() else _pieces(run) or (stem,)
+    return terms
+
+
+@lru_cache(maxsize=4096)
+def _pieces(run: str) -> tuple[str, ...]:
+    """A word's stem, or the characters and pairs of a script that has no spaces."""
+    return tuple(word.stem for word in analyse(run))
+
+
+def inner_words(text: str) -> str:
+    """The words inside names such as `getUserMedia`."""
+    names = (word for word in re.findall(r"[A-Za-z\d]+", text) if not (word.islower() or word.istitle()))
+    camels = " ".join(name for name in names if len(name) <= LONGEST_TERM and re.search(_CAMEL_CASE, name))
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", camels))
+
+
+def terms_of(text: str) -> list[str]:
+    return terms_in_order(f"{text} {inner_words(text)}")
