@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memoir.book.model import AUTO_TAG, TYPED, Entry, checked_importance, checked_tags, checked_text
-from memoir.errors import Conflict, InvalidInput
+from memoir.errors import Conflict, InvalidInput, Refused
 from memoir.recall.search import search
 from memoir.settings import Settings
 from memoir.store import edits
@@ -28,9 +28,11 @@ if TYPE_CHECKING:
     from memoir.facets.files import Files
     from memoir.facets.models import Models
     from memoir.facets.owners import Owners
+    from memoir.function_model import ModelFunction
     from memoir.history.log import History
     from memoir.history.purge import Purged, PurgePlan
     from memoir.installer import Installer
+    from memoir.llm import Model
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
     from memoir.rewrite.ingest import Source
@@ -64,12 +66,21 @@ class Memoir:
         self,
         path: str | os.PathLike[str] | None = None,
         *,
-        model: str | None = None,
+        model: str | ModelFunction | None = None,
         api_base: str | None = None,
         api_key: str | None = None,
         who: str = "python",
     ) -> None:
-        """The model arguments override the settings and are never stored. `who` goes into the history."""
+        """The model arguments override the settings and are never stored. `who` goes into the history.
+
+        `model` is a model's name, or a function that takes a list of messages and returns the reply's text.
+        """
+        self._function: Model | None = None
+        if callable(model):
+            from memoir.function_model import model_from
+
+            self._function = model_from(model)
+            model = self._function.name
         self._layout = Layout(locate(path))
         self._api_key, self._who = api_key or "", who
         arguments = {"model": model, "apiBase": api_base, "apiKey": api_key}
@@ -111,7 +122,7 @@ class Memoir:
     def models(self) -> Models:
         from memoir.facets.models import Models
 
-        return Models(self.settings, self._api_key)
+        return Models(self.settings, self._model)
 
     @property
     def companion(self) -> Companion:
@@ -141,7 +152,15 @@ class Memoir:
 
         identity = None if channel is None and user is None else checked_identity(channel, user)
         folder = os.fspath(project or "")
-        session = Session(self._layout, self.settings, id, folder=folder, identity=identity, api_key=self._api_key)
+        session = Session(
+            self._layout,
+            self.settings,
+            id,
+            folder=folder,
+            identity=identity,
+            api_key=self._api_key,
+            model=self._function,
+        )
         if identity:
             write_mark(self._layout, id, identity)
             note_stranger(self._layout, id, spoke_last=False)
@@ -326,7 +345,9 @@ class Memoir:
         from memoir.rewrite.inbox import Inbox
         from memoir.rewrite.pipeline import Rewriter
 
-        run = Rewriter(self._layout, self.settings, api_key=self._api_key, dry_run=dry_run, progress=progress)
+        run = Rewriter(
+            self._layout, self.settings, api_key=self._api_key, model=self._function, dry_run=dry_run, progress=progress
+        )
         if accept is not None:
             return run.accept(accept)
         waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)
@@ -336,6 +357,8 @@ class Memoir:
         """Start a process that rewrites the book when that is due, as the hooks do. Returns at once."""
         from memoir.rewrite.launch import wake
 
+        if self._function:
+            raise Refused("a model that is a function cannot go to another process; call rewrite() in a thread")
         wake(self._layout, model_arguments=self._model_arguments)
 
     def waiting(self) -> builtins.list[Waiting]:
@@ -360,7 +383,7 @@ class Memoir:
         """Check the book and its surroundings. `fix` mends what can be mended without loss or cost."""
         from memoir.doctor import examine
 
-        return examine(self._layout, self.settings, fix, call_model)
+        return examine(self._layout, self.settings, self._model, fix, call_model)
 
     def import_(
         self,
@@ -418,6 +441,11 @@ class Memoir:
         if len(last) < 2 or not last.isalnum():
             return query
         return " ".join([query, *read_index(self._layout, lambda index: index.terms_from(last, _COMPLETIONS))])
+
+    def _model(self) -> Model:
+        from memoir.models import model_of
+
+        return self._function or model_of(self.settings.to_dict(), self._api_key)
 
     def _readable(self) -> Layout:
         """The book, once any write that is under way or was interrupted has finished."""

@@ -13,7 +13,6 @@ from memoir.companion import shells
 from memoir.companion.commands import Command, run_pet, split_command
 from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
-from memoir.hosts.plain import read_message
 from memoir.recall import injection
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
@@ -26,6 +25,7 @@ from memoir.store.sessions import prune_sessions, read_session, recent_messages,
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean
 
 if TYPE_CHECKING:
+    from memoir.llm import Model
     from memoir.rewrite.pipeline import Rewriter
     from memoir.rewrite.report import Report
 
@@ -45,13 +45,14 @@ class Session:
         identity: Identity | None = None,
         unmarked: Identity | None = None,
         api_key: str = "",
+        model: "Model | None" = None,
     ) -> None:
         """Who is talking is `identity`, else what a bridge has marked the session with, else `unmarked`."""
         if not isinstance(id, str) or not 1 <= len(id) <= MAX_SESSION_CHARS:
             raise InvalidInput(f"a session id is a text of 1 to {MAX_SESSION_CHARS} characters")
         self.id = id
         self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
-        self._identity, self._unmarked = identity, unmarked
+        self._identity, self._unmarked, self._model = identity, unmarked, model
 
     @property
     def role(self) -> str:
@@ -112,10 +113,13 @@ class Session:
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> bool:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
 
+        They are plain messages, or a history of LangChain, pydantic-ai or the OpenAI Agents SDK as it comes.
         A message may name its own sender with the keys `channel` and `user`. What a stranger says,
         and the answer to it, is left out. The rules take plain statements into the book at once.
         Returns whether anything was added.
         """
+        from memoir.frameworks import plain_messages
+        from memoir.hosts.plain import read_message
         from memoir.hosts.turns import new_turns
 
         if isinstance(messages, str | bytes | Mapping):
@@ -123,7 +127,7 @@ class Session:
         now = time.time()
         said = []
         owned = default = self._is_owner(channel, user)
-        for record in messages:
+        for record in plain_messages(messages):
             one = read_message(record, now)
             if one and one.role == "user":
                 fields = record if isinstance(record, Mapping) else {}
@@ -250,7 +254,7 @@ class Session:
     def _rewriter(self) -> "Rewriter":
         from memoir.rewrite.pipeline import Rewriter
 
-        return Rewriter(self._layout, self._settings, api_key=self._api_key)
+        return Rewriter(self._layout, self._settings, api_key=self._api_key, model=self._model)
 
 
 def _without_commands(messages: list[Message]) -> list[Message]:

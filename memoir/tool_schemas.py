@@ -1,7 +1,9 @@
 """The tools as a model is told of them, and the check of its arguments."""
 
 import json
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from memoir.book.model import WEIGHTS
@@ -78,6 +80,7 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
         },
     ),
 }
+_EXPECTED = {"integer": "a whole number", "string": "a string", "array": "an array of strings"}
 # Names that models guess.
 _ALIASES = {
     "memoir_note": {"content": "text", "imp": "importance", "conf": "confidence"},
@@ -116,12 +119,27 @@ def checked_arguments(name: str, arguments: str | Mapping[str, Any]) -> dict[str
 
 
 def _checked(key: str, value: Any, kind: str) -> Any:
-    if kind == "integer" and str(value).isdecimal() and len(str(value)) < 10:
-        return int(value)
-    if kind == "array" and isinstance(value, str):
-        return [part.strip() for part in value.split(",") if part.strip()]
-    if kind == "array" and isinstance(value, list) and all(isinstance(item, str) for item in value):
-        return value
-    if kind == "string" and isinstance(value, str):
-        return value
-    raise InvalidInput(f"{key} must be {'an array of strings' if kind == 'array' else 'of type ' + kind}")
+    """The value in its type. Models also send a number as `5.0` or `"5"`, and a list as text."""
+    if kind == "integer" and (number := re.fullmatch(r"([0-9]{1,9})(?:\.0*)?", str(value).strip())):
+        return int(number[1])
+    if kind == "string" and _is_text(value):
+        return str(value)
+    if kind == "array":
+        items = _list_in(value) if _is_text(value) else value
+        if isinstance(items, list) and all(map(_is_text, items)):
+            return [str(item) for item in items]
+    raise InvalidInput(f"{key} must be {_EXPECTED[kind]}")
+
+
+def _is_text(value: Any) -> bool:
+    """A whole number will do: an id or a tag can be all digits."""
+    return type(value) in (str, int)
+
+
+def _list_in(text: str | int) -> Any:
+    """The items of `["food", "fruit"]`, `['food', 'fruit']` or `food, fruit`."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(items := json.loads(str(text)), list):
+            return items
+    parts = (part.strip().strip("\"'") for part in str(text).strip().removeprefix("[").removesuffix("]").split(","))
+    return [part for part in parts if part]

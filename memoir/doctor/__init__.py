@@ -10,6 +10,7 @@ from memoir.doctor.model import check_model
 from memoir.doctor.setup import check_hosts, check_settings
 from memoir.doctor.state import check_inbox, check_state
 from memoir.errors import MemoirError
+from memoir.llm import Model
 from memoir.settings import Settings
 from memoir.store.layout import Layout
 
@@ -29,7 +30,7 @@ class Check(NamedTuple):
         }
 
 
-def examine(layout: Layout, settings: Settings, fix: bool = False, call_model: bool = False) -> list[Check]:
+def examine(layout: Layout, settings: Settings, model: Callable[[], Model], fix: bool, call_model: bool) -> list[Check]:
     """Without `fix` no file of the book changes, and without `call_model` no model is called."""
     # The state goes before the files, which an interrupted write leaves half changed.
     checks: dict[str, Callable[[], Iterable[Observation]]] = {
@@ -37,7 +38,7 @@ def examine(layout: Layout, settings: Settings, fix: bool = False, call_model: b
         "state": lambda: check_state(layout),
         "files": lambda: check_files(layout, settings),
         "history": lambda: check_history(layout, settings),
-        "model": lambda: check_model(layout, settings, call_model) if _is_readable(settings) else [_SKIPPED],
+        "model": lambda: check_model(layout, settings, model(), call_model) if _is_readable(settings) else [_SKIPPED],
         "inbox": lambda: check_inbox(layout, settings) if _is_readable(settings) else [_SKIPPED],
         "hosts": lambda: check_hosts(layout),
     }

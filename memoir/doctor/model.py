@@ -9,7 +9,6 @@ from urllib.request import getproxies, proxy_bypass
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import ModelError
 from memoir.llm import Model
-from memoir.models import model_of
 from memoir.rewrite.inbox import Inbox
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.turn import too_large
@@ -32,9 +31,8 @@ _REMEDIES = {
 }
 
 
-def check_model(layout: Layout, settings: Settings, call: bool) -> Iterator[Observation]:
+def check_model(layout: Layout, settings: Settings, model: Model, call: bool) -> Iterator[Observation]:
     values = settings.to_dict()
-    model = model_of(values)
     if not model.name:
         yield "none, so only plain statements are remembered; `memoir models` lists the choices"
         return

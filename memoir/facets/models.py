@@ -1,11 +1,12 @@
 """`Memoir.models`: finding a model for the book, and trying it."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
-from memoir.models import model_of, reachable_models
+from memoir.llm import Model
+from memoir.models import reachable_models
 from memoir.settings import Settings, checked, known_key
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
@@ -13,8 +14,8 @@ _TEST_TOKENS = 2000  # room for a model that reasons first
 
 
 class Models:
-    def __init__(self, settings: Settings, api_key: str) -> None:
-        self._settings, self._api_key = settings, api_key
+    def __init__(self, settings: Settings, model: Callable[[], Model]) -> None:
+        self._settings, self._model = settings, model
 
     def list(self) -> list[dict[str, str]]:
         """What the keys in the environment, `apiBase`, Ollama and installed hosts offer: each `model` and its `via`."""
@@ -22,7 +23,7 @@ class Models:
 
     def test(self) -> dict[str, Any]:
         """Make one short call that holds nothing of the book. Returns the `model` and the `seconds` it took."""
-        model, began = model_of(self._settings.to_dict(), self._api_key), time.monotonic()
+        model, began = self._model(), time.monotonic()
         if not model.name:
             raise InvalidInput("no model is set")
         if not model.complete(_TEST, _TEST_TOKENS).text.strip():

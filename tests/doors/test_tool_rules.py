@@ -159,7 +159,7 @@ def test_a_models_category_becomes_a_safe_file(book, session, category):
         ("note", {"text": "The wifi password is plum-4417"}, "secret"),
         ("note", {"text": "Keeps bees", "importance": 9}, "importance"),
         ("note", {"text": "Keeps bees", "confidence": "sure"}, "confidence"),
-        ("note", {"text": "Keeps bees", "tags": [1]}, "array of strings"),
+        ("note", {"text": "Keeps bees", "tags": [{}]}, "array of strings"),
         ("note", {"text": "Keeps bees", "related": ["ffffffff"]}, "no entry"),
         ("recall", {"limit": 0}, "at least 1"),
         ("forget", {"id": "Likes"}, "several"),
@@ -173,3 +173,11 @@ def test_bad_arguments_are_named_and_change_nothing(book, session, tool, argumen
     before = contents(book)
     result = json.loads(session.call(f"memoir_{tool}", arguments))
     assert not result["ok"] and cause in result["error"] and contents(book) == before
+
+
+@pytest.mark.parametrize("tags", ['["food","fruit"]', "['food', 'fruit']", "food, fruit", "[food, fruit]"])
+def test_arguments_are_taken_as_models_send_them(memory, session, tags):
+    session.call("memoir_note", {"text": "Likes pears", "tags": tags, "importance": 4.0})
+    assert [(entry.tags, entry.imp) for entry in memory.list()] == [(("food", "fruit"), 4)]
+    assert json.loads(session.call("memoir_recall", {"tags": tags, "limit": "5.0"}))["entries"]
+    assert "a whole number" in session.call("memoir_recall", {"limit": 2.5})
