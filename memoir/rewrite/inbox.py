@@ -1,23 +1,33 @@
-"""Conversation that waits for a rewrite. Each recorded turn is a file of its own, so recording needs no lock."""
+"""Conversation that waits for a rewrite. Each recorded turn is a file of its own, so recording needs no lock.
+
+Every hook loads this module, so what only the worker needs is imported where it is used.
+"""
 
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from memoir.errors import Conflict, StorageError
+from memoir.settings import Settings
 from memoir.store import cursor
-from memoir.store.files import read_state, write_state
+from memoir.store.faults import clear_fault, log_fault
+from memoir.store.files import read_state, storage_errors, write_state
 from memoir.store.layout import Layout
+from memoir.store.project import is_listed
 from memoir.text.message import Message, Project, digest
-from memoir.text.times import DAY
+from memoir.text.times import DAY, day_of
 
 # The rules and the model each consume a message once, so a model that is set later still gets it.
 RULES = "r"
 MODEL = "m"
 WITHHELD = "x"  # said while memoir was off or by a stranger, so a copy of the transcript must not bring it in
+MAX_WAITING_BYTES = 32 * 2**20
+MAX_WAITING_DAYS = 90
 _KEEP_FOR_MODEL = 30 * DAY
+_DROP_IS_NEWS = 14 * DAY
 
 
 class Backlog(NamedTuple):
@@ -28,41 +38,67 @@ class Backlog(NamedTuple):
     messages: list[Message]
     first_recorded: float = 0.0
     last_recorded: float = 0.0
+    scripted: bool = False  # some of it is from a run that a script started, such as `claude -p`
 
     @property
     def characters(self) -> int:
         return sum(len(message.text) for message in self.messages)
 
 
+class _Turn(NamedTuple):
+    path: Path
+    session: str
+    project: Project
+    messages: list[Message]
+    for_model: bool
+    scripted: bool
+
+    @property
+    def recorded(self) -> float:
+        return int(self.path.name[:20]) / 1e9
+
+
 class Inbox:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._turns = layout.state / "inbox"
+        self._folder = layout.state / "inbox"
+        self._holds = layout.state / "kept-back.json"
+        self._drops = layout.state / "dropped.json"
 
-    def add(self, session: str, project: Project, messages: list[Message], for_model: bool = False) -> None:
+    def add(
+        self, session: str, project: Project, messages: list[Message], for_model: bool = False, scripted: bool = False
+    ) -> None:
         if messages:
             self._layout.prepare()
             name = f"{time.time_ns():020}-{digest(session)}-{os.urandom(3).hex()}.json"
             turn = {"session": session, "project": project, "messages": messages, "forModel": for_model}
-            write_state(self._turns / name, turn, durable=True)
+            write_state(self._folder / name, turn | {"scripted": scripted}, durable=True)
 
     def files(self) -> list[Path]:
         """Oldest first."""
         with suppress(FileNotFoundError):
-            return [self._turns / name for name in sorted(os.listdir(self._turns)) if name.endswith(".json")]
+            return [self._folder / name for name in sorted(os.listdir(self._folder)) if name.endswith(".json")]
         return []
 
-    def waiting(self, consumer: str, session: str | None = None) -> list[Backlog]:
-        """By session, the one with the oldest message first."""
-        backlogs: dict[str, Backlog] = {}
-        for path in self.files():
-            if (session is None or digest(session) in path.name) and (turn := read_state(path)):
-                recorded = _recorded(path)
-                old = backlogs.get(turn["session"]) or Backlog(turn["session"], Project(), [], recorded)
-                old.messages.extend(map(Message._make, turn["messages"]))
-                backlogs[old.session] = old._replace(project=Project(*turn["project"]), last_recorded=recorded)
-        fresh = (b._replace(messages=self.unconsumed(consumer, b.messages)) for b in backlogs.values())
-        return sorted((b for b in fresh if b.messages), key=lambda backlog: backlog.messages[0].time)
+    def waiting(self, consumer: str, session: str | None = None, held: bool = True) -> list[Backlog]:
+        """By session, the one with the oldest message first. Without `held`, only what the worker may take."""
+        sessions: dict[str, list[_Turn]] = {}
+        for turn in self._turns(session):
+            sessions.setdefault(turn.session, []).append(turn)
+        left_out, now = set() if held else self.held(), time.time()
+        backlogs = []
+        for turns in sessions.values():
+            fresh = self.unconsumed(consumer, (m for turn in turns for m in turn.messages if m.key not in left_out))
+            keys = {message.key for message in fresh}
+            scripted = any(message.key in keys for turn in turns if turn.scripted for message in turn.messages)
+            # What a clock that ran ahead has dated in the future has waited long enough, and was said by now.
+            recorded = [turn.recorded if turn.recorded <= now else 0.0 for turn in turns]
+            said = [message if message.time <= now else message._replace(time=now) for message in fresh]
+            if said:
+                backlogs.append(
+                    Backlog(turns[0].session, turns[-1].project, said, min(recorded), max(recorded), scripted)
+                )
+        return sorted(backlogs, key=lambda backlog: backlog.messages[0].time)
 
     def unconsumed(self, consumer: str, messages: Iterable[Message]) -> list[Message]:
         return cursor.unconsumed(self._layout, consumer, messages)
@@ -70,17 +106,130 @@ class Inbox:
     def consume(self, marks: Iterable[str]) -> None:
         cursor.consume(self._layout, marks)
 
+    def keep(self, session: str | None = None) -> None:
+        """Copy what waits into `conversations/`, if those are kept, and hold both to their bounds."""
+        self._keep(self._turns(session))
+        self.trim()
+        if (values := Settings(self._layout).to_dict())["conversationDays"]:
+            from memoir.conversations.keeping import update_index
+
+            update_index(self._layout, values)
+
     def sweep(self, consumer: str) -> None:
         """Delete the turns that this consumer, the last in line, is done with.
 
         A turn that was recorded for a model waits for it, even if this process has none.
         """
-        for path in self.files():
-            turn = read_state(path)
-            last = MODEL if turn.get("forModel") and time.time() - _recorded(path) < _KEEP_FOR_MODEL else consumer
-            if turn and not self.unconsumed(last, map(Message._make, turn["messages"])):
-                path.unlink(missing_ok=True)
+        done = []
+        for turn in self._turns():
+            waits_for_model = turn.for_model and time.time() - turn.recorded < _KEEP_FOR_MODEL
+            if not self.unconsumed(MODEL if waits_for_model else consumer, turn.messages):
+                done.append(turn)
+        self._delete(done)
+
+    def hold(self, messages: Iterable[Message], seconds: float = 0) -> None:
+        """Keep these from the worker for so long or, with 0, until the owner asks for a rewrite."""
+        keys, now = self._still_waiting(messages), time.time()
+        waiting = {message.key for turn in self._turns() for message in turn.messages}
+        holds = read_state(self._holds) | dict.fromkeys(keys, now + seconds if seconds else 0)
+        with storage_errors():
+            self._layout.prepare()
+            write_state(self._holds, {key: until for key, until in holds.items() if key in waiting})
+
+    def held(self) -> set[str]:
+        """The keys of the messages that the worker leaves alone."""
+        now = time.time()
+        return {key for key, until in read_state(self._holds).items() if not until or now < until < now + DAY}
+
+    def drop(self, messages: Iterable[Message]) -> None:
+        """Let no rewrite have these, now or from a later `ingest`. A kept conversation keeps them."""
+        keys = self._still_waiting(messages)
+        with storage_errors():
+            self._layout.prepare()
+            self.consume(key + consumer for key in keys for consumer in (RULES, MODEL))
+            self.sweep(MODEL)
+
+    def trim(self, by_age: bool = False) -> None:
+        """Drop the oldest turns that are beyond the bound, once the rules have had them, and leave word of it."""
+        beyond = self._beyond_bound(time.time() - MAX_WAITING_DAYS * DAY if by_age else 0.0)
+        if not beyond:
+            return
+        from memoir.store.locks import Busy, locked
+
+        with suppress(Busy), locked(self._layout, "rewrite", patience=0):  # else a rewrite is taking them up
+            turns = [turn for turn in map(_read_turn, beyond) if turn and not self.unconsumed(RULES, turn.messages)]
+            lost = self.unconsumed(MODEL, (message for turn in turns for message in turn.messages))
+            if lost and self._keep(turns):
+                count = len(lost) + (read_state(self._drops).get("messages", 0) if self.dropped() else 0)
+                until = day_of(max(message.time for message in lost))
+                write_state(self._drops, {"time": time.time(), "messages": count, "until": until}, durable=True)
+                log_fault(self._layout, "inbox", self.dropped())
+            self._delete(turns)
+
+    def dropped(self) -> str:
+        """A sentence on the waiting text that has lately passed the bound, if any has."""
+        last = read_state(self._drops)
+        if abs(time.time() - last.get("time", 0.0)) > _DROP_IS_NEWS:
+            return ""
+        return (
+            f"{last.get('messages', 0):,} messages up to {last.get('until')} no longer wait for the model, since at "
+            f"most {MAX_WAITING_BYTES // 2**20} MiB wait, for {MAX_WAITING_DAYS} days; `memoir ingest` of their "
+            "transcripts takes them up again"
+        )
+
+    def _turns(self, session: str | None = None) -> Iterator[_Turn]:
+        mark = "" if session is None else digest(session)
+        return filter(None, (_read_turn(path) for path in self.files() if mark in path.name))
+
+    def _keep(self, turns: Iterable[_Turn]) -> bool:
+        """Whether the turns may go. A failure is logged and holds up no rewrite: the turns wait for the next try."""
+        values = Settings(self._layout).to_dict()
+        if not (values["keepConversations"] and values["enabled"]):
+            return True
+        from memoir.conversations.keeping import Talk, keep
+
+        talks: dict[tuple[str, Project], Talk] = {}
+        for turn in turns:
+            if not is_listed(turn.project, turn.project.root, values["excludeProjects"]):
+                talk = talks.setdefault((turn.session, turn.project), Talk(turn.session, turn.project, []))
+                talk.messages.extend(turn.messages)
+        try:
+            if keep(self._layout, values, talks.values()):
+                clear_fault(self._layout, "conversations")
+        except StorageError as error:
+            log_fault(self._layout, "conversations", f"not kept yet: {error}")
+            return False
+        return True
+
+    def _delete(self, turns: list[_Turn]) -> None:
+        if turns and self._keep(turns):
+            for turn in turns:
+                turn.path.unlink(missing_ok=True)
+
+    def _beyond_bound(self, oldest: float) -> list[Path]:
+        beyond, size = [], 0
+        for path in reversed(self.files()):
+            with suppress(FileNotFoundError):
+                size += path.stat().st_size
+                if size > MAX_WAITING_BYTES or path.name < f"{int(oldest * 1e9):020}":
+                    beyond.append(path)
+        return beyond[::-1]
+
+    def _still_waiting(self, messages: Iterable[Message]) -> set[str]:
+        """Their keys. Raises Conflict if a rewrite has taken any of them."""
+        given = {message.key: message for message in messages}
+        here = {message.key for turn in self._turns() for message in turn.messages}
+        unread = here | {message.key for message in self.unconsumed(RULES, given.values())}
+        if len(self.unconsumed(MODEL, given.values())) < len(given) or not given.keys() <= unread:
+            raise Conflict("that conversation has been rewritten since the preview")
+        return set(given)
 
 
-def _recorded(turn: Path) -> float:
-    return int(turn.name[:20]) / 1e9
+def _read_turn(path: Path) -> _Turn | None:
+    """None if it is gone or damaged. `memoir doctor` reports a damaged one."""
+    turn = read_state(path)
+    with suppress(LookupError, TypeError):
+        messages = list(map(Message._make, turn["messages"]))
+        flags = bool(turn.get("forModel")), bool(turn.get("scripted"))
+        return _Turn(path, turn["session"], Project(*turn["project"]), messages, *flags)
+    return None
