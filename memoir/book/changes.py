@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from memoir.book.model import Entries, Entry
+from memoir.book.model import Category, Entries, Entry, is_same
 
 
 class Cause(NamedTuple):
@@ -33,6 +33,18 @@ class EntryChange(NamedTuple):
         return {"kind": self.kind, "id": self.entry.id, "before": before, "after": after, "said": self.said}
 
 
+class CategoryChange(NamedTuple):
+    """`kind` is added, renamed or removed. `before` and `after` are the category's titles."""
+
+    kind: str
+    name: str
+    before: str | None
+    after: str | None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict()
+
+
 class Overruled(NamedTuple):
     """Something that a model proposed and a guard did not let through as it was."""
 
@@ -45,10 +57,20 @@ def compare(before: Entries, after: Entries, causes: Mapping[str, Cause]) -> lis
     changes = []
     for id in dict.fromkeys([*before, *after]):
         old, new = before.get(id), after.get(id)
-        if old != new:
+        if not is_same(old, new):
             kind, said = causes.get(id, Cause(""))
             said = new.said if said and new and not old else said
             changes.append(EntryChange(kind or _kind(old, new), old, new, said))
+    return changes
+
+
+def compare_categories(before: Mapping[str, Category], after: Mapping[str, Category]) -> list[CategoryChange]:
+    changes = []
+    for name in dict.fromkeys([*before, *after]):
+        old, new = (side[name].title if name in side else None for side in (before, after))
+        if old != new:
+            kind = "added" if old is None else "removed" if new is None else "renamed"
+            changes.append(CategoryChange(kind, name, old, new))
     return changes
 
 

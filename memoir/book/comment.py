@@ -6,12 +6,19 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from memoir.book.model import WEIGHTS, Entry, Link
+from memoir.book.escaping import ESCAPED, WRAPPED, is_in_code
+from memoir.book.model import WEIGHTS, Entry, Link, checked_until
+from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
 from memoir.text.times import read_day
 
 # Starts at the last opener, so that text which mentions one cannot swallow the real comment.
 COMMENT = re.compile(r"(?<!\\)<!--[ \t]*memoir(?![^\s-])((?:(?!<!--).)*?)-->[ \t]*$", re.IGNORECASE)
+_INSIDE_LINE = re.compile(r"(?<!\\)<!--[ \t]*memoir[ \t](?=[ \t]*id[ \t]*=)((?:(?!<!--).)*?)-->[ \t]*", re.IGNORECASE)
+_LEFT_OPEN = re.compile(r"(?<!\\)<!--[ \t]*(?:memoir(?!\S)(?:(?!<!--|-->).)*)?$", re.IGNORECASE)
+_ENDS_WRAPPING = re.compile(r"\s*$|[-+*] |\d+[.)] |#+ |(?:(?!-->).)*<!--")
+_MAX_WRAPPED_LINES = 60
+_FLAGS = (WRAPPED, ESCAPED)
 _SYNONYMS = {"medium": "med"}
 _TRUE = ("", "true", "1", "yes")
 _FALSE = ("false", "0", "no")
@@ -27,6 +34,58 @@ def unescape(value: str) -> str:
     return re.sub(r"&#(\d{1,3});", lambda match: chr(int(match[1])), value) if "&" in value else value
 
 
+def split_comments(line: str) -> tuple[str, list[str]]:
+    """The line without memoir's comments, and the body of each. Joining two lines can leave one in the middle."""
+    bodies: list[str] = []
+    if "<!--" not in line:
+        return line, bodies
+    if last := COMMENT.search(line):
+        line = line[: last.start()]
+
+    def take(found: re.Match[str]) -> str:
+        if is_in_code(found.string, found.start()):
+            return found[0]
+        bodies.append(found[1])
+        return ""
+
+    line = _INSIDE_LINE.sub(take, line)
+    return line, [*bodies, last[1]] if last else bodies
+
+
+def unwrap_comments(lines: list[str]) -> tuple[list[str], dict[int, int]]:
+    """The lines with each wrapped comment on its first line and blanks below, and where each such comment ends."""
+    joined, ends = list(lines), {}
+    for number, line in enumerate(joined):
+        if "<!--" not in line or not _LEFT_OPEN.search(line := line.rstrip()):
+            continue
+        whole, end = line, number + 1
+        while end < min(len(lines), number + _MAX_WRAPPED_LINES) and not _ENDS_WRAPPING.match(lines[end]):
+            whole, end = f"{whole} {lines[end].strip()}", end + 1
+            if not _LEFT_OPEN.search(whole):
+                break
+        if not _LEFT_OPEN.search(whole) and len(split_comments(whole)[1]) > len(split_comments(line)[1]):
+            joined[number:end] = [f"{whole}\n"] + ["\n"] * (end - number - 1)
+            ends[number] = end
+        elif re.search(r"(?i)memoir\s+id=", line) and not is_in_code(line, line.rindex("<!--")):
+            joined[number] = f"{line} -->\n"  # its end was deleted
+    return joined, ends
+
+
+def project_in(body: str) -> str:
+    """The keys of a comment's `project=`, in their stored spelling."""
+    return next((",".join(keys_of(unescape(value))) for key, value, _ in pairs(body) if key == "project"), "")
+
+
+def project_comment(keys: str) -> str:
+    return f"<!-- memoir project={escape(keys)} -->"
+
+
+def with_flags(body: str, flags: Sequence[str] | None) -> str:
+    """The whole comment for this body, with these flags in place of its own if any are given."""
+    parts = [part for key, _, part in pairs(body) if flags is None or key not in _FLAGS]
+    return f"<!-- memoir {' | '.join([*parts, *(flags or ())])} -->"
+
+
 def pairs(body: str) -> list[tuple[str, str, str]]:
     """Each part of a comment as its lower-cased key, its value, and the part as written."""
     parts = ((*part.partition("=")[::2], part.strip()) for part in body.split("|") if part.strip())
@@ -38,7 +97,10 @@ def read_fields(body: str) -> tuple[Mapping[str, Any], Sequence[str]]:
     """Entry fields from a comment's body. What cannot be read is kept as written, with a warning."""
     fields: dict[str, Any] = {}
     extra, warnings = [], []
+    flags = tuple(flag for flag in _FLAGS if flag in body and (flag, "", flag) in pairs(body))
     for key, value, part in pairs(body):
+        if part in flags:
+            continue
         try:
             known = _read_field(key, value)
         except InvalidInput as error:
@@ -47,7 +109,7 @@ def read_fields(body: str) -> tuple[Mapping[str, Any], Sequence[str]]:
         fields |= known
         if not known:
             extra.append(part)
-    return fields | {"extra": tuple(extra)}, warnings
+    return fields | {"extra": tuple(extra), "flags": flags}, warnings
 
 
 def _read_field(key: str, value: str) -> dict[str, Any]:
@@ -63,7 +125,9 @@ def _read_field(key: str, value: str) -> dict[str, Any]:
             return {"pin": lowered in _TRUE}
         case "at":
             return {"at": read_day(value) if value else ""}
-        case "src" | "said":
+        case "until":
+            return {"until": checked_until(value)}
+        case "src" | "said" | "found":
             return {key: unescape(value)}
         case "tags":
             return {"tags": tuple(unescape(tag.strip()) for tag in re.split("[,，]", value) if tag.strip())}
@@ -82,23 +146,25 @@ def _read_link(spelling: str) -> Link:
     return link
 
 
-def write_comment(entry: Entry) -> str:
+def write_comment(entry: Entry, flags: Sequence[str] = ()) -> str:
     links = (f"{link.target}:{escape(link.kind, ',:')}:{link.strength:g}:{link.at}" for link in entry.links)
     values = {
         "id": entry.id,
         "imp": str(entry.imp),
         "conf": entry.conf,
         "at": entry.at,
+        "until": entry.until,
         "src": escape(entry.src),
         "tags": ", ".join(escape(tag, ",，") for tag in entry.tags),
         "to": ", ".join(links),
         "said": escape(entry.said),
+        "found": escape(entry.found),
     }
     parts = [f"{key}={value}" for key, value in values.items() if value]
     # An unreadable value that was kept gives way to a readable one for the same key.
     written = {part.partition("=")[0] for part in parts} | {"pin"}
     extra = [part for part in entry.extra if part.partition("=")[0].strip().lower() not in written]
-    parts += extra
+    parts += [*extra, *flags]
     if entry.pin:
         parts.append("pin")
     return f"<!-- memoir {' | '.join(parts)} -->"

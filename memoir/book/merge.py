@@ -2,16 +2,18 @@
 
 from typing import Any, NamedTuple
 
-from memoir.book.model import Entries, Entry
+from memoir.book.model import Entries, Entry, is_same
 from memoir.book.parser import Page
 from memoir.book.writer import with_entries
 
 # Fields that only make sense together: a text comes with its own evidence, date and confidence.
+WORDING = ("text", "conf", "at", "src", "said", "found")
 _GROUPS = (
-    ("text", "conf", "at", "src", "said"),
+    WORDING,
     ("category", "section", "archived"),
     ("imp",),
     ("pin",),
+    ("until",),
     ("tags",),
     ("links",),
     ("extra",),
@@ -33,9 +35,9 @@ def merge(base: Entries, ours: Entries, theirs: Entries) -> Merged:
     conflicts = []
     for id in dict.fromkeys([*ours, *base]):
         old, mine, other = base.get(id), ours.get(id), theirs.get(id)
-        if mine in (old, other):
+        if is_same(mine, old) or is_same(mine, other):
             continue
-        if other == old:
+        if is_same(other, old):
             result, clashed = mine, False
         elif old and mine and other:
             result, clashed = _merge_fields(old, mine, other)
@@ -64,4 +66,6 @@ def _merge_fields(base: Entry, ours: Entry, theirs: Entry) -> tuple[Entry, bool]
             taken |= zip(group, mine, strict=True)
         elif mine not in (old, other):
             clashed = True
-    return theirs._replace(**taken), clashed
+    merged = theirs._replace(**taken)
+    has_moved = (merged.category, merged.section) != (theirs.category, theirs.section)
+    return merged._replace(project=ours.project if has_moved else theirs.project), clashed

@@ -1,5 +1,6 @@
 """What a book is made of."""
 
+import re
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
@@ -7,10 +8,12 @@ from memoir.errors import InvalidInput
 from memoir.text.message import digest
 from memoir.text.secrets import holds_secret
 from memoir.text.sentences import encodable, one_line
+from memoir.text.times import read_day, start_of
 
 MAX_ENTRY_CHARS = 400
 MAX_LABEL_CHARS = 80
 MAX_TAGS = 12
+_CONTROL = r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
 WEIGHTS = {"high": 1.0, "med": 0.5, "low": 0.3}
 
 # The values of `src` that memoir acts on.
@@ -20,7 +23,7 @@ REWRITE = "rewrite"
 AUTO_TAG = "auto"
 CONFLICT_TAG = "conflict"  # changed on two machines, and left for the owner to settle
 
-PUBLIC_FIELDS = tuple("id text category section conf imp pin at src said tags archived".split())
+PUBLIC_FIELDS = tuple("id text category section conf imp pin at src said tags archived project found until".split())
 
 
 class Link(NamedTuple):
@@ -47,6 +50,17 @@ class Entry(NamedTuple):
     archived: bool = False
     links: tuple[Link, ...] = ()
     extra: tuple[str, ...] = ()  # metadata that memoir does not know, as it was written
+    project: str = ""  # the key of the project that its place belongs to; empty if it is personal
+    found: str = ""  # for a finding, the passage of an assistant's message that it rests on
+    until: str = ""  # the last day on which it holds
+
+    def has_ended(self, day: str) -> bool:
+        return bool(self.until) and self.until < day
+
+    def as_typed(self, text: str) -> "Entry":
+        """The entry in the owner's own words, without the evidence that its old text rested on."""
+        tags = tuple(tag for tag in self.tags if tag != AUTO_TAG)
+        return self._replace(text=text, conf="high", src=TYPED, said="", found="", tags=tags)
 
     def to_dict(self) -> dict[str, Any]:
         """The entry as `--json` prints it."""
@@ -60,6 +74,11 @@ class Category(NamedTuple):
 
 
 Entries = dict[str, Entry]
+
+
+def is_same(one: Entry | None, other: Entry | None) -> bool:
+    """Equal but for `project`, which follows from the place and changes with the project's key."""
+    return one == other or (one is not None and other is not None and one._replace(project=other.project) == other)
 
 
 def derive_id(*parts: object) -> str:
@@ -78,6 +97,32 @@ def checked_text(text: str) -> str:
     if holds_secret(text):
         raise InvalidInput("the text holds a secret or <private> text, which memoir does not store")
     return text
+
+
+def checked_rewording(text: str, old: str) -> str:
+    """Like `checked_text`, for the owner's edit of an entry: indentation stays, and so may a length that it had."""
+    lines = [line.rstrip() for line in re.split(r"\r\n|\r|\n", encodable(text).strip()) if line.strip()]
+    known = set(old.split("\n"))
+    text = "\n".join(line if line in known else re.sub(_CONTROL, " ", line).rstrip() for line in lines).strip()
+    limit = MAX_ENTRY_CHARS + (len(old) if len(old) > MAX_ENTRY_CHARS else 0)
+    if not text:
+        raise InvalidInput("the text is empty")
+    if len(text) > limit:
+        raise InvalidInput(f"the text has {len(text)} characters; the limit is {limit}")
+    if holds_secret(text):
+        raise InvalidInput("the text holds a secret or <private> text, which memoir does not store")
+    return text
+
+
+def checked_until(day: str) -> str:
+    """The last day of an entry in ISO form, or "" for none."""
+    try:
+        until = read_day(day.strip()) if day.strip() else ""
+    except InvalidInput as error:
+        raise InvalidInput(f"until: {error}") from None
+    if until and start_of(until) is None:
+        raise InvalidInput(f"until: {day!r} is not a date; write it as YYYY-MM-DD, like 2026-10-09")
+    return until
 
 
 def checked_label(label: str, what: str) -> str:

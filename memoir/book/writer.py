@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Collection, Mapping
+from difflib import SequenceMatcher
 
-from memoir.book.comment import COMMENT, escape, write_comment
-from memoir.book.escaping import escape_heading, escape_line
-from memoir.book.model import TYPED, Category, Entries, Entry, derive_id
-from memoir.book.parser import Item, Page, Section, parse
+from memoir.book.comment import COMMENT, escape, project_comment, write_comment
+from memoir.book.escaping import escape_heading, write_lines
+from memoir.book.model import TYPED, Category, Entries, Entry, derive_id, is_same
+from memoir.book.page import Item, Page, Section, indent_under
+from memoir.book.parser import TASK, parse
+from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
 
 # Ends a list, so that indented text below is not taken into the entry above.
@@ -19,10 +22,14 @@ def new_page(category: Category, archived: bool = False) -> Page:
 
 
 def retitled(page: Page, title: str) -> Page:
-    newline = _newline(page)
+    newline = page.newline
     top = page.sections[0].body
     old = page.title_lines or range(top, top)
-    heading = f"# {escape_heading(title)}{newline}" + ("" if page.title_lines else newline)
+    heading = f"# {escape_heading(title)}{newline}"
+    if not page.title_lines:
+        heading += newline
+    elif key := COMMENT.search(page.lines[old.start].rstrip()):
+        heading += key[0] + newline
     lines = [*page.lines[: old.start], heading, *page.lines[old.stop :]]
     return parse(page.bom + "".join(lines), page.category.name, page.archived)
 
@@ -30,8 +37,9 @@ def retitled(page: Page, title: str) -> Page:
 def with_entries(
     page: Page, wanted: Entries, projects: Mapping[str, str] | None = None, stamp: Collection[str] = ()
 ) -> Page:
-    """The page holding exactly these entries, with `projects` as keys for sections that have none.
+    """The page holding exactly these entries, with `projects` as the keys of its sections.
 
+    A value there replaces a section's own if it has all of that one's keys, and "" takes a section's key off.
     The entries in `stamp` get their comment written even if nothing about them changed.
     Markdown's blocks depend on their neighbours, so the result is read back, and more careful
     layouts are tried until it reads as intended.
@@ -49,11 +57,6 @@ def _facts(entries: Entries) -> list[tuple[str, str, bool, str]]:
     return sorted((entry.text, entry.section, entry.pin, entry.conf) for entry in entries.values())
 
 
-def _newline(page: Page) -> str:
-    found = re.search(r"\r\n|\r|\n", page.lines[0]) if page.lines else None
-    return found[0] if found else "\n"
-
-
 class _Edit:
     """Replacements and insertions by line number of the original page."""
 
@@ -61,7 +64,7 @@ class _Edit:
         self.page = page
         self.at_top = at_top  # add new lines ahead of the page's prose, which may leave a fence open
         self.fenced_off = fenced_off
-        self.newline = _newline(page)
+        self.newline = page.newline
         self.lines = list(page.lines)
         self.inserted: dict[int, list[str]] = {}
         self.items = page.items
@@ -75,16 +78,44 @@ class _Edit:
         for item in self.items:
             if item.entry.id not in staying:
                 self._remove(item)
-            elif wanted[item.entry.id] != item.entry or item.entry.id in stamp:
+            elif not is_same(wanted[item.entry.id], item.entry) or item.entry.id in stamp:
                 self._update(item, wanted[item.entry.id])
+        title_section = self._title_section()
         for section, end in zip(self.page.sections, self._section_ends(), strict=True):
-            if self._is_emptied(section, staying) and section.title not in arriving:
+            keys = projects.get(section.title, section.project)
+            # In the book a key outlasts its entries, so that one which is moved back is still that project's.
+            keeps_key = keys and not self.page.archived
+            if self._is_emptied(section, staying) and section.title not in arriving and not keeps_key:
                 self.lines[section.start : end] = [""] * (end - section.start)
-            elif section.title in projects and not section.project:
-                self._insert(section.body, [self._project_comment(projects[section.title])])
+            elif section.title or section is title_section:
+                self._set_keys(section, keys)
         for title in sorted(arriving, key=bool):
             self._add(title, arriving[title], projects.get(title, ""))
         return self._joined()
+
+    def _title_section(self) -> Section:
+        """The part that has the page's own key, or should get it."""
+        sections = self.page.sections
+        under_title = sections[0] if self.page.title_lines is None else next(s for s in sections[1:] if not s.title)
+        return next((section for section in sections if section.project and not section.title), under_title)
+
+    def _set_keys(self, section: Section, keys: str) -> None:
+        if keys == section.project or (keys and not set(keys_of(section.project)) < set(keys_of(keys))):
+            return
+        comment = [project_comment(keys)] if keys else []
+        if section.key_lines:
+            self.lines[section.key_lines.start : section.key_lines.stop] = [""] * len(section.key_lines)
+            self._insert(section.key_lines.start, comment)
+        elif section.project:
+            self._replace_comment(section.start, "".join(comment))
+        elif section.title or self.page.title_lines is None:
+            self._insert(section.body, comment)
+        else:
+            self._insert(self.page.title_lines.stop, comment)
+
+    def _replace_comment(self, number: int, comment: str) -> None:
+        line = self.lines[number].rstrip("\r\n")
+        self.lines[number] = COMMENT.sub(lambda _: comment, line) + self.lines[number][len(line) :]
 
     def _section_ends(self) -> list[int]:
         return [section.start for section in self.page.sections[1:]] + [len(self.lines)]
@@ -103,15 +134,19 @@ class _Edit:
                 self.lines[item.start - 1] = ""
 
     def _update(self, item: Item, entry: Entry) -> None:
+        comment = write_comment(entry, item.flags)
         if entry.text != item.entry.text:
-            self.lines[item.start : item.end] = [""] * (item.end - item.start)
-            self._insert(item.start, _bullet(entry, item.marker))
+            self._replace(item, _bullet(entry, item.marker) if self.at_top else _reworded(item, entry))
         elif item.comment is None:
-            self._insert(item.end, [_indent(item.marker) + write_comment(entry)])
+            self._insert(item.end, [item.indent + comment])
+        elif len(item.comments) == 1 and COMMENT.search(self.lines[item.comment].rstrip("\r\n")):
+            self._replace_comment(item.comment, comment)
         else:
-            line = self.lines[item.comment].rstrip("\r\n")
-            ending = self.lines[item.comment][len(line) :]
-            self.lines[item.comment] = COMMENT.sub(lambda _: write_comment(entry), line) + ending
+            self._replace(item, [*item.own_lines, item.indent + comment])
+
+    def _replace(self, item: Item, lines: list[str]) -> None:
+        self.lines[item.start : item.end] = [""] * (item.end - item.start)
+        self._insert(item.start, lines)
 
     def _add(self, title: str, entries: list[Entry], project: str) -> None:
         sections = self.page.sections
@@ -132,7 +167,7 @@ class _Edit:
             lines = ["", *(line for entry in entries for line in _bullet(entry, marker))]
             if home is None:
                 position = self._before_last_heading() if self.at_top else self._end_of(sections[-1])
-                keyed = [self._project_comment(project)] if project else []
+                keyed = [project_comment(project)] if project else []
                 lines = ["", f"## {escape_heading(title)}", *keyed, *lines]
             else:
                 position = home.body if self.at_top else self._end_of(home)
@@ -157,9 +192,6 @@ class _Edit:
         last = self.page.sections[-1]
         return last.start if last.title else last.items[-1].end if last.items else last.body
 
-    def _project_comment(self, project: str) -> str:
-        return f"<!-- memoir project={escape(project)} -->"
-
     def _insert(self, position: int, lines: list[str]) -> None:
         self.inserted.setdefault(position, []).extend(line + self.newline for line in lines)
 
@@ -178,16 +210,55 @@ def _next_marker(marker: str, step: int) -> str:
     return re.sub(r"\d+", lambda number: str(min(int(number[0]) + step, 999_999_999)), marker)
 
 
-def _indent(marker: str) -> str:
-    return " " * max(len(marker.expandtabs(4)), len(marker.rstrip()) + 1)
+def bullet_lines(text: str, marker: str) -> tuple[list[str], tuple[str, ...]]:
+    """The lines of an entry's text, and the flags that its comment needs for them."""
+    marker = marker if marker[-1:].isspace() else marker + " "
+    (first, *rest), flags = write_lines(text)
+    return [marker + first, *(indent_under(marker) + line for line in rest)], flags
 
 
 def _bullet(entry: Entry, marker: str) -> list[str]:
-    marker = marker if marker[-1:].isspace() else marker + " "
-    first, *rest = entry.text.split("\n")
-    lines = [marker + escape_line(first, first=True)]
-    lines += [_indent(marker) + escape_line(line, first=False) for line in rest]
+    return _with_comment(*bullet_lines(entry.text, marker), entry, marker)
+
+
+def _with_comment(lines: list[str], flags: tuple[str, ...], entry: Entry, marker: str) -> list[str]:
+    """An entry that a bare bullet describes in full gets no comment."""
     bare = Entry(derive_id(entry.text), entry.text, entry.category, entry.section, "high", src=TYPED)
-    if entry._replace(archived=False) == bare:
+    if entry._replace(archived=False, project="") == bare and not flags and not TASK.match(entry.text):
         return lines
-    return [*lines, _indent(marker) + write_comment(entry)]
+    return [*lines, indent_under(marker) + write_comment(entry, flags)]
+
+
+def _reworded(item: Item, entry: Entry) -> list[str]:
+    """The entry in the item's place. Lines whose text is the same stay as they are, and so do blank lines."""
+    lines, flags = bullet_lines(entry.text, item.marker)
+    numbers = [number for number, line in enumerate(item.own_lines) if line.strip()]
+    old, new = item.entry.text.split("\n"), entry.text.split("\n")
+    if flags == item.flags and len(numbers) == len(old):
+        # The first line is apart from the rest, since it has the bullet.
+        for kind, i1, i2, j1, j2 in SequenceMatcher(None, old[1:], new[1:]).get_opcodes():
+            for i, j in zip(range(i1 + 1, i2 + 1), range(j1 + 1, j2 + 1), strict=False):
+                gap = item.own_lines[numbers[i - 1] + 1 : numbers[i]]
+                lines[j] = "\n".join([*gap, item.own_lines[numbers[i]] if kind == "equal" else lines[j]])
+        if old[0] == new[0]:
+            lines[0] = item.own_lines[0]
+    return _with_comment("\n".join(lines).split("\n"), flags, entry, item.marker)
+
+
+def without_doubled_headings(page: Page, allowed: Mapping[str, int]) -> Page:
+    """With the sections of one title joined, where there are more of them than `allowed` says."""
+    lines = list(page.lines)
+    ends = [section.start for section in page.sections[1:]] + [len(lines)]
+    places: dict[str, list[tuple[Section, int]]] = {}
+    for section, end in zip(page.sections, ends, strict=True):
+        places.setdefault(section.title, []).append((section, end))
+    for title, ((first, first_end), *later) in places.items():
+        if not title or len(later) < max(1, allowed.get(title, 1)):
+            continue
+        for section, end in (place for place in later if place[0].project in ("", first.project)):
+            body = "".join(page.lines[section.body : end]).strip("\r\n")
+            lines[section.start : end] = [""] * (end - section.start)
+            lines[first_end - 1] += f"{body}{page.newline * 2}" if body else ""
+    if lines == page.lines:
+        return page
+    return parse(page.bom + "".join(lines).rstrip("\r\n") + page.newline, page.category.name, page.archived)

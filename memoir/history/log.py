@@ -2,15 +2,18 @@
 
 import re
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memoir.book.changes import Cause, EntryChange
+from memoir.book.merge import WORDING, merge
 from memoir.book.model import Entry
 from memoir.errors import InvalidInput, NotFound, StorageError
-from memoir.history.undo import revert
+from memoir.history.undo import revert, revive_category
 from memoir.settings import Settings
 from memoir.store import edits
-from memoir.store.changelog import Change, read_changes, unified_diff
+from memoir.store.changelog import UPKEEP, Change, is_versioned_page, read_changes, unified_diff
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
@@ -18,6 +21,7 @@ from memoir.store.hand_edits import absorb
 from memoir.store.index import read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import Layout, list_pages
+from memoir.store.pages import page_of
 from memoir.store.transaction import finish_interrupted, transaction
 from memoir.text.times import iso
 
@@ -89,9 +93,9 @@ class History:
         By default it is the last that has not been undone. Lines that the owner has typed since the
         last change in the log are not meant by that; a deletion of theirs is.
         """
-        typed = any(_adds_lines(write) for write in self._edited_files())
+        known = {one.id for one in self.headers(2)}
         with transaction(self._layout, self._settings, self._who) as draft:
-            target = self._get(change) if change else self._last_standing(skip_hand_edit=typed)
+            target = self._get(change) if change else self._last_standing(known)
             if target.subject.startswith(_OPENINGS):
                 raise InvalidInput(f"{target.id} began the history, so there is no earlier book to go back to")
             revert(draft, target)
@@ -113,11 +117,14 @@ class History:
                 )
         return points
 
-    def restore(self, *ids: str) -> list[Entry]:
-        """Bring entries back from the archive or the history, or as they were before a model reworded them."""
+    def restore(self, *ids: str, before: str = "") -> list[Entry]:
+        """Bring entries back from the archive or the history, or as they were before a model reworded them.
+
+        With `before`, the id of a change, each comes back whole as it was before that change, whoever made it.
+        """
         with transaction(self._layout, self._settings, self._who) as draft:
             draft.subject = "Restore"
-            return [self._restore(draft, id) for id in ids]
+            return [self._restore(draft, id, before) for id in ids]
 
     def headers(self, limit: int) -> list[Change]:
         """The newest changes as their commit messages describe them. Quick, since `entries` and `writes` stay empty."""
@@ -127,29 +134,39 @@ class History:
         """Whether a category file has been edited since memoir last committed it."""
         return bool(self._edited_files())
 
-    def _restore(self, draft: Draft, id: str) -> Entry:
+    def _restore(self, draft: Draft, id: str, change: str) -> Entry:
         found = self.why(id)
-        if found.exists and found.entry.archived:
-            return draft.put(found.entry._replace(archived=False))
-        for change in found.changes:
-            before, after = change.entries[0].before, change.entries[0].after
-            if before and before.text != (after and after.text):
-                if found.exists and (found.entry.pin or not (change.session or change.subject.startswith(_BY_MODEL))):
-                    break  # the owner's own wording
-                words = {field: getattr(before, field) for field in ("text", "conf", "src", "said")}
-                draft.causes[before.id] = Cause("restored")
-                entry = found.entry._replace(**words) if found.exists else before._replace(archived=False)
-                # Dated now, or the talk that displaced it could do so again.
-                return draft.put(entry, draft.now)
-        raise InvalidInput(f"{found.entry.id} is in the book, and no model has reworded it since it was last set")
+        if change:
+            version = _version_before(found, self._get(change))
+        elif found.exists and found.entry.archived:
+            version = found.entry
+        else:
+            version = _version_displaced(found)
+        if version.category not in draft.categories and self.enabled:
+            self._bring_back_category(draft, version)
+        if found.exists and version.text == found.entry.text:
+            return draft.put_back(version)
+        draft.causes[version.id] = Cause("restored")
+        # Dated now, or the talk that displaced it could do so again.
+        return draft.put_back(version, draft.now)
 
-    def _read(self, *selection: str, files: bool = True) -> list[Change]:
+    def _bring_back_category(self, draft: Draft, entry: Entry) -> None:
+        """The entry's category as it was when its file was deleted: title, description and project."""
+        for change in self._read("--max-count=1", "--diff-filter=D", paths=[path := f"{entry.category}.md"]):
+            with suppress(InvalidInput):
+                page = page_of(path, change.writes[0].before or "")
+                key = draft.project_in(page.projects.get("", ""))
+                has_new_page = key and any(draft.project_at(name, "") == key for name in draft.categories)
+                if key == draft.project_key(entry.project) and not has_new_page:
+                    revive_category(draft, page)
+
+    def _read(self, *selection: str, files: bool = True, paths: Sequence[str] = ()) -> list[Change]:
         if not self.enabled:
-            raise StorageError("history is off, because git is not installed")
+            raise StorageError(Git.too_old() or "history is off, because git is not installed")
         finish_interrupted(self._layout)
         with storage_errors():
             git = Git.find(self._layout)
-            return read_changes(git, *selection, files=files) if git and git.head() else []
+            return read_changes(git, *selection, files=files, paths=paths) if git and git.head() else []
 
     def _get(self, change: str) -> Change:
         try:
@@ -168,11 +185,20 @@ class History:
         # memoir's commits name their entries. Those that the owner made with git have to be looked into.
         named = self._read(f"--grep=^[a-z]* {id}:") + self._read("--invert-grep", "--grep=^By: ", "--max-count=200")
         changes = (change._replace(entries=[e for e in change.entries if e.entry.id == id]) for change in named)
-        return sorted((change for change in changes if change.entries), key=lambda change: -change.time)
+        found = [change for change in changes if change.entries]
+        if any("By" not in change.trailers for change in found):
+            # By their place in the history and not by their time, which a wrong clock may have set.
+            places = {change.id: place for place, change in enumerate(self._read(files=False))}
+            found.sort(key=lambda change: places[change.id])
+        return found
 
-    def _last_standing(self, skip_hand_edit: bool) -> Change:
-        changes = self._read("--max-count=1000", files=False)
-        undone = {change.id for change in changes[:1] if skip_hand_edit and change.who == "hand"}
+    def _last_standing(self, known: set[str]) -> Change:
+        """`known` are the newest changes from before this transaction committed the owner's hand edits."""
+        changes = [change for change in self.headers(1000) if UPKEEP not in change.trailers]
+        undone = set()
+        if changes and changes[0].who == "hand" and changes[0].id not in known:
+            hand_edit = self._get(changes[0].id)
+            undone = {hand_edit.id for write in hand_edit.writes if _adds_lines(write)}
         for change in changes:
             if change.id not in undone and "Undoes" in change.trailers:
                 undone.add(change.trailers["Undoes"])
@@ -189,4 +215,29 @@ class History:
 
 
 def _adds_lines(write: Write) -> bool:
+    if not is_versioned_page(write.path):
+        return False
     return not set((write.after or "").splitlines()) <= {"", *(write.before or "").splitlines()}
+
+
+def _version_before(found: Provenance, change: Change) -> Entry:
+    """The entry as it was before that change."""
+    for one in change.entries:
+        if one.entry.id == found.entry.id and one.before:
+            return one.before
+    raise InvalidInput(f"{change.id} did not change {found.entry.id}, or added it; `memoir why` lists its changes")
+
+
+def _version_displaced(found: Provenance) -> Entry:
+    """The entry before it was removed, or before a model gave it its present text. Later changes to it stay."""
+    for change in found.changes:
+        kind, before, after, _ = change.entries[0]
+        if before and not after and not found.exists:
+            return before
+        if before and after and before.text != after.text == found.entry.text and kind != "restored":
+            if found.entry.pin or not (change.session or change.subject.startswith(_BY_MODEL)):
+                break  # the owner's own wording
+            id = found.entry.id
+            merged = merge({id: after}, {id: before}, {id: found.entry}).entries[id]
+            return merged._replace(**{field: getattr(before, field) for field in WORDING})
+    raise InvalidInput(f"{found.entry.id} is in the book, and no model has reworded it since it was last set")

@@ -1,11 +1,13 @@
 """Taking one change back from a book that has moved on since."""
 
+from collections import Counter
 from contextlib import suppress
 
 from memoir.book.changes import Cause
 from memoir.book.merge import merge
 from memoir.book.names import place_of
 from memoir.book.parser import Page
+from memoir.book.writer import without_doubled_headings
 from memoir.errors import Conflict, InvalidInput
 from memoir.store.changelog import Change, is_versioned_page
 from memoir.store.draft import Draft
@@ -15,6 +17,7 @@ from memoir.store.layout import ORDER, list_lines
 from memoir.store.pages import page_of
 from memoir.store.planning import plan_writes
 from memoir.sync.weave import weave
+from memoir.text.times import day_of
 
 
 def revert(draft: Draft, change: Change) -> None:
@@ -22,18 +25,15 @@ def revert(draft: Draft, change: Change) -> None:
     pages = [write for write in change.writes if is_versioned_page(write.path)]
     before, after = ({e.id: e for c in change.entries if (e := getattr(c, side))} for side in ("before", "after"))
     current = draft.fetch([*before, *after])
+    for id, entry in current.items():
+        if id in after and id not in before and entry.has_ended(day_of(draft.now)):
+            after[id] = after[id]._replace(archived=entry.archived)  # nobody asked for that, so it is not in the way
     merged = merge(after, before, current)
     for id in current.keys() - merged.entries.keys():
         draft.remove(id, Cause("removed"))
     for write in pages:
-        name, archived = place_of(write.path)
-        if write.before is not None and not archived:
-            page = page_of(write.path, write.before)
-            draft.projects = {(name, title): key for title, key in page.projects.items()} | draft.projects
-            if write.after is None:
-                draft.ensure_category(page.category)
-            elif draft.categories.get(name) == page_of(write.path, write.after).category:
-                draft.categories[name] = draft.categories[name]._replace(title=page.category.title)
+        if write.before is not None and not place_of(write.path)[1]:
+            _revert_headings(draft, page_of(write.path, write.before), _page(write.path, write.after))
     for id, entry in merged.entries.items():
         if entry != current.get(id):
             draft.put(entry)
@@ -54,6 +54,23 @@ def revert(draft: Draft, change: Change) -> None:
         raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way")
 
 
+def revive_category(draft: Draft, page: Page) -> None:
+    """Bring a deleted category back, with its title, description and project, unless its name is in use."""
+    if draft.ensure_category(page.category) is page.category and "" in page.projects:
+        draft.projects[page.category.name, ""] = page.projects[""]
+
+
+def _revert_headings(draft: Draft, before: Page, after: Page | None) -> None:
+    name = before.category.name
+    if after is None:
+        revive_category(draft, before)
+    elif draft.categories.get(name) == after.category:
+        draft.categories[name] = draft.categories[name]._replace(title=before.category.title)
+    for section, keys in before.projects.items():
+        if section and not (after and section in after.projects):
+            draft.projects.setdefault((name, section), keys)
+
+
 def _revert_prose(draft: Draft, write: Write) -> None:
     """Take back what the change did to the owner's prose, merged line by line with later edits to the file."""
     with suppress(InvalidInput):
@@ -62,7 +79,13 @@ def _revert_prose(draft: Draft, write: Write) -> None:
             planned = {one.path: one.after for one in plan_writes(draft)}
             now = _page(write.path, planned[write.path]) if write.path in planned else draft.load(write.path)
             if now and (woven := weave(after, before, now, now.entries)):
-                draft.replace_file(write.path, woven)
+                # A heading that the change removed may have come back since, at another place.
+                allowed = _headings(now) | _headings(before)
+                draft.replace_file(write.path, without_doubled_headings(page_of(write.path, woven), allowed).text)
+
+
+def _headings(page: Page | None) -> Counter[str]:
+    return Counter(section.title for section in page.sections) if page else Counter()
 
 
 def _page(path: str, text: str | None) -> Page | None:

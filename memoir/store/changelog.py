@@ -3,12 +3,12 @@
 import difflib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memoir.book.changes import Cause, EntryChange, Overruled, compare, tally
-from memoir.book.model import Entries
+from memoir.book.changes import CategoryChange, Cause, EntryChange, Overruled, compare, compare_categories, tally
+from memoir.book.model import Category, Entries
 from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput
 from memoir.store.git import Git
@@ -18,8 +18,10 @@ from memoir.text.secrets import mask
 from memoir.text.sentences import encodable, one_line, shorten
 from memoir.text.times import iso
 
+UPKEEP = "Upkeep"  # the trailer of a change that nobody asked for, and that a plain `undo` passes over
 _LISTED_ENTRIES = 200
 _NO_TEXT = ("forgotten", "removed")
+_Version = tuple[dict[str, Category], Entries]  # of one file: its category, unless it is archived, and its entries
 
 
 class Change(NamedTuple):
@@ -33,6 +35,7 @@ class Change(NamedTuple):
     overruled: list[Overruled]
     trailers: dict[str, str]
     writes: list[Write]
+    categories: Sequence[CategoryChange] = ()
 
     @property
     def session(self) -> str:
@@ -46,6 +49,7 @@ class Change(NamedTuple):
             "subject": self.subject,
             "session": self.session,
             "entries": [change.to_dict() for change in self.entries],
+            "categories": [change.to_dict() for change in self.categories],
             "overruled": [overruled._asdict() for overruled in self.overruled],
             "files": [write.path for write in self.writes],
         }
@@ -69,15 +73,15 @@ def commit_message(
     return "\n\n".join(filter(None, (summary, "\n".join(body), "\n".join(footer)))) + "\n"
 
 
-def read_changes(git: Git, *selection: str, files: bool = True) -> list[Change]:
+def read_changes(git: Git, *selection: str, files: bool = True, paths: Sequence[str] = ()) -> list[Change]:
     """The commits that `git log` selects, newest first. Without `files`, only what their messages say."""
     detail = ("--raw", "--no-abbrev", "--no-renames", "--diff-merges=first-parent") if files else ()
-    output = git.run("log", "-z", "--first-parent", "--format=%x01%H %at %an%n%B", *detail, *selection, "--")
+    output = git.run("log", "-z", "--first-parent", "--format=%x01%H %at %an%n%B", *detail, *selection, "--", *paths)
     commits = [commit.split(b"\0") for commit in (b"\0" + output).split(b"\0\x01")[1:]]
     raws = [[(r.split()[2:4], os.fsdecode(p)) for r, p in zip(c[1::2], c[2::2], strict=False) if p] for c in commits]
     names = [name.decode() for raw in raws for pair, _ in raw for name in pair]
     blobs = git.read_blobs(names) if names else {}
-    parsed: dict[tuple[str, str | None], Entries] = {}
+    parsed: dict[tuple[str, str], _Version] = {}
     changes = []
     for commit, raw in zip(commits, raws, strict=True):
         writes = [Write(path, *(decoded(blobs.get(name.decode())) for name in pair)) for pair, path in raw]
@@ -98,25 +102,31 @@ def is_versioned_page(path: str) -> bool:
     return folder in ("", ARCHIVE) and is_page(name)
 
 
-def _change(text: str, writes: list[Write], parsed: dict[tuple[str, str | None], Entries]) -> Change:
+def _change(text: str, writes: list[Write], parsed: dict[tuple[str, str], _Version]) -> Change:
     header, subject, body = [*text.split("\n", 2), "", ""][:3]
     id, time, author = header.split(" ", 2)
     causes = {m[2]: Cause(m[1], m[3] or "") for m in re.finditer(r"(?m)^([a-z]+) ([\w-]+):.*(?:\n  said: (.*))?", body)}
     overruled = [Overruled(m[1], m[3], m[2]) for m in re.finditer(r"(?m)^overruled by (\w+): (.*)\n  on: ?(.*)", body)]
     trailers = dict(re.findall(r"(?m)^([A-Z][a-z]+): (.*)", body))
-    before: Entries = {}
-    after: Entries = {}
-    for write in writes:
-        for side, version in ((before, write.before), (after, write.after)):
-            if (write.path, version) not in parsed:
-                parsed[write.path, version] = _entries(write.path, version)
-            side.update(parsed[write.path, version])
-    entries = compare(before, after, causes)
-    return Change(id[:8], float(time), trailers.get("By", author), subject, entries, overruled, trailers, writes)
+    old_categories, before = _side({write.path: write.before for write in writes}, parsed)
+    new_categories, after = _side({write.path: write.after for write in writes}, parsed)
+    entries, categories = compare(before, after, causes), compare_categories(old_categories, new_categories)
+    who = trailers.get("By", author)
+    return Change(id[:8], float(time), who, subject, entries, overruled, trailers, writes, categories)
 
 
-def _entries(path: str, text: str | None) -> Entries:
-    with suppress(InvalidInput):
-        if text and is_versioned_page(path):
-            return page_of(path, text).entries
-    return {}
+def _side(texts: Mapping[str, str | None], parsed: dict[tuple[str, str], _Version]) -> _Version:
+    """The categories and entries in these files. `parsed` keeps each version for the next commit."""
+    categories: dict[str, Category] = {}
+    entries: Entries = {}
+    for path, text in texts.items():
+        if text is None or not is_versioned_page(path):
+            continue
+        if (path, text) not in parsed:
+            parsed[path, text] = {}, {}
+            with suppress(InvalidInput):
+                page = page_of(path, text)
+                parsed[path, text] = {} if page.archived else {page.category.name: page.category}, page.entries
+        categories |= parsed[path, text][0]
+        entries |= parsed[path, text][1]
+    return categories, entries

@@ -1,51 +1,45 @@
-"""A working copy of the book. It reads the archive only as far as it is touched, and writes nothing."""
+"""A working copy of the book. It writes nothing: `planning` turns it into files, and `transaction` commits them."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
-from memoir.book.changes import Cause, EntryChange, Overruled, compare
-from memoir.book.model import Category, Entries, Entry, derive_id
-from memoir.book.names import find_category, name_key, place_of
-from memoir.book.parser import Page
+from memoir.book.changes import CategoryChange, Cause, EntryChange, Overruled, compare, compare_categories
+from memoir.book.model import TYPED, Category, Entry, derive_id
+from memoir.book.names import ARCHIVE, find_category, name_for, name_key, place_of
+from memoir.book.projects import all_keys, keys_of, name_in
+from memoir.book.starters import starters
 from memoir.errors import InvalidInput
+from memoir.store.clock import Clock
 from memoir.store.files import read_bytes, read_state
-from memoir.store.index import Index, label_term, read_index
-from memoir.store.journal import Write
+from memoir.store.index import read_index
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
-from memoir.store.pages import Reader, read_content
+from memoir.store.misplaced import misplaced_pages
+from memoir.store.reading import Reading
 from memoir.store.tombstones import Tombstone, parse_tombstones
-from memoir.text.compare import fingerprint
+from memoir.text.message import Project
+from memoir.text.sentences import shorten
 from memoir.text.times import day_of, start_of
 
 _MARKS = "marks.json"
 
 
-class Draft:
+class Draft(Reading):
     def __init__(self, layout: Layout, settings: Mapping[str, Any], now: float) -> None:
-        self.layout, self.settings, self.now = layout, settings, now
-        self.reader = Reader(layout)
-        self.files, self._renamed, paths = read_index(layout, lambda i: (i.files, i.renamed(), i.paths()))
-
-        self.pages: dict[str, Page] = {}  # as read, by path
-        self.problems = {path: info.problem for path, info in self.files.items() if info.problem}
-        self.homes: dict[str, str] = {}  # the path that each entry was read from
-        self.before: Entries = {}
-        self.entries: Entries = {}  # the book, and the archive files read so far
-        self.stamp: set[str] = set()  # entries whose comment is written even if they do not change
-        self.categories: dict[str, Category] = {}
-        self.projects: dict[tuple[str, str], str] = {}  # by category and section
-        for path in paths:
-            if page := self.load(path):
-                self.categories[page.category.name] = page.category
-
+        super().__init__(layout, now)
+        self.settings = settings
+        self.misplaced = misplaced_pages(layout)  # what to say of each file that was moved into a subfolder
         self.lists = {name: read_bytes(layout.root / name) for name in (ORDER, FORGOTTEN)}
-        self.first_order = list(self.categories)
-        self.tombstones = parse_tombstones(list_lines(self.lists[FORGOTTEN]))
-        marks = read_state(layout.state / _MARKS)
-        self.moments: dict[str, float] = marks.get("moments", {})  # `at`, to the second
-        self.own_titles: dict[str, str] = marks.get("titles", {})  # those that memoir chose, by category
-        self.own_descriptions: dict[str, str] = marks.get("descriptions", {})
         self.replaced: dict[str, str | None] = {}
+        self._unused_pages: set[str] = set()  # made by `page_for`, and written only if they get an entry
+
+        self._marks = read_state(layout.state / _MARKS)
+        self.moments: dict[str, float] = dict(self._marks.get("moments", {}))  # `at`, to the second
+        self.own_titles: dict[str, str] = dict(self._marks.get("titles", {}))  # those that memoir chose, by category
+        self.own_descriptions: dict[str, str] = dict(self._marks.get("descriptions", {}))
+        self._clock = Clock(layout, now)
+        self.written_tombstones = parse_tombstones(list_lines(self.lists[FORGOTTEN]))
+        self.first_tombstones = self._clock.corrected_tombstones(self.written_tombstones)
+        self.tombstones = dict(self.first_tombstones)
 
         # For the commit.
         self.subject = ""
@@ -55,61 +49,7 @@ class Draft:
         self.consumed: list[str] = []
         self.state: dict[str, dict[str, Any]] = {}
 
-    def load(self, path: str) -> Page | None:
-        """Read one more file into the draft. An unreadable one joins `problems` instead."""
-        if path not in self.pages and path not in self.problems:
-            try:
-                page, outdated = self.reader.read(path, read_content(self.layout, path))
-            except InvalidInput as error:
-                self.problems[path] = str(error)
-                return None
-            self.stamp |= outdated
-            for item in page.items:
-                id = self._renamed.get((path, item.entry.id), item.entry.id)
-                id = derive_id(id, path) if id in self.before else id
-                if id != item.entry.id and item.comment is not None:
-                    self.stamp.add(id)
-                item.entry = self.before[id] = self.entries[id] = item.entry._replace(id=id)
-                self.homes[id] = path
-            self.projects = {(page.category.name, title): key for title, key in page.projects.items()} | self.projects
-            self.pages[path] = page
-        return self.pages.get(path)
-
-    def load_archive(self) -> None:
-        for path in self.files:
-            self.load(path)
-
-    @property
-    def book(self) -> Entries:
-        return {id: entry for id, entry in self.entries.items() if not entry.archived}
-
-    def fetch(self, ids: Iterable[str]) -> Entries:
-        """These entries, as far as they exist, from the book or the archive."""
-        ids = list(ids)
-        if unread := self._unread(ids):
-            for path in read_index(self.layout, lambda index: index.paths_of(unread)).values():
-                self.load(path)
-        return {id: self.entries[id] for id in ids if id in self.entries}
-
-    def peek(self, ids: Iterable[str]) -> Entries:
-        """Like `fetch`, for entries that will not be changed: it parses no file."""
-        ids = list(ids)
-        unread = self._unread(ids)
-        found = read_index(self.layout, lambda index: index.by_ids(unread)) if unread else {}
-        return found | {id: self.entries[id] for id in ids if id in self.entries}
-
-    def _unread(self, ids: list[str]) -> list[str]:
-        if all(path in self.pages or path in self.problems for path in self.files):
-            return []
-        return [id for id in ids if id not in self.entries and id not in self.before]
-
-    def duplicate_of(self, text: str, counts: Callable[[Entry], bool] = lambda _: True) -> Entry | None:
-        wanted = fingerprint(text)
-        near = (entry for id, entry in self.entries.items() if self.before.get(id) != entry)
-        indexed = read_index(self.layout, lambda index: index.with_fingerprint(wanted))
-        unread = [entry for entry in indexed if entry.id not in self.before and entry.id not in self.entries]
-        current = [*unread, *(self.entries[entry.id] for entry in indexed if entry.id in self.entries), *near]
-        return next((entry for entry in current if fingerprint(entry.text) == wanted and counts(entry)), None)
+    # Entries
 
     def new_id(self, *seed: object) -> str:
         id = derive_id(*seed)
@@ -118,10 +58,23 @@ class Draft:
         return id
 
     def put(self, entry: Entry, moment: float | None = None) -> Entry:
-        """Add or change an entry. `moment` is when its text was said, if the text is new."""
-        self.fetch([entry.id])
-        if not entry.archived and entry.category not in self.categories:
-            entry = entry._replace(category=self.ensure_category(Category(entry.category, entry.category)).name)
+        """Add or change an entry, and return it as stored. `moment` is when its text was said, if the text is new.
+
+        In the book its place decides its `project`. But one that arrives with a project, from the archive, the
+        history or an import, goes to that project's page unless its place is that project's already.
+        """
+        old = self.fetch([entry.id]).get(entry.id)
+        if entry.archived:
+            by_place = "" if old and old.archived else self.project_at(entry.category, entry.section)
+            entry = entry._replace(project=self.project_key(entry.project) or by_place)
+        elif old is None:
+            entry = self._placed(self._in_its_project(entry))
+        elif old.archived:
+            entry = self._placed(self._in_its_project(self._revived(entry)))
+        elif (entry.category, entry.section) == (old.category, old.section) and old.project:
+            entry = entry._replace(project=old.project)
+        else:
+            entry = self._placed(entry)
         if moment is not None:
             entry = entry._replace(at=day_of(moment))
             self.moments[entry.id] = moment
@@ -129,12 +82,30 @@ class Draft:
         self.tombstones.pop(entry.id, None)
         return entry
 
+    def put_back(self, version: Entry, moment: float | None = None) -> Entry:
+        """Make an earlier version of an entry the one in the book. It belongs to whom it belonged then."""
+        entry = self._in_its_project(self._revived(version._replace(archived=False)))
+        if not entry.project and self.project_at(entry.category, entry.section):
+            entry = entry._replace(category=self.personal_category(self._starters()[0]).name, section="")
+        return self.put(entry, moment)
+
+    def _revived(self, entry: Entry) -> Entry:
+        """Without an `until` that has passed, or the next write would archive it again."""
+        return entry._replace(until="") if entry.has_ended(day_of(self.now)) else entry
+
+    def _placed(self, entry: Entry) -> Entry:
+        """The entry with the project of its place. Its category is created if need be."""
+        name = entry.category
+        if name not in self.categories:
+            name = self.ensure_category(self._archived_category(name)).name
+        return entry._replace(category=name, project=self.project_at(name, entry.section))
+
     def remove(self, id: str, cause: Cause, merged_into: str = "") -> None:
         self.fetch([id])
-        del self.entries[id]
+        self.entries.pop(id, None)
         self.causes[id] = cause
         if merged_into:
-            self.fetch(entry.id for entry in read_index(self.layout, lambda index: _linking_to(index, id)))
+            self.fetch(entry.id for entry in read_index(self.layout, lambda index: index.linking_to(id)))
             for entry in [e for e in self.entries.values() if any(link.target == id for link in e.links)]:
                 links = (link._replace(target=merged_into) if link.target == id else link for link in entry.links)
                 self.entries[entry.id] = entry._replace(links=tuple(links))
@@ -146,13 +117,17 @@ class Draft:
     def moment_of(self, entry: Entry) -> float:
         """When the entry's text last changed, as exactly as it is known."""
         moment = self.moments.get(entry.id, 0.0)
-        return moment if not entry.at or day_of(moment) == entry.at else start_of(entry.at) or 0.0
+        if entry.at and day_of(moment) != entry.at:
+            moment = start_of(entry.at) or 0.0
+        return self._clock.corrected(moment)
+
+    # Categories
 
     def find_category(self, wanted: str) -> Category | None:
         return find_category(wanted, self.categories.values())
 
     def ensure_category(self, category: Category, own_title: bool = False) -> Category:
-        """The category of that name, created if there is none."""
+        """The category of that name, created if there is none. Raises InvalidInput if its file is unreadable."""
         key = name_key(category.name)
         for path, problem in self.problems.items():
             if name_key(path) == f"{key}.md":
@@ -165,8 +140,125 @@ class Draft:
             self.own_descriptions[category.name] = category.description
         return category
 
-    def path_of(self, category: str) -> str:
-        return next((path for path in self.pages if place_of(path) == (category, False)), f"{category}.md")
+    def personal_category(self, category: Category) -> Category:
+        """Like `ensure_category`, but where a project's page has the name, a category beside that page."""
+        pages = [name for name in self.categories if self.is_project_page(name)]
+        if name_key(category.name) in map(name_key, pages):
+            category = category._replace(name=name_for(category.name, pages))
+        return self.ensure_category(category, own_title=True)
+
+    def delete_category(self, name: str) -> None:
+        """Its entries go to the archive as they are, pins included. A file with the owner's prose is refused."""
+        if (page := self.page_of(name)) and page.has_prose:
+            raise InvalidInput(f"{name}.md holds text besides entries; delete it in your editor")
+        for entry in [entry for entry in self.entries.values() if entry.category == name and not entry.archived]:
+            self.put(entry._replace(archived=True))
+        del self.categories[name]
+
+    def has_owners_text(self, name: str) -> bool:
+        """Whether the category's file holds more than entries: prose, a description or an empty section."""
+        if (page := self.page_of(name)) is None:
+            return False
+        is_described = page.category.description not in ("", self.own_descriptions.get(name))
+        return page.has_prose or is_described or any(part.title and not part.items for part in page.sections)
+
+    @property
+    def written_categories(self) -> dict[str, Category]:
+        """The categories that will have a file."""
+        unused = self._unused_pages - {entry.category for entry in self.entries.values() if not entry.archived}
+        return {name: category for name, category in self.categories.items() if name not in unused}
+
+    def _archived_category(self, name: str) -> Category:
+        """A deleted category, under the title that its archive file remembers."""
+        info = self.files.get(f"{ARCHIVE}/{name}.md")
+        return Category(name, info.title if info and info.title else name)
+
+    def _starters(self) -> list[Category]:
+        return starters(self.settings["memoryLanguage"] or self.settings["locale"])
+
+    # Projects
+
+    def page_for(self, project: Project) -> Category:
+        """The project's page, created if it has none. Raises InvalidInput if its file is unreadable."""
+        key = self.project_key(project.key)
+        for name, category in self.categories.items():
+            if self.project_at(name, "") == key:
+                return category
+        for path, problem in self.problems.items():
+            if "/" not in path and self.project_in(self.reader.seen_page(path).projects.get("", "")) == key:
+                raise InvalidInput(problem)
+        category = self._new_page(project._replace(key=key))
+        self.categories[category.name] = category
+        self.projects[category.name, ""] = ",".join(all_keys(key, self.newest))
+        self._unused_pages.add(category.name)
+        return category
+
+    def _new_page(self, project: Project) -> Category:
+        """Named as it was before it was deleted, else after the repository. No starter's name is taken."""
+        owners = {path: self.project_in(info.projects.get("", "")) for path, info in self.files.items()}
+        others = [*(path for path in owners if "/" not in path or owners[path] != project.key), *self.misplaced]
+        taken = {*self.categories, *(place_of(path)[0] for path in others), *(c.name for c in self._starters())}
+        taken = set(map(name_key, taken))
+        for path, owner in owners.items():
+            if owner == project.key and name_key(name := place_of(path)[0]) not in taken:
+                return self._archived_category(name)
+        is_free = name_for(project.name, ()) not in taken and not self.find_category(project.name)
+        title = shorten(project.name if is_free else project.distinct_name, 80)
+        return Category(name := name_for(title, taken), title or name)
+
+    def _in_its_project(self, entry: Entry) -> Entry:
+        """The entry where it is if that place is its project's, else on the project's page."""
+        key = self.project_key(entry.project)
+        if not key or (entry.category in self.categories and self.project_at(entry.category, entry.section) == key):
+            return entry
+        if "/" in key:
+            name = key.rpartition("/")[2]
+        else:  # a root commit tells no name, but the entry's old heading does
+            was_section = entry.section and (entry.category in self.categories or entry.category == "projects")
+            name = name_in(entry.section) if was_section else entry.category
+        return self._on_page(entry, Project(key, name))
+
+    def _on_page(self, entry: Entry, project: Project) -> Entry:
+        """On the project's page, without the project's name in its section: `atlas / Tests` becomes `Tests`."""
+        is_named = name_key(name_in(entry.section)) == name_key(project.name)
+        section = entry.section.partition(" / ")[2] if is_named else entry.section
+        return entry._replace(category=self.page_for(project).name, section=section)
+
+    def adopt_sections(self, project: Project) -> bool:
+        """Move the entries of the project's keyed sections to its page, and say whether there were any.
+
+        Pins, typed lines and prose stay, and so does the key of a section that keeps any of those.
+        """
+        key, moved = self.project_key(project.key), False
+        places = [(name, part) for name, part in self.projects if part and self.project_at(name, part) == key]
+        for name, part in places if key else ():
+            if self.project_at(name, "") == key or (page := self.page_of(name)) is None:
+                continue
+            held = [e for e in self.entries.values() if (e.category, e.section, e.archived) == (name, part, False)]
+            movable = [entry for entry in held if not entry.pin and entry.src != TYPED]
+            for entry in movable:
+                self.put(self._on_page(entry, project))
+                moved = True
+            has_prose = any(section.has_prose for section in page.sections if section.title == part)
+            if movable and movable == held and not has_prose and not self._archive_needs_key(name, part):
+                del self.projects[name, part]
+        return moved
+
+    def _archive_needs_key(self, name: str, section: str) -> bool:
+        """Whether archived entries have their project only from this section of the book."""
+        pages = filter(None, (self.load(path) for path in self.files if place_of(path) == (name, True)))
+        return any(s.title == section and s.items and not s.project for page in pages for s in page.sections)
+
+    def join_keys(self) -> bool:
+        """Add each project's new key to its `project=`, and say whether there was one."""
+        joined = False
+        for place, value in self.projects.items():
+            if (newest := self.project_in(value)) not in keys_of(value):
+                self.projects[place] = ",".join(dict.fromkeys([*keys_of(value), *all_keys(newest, self.newest)]))
+                joined = True
+        return joined
+
+    # The result
 
     def replace_file(self, path: str, text: str | None) -> None:
         """Write or delete a whole versioned file. This wins over changes to its entries."""
@@ -175,20 +267,16 @@ class Draft:
     def changes(self) -> list[EntryChange]:
         return compare(self.before, self.entries, self.causes)
 
-    def writes(self) -> list[Write]:
-        from memoir.store.planning import plan_writes
-
-        return plan_writes(self)
+    def category_changes(self) -> list[CategoryChange]:
+        return compare_categories(self.first_categories, self.written_categories)
 
     def marks(self) -> dict[str, dict[str, Any]]:
         """The state file of moments and of memoir's own titles, by its name; nothing if it is up to date."""
+        in_book = {id for id, entry in self.entries.items() if not entry.archived}
+        left = (self.before.keys() | self.entries.keys()) - in_book
         marks = {
-            "moments": {id: self.moments[id] for id in self.book if id in self.moments},
+            "moments": {id: moment for id, moment in self.moments.items() if id not in left},
             "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},
             "descriptions": {name: text for name, text in self.own_descriptions.items() if name in self.categories},
         }
-        return {} if marks == read_state(self.layout.state / _MARKS) else {_MARKS: marks}
-
-
-def _linking_to(index: Index, id: str) -> list[Entry]:
-    return list(index.by_keys(index.postings(label_term("link", id))[0]).values())
+        return {} if marks == self._marks else {_MARKS: marks}

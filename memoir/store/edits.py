@@ -16,14 +16,17 @@ from memoir.book.model import (
     checked_confidence,
     checked_importance,
     checked_label,
+    checked_rewording,
     checked_tags,
     checked_text,
+    checked_until,
 )
 from memoir.book.names import checked_name
 from memoir.book.starters import starters
 from memoir.errors import InvalidInput, NotFound
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.text.message import Project
 from memoir.text.sentences import one_line, shorten
 from memoir.text.times import day_of
 from memoir.text.words import fold
@@ -81,39 +84,69 @@ def resolve(draft: Draft, wanted: str, by_text: bool = False) -> Entry:
 
 def category_for(draft: Draft, wanted: str) -> Category:
     """By name or title. One that does not exist is created."""
-    if found := draft.find_category(wanted or DEFAULT_CATEGORY):
+    found = draft.find_category(wanted or DEFAULT_CATEGORY)
+    if found and (wanted or not draft.is_project_page(found.name)):
         return found
     name = checked_name(wanted or DEFAULT_CATEGORY)
     known = starters(draft.settings["memoryLanguage"] or draft.settings["locale"])
     starter = next((category for category in known if category.name == name), None)
-    return draft.ensure_category(starter or Category(name, name[:1].upper() + name[1:]), own_title=bool(starter))
+    if starter:
+        return draft.personal_category(starter)
+    return draft.ensure_category(Category(name, name[:1].upper() + name[1:]))
 
 
 def placed(draft: Draft, entry: Entry, category: str, section: str) -> Entry:
     """The entry in that category and section of the book. A section that exists keeps its own spelling."""
     name, section = category_for(draft, category).name, checked_label(section, "section")
-    known = (e.section for e in draft.book.values() if e.category == name and fold(e.section) == fold(section))
-    return entry._replace(category=name, section=next(known, section), archived=False)
+    draft.page_of(name)
+    sections = [
+        *(e.section for e in draft.entries.values() if e.category == name and not e.archived),
+        *draft.projects_of(name),
+    ]
+    section = next((known for known in dict.fromkeys(sections) if fold(known) == fold(section)), section)
+    return entry._replace(category=name, section=section, archived=False, project=draft.project_at(name, section))
 
 
-def new_entry(text: str, conf: str, imp: int, tags: Sequence[str], src: str) -> Entry:
+def new_entry(text: str, conf: str, imp: int, tags: Sequence[str], src: str, until: str = "") -> Entry:
     """Checked, but with no id or place yet."""
     tags = checked_tags([tags] if isinstance(tags, str) else list(tags))
-    return Entry("", checked_text(text), "", "", checked_confidence(conf), checked_importance(imp), src=src, tags=tags)
+    entry = Entry("", checked_text(text), "", "", checked_confidence(conf), checked_importance(imp))
+    return entry._replace(src=src, tags=tags, until=checked_until(until))
 
 
-def add(draft: Draft, entry: Entry, category: str, section: str, moment: float) -> tuple[Entry, bool]:
+def reworded(entry: Entry, text: str) -> Entry:
+    """The entry as the owner has edited it. Its nested bullets and code keep their indentation."""
+    return entry.as_typed(checked_rewording(text, entry.text))
+
+
+def add(
+    draft: Draft, entry: Entry, category: str, section: str, moment: float, project: Project | None = None
+) -> tuple[Entry, bool]:
     """The entry as stored, and whether it was there already.
 
-    A duplicate is not added again, but it leaves the archive, and takes on a pin or a higher confidence.
+    With a project it goes on that project's page, whatever the category. A duplicate within one project, or
+    among the personal pages, is not added again; but it leaves the archive, and takes on a pin, an `until` or a
+    higher confidence.
     """
+    if project and project.key:
+        category = draft.page_for(project).name
     here = fold(one_line(section))
-    # Under two projects' headings, "Uses Postgres" is two facts.
-    if twin := draft.duplicate_of(entry.text, lambda other: not here or fold(other.section) in ("", here)):
+    key = ""
+    if category and (home := draft.find_category(category)):
+        parts = [part for part in draft.projects_of(home.name) if fold(part) == here]
+        key = draft.project_at(home.name, parts[0] if parts else "")
+
+    def counts(other: Entry) -> bool:
+        # Personal headings may name two things, and under each "Uses Postgres" is a fact of its own.
+        return other.project == key and (bool(key) or not here or fold(other.section) in ("", here))
+
+    if twin := draft.duplicate_of(entry.text, counts):
         if twin.src == CAPTURED and entry.conf == "high":
             twin = twin._replace(src=entry.src, tags=tuple(tag for tag in twin.tags if tag != AUTO_TAG))
         if WEIGHTS[entry.conf] > WEIGHTS[twin.conf] and not twin.pin:
-            twin = twin._replace(conf=entry.conf, said=entry.said)
+            twin = twin._replace(conf=entry.conf, said=entry.said, found=entry.found)
+        if entry.until and not twin.pin and WEIGHTS[entry.conf] >= WEIGHTS[twin.conf]:
+            twin = twin._replace(until=entry.until)
         return draft.put(twin._replace(pin=twin.pin or entry.pin, archived=False)), True
     entry = placed(draft, entry._replace(id=draft.new_id(entry.text, moment)), category, section)
     return draft.put(entry, moment), False

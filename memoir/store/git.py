@@ -1,6 +1,7 @@
 """The book's own git repository, shielded from the user's git configuration and environment."""
 
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -8,9 +9,11 @@ import sys
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from memoir.errors import StorageError
+from memoir.store.files import read_bytes, replace
 from memoir.store.layout import Layout
 
 AUTHOR = {"NAME": "memoir", "EMAIL": "memoir@localhost"}
@@ -22,8 +25,10 @@ _CONFIG = (
     "core.quotepath=false",
     f"core.attributesFile={os.devnull}",
     "gc.autoDetach=false",
-    "maintenance.autoDetach=false",
+    "gc.auto=0",  # `packing` sees to that, and holds up no write
+    "maintenance.auto=false",
 )
+LEAST_VERSION = (2, 32)  # the first that can be told to ignore the user's configuration
 _STALE_LOCK_SECONDS = 3.0
 NETWORK_SECONDS = 120.0
 # The variables that say how to reach a remote. Others, such as GIT_DIR, would point git at another repository.
@@ -40,7 +45,17 @@ class Git:
 
     @staticmethod
     def is_installed() -> bool:
-        return shutil.which("git") is not None
+        """Whether there is a git that memoir can use."""
+        return shutil.which("git") is not None and not Git.too_old()
+
+    @staticmethod
+    def too_old() -> str:
+        """What to tell the owner if their git is too old, else nothing."""
+        program = shutil.which("git")
+        if program is None or (version := _version(program)) is None or version >= LEAST_VERSION:
+            return ""
+        found, least = (".".join(map(str, numbers)) for numbers in (version, LEAST_VERSION))
+        return f"history is off, because git {found} is too old; memoir needs git {least} or newer"
 
     @classmethod
     def find(cls, layout: Layout) -> "Git | None":
@@ -126,6 +141,20 @@ class Git:
         """The newest commit, or nothing if there is none yet."""
         return self.run("rev-list", "--max-count=1", "--ignore-missing", "HEAD").decode().strip()
 
+    def has_moved(self) -> bool:
+        """Whether something other than memoir has changed which commit is checked out."""
+        return read_bytes(self._layout.state / "head") != self._position()
+
+    def note_head(self) -> None:
+        replace(self._layout.state / "head", self._position())
+
+    def _position(self) -> bytes:
+        """The commit that is checked out. Where a file has it, no process is started."""
+        branch = (read_bytes(self.directory / "HEAD") or b"").removeprefix(b"ref:").strip()
+        with suppress(OSError):
+            return (self.directory / os.fsdecode(branch)).read_bytes().strip()
+        return self.head().encode()
+
     def commit(self, paths: list[str], message: str) -> None:
         """Commit these files as they were last seen. If they have not changed, do nothing."""
         self.clear_stale_locks()
@@ -142,6 +171,7 @@ class Git:
                 raise
         if links:
             self.run("update-index", "--assume-unchanged", "-z", "--stdin", input=links)
+        self.note_head()
 
     def read_blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of each object that exists, by the name that it was asked for."""
@@ -159,8 +189,11 @@ class Git:
 
     def drop_unreachable(self) -> None:
         """Delete at once every object that no branch or tag needs, and the reflogs that would keep them."""
-        self.run("reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
-        self.run("gc", "--quiet", "--force", "--prune=now")
+        from memoir.store.locks import locked
+
+        with locked(self._layout, "pack"):  # or a pack that is being written could keep them
+            self.run("reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
+            self.run("gc", "--quiet", "--force", "--prune=now")
 
     def clear_stale_locks(self) -> None:
         """We hold the book's lock, so a git lock that outlasts a few seconds was left by a crash."""
@@ -170,6 +203,21 @@ class Git:
                 while time.time() < min(deadline, lock.stat().st_mtime + _STALE_LOCK_SECONDS):
                     time.sleep(0.05)
                 lock.unlink()
+
+
+def is_tracked(folder: Path, paths: list[str]) -> bool:
+    """Whether the repository that the folder lies in, whoever's it is, tracks any of these files."""
+    with suppress(StorageError, OSError):
+        return bool(_run(["git", "-c", "core.fsmonitor=false", "ls-files", "--", *paths[:200]], folder))
+    return False
+
+
+@cache
+def _version(program: str) -> tuple[int, int] | None:
+    with suppress(OSError):
+        if found := re.search(rb"(\d+)\.(\d+)", subprocess.run([program, "--version"], capture_output=True).stdout):
+            return int(found[1]), int(found[2])
+    return None
 
 
 def remove_repository(directory: Path) -> None:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from memoir.book.changes import Cause, EntryChange, compare
+from memoir.book.escaping import without_layout
 from memoir.book.model import TYPED, Entries, Entry
 from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
@@ -12,11 +13,15 @@ from memoir.store.files import read_bytes
 from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
+from memoir.store.misplaced import misplaced_files
 from memoir.store.pages import read_content
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint
 
 _SAVE_SECONDS = 0.15
+# So many lines at once were pasted in and not typed, and every later write would pay for keeping their times.
+_MOST_DATED = 1000
+_MOST_SEARCHED = 10**8  # characters
 
 
 class HandEdits(NamedTuple):
@@ -40,32 +45,53 @@ def absorb(draft: Draft) -> HandEdits:
     before: Entries = {}
     after: Entries = {}
     times: dict[str, float] = {}
+    undated: set[str] = set()
+    tasks: list[str] = []
     for path in _edited_pages(draft):
         page = draft.load(path) if path in draft.files else None
         if path in draft.problems:
             continue
-        text = page.text if page else None
+        text = draft.found[path] if page else None
         accepted.append(Write(path, text, text))
         old, new = reader.seen_entries(path), page.entries if page else {}
-        before, after = before | old, after | new
+        before |= old
+        after |= new
+        tasks += [item.entry.text for item in page.others] if page else []
         times |= dict.fromkeys([*old, *new], min(reader.edit_time(path), draft.now))
+        if len(new) - len(old) > _MOST_DATED:
+            undated |= new.keys()
     for name in LISTS:
         if reader.is_edited(name, content := read_bytes(draft.layout.root / name)):
             accepted.append(Write(name, decoded(content), decoded(content)))
 
     causes = {}
+    for id in before.keys() - after.keys():
+        draft.moments.pop(id, None)
     for id, entry in after.items():
         draft.tombstones.pop(id, None)
-        if entry.src == TYPED and (id not in before or before[id].text != entry.text):
+        if entry.src == TYPED and id not in undated and (id not in before or before[id].text != entry.text):
             draft.moments[id] = times[id]
-    for entry in _deleted(draft, [entry for id, entry in before.items() if id not in after]):
+    written = [entry.text for id, entry in after.items() if id not in before or before[id].text != entry.text]
+    for entry in _deleted(draft, [entry for id, entry in before.items() if id not in after], [*written, *tasks]):
         draft.tombstones[entry.id] = Tombstone.of(entry, times[entry.id])
         causes[entry.id] = Cause("forgotten")
     return HandEdits(accepted, compare(before, after, causes))
 
 
-def _deleted(draft: Draft, missing: list[Entry]) -> list[Entry]:
-    """Those of the missing entries that are not still in the book, in another file or under another id."""
+def _deleted(draft: Draft, missing: list[Entry], written: list[str]) -> list[Entry]:
+    """Those of the missing entries whose words the owner has not kept somewhere.
+
+    That may be under another id, in another file, in a file in a subfolder, or in a `written` text: a task, or
+    an entry that theirs was joined to or indented under.
+    """
+    if draft.misplaced:
+        written = [
+            *written,
+            *((read_bytes(file) or b"").decode(errors="replace") for file in misplaced_files(draft.layout)),
+        ]
+    if len(missing) * sum(map(len, written)) < _MOST_SEARCHED:
+        kept = "\n".join(f" {without_layout(text)} " for text in written)
+        missing = [entry for entry in missing if f" {without_layout(entry.text)} " not in kept]
 
     def find(index: Index) -> list[Entry]:
         moved = index.paths_of(entry.id for entry in missing)
@@ -75,10 +101,12 @@ def _deleted(draft: Draft, missing: list[Entry]) -> list[Entry]:
 
 
 def _edited_pages(draft: Draft) -> list[str]:
-    edited = [path for path in list_pages(draft.layout.seen) if path not in draft.files]
+    """The files that differ from the book as last seen. The draft is told which do not."""
+    edited = [path for path in list_pages(draft.layout.seen) if path not in draft.files and path not in draft.misplaced]
     for path in draft.files.keys() - draft.problems.keys():
         with suppress(InvalidInput):
-            content = draft.pages[path].text.encode() if path in draft.pages else read_content(draft.layout, path)
-            if draft.reader.is_edited(path, content):
+            if draft.reader.is_edited(path, read_content(draft.layout, path)):
                 edited.append(path)
+            else:
+                draft.unedited.add(path)
     return sorted(edited)

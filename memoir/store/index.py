@@ -27,7 +27,7 @@ T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]"]
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-5.sqlite"
+FILE_NAME = "index-6.sqlite"
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 
 
@@ -180,6 +180,10 @@ class Index:
     def linking_to(self, id: str) -> list[Entry]:
         return list(self.by_keys(self.keys_labelled("link", id)).values())
 
+    def ended(self, day: str) -> list[Entry]:
+        """The entries of the book whose `until` is before this day."""
+        return [entry for entry in self.entries() if entry.has_ended(day)]
+
     def keys_in(self, paths: Iterable[str]) -> set[int]:
         firsts = {key_range(path)[0]: self.files[path].size for path in paths}
         return {key for first, size in firsts.items() for key in range(first, first + size)}
@@ -210,6 +214,7 @@ def _last_column(rows: list[Any]) -> Any:
 def _entries(rows: list[Any]) -> list[Entry]:
     """From rows that end with the columns id and data."""
     return [
-        Entry._make((row[-2], *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)))
-        for row, (*plain, tags, archived, links, extra) in zip(rows, _last_column(rows), strict=True)
+        Entry._make((row[-2], *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra), *tail))
+        for row, data in zip(rows, _last_column(rows), strict=True)
+        for (*plain, tags, archived, links, extra), tail in [(data[:-3], data[-3:])]
     ]

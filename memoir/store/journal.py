@@ -18,6 +18,7 @@ from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import TEMPORARY, Staged, read_bytes, read_state, replace, write_state
 from memoir.store.git import Git
 from memoir.store.layout import LISTS, Layout, list_lines, list_pages
+from memoir.store.packing import pack_if_due
 from memoir.store.pages import to_page
 
 
@@ -93,7 +94,7 @@ def _finish(layout: Layout, journal: Journal, steps: list["_Step"]) -> None:
 
 def _record(layout: Layout, paths: list[str], message: str) -> None:
     """Commit to git. If that fails the change stands, and the next commit catches up."""
-    behind = layout.state / "history-behind"
+    behind = layout.history_behind
     try:
         git = Git.find(layout)
         if git is None:
@@ -109,6 +110,7 @@ def _record(layout: Layout, paths: list[str], message: str) -> None:
         git.commit(paths, message)
         behind.unlink(missing_ok=True)
         clear_fault(layout, "history")
+        pack_if_due(git, layout)
     except StorageError as error:
         behind.touch()
         log_fault(layout, "history", error)

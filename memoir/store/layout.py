@@ -48,6 +48,7 @@ class Layout:
         self.settings = root / ".settings.json"
         self.seen = self.state / "seen"  # the versioned files as memoir last wrote or accepted them
         self.journal = self.state / "journal.json"
+        self.history_behind = self.state / "history-behind"  # exists while git lacks a change that was written
 
     def prepare(self) -> None:
         """Make the state directory, which only its owner may enter."""

@@ -2,9 +2,13 @@
 
 import os
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
-from memoir.book.model import AUTO_TAG, TYPED, Entries
+from memoir.book.escaping import without_layout
+from memoir.book.mending import mend
+from memoir.book.model import Entries, Entry
 from memoir.book.names import place_of
 from memoir.book.parser import Item, Page, parse
 from memoir.errors import InvalidInput
@@ -13,6 +17,7 @@ from memoir.store.layout import Layout, list_pages
 from memoir.text.times import day_of
 
 MAX_PAGE_BYTES = 64 * 2**20
+_WRITTEN_ID = re.compile(rb"<!-- memoir id=([\w-]+)")
 _CONFLICT = re.compile(r"(?m)^<{7}(?: .*)?\r?$")
 
 
@@ -61,39 +66,56 @@ class Reader:
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._seen: dict[str, Entries] = {}
+        self._pages: dict[str, Page] = {}
+        self._entries: dict[str, Entries] = {}
+        self._homes: dict[str, str] | None = None
+
+    def seen_page(self, path: str) -> Page:
+        """The file as it was last seen. It is empty if there was none."""
+        if path not in self._pages:
+            self._pages[path] = to_page(path, b"")
+            with suppress(InvalidInput, OSError):
+                self._pages[path] = to_page(path, read_bytes(self._layout.seen / path) or b"")
+        return self._pages[path]
 
     def seen_entries(self, path: str) -> Entries:
-        if path not in self._seen:
-            self._seen[path] = {}
-            with suppress(InvalidInput, OSError):
-                self._seen[path] = to_page(path, read_bytes(self._layout.seen / path) or b"").entries
-        return self._seen[path]
+        if path not in self._entries:
+            self._entries[path] = self.seen_page(path).entries
+        return self._entries[path]
+
+    def _seen_entry(self, path: str, id: str) -> Entry | None:
+        """From this file or, if the owner has moved it here, from the one that had it. No other is parsed."""
+        if id in self.seen_entries(path):
+            return self.seen_entries(path)[id]
+        if self._homes is None:
+            self._homes = {}
+            for other in list_pages(self._layout.seen):
+                with suppress(OSError):
+                    ids = _WRITTEN_ID.findall((self._layout.seen / other).read_bytes())
+                    self._homes |= {found.decode(): other for found in ids if found.decode() not in self._homes}
+        return self.seen_entries(self._homes[id]).get(id) if id in self._homes else None
 
     def is_edited(self, path: str, content: bytes | None) -> bool:
         return read_bytes(self._layout.seen / path) != content
 
     def read(self, path: str, content: bytes) -> tuple[Page, set[str]]:
-        """The page, and the ids of the entries whose comment no longer tells the truth."""
+        """The page, mended if it was edited, and the ids of the entries whose comment no longer tells the truth."""
         page = to_page(path, content)
         # Another user's book can be read although its state cannot.
         is_closed = self._layout.state.is_dir() and not os.access(self._layout.state, os.X_OK)
         if is_closed or not self.is_edited(path, content):
             return page, set()
-        known: Entries = {}
-        for other in [*(p for p in list_pages(self._layout.seen) if "/" not in p), path]:
-            known |= self.seen_entries(other)
+        known = partial(self._seen_entry, path)
+        if (mended := mend(page, self.seen_page(path), known)) != page.text:
+            page = page_of(path, mended)
         commented = [item for item in page.items if item.comment is not None]
         _return_ids_to_originals(commented, known)
         outdated = {item.entry.id for item in commented if item.entry.id != item.written_id}
         for item in commented:
-            entry, old = item.entry, known.get(item.written_id)
-            # If the evidence changed too, memoir wrote this wording, and git brought it here.
-            if old and old.text != entry.text and (old.conf, old.said) == (entry.conf, entry.said):
-                tags = tuple(tag for tag in entry.tags if tag != AUTO_TAG)
-                day = day_of(self.edit_time(path)) if entry.at == old.at else entry.at
-                item.entry = entry._replace(conf="high", src=TYPED, at=day, said="", tags=tags)
-                outdated.add(entry.id)
+            if (old := known(item.written_id)) and _is_reworded_by_hand(item.entry, old):
+                day = day_of(self.edit_time(path)) if item.entry.at == old.at else item.entry.at
+                item.entry = item.entry.as_typed(item.entry.text)._replace(at=day)
+                outdated.add(item.entry.id)
         return page, outdated
 
     def edit_time(self, path: str) -> float:
@@ -104,11 +126,18 @@ class Reader:
         return (file.parent if file.parent.exists() else self._layout.root).stat().st_mtime
 
 
-def _return_ids_to_originals(items: list[Item], known: Entries) -> None:
+def _is_reworded_by_hand(entry: Entry, old: Entry) -> bool:
+    """If the evidence changed too, memoir wrote this wording, and git brought it here."""
+    if entry.text == old.text or without_layout(entry.text) == without_layout(old.text):
+        return False
+    return (old.conf, old.src, old.said, old.found) == (entry.conf, entry.src, entry.said, entry.found)
+
+
+def _return_ids_to_originals(items: list[Item], known: Callable[[str], Entry | None]) -> None:
     """Where an edited copy stands above its original, the id goes to the original."""
     holders = {item.entry.id: item for item in items}
     for item in items:
-        old, holder = known.get(item.written_id), holders[item.written_id]
+        old, holder = known(item.written_id), holders[item.written_id]
         if old and item.entry.text == old.text != holder.entry.text:
             holder.entry, item.entry = holder.entry._replace(id=item.entry.id), item.entry._replace(id=old.id)
             holders[old.id] = item

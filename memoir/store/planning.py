@@ -1,25 +1,27 @@
 """Which files a draft's changes touch, and what each should hold."""
 
+from itertools import count
+
 from memoir.book.links import pruned
 from memoir.book.merge import changed_ids
 from memoir.book.model import Category, Entries, Entry
 from memoir.book.names import ARCHIVE, place_of
+from memoir.book.projects import all_keys
 from memoir.book.writer import new_page, retitled, with_entries
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import FORGOTTEN, ORDER, in_order, list_lines
-from memoir.store.tombstones import parse_tombstones
 
 # An archive file is continued in another past this size, so that archiving never gets slower.
-ARCHIVE_FILE_ENTRIES = 500
+ARCHIVE_FILE_ENTRIES = 100
 
 
 def plan_writes(draft: Draft) -> list[Write]:
     writes = []
     for path, text in (_page_texts(draft) | _list_texts(draft) | draft.replaced).items():
-        if path in draft.pages:
-            before: str | None = draft.pages[path].text
+        if path in draft.found:
+            before: str | None = draft.found[path]
         else:
             before = decoded(draft.lists[path] if path in draft.lists else read_bytes(draft.layout.root / path))
         if before != text:
@@ -28,66 +30,130 @@ def plan_writes(draft: Draft) -> list[Write]:
 
 
 def _page_texts(draft: Draft) -> dict[str, str | None]:
+    categories = draft.written_categories
     changed = changed_ids(draft.before, draft.entries) | (draft.stamp & draft.entries.keys())
     _prune_links(draft, changed)
-    homes = dict(draft.homes)
-    sizes = {path: info.size for path, info in draft.files.items()}
+    archive = _Archive(draft)
+    homes = {}
     for entry in [entry for entry in draft.entries.values() if entry.id in changed]:
-        if entry.id not in homes or place_of(homes[entry.id]) != (entry.category, entry.archived):
-            homes[entry.id] = _archive_path(draft, entry, sizes) if entry.archived else draft.path_of(entry.category)
-    wanted: dict[str, Entries] = {draft.homes[id]: {} for id in changed if id in draft.homes}
-    wanted |= {homes[id]: {} for id in changed if id in draft.entries}
-    for name, category in draft.categories.items():
-        page = draft.pages.get(draft.path_of(name))
-        if page is None or page.category != category or _projects_of(draft, name).keys() - page.projects.keys():
-            wanted.setdefault(draft.path_of(name), {})
+        if entry.archived:
+            homes[entry.id] = archive.path_for(entry)
+        elif (home := draft.homes.get(entry.id)) and place_of(home) == (entry.category, False):
+            homes[entry.id] = home
+        else:
+            homes[entry.id] = draft.path_of(entry.category)
+
+    touched = [*(draft.homes[id] for id in draft.before if id in changed), *homes.values()]
+    touched += [path for path, page in draft.pages.items() if page.text != draft.found[path]]
+    touched += [draft.path_of(name) for name, category in categories.items() if _has_new_headings(draft, category)]
+    wanted: dict[str, Entries] = {path: {} for path in touched if path not in draft.files or draft.load(path)}
     for id, entry in draft.entries.items():
-        wanted.get(homes.get(id) or draft.homes[id], {})[id] = entry
-    texts: dict[str, str | None] = {p: _render(draft, p, es) for p, es in wanted.items() if p not in draft.replaced}
-    gone = (path for path, page in draft.pages.items() if not (page.archived or page.category.name in draft.categories))
-    return texts | dict.fromkeys(gone)
+        if (home := homes.get(id) or draft.homes[id]) in wanted:
+            wanted[home][id] = entry
+
+    texts: dict[str, str | None] = {
+        draft.path_of(name): None for name in draft.first_categories if name not in categories
+    }
+    for path, entries in wanted.items():
+        if path not in draft.replaced and path not in texts:
+            name, archived = place_of(path)
+            texts[path] = archive.text_of(path, entries) if archived else _text_of(draft, path, name, entries)
+    return texts
+
+
+def _has_new_headings(draft: Draft, category: Category) -> bool:
+    """Whether the category is new, or has a new title or project key."""
+    if draft.first_categories.get(category.name) != category:
+        return True
+    return draft.projects_of(category.name) != draft.files[draft.path_of(category.name)].projects
+
+
+def _text_of(draft: Draft, path: str, name: str, entries: Entries) -> str:
+    category = draft.categories[name]
+    page = draft.pages.get(path) or new_page(category)
+    page = with_entries(page, entries, dict.fromkeys(page.projects, "") | draft.projects_of(name), draft.stamp)
+    return (page if page.category.title == category.title else retitled(page, category.title)).text
 
 
 def _prune_links(draft: Draft, changed: set[str]) -> None:
     linked = [entry for id in changed if (entry := draft.entries.get(id)) and entry.links]
     targets = draft.peek(link.target for entry in linked for link in entry.links)
-    # The target may be in a file that cannot be read just now.
-    exists = (lambda _: True) if draft.problems else targets.__contains__
+
+    def exists(id: str) -> bool:
+        # The target may be in a file that cannot be read just now.
+        return id in targets or bool(draft.problems or draft.misplaced)
+
     for entry in linked:
         draft.entries[entry.id] = entry._replace(links=pruned(entry.links, entry.id, exists, draft.now))
 
 
-def _projects_of(draft: Draft, name: str) -> dict[str, str]:
-    return {section: key for (category, section), key in draft.projects.items() if category == name}
+class _Archive:
+    """Chooses each archived entry's file, so that the file's own keys tell the entry's project."""
 
+    def __init__(self, draft: Draft) -> None:
+        self._draft = draft
+        self._sizes = {path: info.size for path, info in draft.files.items()}
+        self._keys: dict[str, dict[str, str]] = {}  # the `project=` values of each file, by section
+        self._sections: dict[str, set[str]] = {}  # those of each file that have entries
 
-def _archive_path(draft: Draft, entry: Entry, sizes: dict[str, int]) -> str:
-    """The first readable archive file of the entry's category that has room. `sizes` counts the entry in."""
-    number = 1
-    while True:
-        path = f"{ARCHIVE}/{entry.category}.md" if number == 1 else f"{ARCHIVE}/{entry.category}~{number}.md"
-        if sizes.get(path, 0) < ARCHIVE_FILE_ENTRIES and (path not in draft.files or draft.load(path)):
-            sizes[path] = sizes.get(path, 0) + 1
-            return path
-        number += 1
+    def path_for(self, entry: Entry) -> str:
+        """Its own file if it has one, else the first of its category that has room and suits its project."""
+        draft, old = self._draft, self._draft.before.get(entry.id)
+        if old and old.archived and (old.category, old.section) == (entry.category, entry.section):
+            return draft.homes[entry.id]
+        key = entry.project or draft.project_at(entry.category, entry.section)
+        for number in count(1):
+            path = f"{ARCHIVE}/{entry.category}.md" if number == 1 else f"{ARCHIVE}/{entry.category}~{number}.md"
+            has_room = self._sizes.get(path, 0) < ARCHIVE_FILE_ENTRIES
+            if has_room and (path not in draft.files or draft.load(path)) and self._admits(path, entry, key):
+                break
+        self._sizes[path] = self._sizes.get(path, 0) + 1
+        self._sections[path].add(entry.section)
+        return path
 
+    def _admits(self, path: str, entry: Entry, key: str) -> bool:
+        """Whether the entry's section of the file is that project's, or could be and has now been made so."""
+        draft = self._draft
+        if path not in self._keys:
+            page = draft.pages.get(path)
+            self._keys[path] = page.projects if page else {}
+            self._sections[path] = {item.entry.section for item in page.items} if page else set()
+        keys, sections = self._keys[path], self._sections[path]
+        if draft.project_in(keys.get(entry.section) or keys.get("", "")) == key:
+            return True
+        live = draft.projects.get((entry.category, entry.section), "")
+        is_by_section = bool(entry.section) and draft.project_in(live) == key
+        is_by_title = not is_by_section and (not entry.section or draft.project_at(entry.category, "") == key)
+        part = "" if is_by_title else entry.section
+        # A section with no key of its own follows the book's, so writing that key down changes no entry.
+        is_vacant = not sections if is_by_title else part not in sections
+        if not key or part in keys or not (is_vacant or is_by_section):
+            return False
+        keys[part] = ",".join(all_keys(key, draft.newest))
+        return True
 
-def _render(draft: Draft, path: str, entries: Entries) -> str:
-    name, archived = place_of(path)
-    category = draft.categories.get(name, Category(name, name))
-    page = draft.pages.get(path) or new_page(category._replace(description="") if archived else category, archived)
-    projects = _projects_of(draft, name)
-    page = with_entries(page, entries, projects, draft.stamp)
-    retitle = not archived and name in draft.categories and page.category.title != category.title
-    return (retitled(page, category.title) if retitle else page).text
+    def text_of(self, path: str, entries: Entries) -> str:
+        draft, name = self._draft, place_of(path)[0]
+        category = draft.categories.get(name) or draft.first_categories.get(name)
+        page = draft.pages.get(path) or new_page(Category(name, category.title if category else name), archived=True)
+        page = with_entries(page, entries, self._keys.get(path), draft.stamp)
+        if category and name not in draft.categories and page.category.title != category.title:
+            page = retitled(page, category.title)  # for when the deleted category comes back
+        return page.text
 
 
 def _list_texts(draft: Draft) -> dict[str, str | None]:
     texts: dict[str, str | None] = {}
-    if list(draft.categories) != draft.first_order:
-        order = list_lines(draft.lists[ORDER])
-        unreadable = in_order([place_of(path)[0] for path in draft.problems if "/" not in path], order)
-        texts[ORDER] = "".join(f"{name}\n" for name in [*draft.categories, *unreadable])
-    if draft.tombstones != parse_tombstones(list_lines(draft.lists[FORGOTTEN])):
-        texts[FORGOTTEN] = "".join(f"{tombstone.to_line()}\n" for tombstone in draft.tombstones.values())
+    if (names := list(draft.written_categories)) != list(draft.first_categories):
+        unread = [place_of(path)[0] for path in [*draft.problems, *draft.misplaced] if "/" not in path]
+        names += in_order([name for name in unread if name not in names], list_lines(draft.lists[ORDER]))
+        texts[ORDER] = "".join(f"{name}\n" for name in names)
+    if draft.tombstones != draft.first_tombstones:
+        # A time that the clock corrected stays as it was written, since it may be this clock that is wrong.
+        kept = {
+            id: draft.written_tombstones[id]
+            for id, t in draft.tombstones.items()
+            if t == draft.first_tombstones.get(id)
+        }
+        texts[FORGOTTEN] = "".join(f"{tombstone.to_line()}\n" for tombstone in (draft.tombstones | kept).values())
     return texts

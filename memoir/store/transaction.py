@@ -6,17 +6,21 @@ from contextlib import contextmanager
 
 from memoir.book.changes import EntryChange
 from memoir.book.starters import starters
+from memoir.errors import InvalidInput, StorageError
 from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.blocks import refresh_blocks
-from memoir.store.changelog import commit_message
+from memoir.store.changelog import UPKEEP, commit_message
+from memoir.store.checkout import follow_git, require_branch
 from memoir.store.draft import Draft
+from memoir.store.faults import log_fault
 from memoir.store.files import read_bytes, storage_errors
-from memoir.store.hand_edits import absorb, wait_for_editor
+from memoir.store.hand_edits import HandEdits, absorb, wait_for_editor
 from memoir.store.index import read_index
 from memoir.store.journal import Journal, Write
 from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
 from memoir.store.locks import locked
+from memoir.store.misplaced import remember_misplaced
 from memoir.store.planning import plan_writes
 
 
@@ -56,6 +60,7 @@ def settled(layout: Layout, settings: Settings, language: str = "") -> Draft:
         refresh_blocks(layout, settings)
         if _is_new(draft):
             _start(draft, language)
+        draft.read_book()  # now, while nobody else writes
         return draft
 
 
@@ -89,18 +94,43 @@ def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange
     """Finish a crashed write, commit hand edits, and return the book with those edits. The caller holds the lock."""
     values = settings.to_dict()
     require_enabled(values)
+    require_branch(layout)
     journal.recover(layout)
+    follow_git(layout)
     wait_for_editor(layout)
+    remember_misplaced(layout)
     draft = Draft(layout, values, time.time())
     edits = absorb(draft)
-    if not edits.accepted or _is_new(draft):
-        return draft, []
+    if edits.accepted and not _is_new(draft):
+        _commit_edits(draft, edits)
+        draft = Draft(layout, values, time.time())
+    if _keep_up(draft):
+        draft = Draft(layout, values, time.time())
+    return draft, edits.changes
+
+
+def _commit_edits(draft: Draft, edits: HandEdits) -> None:
+    layout = draft.layout
     _ignore_private_files(draft)
     writes = list({write.path: write for write in [*edits.accepted, *plan_writes(draft)]}.values())
     subject = "Edit by hand" if layout.seen.exists() else "Open the book"
     message = commit_message(subject, edits.changes, [], {"By": "hand"})
     journal.commit(layout, Journal(message, writes, state=draft.marks()))
-    return Draft(layout, values, time.time()), edits.changes
+
+
+def _keep_up(draft: Draft) -> bool:
+    """Archive what is past its `until` and record projects' new keys, as a change of its own. Says if it tried."""
+    if not (draft.join_keys() or draft.ended):
+        return False
+    for entry in draft.fetch(draft.ended).values():
+        draft.put(entry._replace(archived=True))
+    draft.subject = "Archive what has ended" if draft.ended else "Record a project's new key"
+    draft.trailers[UPKEEP] = "yes"
+    try:
+        _commit(draft, "memoir")
+    except (InvalidInput, StorageError) as error:  # one read-only file must not stop every write
+        log_fault(draft.layout, "upkeep", error)
+    return True
 
 
 def _is_new(draft: Draft) -> bool:
@@ -133,7 +163,7 @@ def _commit(draft: Draft, who: str, since: dict[str, Write] | None = None) -> li
             write.before = since[write.path].after
     writes = [write for write in writes if write.before != write.after]
     if writes or draft.consumed or draft.state:
-        trailers = {"By": who, **draft.trailers, "Entries": len(draft.book)}
+        trailers = {"By": who, **draft.trailers, "Entries": draft.size}
         message = commit_message(draft.subject, draft.changes(), draft.overruled, trailers)
         journal.commit(draft.layout, Journal(message, writes, draft.consumed, draft.state | draft.marks()))
         # Now, so that the next message hook finds the index fresh and need not load the parser.

@@ -1,6 +1,7 @@
 """Whether two texts say the same thing, judged by their words alone."""
 
 import re
+import unicodedata
 from collections.abc import Set
 
 from memoir.text.lexicon import NEGATIONS, NUMBER_WORDS
@@ -19,7 +20,18 @@ _GIVING_UP = (
 
 
 def fingerprint(text: str) -> str:
-    """Equal for two spellings of one statement. Order, negations, numbers and names all count."""
+    """Equal for two spellings of one statement. Order, negations, numbers, names and signs all count."""
+    return " ".join([spelling_key(text), *_signs(text)])
+
+
+def _signs(text: str) -> list[str]:
+    """The marks that are no words, and on which a fact can turn: "B+" and "B-", "!=" and "=", a thumb up or down."""
+    found = re.findall(r"\+|!(?==)|(?<=[A-Za-z0-9])-(?![\w-])|[^\w\x00-\x7f]", text.replace("\u2212", "-"))
+    return [sign for sign in found if sign.isascii() or unicodedata.category(sign) in ("So", "Sm", "Sc")]
+
+
+def spelling_key(text: str) -> str:
+    """The words of a statement, in one spelling. Ids of imported entries derive from it, so it must never change."""
     # A minus sign and the label in "plan A" would otherwise be lost.
     spelled = re.sub(r"(?<=[a-z] )A\b|(?<= )a\W*$", "alpha", re.sub(r"(?<!\w)-(?=\d)", "minus ", text))
     found = words(spelled.replace("用户", ""))
@@ -105,6 +117,7 @@ def near_duplicate(first: str, second: str) -> bool:
         and all(word in rest for word in short)
         and negated(first) == negated(second)
         and switches(first) == switches(second)
+        and _signs(first) == _signs(second)
         and numbers(first) == numbers(second)
         and (names(first) | names(second)) <= set(short)
     )

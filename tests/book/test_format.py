@@ -51,7 +51,7 @@ def test_reads_the_documented_format():
     assert page.projects == {"Atlas": "example.org/team/atlas"}
     assert first == Entry(
         "8daa8849", "Atlas moves to Postgres.", "projects", "Atlas", "high", 5, True, "2026-10-09", "user",
-        extra=("colour=teal",),
+        extra=("colour=teal",), project="example.org/team/atlas",
     )  # fmt: skip
     assert (typed.conf, typed.src, len(typed.id)) == ("high", "hand", 8)
     assert not page.has_prose
@@ -71,6 +71,11 @@ def test_reads_the_documented_format():
         PROJECTS.replace("\n  <!--", "\n<!--"),
         PROJECTS.replace("\n  <!--", "\n\t<!--"),
         PROJECTS.replace("\n  <!--", " <!--"),
+        PROJECTS.replace(" | conf", "\n  | conf"),
+        PROJECTS.replace(" conf", "\nconf").replace(" -->\n-", "\n-->\n-"),
+        PROJECTS.replace("<!-- memoir ", "<!--\n  memoir "),
+        PROJECTS.replace("pin -->", "pin"),
+        PROJECTS.replace("example.org/team/atlas", " old , Example.org/Team/Atlas"),
         PROJECTS.replace("conf=high", "Conf = HIGH").replace("memoir id", "Memoir ID"),
         PROJECTS.replace("| pin", "| pin=true"),
         PROJECTS.replace("2026-10-09", "9 Oct 2026"),
@@ -160,6 +165,8 @@ MARKUP = st.lists(
             "```",
             "<div>",
             "&#10;",
+            "__",
+            "\n```\n",
         ]
     ),
     min_size=1,
@@ -172,7 +179,7 @@ MARKUP = st.lists(
 @example("[a]: b", "--> | pin", "<!-- memoir project=x -->")
 def test_no_text_can_forge_structure(text, said, section):
     text, said, section = checked_text(text + "."), " ".join(said.split()), " ".join(section.split())
-    entry = Entry("0000abcd", text, "notes", section, said=said, tags=(said + "x",), links=(Link("b", said),))
+    entry = Entry("0000abcd", text, "notes", section, said=said, found=said, tags=(said + "x",), links=(Link("b", said),))
     page = parse(PROJECTS, "notes")
     written = with_entries(page, page.entries | {entry.id: entry})
     assert written.entries == page.entries | {entry.id: entry}

@@ -44,6 +44,10 @@ def test_a_duplicate_is_reported(memory, again):
         ("Takes vitamin A daily.", "Takes vitamin daily."),
         ("喜欢咖啡", "不喜欢咖啡"),
         ("👍", "👎"),
+        ("Tabs 👍", "Tabs 👎"),
+        ("Blood type is B+.", "Blood type is B-."),
+        ("Lives in UTC+2.", "Lives in UTC-2."),
+        ("Checks that x = 0.", "Checks that x != 0."),
     ],
 )
 def test_a_different_fact_is_never_a_duplicate(memory, pair):
@@ -98,7 +102,7 @@ def test_forgetting_sticks_until_it_is_said_again(memory, book, by_hand):
 def test_a_full_archive_file_is_continued_in_another(memory, book):
     ids = [memory.note(text).entry.id for text in ("Likes tea.", "Has a cat.")]
     (book / "archive").mkdir()
-    (book / "archive/user.md").write_text("".join(f"- Fact {n}.\n" for n in range(499)))
+    (book / "archive/user.md").write_text("".join(f"- Fact {n}.\n" for n in range(99)))
     memory.archive(*ids)
     assert "cat" in (book / "archive/user~2.md").read_text()
     assert [entry.category for entry in memory.restore(*ids)] == ["user", "user"]

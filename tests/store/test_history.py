@@ -4,6 +4,8 @@ import pytest
 from helpers import contents, git, repository, texts, user
 
 from memoir import Conflict, InvalidInput, Memoir, NotFound, StorageError
+from memoir.store.layout import Layout
+from memoir.store.transaction import transaction
 
 
 def subjects(memory):
@@ -158,3 +160,53 @@ def test_why_shows_the_words_the_session_and_every_change(memory, model, book):
     memory.forget(entry.id)
     assert not memory.history.why(entry.id).exists
     assert [point["consumed"] for point in memory.history.growth()][:3] == [0, 22, 39]
+
+
+def test_any_earlier_version_comes_back_whole(memory):
+    first = memory.note("Likes tea.", conf="low", tags=["drinks"], imp=2).entry
+    memory.edit(first.id, "Likes rum.", tags=["spirits"], imp=5)
+    rewording = memory.history.log()[0].id
+    memory.edit(first.id, "Likes gin.")
+    memory.move(first.id, "bar")
+    memory.forget(first.id)
+    assert memory.history.restore(first.id, before=rewording) == [first] == memory.list()
+    with pytest.raises(InvalidInput, match="added it"):
+        memory.history.restore(first.id, before=memory.history.why(first.id).changes[-1].id)
+
+
+def test_restoring_again_goes_one_rewording_further_back(memory, book):
+    versions = [memory.note("Lives in Tartu.", conf="med", tags=["estonia"]).entry]
+    for town, country in (("Graz", "austria"), ("Porto", "portugal")):
+        with transaction(Layout(book), memory.settings, "model") as draft:
+            draft.subject = "Rewrite"
+            versions.append(draft.put(versions[0]._replace(text=f"Lives in {town}.", tags=(country,))))
+    assert [memory.restore(versions[0].id)[0] for _ in range(2)] == versions[1::-1]
+
+
+def test_a_deleted_categorys_title_and_description_come_back_with_its_pinned_entry(memory):
+    name = memory.categories.create("Food & drink", "What Pat eats")
+    entry = memory.note("Likes tea.", category=name, pin=True).entry
+    memory.categories.rename(name, "Kitchen")
+    before = memory.categories.list()
+    memory.categories.delete(name)
+    assert [tuple(change.categories[0]) for change in memory.history.log(2)] == [
+        ("removed", name, "Kitchen", None),
+        ("renamed", name, "Food & drink", "Kitchen"),
+    ]
+    assert memory.restore(entry.id) == [entry] and memory.categories.list() == before
+
+
+def test_an_undo_doubles_no_heading(memory, book):
+    book.mkdir()
+    (book / "user.md").write_text("# User\n\nMy prose.\n")
+    tea = memory.note("Likes tea.", section="Drinks").entry
+    memory.note("Has a cat.", section="Pets")
+    memory.forget(tea.id)
+    forgetting = memory.history.log()[0].id
+    memory.note("Likes rum.", section="Drinks")
+    memory.history.undo(forgetting)
+    assert (book / "user.md").read_text().count("## Drinks") == 1 and "My prose." in (book / "user.md").read_text()
+    assert sorted((e.section, e.text) for e in memory.list())[:2] == [
+        ("Drinks", "Likes rum."),
+        ("Drinks", "Likes tea."),
+    ]

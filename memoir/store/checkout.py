@@ -1,0 +1,112 @@
+"""What the owner's own git commands have done to the book: a checkout, a reset, a merge, a clean."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from memoir.errors import StorageError
+from memoir.store.changelog import is_versioned_page
+from memoir.store.files import read_bytes, read_state, replace, write_state
+from memoir.store.git import AUTHOR, Git, is_tracked
+from memoir.store.index import FILE_NAME
+from memoir.store.layout import LISTS, Layout, list_pages
+from memoir.text.times import DAY
+
+_UNFINISHED = {
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "MERGE_HEAD": "merge",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_LOSS = "history-lost.json"
+_LOSS_IS_NEWS = 7 * DAY
+_LOST = (
+    "this book had a history that is no longer here, so log and undo cannot reach earlier changes; "
+    "`git clean -x` deletes it, and a copy without .git and .memoir lacks it; the entries are unharmed"
+)
+
+
+class NotOnBranch(StorageError):
+    """Git is showing an old version of the book, or is in the middle of changing it. A write now would be lost."""
+
+
+def require_branch(layout: Layout) -> None:
+    """Raises NotOnBranch with the remedy. It takes no lock and writes nothing."""
+    if reason := _why_paused(layout):
+        raise NotOnBranch(reason)
+
+
+def history_warnings(layout: Layout) -> list[str]:
+    """What the owner should know about the book's history."""
+    lost_at = read_state(layout.state / _LOSS).get("time", 0.0)
+    is_lost = abs(time.time() - lost_at) < _LOSS_IS_NEWS or _has_lost_history(layout)
+    return [warning for warning in (_why_paused(layout), Git.too_old(), _LOST if is_lost else "") if warning]
+
+
+def follow_git(layout: Layout) -> None:
+    """Bring the book as last seen in line with git, so that only real hand edits count as such.
+
+    After a reset, a switch of branch or a pull, the files differ from what memoir last saw, yet nobody has
+    deleted or reworded a line. They are then compared with the newest commit that memoir made on this branch.
+    The caller holds the lock.
+    """
+    if _has_lost_history(layout):
+        write_state(layout.state / _LOSS, {"time": time.time()})
+    with suppress(StorageError):
+        git = Git.find(layout)
+        if git is None or layout.history_behind.exists() or not git.has_moved():
+            return
+        if commit := git.run("log", "--max-count=1", "--format=%H", f"--author={AUTHOR['EMAIL']}").decode().strip():
+            _see_commit(layout, git, commit)
+        git.note_head()
+
+
+def _see_commit(layout: Layout, git: Git, commit: str) -> None:
+    blobs = {}
+    for row in filter(None, git.run("ls-tree", "-r", "-z", commit).split(b"\0")):
+        about, _, name = row.partition(b"\t")
+        if (path := os.fsdecode(name)) in LISTS or is_versioned_page(path):
+            blobs[path] = about.split()[2].decode()
+    contents = git.read_blobs(blobs.values())
+    for path in {*blobs, *list_pages(layout.seen), *LISTS}:
+        content = contents.get(blobs.get(path, ""))
+        if content == read_bytes(layout.seen / path):
+            continue
+        with suppress(OSError):
+            (layout.state / FILE_NAME).unlink()  # it judged hand edits by the old copy
+        if content is None:
+            (layout.seen / path).unlink()
+        else:
+            replace(layout.seen / path, content)
+
+
+def _why_paused(layout: Layout) -> str:
+    """The repository around a book counts too, if it tracks the book's files."""
+    root = Path(os.path.realpath(layout.root))
+    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+    if top is None:
+        return ""
+    directory = top / ".git"
+    with suppress(OSError):
+        if directory.is_file():  # a worktree or a submodule
+            directory = top / os.fsdecode(directory.read_bytes()).removeprefix("gitdir:").strip()
+        verb = next((verb for name, verb in _UNFINISHED.items() if (directory / name).exists()), "")
+        is_detached = not (directory / "HEAD").read_bytes().startswith(b"ref:")
+        if (verb or is_detached) and is_tracked(root, [*list_pages(root), *LISTS[:2]]):
+            state = f"a git {verb} is unfinished" if verb else "git is not on a branch (detached HEAD)"
+            remedy = f"finish it, or run `git {verb} --abort`" if verb else "check a branch out, as with `git switch -`"
+            return f"{state} in {top}, so nothing is written and conversation waits; {remedy}"
+    return ""
+
+
+def _has_lost_history(layout: Layout) -> bool:
+    """Whether memoir has written this book, with git at hand, and no history of that is left."""
+    if layout.history_behind.exists() or layout.journal.exists() or not Git.is_installed() or Git.find(layout):
+        return False
+    with suppress(OSError):
+        if list_pages(layout.seen):
+            return True
+        return any(b" | conf=" in (read_bytes(layout.root / path) or b"") for path in list_pages(layout.root))
+    return False

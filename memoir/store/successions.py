@@ -1,0 +1,24 @@
+"""The changes of a project's key that this machine has seen, kept in state until a write puts them on the page."""
+
+from contextlib import suppress
+
+from memoir.store.layout import Layout
+
+_FILE = "successions"  # a line `old,new` for each change
+
+
+def successions(layout: Layout) -> dict[str, str]:
+    """The key that took each old key's place, in the order of the changes. Only a key's first change counts."""
+    found: dict[str, str] = {}
+    with suppress(OSError):
+        for line in (layout.state / _FILE).read_bytes().decode(errors="replace").split("\n"):
+            old, _, new = line.partition(",")
+            if old and new:
+                found.setdefault(old, new)
+    return found
+
+
+def note_succession(layout: Layout, old: str, new: str) -> None:
+    """One small append, which needs no lock."""
+    with open(layout.state / _FILE, "ab", buffering=0) as file:
+        file.write(f"{old},{new}\n".encode(errors="replace"))
