@@ -67,6 +67,7 @@ BOOK_SHAPING = (
     "projectEntryLimit",
     "autoExtractMax",
 )
+SWITCHED_OFF = "memoir is switched off"
 _OVERRIDES = {"model": "MEMOIR_MODEL", "apiBase": "MEMOIR_API_BASE"}
 _BOOLEANS = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 _SHAPES = {
@@ -150,7 +151,7 @@ def require_enabled(settings: Mapping[str, Any]) -> None:
     if not settings["enabled"]:
         by_variable = _BOOLEANS.get(os.environ.get("MEMOIR_OFF", "").lower())
         remedy = "unset MEMOIR_OFF" if by_variable else "run `memoir config set enabled true`"
-        raise Refused(f"memoir is switched off; to switch it on, {remedy}")
+        raise Refused(f"{SWITCHED_OFF}; to switch it on, {remedy}")
 
 
 def known_key(key: str) -> str:

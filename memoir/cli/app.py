@@ -67,7 +67,8 @@ def build(only: str = "") -> typer.Typer:
             app.add_typer(command, name=name)
         else:
             # Given outright, the summary is wrapped instead of cut off.
-            app.command(name, short_help=(command.__doc__ or "").partition("\n")[0])(command)
+            summary = (command.__doc__ or "").partition("\n")[0]
+            app.command(name, short_help=summary, context_settings=getattr(command, "context_settings", None))(command)
     return app
 
 

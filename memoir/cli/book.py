@@ -8,8 +8,10 @@ import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
 from memoir.settings import known_key
+from memoir.text.sentences import shorten
 
 config = typer.Typer(rich_markup_mode=None)
+_SHOWN_ROWS = 10
 
 
 def init(
@@ -106,8 +108,7 @@ def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
     yield "model", state["model"] or "none: the rules alone (see `memoir models`)"
     yield "history", "on" if state["history"] else "off, because git is not installed"
-    for line in [_waiting(one) for one in state["waiting"]] or ["nothing"]:
-        yield "waiting", line
+    yield from _first_rows("waiting", [_waiting(one) for one in state["waiting"]] or ["nothing"])
     if last:
         yield "last rewrite", f"{_when(last)} with {last['model']}: {_spend(last)}"
     else:
@@ -116,10 +117,15 @@ def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "last error", f"{_when(error)}, {error['source']}: {error['message']}" if error else "none"
     if state["retryAt"]:
         yield "next try", state["retryAt"]
-    for problem in state["problems"]:
-        yield "problem", problem
-    for one in state["review"]:
-        yield "review", _review(one)
+    yield from _first_rows("problem", state["problems"])
+    yield from _first_rows("review", [_review(one) for one in state["review"]])
+
+
+def _first_rows(name: str, lines: list[str]) -> Iterator[tuple[str, str]]:
+    for line in lines[:_SHOWN_ROWS]:
+        yield name, line
+    if more := len(lines[_SHOWN_ROWS:]):
+        yield name, f"and {more:,} more, which --json lists"
 
 
 def _when(event: dict[str, Any]) -> str:
@@ -128,7 +134,7 @@ def _when(event: dict[str, Any]) -> str:
 
 def _waiting(one: dict[str, Any]) -> str:
     aside = f"; {one['setAside']} set aside until `memoir rewrite`" if one["setAside"] else ""
-    return f"{one['messages']} messages ({one['characters']:,} characters) in {one['session']}{aside}"
+    return f"{one['messages']} messages ({one['characters']:,} characters) in {shorten(one['session'], 80)}{aside}"
 
 
 def _spend(spend: dict[str, Any]) -> str:

@@ -16,7 +16,9 @@ from memoir.cli.shared import (
     print_changes,
     print_json,
     printable,
+    takes_text,
     tell,
+    text_of,
     warn_of_problems,
 )
 from memoir.facets.explaining import explanation
@@ -26,6 +28,7 @@ Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.")]
 
 
+@takes_text
 def note(
     words: Annotated[list[str], typer.Argument(metavar="TEXT")],
     category: Annotated[str, typer.Option(help="By name or title; created if need be. Default: user.")] = "",
@@ -38,12 +41,13 @@ def note(
     as_json: Json = False,
 ) -> None:
     """Add an entry."""
+    text = text_of(*words)
     if words[1:] and any(" " in word for word in words):
         raise typer.BadParameter("give one text; a category follows --category")
     memory = open_book()
     known = [one["name"] for one in memory.categories.list()] if category else []
     entry, duplicate = memory.note(
-        " ".join(words),
+        text,
         category=category,
         section=section,
         imp=imp,
@@ -61,6 +65,7 @@ def note(
     _show(memory, entry, as_json)
 
 
+@takes_text
 def recall(
     query: Annotated[list[str] | None, typer.Argument(metavar="[QUERY]")] = None,
     limit: int = 5,
@@ -71,7 +76,7 @@ def recall(
 ) -> None:
     """Search book and archive."""
     memory = open_book()
-    found = memory.explain(" ".join(query or ()), limit, category=category, tags=tags or ())
+    found = memory.explain(text_of(*query or ()), limit, category=category, tags=tags or ())
     warn_of_problems(memory)
     if as_json:
         print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
@@ -104,6 +109,7 @@ def list_(
         tell(f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`.")
 
 
+@takes_text
 def forget(
     entry: Annotated[str, typer.Argument(metavar="ID|TEXT", help="An id, or text that one entry contains.")],
     purge: Annotated[bool, typer.Option("--purge", help="Erase it from the history and all state too.")] = False,
@@ -111,7 +117,7 @@ def forget(
     as_json: Json = False,
 ) -> None:
     """Remove an entry, so that past conversation cannot bring it back."""
-    memory = open_book()
+    memory, entry = open_book(), text_of(entry)
     if purge:
         from memoir.cli.transfer import purge_entry
 

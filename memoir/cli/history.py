@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from memoir import Change
-from memoir.cli.shared import Json, entry_line, open_book, print_changes, print_json, printable, tell
+from memoir.cli.shared import Json, entry_line, open_book, print_changes, print_json, printable, printable_lines, tell
 
 ChangeId = Annotated[str | None, typer.Argument(metavar="[CHANGE]", help="An id from `memoir log`.")]
 _SHOWN_ENTRIES = 30
@@ -33,7 +33,7 @@ def diff(change: ChangeId = None, as_json: Json = False) -> None:
     if as_json:
         print_json({"diff": text})
     else:
-        print(text, end="")
+        print(printable_lines(text), end="")
 
 
 def undo(change: ChangeId = None, as_json: Json = False) -> None:

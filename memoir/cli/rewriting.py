@@ -16,7 +16,10 @@ from memoir.cli.shared import (
     print_book,
     print_changes,
     print_json,
+    printable_lines,
+    takes_text,
     tell,
+    text_of,
     warn_of_problems,
 )
 from memoir.settings import require_enabled
@@ -55,6 +58,7 @@ def rewrite(
     _report(memory, lambda: memory.rewrite(dry_run=dry_run, translate=translate, progress=tell), dry_run, as_json)
 
 
+@takes_text
 def context(
     message: Annotated[str, typer.Argument()] = "",
     session: Annotated[str, typer.Option(help="Leave out what this session was given, and mark the rest.")] = "",
@@ -63,12 +67,12 @@ def context(
     """Print what an agent in this folder would be given."""
     memory = open_book()
     require_enabled(memory.settings)
-    given = memory.preview(message, project=os.getcwd(), session=session)
+    given = memory.preview(text_of(message), project=os.getcwd(), session=session)
     warn_of_problems(memory)
     if as_json:
         print_json(given.to_dict())
     elif text := given.reply or given.text:
-        print(text)
+        print(printable_lines(text))
 
 
 def _report(memory: Memoir, run: Callable[[], Report], dry_run: bool, as_json: bool) -> None:
@@ -96,4 +100,4 @@ def _print_report(report: Report, as_json: bool) -> None:
         return
     print_changes(report.changes, report.overruled)
     if report.diff:
-        print(f"\n{report.diff}", end="")
+        print(f"\n{printable_lines(report.diff)}", end="")

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import json
+import re
 import sys
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated, Any
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
+Project = Annotated[
+    str | None,
+    typer.Option("--project", metavar="FOLDER|NAME", help="A repository's folder (. is here), or a project's name."),
+]
+_Command = TypeVar("_Command", bound=Callable[..., None])
 
 _directory: str | None = None
 printable = one_line
@@ -40,6 +46,20 @@ def open_book() -> Memoir:
     return Memoir(_directory, who="cli")
 
 
+def takes_text(command: _Command) -> _Command:
+    """Let a command's argument begin with a dash, as in "-5 degrees". The command reads it with `text_of`."""
+    vars(command)["context_settings"] = {"ignore_unknown_options": True}
+    return command
+
+
+def text_of(*words: str) -> str:
+    """The words as one text. One that looks just like an option is a mistyped option, unless `--` was given."""
+    for word in words if "--" not in sys.argv else ():
+        if re.fullmatch(r"--?[a-zA-Z][\w-]*(=.*)?", word):
+            raise typer.BadParameter(f"there is no option {word.partition('=')[0]}; if it is text, put -- before it")
+    return " ".join(words)
+
+
 def tell(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
 
@@ -50,7 +70,14 @@ def is_interactive() -> bool:
 
 
 def print_json(data: Any) -> None:
-    print(json.dumps(data, ensure_ascii=False, indent=2))
+    # JSON escapes the other control characters by itself.
+    text = json.dumps(data, ensure_ascii=False, indent=2)
+    print(re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text))
+
+
+def printable_lines(text: str) -> str:
+    """The text with its line ends and tabs, and with any code that would steer a terminal spelled out."""
+    return re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]|\r(?!\n)", lambda found: f"\\x{ord(found[0]):02x}", text)
 
 
 def warn_of_problems(memory: Memoir) -> None:

@@ -14,7 +14,7 @@ from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
-from memoir.settings import Settings
+from memoir.settings import SWITCHED_OFF, Settings
 from memoir.store.cursor import MAX_SHARD_BYTES
 from memoir.store.faults import MAX_LOG_BYTES, last_fault
 from memoir.store.files import TEMPORARY, append, read_state
@@ -58,7 +58,9 @@ def check_state(layout: Layout) -> Iterator[Observation]:
     yield from _check_bounds(layout, files, now)
     fault = last_fault(layout)
     # Failures of rewrites and of git are reported by their own checks, for as long as they last.
-    if fault and fault["source"] not in ("rewrite", "history") and fault["time"] > iso(now - DAY):
+    if not fault or fault["source"] in ("rewrite", "history") or SWITCHED_OFF in fault["message"]:
+        return
+    if fault["time"] > iso(now - DAY):
         remedy = f"see {layout.state / 'log'}; if it does not happen again, this goes after a day"
         yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
 

@@ -11,7 +11,7 @@ from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.turn import too_large
-from memoir.settings import Settings
+from memoir.settings import SWITCHED_OFF, Settings
 from memoir.store.faults import last_fault
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
@@ -39,12 +39,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     if values["model"] and (oversize := too_large(len(book))):
         problems.append(oversize)
     parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]
-    ledger, fault = Ledger(layout, now), last_fault(layout)
-    # Nothing tells us that a hook works again, so its fault is shown for a day.
-    is_past = (
-        not fault or fault["source"] == "rewrite" or (fault["source"] == "hook" and fault["time"] < iso(now - DAY))
-    )
-    errors = [ledger.error, None if is_past else fault]
+    ledger = Ledger(layout, now)
     return {
         "dir": str(layout.root),
         "enabled": values["enabled"],
@@ -63,11 +58,23 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         ],
         "lastRewrite": ledger.last,
         "today": ledger.today | {"limit": values["maxRewritesPerDay"]},
-        "lastError": max(filter(None, errors), key=lambda error: error["time"], default=None),
+        "lastError": _last_error(layout, ledger, now),
         "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
         "problems": problems,
         "review": _for_review(history),
     }
+
+
+def _last_error(layout: Layout, ledger: Ledger, now: float) -> dict[str, str] | None:
+    """The newest failure that may still stand."""
+    errors = [ledger.error] if ledger.error else []
+    # The ledger knows whether rewrites still fail. Nothing tells us that a hook works again, so it gets a day.
+    fault = last_fault(layout)
+    if fault and fault["source"] != "rewrite" and (fault["source"] != "hook" or fault["time"] >= iso(now - DAY)):
+        errors.append(fault)
+    # Work that the master switch cut short has not failed.
+    standing = (error for error in errors if SWITCHED_OFF not in error["message"])
+    return max(standing, key=lambda error: error["time"], default=None)
 
 
 def _for_review(history: History) -> list[dict[str, Any]]:
