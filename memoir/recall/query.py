@@ -1,4 +1,4 @@
-"""Looking up a query in the index. Other forms, synonyms and misspellings of its words count for less."""
+"""Looking up a query in the index. Other forms and misspellings of its words count for less."""
 
 import math
 import re
@@ -9,7 +9,6 @@ from datetime import date, timedelta
 from itertools import repeat
 from operator import mul
 
-from memoir.recall.synonyms import synonyms_of
 from memoir.store.index import Index, Postings
 from memoir.store.index_tables import label_term
 from memoir.text.lexicon import ASKS_WHEN, FRAMING, MONTHS, TIME_WORDS
@@ -21,7 +20,6 @@ MAX_QUERY_WORDS = 48
 # What a match counts for, where one with the word itself counts 1.
 FRAMING_SHARE = 0.5  # a word that only frames the question, such as "kind" or "say"
 RELATIVE = 0.5  # allergic for allergy
-SYNONYM = 0.6
 TYPO = 0.6
 DATE = 1.5
 _ROOT_LETTERS = 5
@@ -76,9 +74,7 @@ def look_up(index: Index, text: str) -> list[Clue]:
     words = list({word.stem: word for word in analyse(text)}.values())
     has_strong = not all(word.is_faint for word in words)
     clues = []
-    forms = [
-        _relatives(index, word.stem) | dict.fromkeys(synonyms_of(word.stem), SYNONYM) | word.terms for word in words
-    ]
+    forms = [_relatives(index, word.stem) | word.terms for word in words]
     postings = index.postings_of(set().union(*forms))
     for word, terms in zip(words, forms, strict=True):
         clue = Clue(word.spelling, word.is_faint and has_strong)
@@ -99,7 +95,7 @@ def look_up(index: Index, text: str) -> list[Clue]:
 def _fill(clue: Clue, index: Index, found: dict[str, Postings], terms: dict[str, float], share: float) -> None:
     """Add each term that was found to the clue, weighted by how rare it is."""
     # A rare form of a common word counts as common too, or it would outrank the word itself.
-    own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > SYNONYM), default=0)
+    own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > RELATIVE), default=0)
     for term, (keys, weights) in found.items():
         clue.add(share * terms[term] * _rarity(index, max(own, len(keys))), keys, weights)
 
