@@ -42,7 +42,7 @@ def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
             try:
                 layout.prepare()
                 return _run(path, layout, stamps, use)
-            except (OSError, sqlite3.Error, ValueError, TypeError) as error:  # the last two from damaged rows
+            except (OSError, sqlite3.Error) as error:
                 if "locked" in str(error):
                     break
                 with suppress(OSError):
