@@ -62,6 +62,10 @@ STOP_CHARACTERS = frozenset(
     "のはがをにへとでもやかですますだたしているれこそあ"
 )
 
+# Pronouns, particles and question words. Where one begins another, the longer comes first.
+THAI_STOP_WORDS = """ฉัน ผม ดิฉัน เรา คุณ เขา ผู้ใช้ ที่ไหน ที่ และ หรือ แต่ ของ เป็น คือ อยู่ มี ได้ ให้ ใน กับ จะ ว่า ก็ นี้ นั้น การ ความ
+    แล้ว ไม่ อะไร อย่างไร ยังไง ไหม ไหน บ้าง ครับ ค่ะ คะ นะ หน่อย ๆ""".split()
+
 NEGATIONS = frozenset(
     """not no never none nobody nothing neither nor without dont doesnt cant wont didnt isnt
     pas jamais sans aucun aucune non nicht nie niemals kein keine keinen keinem keiner ohne nein

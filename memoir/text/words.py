@@ -5,15 +5,20 @@ Patterns for other scripts are compiled on first use: the message hook cannot af
 
 import re
 import unicodedata
+from bisect import bisect
+from collections import Counter
 from collections.abc import Iterable
 
 import Stemmer
 
 from memoir.text.lexicon import ALSO_ENGLISH, IRREGULAR, NEGATIONS, STOP_CHARACTERS, STOP_WORDS
 
-CJK = "\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
-_ASCII_WORD = r"\d+(?:\.\d+)+|[a-z0-9]+(?:\+\+|#(?!\w))?"
-_ANY_WORD = rf"[{CJK}]+|\d+(?:\.\d+)+|[^\W_{CJK}]+(?:\+\+|#(?!\w))?"
+CJK = "\u3005-\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003ffff"
+# Where each of those ranges starts, and where the gap after it does.
+_CJK_BOUNDS = [bound for first, last in zip(CJK[::3], CJK[2::3], strict=True) for bound in (ord(first), ord(last) + 1)]
+THAI = "\u0e01-\u0e3a\u0e40-\u0e4e"
+_SPACED_WORD = r"\d+(?:\.\d+)+|[^\W_]+(?:\+\+|#(?!\w))?"
+_ANY_WORD = rf"[{CJK}]+|[{THAI}]+|\d+(?:\.\d+)+|[^\W_{CJK}{THAI}]+(?:\+\+|#(?!\w))?"
 _ALGORITHMS = {"en": "english", "fr": "french", "de": "german"}
 _SUBJECTS = {"user", "owner", "utilisateur", "nutzer", "benutzer"}
 
@@ -27,26 +32,46 @@ def fold(text: str) -> str:
 
 
 def is_cjk(word: str) -> bool:
-    return word >= "\u3005" and re.match(f"[{CJK}]", word) is not None
+    """Whether it begins with a Chinese, Japanese or Korean character."""
+    return word >= "\u3005" and bisect(_CJK_BOUNDS, ord(word[0])) % 2 == 1
+
+
+def is_thai(word: str) -> bool:
+    return "\u0e01" <= word[:1] <= "\u0e4e"
+
+
+def is_unspaced(run: str) -> bool:
+    """Whether it is in a script that puts no spaces between words."""
+    return is_thai(run) or is_cjk(run)
 
 
 def count_cjk(text: str) -> int:
-    return 0 if text.isascii() else len(re.findall(f"[{CJK}]", text))
+    return 0 if text.isascii() else sum(count for character, count in Counter(text).items() if is_cjk(character))
 
 
 def runs(text: str) -> list[str]:
-    """Folded words, with each stretch of Chinese or Japanese as one item."""
+    """Folded words, with each stretch of Chinese, Japanese or Thai as one item."""
     folded = fold(text)
     if "'" in folded:
         folded = re.sub(r"\b(?:can|won|shan)'t\b|n't\b", " not", folded)
         folded = re.sub(r"'(?:s|m|ll|ve|re|d)\b", "", folded)
     folded = folded.replace("cannot", "can not")
-    return re.findall(_ASCII_WORD if folded.isascii() else _ANY_WORD, folded)
+    # The pattern for all scripts takes a tenth of a hook's time to compile.
+    has_unspaced = not folded.isascii() and any(map(is_unspaced, set(folded)))
+    return re.findall(_ANY_WORD if has_unspaced else _SPACED_WORD, folded)
 
 
 def words(text: str) -> list[str]:
-    """Folded words, with each Chinese or Japanese character as a word."""
-    return [word for run in runs(text) for word in (run if is_cjk(run) else (run,))]
+    """Folded words. Each Chinese or Japanese character is one, and Thai is cut at its vowel and tone marks."""
+    found: list[str] = []
+    for run in runs(text):
+        if is_cjk(run):
+            found.extend(run)
+        elif is_thai(run):
+            found += re.findall(r"\w+", run)
+        else:
+            found.append(run)
+    return found
 
 
 def language_of(found: Iterable[str]) -> str | None:
