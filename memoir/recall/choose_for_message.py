@@ -4,88 +4,80 @@ from collections.abc import Container, Mapping
 from typing import Any
 
 from memoir.book.model import Entry
-from memoir.book.names import place_of
-from memoir.recall.choose_at_start import by_priority
+from memoir.recall.audience import Audience
 from memoir.recall.injection import HEADER, Block, Given, line_for, version_of
-from memoir.recall.query import clipped
-from memoir.recall.ranking import Scored, match, rank
+from memoir.recall.query import clipped, projects_in_view
+from memoir.recall.ranking import is_chance, match, rank
 from memoir.store.index import Index
-from memoir.text.lexicon import STOP_CHARACTERS
-from memoir.text.message import Project
-from memoir.text.words import count_tokens, is_cjk, key_words
+from memoir.text.words import count_tokens, key_words
 
-# Hosts cut a hook's output at 10,000 bytes, and the first message may bring the start text with it.
-MAX_BLOCK_BYTES = 3300
 _WRAPPER_TOKENS = 6
-_ON_TOPIC = 0.3  # of the best match's relevance
-_IMPORTANT = 4
+_ON_TOPIC = 0.3  # of the best match's score
 _MOST_PASSED_OVER = 20
 
 
 def choose_for_message(
     index: Index,
     settings: Mapping[str, Any],
-    project: Project,
+    audience: Audience,
     given: Given,
-    now: float,
     message: str,
     hits: Container[str],
+    room: int,
 ) -> Block:
-    """Corrections to what the context holds, then entries on the topic, then important ones that it lacks."""
+    """Corrections to what the context holds, then entries on the topic. What is withdrawn is taken out of `given`."""
     current = index.by_ids(given)
-    unreadable = any(info.problem for info in index.files.values())
-    gone = [] if unreadable else [id for id in given if id not in current]
-    changed = [entry for id, entry in current.items() if given[id] != version_of(entry)]
+    # An entry is not called gone while its file may merely be unreadable.
+    is_all_read = not any(info.problem for info in index.files.values())
+    gone = [id for id in given if (audience.has_ended(current[id]) if id in current else is_all_read)]
+    changed = [entry for id, entry in current.items() if given[id] != version_of(entry) and id not in gone]
     # Enough matches that those which the context already holds do not use up the list.
     wanted = settings["maxMemories"] + min(len(given), _MOST_PASSED_OVER)
-    on_topic = [scored.entry for scored in _on_topic(index, project, message, wanted, now, hits)]
-    important = (e for e in by_priority(index, project, now) if e.pin or e.imp >= _IMPORTANT or index.project_of(e))
-    fresh = {e.id: e for e in [*on_topic, *(important if settings["injectIndex"] else ())] if e.id not in given}
+    fresh = [e for e in _on_topic(index, audience, message, wanted, hits) if e.id not in given and audience.needs(e)]
 
     lines = [HEADER]
     chosen: list[Entry] = []
 
-    def fits(line: str) -> bool:
+    def add(line: str) -> bool:
         text = "\n".join([*lines, line])
-        if count_tokens(text) + _WRAPPER_TOKENS > settings["budgetTokens"] or len(text.encode()) > MAX_BLOCK_BYTES:
+        if count_tokens(text) + _WRAPPER_TOKENS > settings["budgetTokens"] or audience.size_of(text) > room:
             return False
         lines.append(line)
         return True
 
+    def add_entry(entry: Entry, remark: str = "") -> bool:
+        if len(chosen) >= settings["maxMemories"]:
+            return False
+        if not add(line_for(entry, _topic(index, audience, entry), index.has_secrets, remark)):
+            return False
+        chosen.append(entry)
+        return True
+
     for id in gone:
-        if fits(f"- #{id} no longer holds; disregard it."):
+        if add(f"- #{id} no longer holds; disregard it."):
             del given[id]
     for entry in changed:
-        if len(chosen) < settings["maxMemories"] and fits(line_for(entry, ", replaces what you were told")):
-            chosen.append(entry)
-        elif fits(f"- #{entry.id} has changed; disregard it."):
+        if not add_entry(entry, ", replaces what you were told") and add(f"- #{entry.id} has changed; disregard it."):
             del given[entry.id]
-    for entry in fresh.values():
-        if len(chosen) < settings["maxMemories"] and fits(line_for(entry)):
-            chosen.append(entry)
-    given |= {entry.id: version_of(entry) for entry in chosen}
-    return Block("\n".join(lines) if lines[1:] else "", chosen, [e.id for e in chosen if e in on_topic])
+    on_topic = []
+    for entry in fresh:
+        if add_entry(entry):
+            on_topic.append(entry.id)
+    return Block("\n".join(lines) if lines[1:] else "", chosen, on_topic)
 
 
-def _on_topic(
-    index: Index, project: Project, message: str, count: int, now: float, hits: Container[str]
-) -> list[Scored]:
-    # The project's own name does not call up another project that shares it.
-    named = key_words(clipped(message)) - key_words(project.name)
-    closed = {
-        (place_of(path)[0], section)
-        for path, info in index.files.items()
-        for section, key in info.projects.items()
-        if project.key not in ("", key) and not key_words(section) & named
-    }
-    without = {key for place in closed for key in index.keys_labelled("section", "/".join(place))}
+def _on_topic(whole: Index, audience: Audience, message: str, count: int, hits: Container[str]) -> list[Entry]:
+    """The best matches among the personal entries, this project's, and those of a project that the message names."""
+    projects = ["", *projects_in_view(whole, audience.project.key, message)]
+    index = whole.seen_from(projects)
+    message_words = len(key_words(clipped(message)))
+    ranked = rank(index, match(index, message, count), audience.now, hits)
+    usable = [s for s in ranked if s.entry.project in projects and not is_chance(s, message_words)]
+    return [scored.entry for scored in usable if scored.links or scored.score >= _ON_TOPIC * usable[0].score]
 
-    def is_evidence(scored: Scored) -> bool:
-        """A lone shared Chinese character is chance, unless it is most of the message or a cue."""
-        words = [word for word in scored.parts if not STOP_CHARACTERS.issuperset(word)]
-        lone = [word for word in words if len(word) == 1 and is_cjk(word) and word not in scored.entry.tags]
-        return bool(scored.links) or len(lone) < len(words) or 0 < len(named) < len(lone) * 2
 
-    ranked = rank(index, match(index, message, count, without=without), now, hits)
-    usable = [s for s in ranked if (s.entry.category, s.entry.section) not in closed and is_evidence(s)]
-    return [scored for scored in usable if scored.links or scored.score >= _ON_TOPIC * usable[0].score]
+def _topic(index: Index, audience: Audience, entry: Entry) -> str:
+    """Another project's entry says whose it is, so that the agent does not take it for this one's."""
+    if entry.project in ("", index.project_key(audience.project.key)):
+        return entry.section
+    return next((project.name for project in index.known_projects() if project.key == entry.project), entry.category)

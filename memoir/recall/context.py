@@ -1,19 +1,20 @@
-"""What goes to the model with a message: the snapshot, the index of the book, and the entries on the topic."""
+"""What goes to the model with a message: at a session's start the book, and then the entries on the topic."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from memoir.book.model import Entry
 from memoir.recall import injection
-from memoir.recall.choose_at_start import choose_at_start
+from memoir.recall.audience import ROOM, Audience
 from memoir.recall.choose_for_message import choose_for_message
 from memoir.recall.hits import recent_hits
-from memoir.recall.injection import Block, Given
-from memoir.recall.snapshot import read_snapshot
+from memoir.recall.injection import Block, Given, version_of
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.text.message import Project
 from memoir.text.words import count_tokens
+
+_WRAPPING = 30  # the tags around it all, and the blank lines between its parts
 
 
 class Context(NamedTuple):
@@ -54,19 +55,54 @@ def recollect(
     given: Given | None,
     message: str,
     now: float,
+    *,
+    folder: str = "",
+    instruction_files: Sequence[str] = (),
+    counts_bytes: bool = True,
+    beside: str = "",
 ) -> Recollection:
-    """The memory for one message. `given` is what the model already has, or None if its context has just begun."""
-    hits = recent_hits(layout, now)
+    """The memory for one message. `given` is what the model already has, or None if its context has just begun.
 
-    def choose(index: Index) -> tuple[list[Block], Given]:
-        held = dict(given or {})
-        blocks = [choose_at_start(index, settings, project, held, now)] if given is None else []
-        if message:
-            blocks.append(choose_for_message(index, settings, project, held, now, message, hits))
-        return blocks, held
+    `instruction_files` and `counts_bytes` describe the host, and `beside` is other text that goes out with this.
+    """
+    audience = Audience(project, now, folder, instruction_files, counts_bytes)
+    room = ROOM - audience.size_of(beside) - _WRAPPING
+    held = dict(given or {})
+    blocks = []
+    if given is None:
+        room -= len(injection.BASE)
+        # A host that takes no text at its start gets it with the first message, whose own entries need room too.
+        reserved = min(4 * settings["budgetTokens"], room // 4) if message else 0
+        blocks.append(_at_start(layout, settings, audience, session, room - reserved))
+        room -= audience.size_of(blocks[0].text)
+        held = {entry.id: version_of(entry) for entry in blocks[0].entries}
+    if message:
+        hits = recent_hits(layout, now)
 
-    blocks, held = read_index(layout, choose)
-    snapshot = read_snapshot(layout, project, session) if given is None and settings["snapshot"] else ""
-    text = "\n\n".join(filter(None, [snapshot, *(block.text for block in blocks)]))
+        def choose(index: Index) -> tuple[Block, Given]:
+            kept = dict(held)
+            return choose_for_message(index, settings, audience, kept, message, hits, room), kept
+
+        block, held = read_index(layout, choose)
+        blocks.append(block)
+        held |= {entry.id: version_of(entry) for entry in block.entries}
+    text = "\n\n".join(block.text for block in blocks if block.text)
     entries = tuple(entry for block in blocks for entry in block.entries)
     return Recollection(text, entries, [id for block in blocks for id in block.on_topic], held)
+
+
+def _at_start(layout: Layout, settings: Mapping[str, Any], audience: Audience, session: str, room: int) -> Block:
+    # Imported here, so that the hook ahead of each prompt does not load them.
+    from memoir.recall.choose_at_start import choose_at_start
+    from memoir.recall.last_time import last_time
+
+    advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] else ""
+
+    def choose(index: Index) -> Block:
+        past = ""
+        if settings["snapshot"]:
+            past = last_time(layout, index.keys_of_project(audience.project.key), session, audience, room // 3)
+        return choose_at_start(index, settings, audience, past, room - len(advice))
+
+    block = read_index(layout, choose)
+    return block._replace(text=(advice + block.text).rstrip())

@@ -13,10 +13,12 @@ from memoir.store.index import Index, Postings
 from memoir.store.index_tables import label_term
 from memoir.text.lexicon import ASKS_WHEN, FRAMING, MONTHS, TIME_WORDS
 from memoir.text.terms import Word, analyse
-from memoir.text.words import fold, is_cjk, runs, stems
+from memoir.text.words import fold, is_unspaced, runs, stems
 
 MAX_QUERY_CHARS = 4000
 MAX_QUERY_WORDS = 48
+_PROMPT_END_CHARS = 16_000
+_PRINTING = "".join(map(chr, range(33, 127)))
 # What a match counts for, where one with the word itself counts 1.
 FRAMING_SHARE = 0.5  # a word that only frames the question, such as "kind" or "say"
 RELATIVE = 0.5  # allergic for allergy
@@ -66,6 +68,30 @@ class Clue:
 def clipped(text: str, limit: int = MAX_QUERY_CHARS) -> str:
     """The two ends of a long text. People ask their question before or after what they paste."""
     return text if len(text) <= limit else f"{text[: limit // 2]} {text[-limit // 2 :]}"
+
+
+def projects_in_view(index: Index, here: str, text: str) -> list[str]:
+    """The key of the project that one is in, and those of the projects that the text names."""
+    here, text = index.project_key(here), clipped(text)
+    keys = [here]
+    for project in index.projects_named_in(text):
+        # The project's own name does not call up another project that shares it, unless its owner is named too.
+        own_names = {here.rpartition("/")[2], *(p.name.lower() for p in index.known_projects() if p.key == here)}
+        if project.name.lower() not in own_names or "/".join(project.key.split("/")[-2:]) in text.lower():
+            keys.append(project.key)
+    return keys
+
+
+def prompt_ends(prompt: str) -> str:
+    """The start and the end of a huge prompt, which is all that is kept of it, so that the rest need not be masked."""
+    if len(prompt) <= 2 * _PROMPT_END_CHARS:
+        return prompt
+    # The words at the cuts go, since a part of a secret is not known as one.
+    start = prompt[:_PROMPT_END_CHARS].rstrip(_PRINTING)
+    end = prompt[-_PROMPT_END_CHARS:].lstrip(_PRINTING)
+    before_end = prompt[: len(prompt) - len(end)].lower()
+    may_be_private = "<private>" in before_end or "private key" in before_end[-_PROMPT_END_CHARS:]
+    return start if may_be_private else f"{start}\n{end}"
 
 
 def look_up(index: Index, text: str) -> list[Clue]:
@@ -125,7 +151,7 @@ def _corrections(word: Word) -> list[str]:
     Fewer kinds of error are tried on a short word, since they would mostly give other real words.
     """
     typed = word.spelling
-    if not (_TYPO_LETTERS <= len(typed) <= 30 and typed.isalpha()) or is_cjk(typed):
+    if not (_TYPO_LETTERS <= len(typed) <= 30 and typed.isalpha()) or is_unspaced(typed):
         return []
     letters = set("abcdefghijklmnopqrstuvwxyz" if typed.isascii() else typed)
     near = set()

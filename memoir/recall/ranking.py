@@ -7,7 +7,9 @@ from memoir.book.links import strength
 from memoir.book.model import WEIGHTS, Entry
 from memoir.recall.query import Clue, asks_when, look_up, tells_when
 from memoir.store.index import Index
+from memoir.text.lexicon import STOP_CHARACTERS, THAI_STOP_WORDS
 from memoir.text.times import DAY, start_of
+from memoir.text.words import is_thai, is_unspaced
 
 HALF_LIFE = 60 * DAY
 LINK_SHARE = 0.35
@@ -51,23 +53,13 @@ def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
     return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
 
 
-def keys_with(index: Index, category: str, tags: Sequence[str]) -> set[int] | None:
-    """The entries of the category that have all the tags; None if there is no such limit."""
-    limits = [index.keys_labelled("tag", tag.strip()) for tag in tags]
-    if category:
-        limits.append(index.keys_labelled("category", category))
-    return set.intersection(*limits) if limits else None
-
-
-def match(
-    index: Index, text: str, limit: int, only: Set[int] | None = None, without: Set[int] = frozenset()
-) -> list[Match]:
+def match(index: Index, text: str, limit: int, only: Set[int] | None = None) -> list[Match]:
     """The entries that share words with the text: `limit` of them, and some more for weight and links to lift."""
     clues = look_up(index, text)
     wants_time = asks_when(text)
     matches = []
     count = limit + _SHORT_LIST * (2 if wants_time else 1)
-    for key, entry in index.by_keys(best_keys(clues, count, only, without)).items():
+    for key, entry in index.by_keys(best_keys(clues, count, only, index.hidden)).items():
         parts = {clue.word: score for clue in clues if (score := clue.score(key))}
         if wants_time and tells_when(entry.text):
             parts["(gives a time)"] = WHEN_SHARE * sum(parts.values())
@@ -130,6 +122,18 @@ def rank(
         if target in found:
             found[target].links[source_id] = amount
     return sorted(found.values(), key=lambda scored: (-scored.score, scored.entry.id))
+
+
+def is_chance(scored: Scored, query_words: int) -> bool:
+    """Whether it shares only single characters of Chinese, Japanese or Thai with a query that has much else.
+
+    大象 (elephant) is not about everything that is 大 (big). A character that is one of the entry's tags does count.
+    """
+    words = [word for word in scored.parts if not STOP_CHARACTERS.issuperset(word) and word not in THAI_STOP_WORDS]
+    single = [word for word in words if is_unspaced(word) and len(word) <= (2 if is_thai(word) else 1)]
+    if scored.links or len(single) < len(words) or any(word in scored.entry.tags for word in single):
+        return False
+    return not 0 < query_words < 2 * len(single)
 
 
 def weightiest(entries: Iterable[Entry], now: float, hits: Container[str]) -> list[Scored]:

@@ -1,16 +1,23 @@
 """A search of the book on disk."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 
 from memoir.book.model import Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.ranking import Match, Scope, Scored, keys_with, match, rank, weightiest
+from memoir.recall.query import MAX_QUERY_WORDS, clipped, projects_in_view
+from memoir.recall.ranking import Match, Scope, Scored, is_chance, match, rank, weight_of, weightiest
 from memoir.settings import Settings
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.text.sentences import encodable
+from memoir.text.times import day_of
+from memoir.text.words import fold, key_words
+
+PROJECTS = "projects"  # the category filter that also matches the projects' pages
+_COMPLETIONS = 12
 
 
 def search(
@@ -21,37 +28,94 @@ def search(
     category: str = "",
     tags: Sequence[str] = (),
     count_hits: bool = True,
+    *,
+    project: str = "",
+    seen_from: str | None = None,
+    typing: bool = False,
 ) -> list[Scored]:
+    """The best entries of book and archive, or only those of the `project` with that key.
+
+    `seen_from` is for an agent, and is the key of its project. It gets no entry that has ended and, if it is in a
+    project, no other project's unless it names that one. `typing` is for a search box, and also finds parts of words.
+    """
     if limit < 1:
         raise InvalidInput(f"the limit must be at least 1, not {limit}")
     now = time.time()
     hits = recent_hits(layout, now)
 
     def scope(index: Index) -> set[int] | None:
-        return keys_with(index, _name_of(index, category), tags)
+        limits = [index.keys_labelled("tag", tag.strip()) for tag in tags]
+        if category:
+            limits.append(_keys_in_category(index, category))
+        if project:
+            limits.append(index.keys_in_projects([project]))
+        elif seen_from and not category and any(info.projects for info in index.files.values()):
+            limits.append(index.keys_in_projects(["", *projects_in_view(index, seen_from, query)]))
+        return set.intersection(*limits) if limits else None
 
     def by_words(index: Index) -> list[Scored]:
         only = scope(index)
-        if query.strip():
-            return rank(index, match(index, query, limit, only), now, hits, only)
-        return weightiest(index.entries() if only is None else index.by_keys(only).values(), now, hits)
+        if not query.strip():
+            return weightiest(index.entries() if only is None else index.by_keys(only).values(), now, hits)
+        if typing:
+            return _while_typing(index, query, limit, only, now, hits)
+        return rank(index, match(index, query, limit, only), now, hits, only)
 
-    matches = _by_meaning(layout, settings, query, limit, scope) if query.strip() else None
+    matches = _by_meaning(layout, settings, query, limit, scope) if query.strip() and not typing else None
     if matches is None:
-        found = read_index(layout, by_words)[:limit]
+        found = read_index(layout, by_words)
     else:
-        found = read_index(layout, lambda index: rank(index, matches, now, hits, scope(index)))[:limit]
-    if count_hits and query.strip():
-        note_hits(layout, (scored.entry.id for scored in found), now)
-    return found
+        found = read_index(layout, lambda index: rank(index, matches, now, hits, scope(index)))
+    if seen_from is not None:
+        today = day_of(now)
+        found = [scored for scored in found if not scored.entry.has_ended(today)]
+    if count_hits and query.strip() and not typing:
+        note_hits(layout, (scored.entry.id for scored in found[:limit]), now)
+    return found[:limit]
 
 
-def search_archive(layout: Layout, topic: str, limit: int) -> list[Entry]:
-    def find(index: Index) -> list[Scored]:
-        only = index.keys_in(index.paths(archived=True))
+def list_entries(layout: Layout, archived: bool = False, project: str = "") -> list[Entry]:
+    """The book or the archive in its order, or only the entries of the `project` with that key."""
+
+    def read(index: Index) -> list[Entry]:
+        if not project:
+            return index.entries(archived)
+        key = index.project_key(project)
+        return [entry for entry in index.seen_from([key]).entries(archived) if entry.project == key]
+
+    return read_index(layout, read)
+
+
+def search_archive(layout: Layout, topic: str, limit: int, projects: Iterable[str] | None = None) -> list[Entry]:
+    """With `projects`, only personal entries and those of the projects with these keys."""
+    keys = None if projects is None else list(projects)
+
+    def find(whole: Index) -> list[Scored]:
+        index = whole if keys is None else whole.seen_from(keys)
+        only = index.keys_in(index.paths(archived=True)) - index.hidden
         return rank(index, match(index, topic, limit, only), time.time(), frozenset(), only) if only else []
 
     return [scored.entry for scored in read_index(layout, find)[:limit]]
+
+
+def _while_typing(
+    index: Index, query: str, limit: int, only: set[int] | None, now: float, hits: Container[str]
+) -> list[Scored]:
+    """First the entries that hold what was typed letter for letter, those of the book first; then other matches."""
+    typed = fold(encodable(clipped(query))).split()[:MAX_QUERY_WORDS]
+    if not typed:
+        return []
+    is_unfinished = len(typed[-1]) >= 2 and typed[-1].isalnum() and not query[-1].isspace()
+    completed = " ".join([query, *(index.terms_from(typed[-1], _COMPLETIONS) if is_unfinished else ())])
+    ranked = {s.entry.id: s for s in rank(index, match(index, completed, limit, only), now, hits, only)}
+    keys = [key for key in index.keys_containing(typed) if only is None or key in only]
+    holding = set(keys)
+    best = [key for key in index.keys_of(ranked) if key in holding]
+    entries = index.by_keys({*keys[:limit], *best}).values()
+    literal = [ranked.pop(entry.id, None) or Scored(entry, {}, weight_of(entry, now, hits), {}) for entry in entries]
+    query_words = len(key_words(clipped(query)))
+    others = [scored for scored in ranked.values() if not is_chance(scored, query_words)]
+    return sorted(literal, key=lambda scored: (scored.entry.archived, -scored.score)) + others
 
 
 def _by_meaning(layout: Layout, settings: Settings, query: str, limit: int, scope: Scope) -> list[Match] | None:
@@ -67,11 +131,13 @@ def _by_meaning(layout: Layout, settings: Settings, query: str, limit: int, scop
     return match_meaning(layout, values, query, limit, scope)
 
 
-def _name_of(index: Index, category: str) -> str:
-    if not category:
-        return ""
+def _keys_in_category(index: Index, wanted: str) -> set[int]:
     categories = [*index.categories(), *index.categories(archived=True)]
-    if found := find_category(category, categories):
-        return found.name
-    names = ", ".join(dict.fromkeys(c.name for c in categories)) or "none"
-    raise NotFound(f"there is no category {category!r}; the book has: {names}")
+    found = find_category(wanted, categories)
+    keys = index.keys_labelled("category", found.name) if found else set()
+    if (found.name if found else wanted.strip()).casefold() == PROJECTS and index.known_projects():
+        return keys | index.keys_in_projects()
+    if not found:
+        names = ", ".join(dict.fromkeys(c.name for c in categories)) or "none"
+        raise NotFound(f"there is no category {wanted!r}; the book has: {names}")
+    return keys

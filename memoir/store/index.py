@@ -7,8 +7,10 @@ import json
 import os
 import sqlite3
 from array import array
-from collections.abc import Callable, Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -16,18 +18,20 @@ from typing import Any, TypeVar
 
 from memoir.book.model import Category, Entry, Link
 from memoir.book.names import place_of
+from memoir.book.projects import KnownProject, all_keys, keys_of, list_projects, name_in, named_in, newest_keys
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.freshness import SealedDatabase, checksum_on_disk, stamp_of
-from memoir.store.index_tables import FileInfo, key_range
+from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range
 from memoir.store.index_tables import label_term as label_term
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
+from memoir.store.successions import successions
 from memoir.text.message import digest
 
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]"]
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-6.sqlite"
+FILE_NAME = "index-7.sqlite"
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 
 
@@ -94,40 +98,109 @@ def _compare(layout: Layout, stamps: dict[str, str], rows: list[Any]) -> tuple[l
 
 
 class Index:
-    def __init__(self, db: sqlite3.Connection, layout: Layout, files: dict[str, FileInfo]) -> None:
-        self._db = db
-        self._layout = layout
+    """The book and its archive, as they are at this moment. Entries are found by their key, a number."""
+
+    def __init__(
+        self, db: sqlite3.Connection, layout: Layout, files: dict[str, FileInfo], whole: "Index | None" = None
+    ) -> None:
+        """`whole` is the index that this one shows some files of."""
+        self._db, self._layout, self._whole = db, layout, whole
         self.files = files
         self.size = sum(info.size for info in self.files.values())
+        self.hidden: set[int] = set()  # see `seen_from`
 
     def paths(self, archived: bool = False) -> list[str]:
         """In the book's order."""
-        paths = [path for path in self.files if place_of(path)[1] == archived]
-        names = in_order([place_of(path)[0] for path in paths], list_lines(read_bytes(self._layout.root / ORDER)))
-        return sorted(paths, key=lambda path: (names.index(place_of(path)[0]), len(path), path))
+        names = {path: place_of(path)[0] for path in self.files if ("/" in path) == archived}
+        order = in_order(list(set(names.values())), list_lines(read_bytes(self._layout.root / ORDER)))
+        ranks = {name: rank for rank, name in enumerate(order)}
+        return sorted(names, key=lambda path: (ranks[names[path]], len(path), path))
+
+    def count(self, archived: bool = False) -> int:
+        """How many entries the book or the archive has, without the hidden ones."""
+        total = sum(info.size for path, info in self.files.items() if ("/" in path) == archived)
+        return total - sum(is_archived(key) == archived for key in self.hidden)
 
     def categories(self, archived: bool = False) -> list[Category]:
-        infos = {place_of(path)[0]: self.files[path] for path in self.paths(archived)}
-        return [Category(name, info.title or name, info.description) for name, info in infos.items()]
+        return list({category.name: category for category in self._categories(archived).values()}.values())
 
     def problems(self) -> list[str]:
         """Each file that cannot be read, and each line that was read in part."""
+        from memoir.store.misplaced import misplaced_pages
+
         found = ([info.problem, *(f"{path}, {w}" for w in info.warnings)] for path, info in self.files.items())
+        misplaced = list(misplaced_pages(self._layout).values())
         misnamed = [f"{name}: the file's name is not UTF-8; rename it" for name in misnamed_pages(self._layout.root)]
-        return [problem for problems in found for problem in problems if problem] + misnamed
+        return [problem for problems in found for problem in problems if problem] + misnamed + misplaced
 
     def project_of(self, entry: Entry) -> str:
-        """The key of the project whose section the entry is in."""
-        paths = [f"{entry.category}.md"]
-        if entry.archived:
-            paths.insert(0, f"archive/{entry.category}.md")
-        keys = (self.files[path].projects.get(entry.section) for path in paths if path in self.files)
-        return next(filter(None, keys), "")
+        return entry.project
+
+    @cached_property
+    def has_secrets(self) -> bool:
+        """If not, its entries need no masking, which would take a third of the start hook's time."""
+        return any(info.has_secrets for info in self.files.values())
+
+    def projects_named_in(self, text: str) -> list[KnownProject]:
+        # Most messages hold no project's name, and those need no list of the projects.
+        lowered = text.lower()
+        names = {name_in(section or info.title).lower() for info in self.files.values() for section in info.projects}
+        names.update(key.rpartition("/")[2] for key in self._newest_keys)
+        return named_in(text, self.known_projects()) if any(name in lowered for name in names) else []
+
+    def project_key(self, key: str) -> str:
+        """The newest key of the project that has or had this one."""
+        return self._newest_keys.get(key, key) if key else ""
+
+    def keys_of_project(self, key: str) -> list[str]:
+        """Every key that this project has had, the newest last."""
+        return list(all_keys(key, self._newest_keys))
+
+    def known_projects(self) -> list[KnownProject]:
+        return self._known_projects
+
+    @cached_property
+    def _known_projects(self) -> list[KnownProject]:
+        if not self._newest_keys:
+            return []
+        counts: Counter[str] = Counter()
+        categories = self._categories(archived=False)
+        for path in categories:
+            for project, keys in self._stretches(path):
+                counts[project] += len(keys)
+        pages = [(category, self.files[path].projects) for path, category in categories.items()]
+        return list_projects(pages, self._newest_keys, counts)
+
+    def keys_in_projects(self, projects: Iterable[str] | None = None) -> set[int]:
+        """The entries of these projects, or of any, in book and archive."""
+        wanted = None if projects is None else set(map(self.project_key, projects))
+        stretches = (stretch for path in self.files for stretch in self._stretches(path))
+        return {
+            key for project, keys in stretches if (project if wanted is None else project in wanted) for key in keys
+        }
+
+    def seen_from(self, projects: Iterable[str]) -> "Index":
+        """An index for searching the personal entries and these projects' alone.
+
+        It has only the files that hold such entries, and `hidden` has the other entries of those files.
+        """
+        wanted = {"", *map(self.project_key, projects)}
+        files, hidden = {}, set[int]()
+        for path, info in self.files.items():
+            others = [keys for project, keys in self._stretches(path) if project not in wanted]
+            if sum(map(len, others)) < info.size:
+                files[path] = info
+                hidden.update(*others)
+        view = Index(self._db, self._layout, files, self)
+        view.hidden = hidden
+        return view
 
     def entries(self, archived: bool = False) -> list[Entry]:
+        return [entry for path in self.paths(archived) for entry in self.entries_in(path)]
+
+    def entries_in(self, path: str) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE key BETWEEN ? AND ? ORDER BY key"
-        files = (self._db.execute(query, key_range(path)).fetchall() for path in self.paths(archived))
-        return [entry for rows in files for entry in _entries(rows)]
+        return self._entries(self._db.execute(query, key_range(path)).fetchall())
 
     def all_entries(self) -> list[Entry]:
         """The book, then the archive."""
@@ -135,10 +208,10 @@ class Index:
 
     def by_keys(self, keys: Iterable[int]) -> dict[int, Entry]:
         rows = self._among("key, id, data", "key", keys)
-        return dict(zip(map(itemgetter(0), rows), _entries(rows), strict=True))
+        return dict(zip(map(itemgetter(0), rows), self._entries(rows), strict=True))
 
     def by_ids(self, ids: Iterable[str]) -> dict[str, Entry]:
-        return {entry.id: entry for entry in _entries(self._among("id, data", "id", ids))}
+        return {entry.id: entry for entry in self._entries(self._among("id, data", "id", ids))}
 
     def keys_of(self, ids: Iterable[str]) -> list[int]:
         return [key for (key,) in self._among("key", "id", ids)]
@@ -148,11 +221,11 @@ class Index:
 
     def with_fingerprint(self, fingerprint: str) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE fingerprint = ? ORDER BY key"
-        return _entries(self._db.execute(query, (digest(fingerprint),)).fetchall())
+        return self._entries(self._db.execute(query, (digest(fingerprint),)).fetchall())
 
     def starting_with(self, prefix: str, limit: int) -> list[Entry]:
         query = "SELECT id, data FROM entries WHERE id >= ? AND id < ? ORDER BY id LIMIT ?"
-        return _entries(self._db.execute(query, (prefix, prefix + "\x7f", limit)).fetchall())
+        return self._entries(self._db.execute(query, (prefix, prefix + "\x7f", limit)).fetchall())
 
     def renamed(self) -> dict[tuple[str, str], str]:
         """The ids given to entries whose own is taken in another file, by path and that id."""
@@ -166,6 +239,8 @@ class Index:
     def postings_of(self, terms: Iterable[str]) -> dict[str, Postings]:
         """The postings of each of these terms that some entry holds."""
         query = "SELECT term, keys, weights FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+        if self._whole and len(self.files) < len(self._whole.files):
+            query += f" AND +file IN ({','.join(str(file_number(path)) for path in self.files)})"
         rows = self._db.execute(f"{query} ORDER BY term, file", (json.dumps(list(terms)),)).fetchall()
         found = {}
         for term, group in groupby(rows, itemgetter(0)):
@@ -182,7 +257,13 @@ class Index:
 
     def ended(self, day: str) -> list[Entry]:
         """The entries of the book whose `until` is before this day."""
-        return [entry for entry in self.entries() if entry.has_ended(day)]
+        keys = self.keys_between(label_term("until", ""), label_term("until", day))
+        return [entry for entry in self.by_keys(keys).values() if entry.has_ended(day)]
+
+    def keys_containing(self, pieces: Sequence[str]) -> list[int]:
+        """The entries whose text, section or tags hold each of these folded strings, those of the book first."""
+        conditions = " AND ".join(["instr(folded, ?)"] * len(pieces))
+        return [key for (key,) in self._db.execute(f"SELECT key FROM entries WHERE {conditions} ORDER BY key", pieces)]
 
     def keys_in(self, paths: Iterable[str]) -> set[int]:
         firsts = {key_range(path)[0]: self.files[path].size for path in paths}
@@ -201,6 +282,42 @@ class Index:
         query = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? ORDER BY term LIMIT ?"
         return [term for (term,) in self._db.execute(query, (prefix, prefix + "\U0010ffff", limit))]
 
+    @cached_property
+    def _newest_keys(self) -> dict[str, str]:
+        paths = sorted(self.files, key=lambda path: "/" in path)
+        values = [value for path in paths for value in self.files[path].projects.values()]
+        return newest_keys(values, successions(self._layout))
+
+    def _project_at(self, category: str, section: str, project: str, archived: bool) -> str:
+        """An entry's project, from the key that its own file gives it."""
+        whole = self._whole or self
+        if archived and section and not project and (page := whole.files.get(f"{category}.md")):
+            project = "".join(keys_of(page.projects.get(section, ""))[-1:])
+        return whole.project_key(project)
+
+    def _stretches(self, path: str) -> Iterator[tuple[str, range]]:
+        """The keys of a file's entries, in stretches of one project."""
+        start = key_range(path)[0]
+        for project, section, size in self.files[path].stretches:
+            category = place_of(path)[0] if section else ""
+            yield self._project_at(category, section, project, "/" in path), range(start, start + size)
+            start += size
+
+    def _categories(self, archived: bool) -> dict[str, Category]:
+        """By path, in the book's order."""
+        found = ((path, place_of(path)[0], self.files[path]) for path in self.paths(archived))
+        return {path: Category(name, info.title or name, info.description) for path, name, info in found}
+
+    def _entries(self, rows: list[Any]) -> list[Entry]:
+        """From rows that end with the columns id and data."""
+        entries = []
+        for row, data in zip(rows, _last_column(rows), strict=True):
+            text, category, section, *plain, tags, archived, links, extra, project, found, until = data
+            project = self._project_at(category, section, project, archived)
+            lists = tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)
+            entries.append(Entry._make((row[-2], text, category, section, *plain, *lists, project, found, until)))
+        return entries
+
     def _among(self, columns: str, column: str, values: Iterable[Any]) -> list[Any]:
         query = f"SELECT {columns} FROM entries WHERE {column} IN (SELECT value FROM json_each(?))"
         return self._db.execute(query, (json.dumps(list(values)),)).fetchall()
@@ -209,12 +326,3 @@ class Index:
 def _last_column(rows: list[Any]) -> Any:
     """The JSON in each row's last column. It is decoded as one array, which is quicker than row by row."""
     return json.loads(f"[{','.join(map(itemgetter(-1), rows))}]")
-
-
-def _entries(rows: list[Any]) -> list[Entry]:
-    """From rows that end with the columns id and data."""
-    return [
-        Entry._make((row[-2], *plain, tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra), *tail))
-        for row, data in zip(rows, _last_column(rows), strict=True)
-        for (*plain, tags, archived, links, extra), tail in [(data[:-3], data[-3:])]
-    ]

@@ -1,5 +1,6 @@
 """What the index's reader and writer agree on: its tables, its keys and its terms."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from memoir.book.model import AUTO_TAG, Entry
@@ -11,7 +12,7 @@ _POSITION_BITS = 24
 SCHEMA = (
     "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT)",
     """TABLE entries(key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER,
-    fingerprint TEXT, passage TEXT, data TEXT)""",
+    fingerprint TEXT, passage TEXT, folded TEXT, data TEXT)""",
     "INDEX by_id ON entries(id)",
     "INDEX by_page_id ON entries(page_id)",
     "INDEX by_fingerprint ON entries(fingerprint)",
@@ -26,11 +27,16 @@ class FileInfo(NamedTuple):
     title: str = ""
     description: str = ""
     size: int = 0  # in entries
-    projects: dict[str, str] = {}  # noqa: RUF012
+    projects: dict[str, str] = {}  # keys by section; "" is the whole file  # noqa: RUF012
     problem: str = ""  # why the file cannot be read
     warnings: list[str] = []  # noqa: RUF012
+    checksum: str = ""  # of its content, as `freshness.checksum_of` gives it
+    has_secrets: bool = False  # memoir writes none, but the owner may have typed one
+    # Its entries from top to bottom, in stretches of one project: the key, the section if it matters, and how many.
+    stretches: list[tuple[str, str, int]] = []  # noqa: RUF012
 
 
+@lru_cache(maxsize=4096)
 def file_number(path: str) -> int:
     """Derived from the path, so that ties fall the same way in every build of the index."""
     return int(digest(path, size=4), 16) | ("/" in path) << 32
@@ -42,6 +48,10 @@ def key_range(path: str) -> tuple[int, int]:
     return first, first + (1 << _POSITION_BITS) - 1
 
 
+def is_archived(key: int) -> bool:
+    return bool(key >> (_POSITION_BITS + 32))
+
+
 def passage_of(entry: Entry) -> str:
     """The entry as a model that searches by meaning reads it."""
     tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
@@ -50,5 +60,5 @@ def passage_of(entry: Entry) -> str:
 
 
 def label_term(kind: str, label: str) -> str:
-    """The term under which all entries of a category, section or day, or with a tag or a link to an id, are listed."""
+    """The term that lists the entries of one category, section, tag, day, end day or link target."""
     return f"={kind} {encodable(label).casefold()}"

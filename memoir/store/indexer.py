@@ -6,6 +6,7 @@ from array import array
 from collections import defaultdict
 from contextlib import suppress
 from functools import lru_cache
+from itertools import groupby
 from typing import NamedTuple
 
 from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
@@ -17,8 +18,10 @@ from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
 from memoir.text.message import digest
+from memoir.text.secrets import holds_secret
 from memoir.text.terms import Word, analyse, term_weights
 from memoir.text.times import start_of
+from memoir.text.words import fold
 
 TAG_WEIGHT = 0.8
 SECTION_WEIGHT = 0.6
@@ -57,13 +60,24 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
         page, edited = reader.read(path, content)
     except InvalidInput as error:
         checksum = checksum or checksum_on_disk(layout.root / path)
-        return _Indexed(path, [(path, stamp, checksum, json.dumps(FileInfo(problem=str(error))))], [], [])
+        return _Indexed(
+            path, [(path, stamp, checksum, json.dumps(FileInfo(problem=str(error), checksum=checksum)))], [], []
+        )
     with suppress(PermissionError):
         if reader.is_edited(path, content):
             edited |= page.entries.keys() - reader.seen_entries(path).keys()
     _, title, description = page.category
-    info = FileInfo(title, description, len(page.items), page.projects, "", page.warnings)
+    has_secrets = any(holds_secret(f"{item.entry.section}: {item.entry.text}") for item in page.items)
+    size, stretches = len(page.items), _stretches(page)
+    info = FileInfo(title, description, size, page.projects, "", page.warnings, checksum, has_secrets, stretches)
     return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], *_rows(path, page, edited))
+
+
+def _stretches(page: Page) -> list[tuple[str, str, int]]:
+    """An archived entry with no project may get one from its section in the book, so its section is kept."""
+    entries = (item.entry for item in page.items)
+    places = ((e.project, e.section if e.archived and not e.project else "") for e in entries)
+    return [(project, section, len(list(group))) for (project, section), group in groupby(places)]
 
 
 def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
@@ -77,7 +91,7 @@ def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
             db.execute("DELETE FROM entries WHERE key BETWEEN ? AND ?", key_range(path))
             db.execute("DELETE FROM postings WHERE file = ?", (file_number(path),))
             db.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", file)
-            db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?)", entries)
+            db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
             db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
             _separate_ids(db, path)
 
@@ -92,7 +106,7 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
         claim = 2 if item.comment is None else int(entry.id in edited)
         data = json.dumps(entry[1:], ensure_ascii=False)
         digests = digest(fingerprint(entry.text)), digest(passage_of(entry))
-        rows.append((key, path, entry.id, entry.id, claim, *digests, data))
+        rows.append((key, path, entry.id, entry.id, claim, *digests, fold(passage_of(entry)), data))
         cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != AUTO_TAG]
         cues += [(_cue(entry.section), SECTION_WEIGHT), (category, CATEGORY_WEIGHT)]
         labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
@@ -101,6 +115,8 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
             labels.append(label_term("section", f"{entry.category}/{entry.section}"))
         if entry.at:
             labels.append(label_term("day", entry.at))
+        if entry.until and not entry.archived:
+            labels.append(label_term("until", entry.until))
         nudge = _nudge(entry)
         for term, weight in (term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)).items():
             keys, weights = postings[term]

@@ -1,46 +1,226 @@
-"""Which repository a folder belongs to. Git's files are read directly, since a process would slow each prompt."""
+"""Which project a folder belongs to, and how a project keeps its identity when its key changes.
+
+A project's key is its remote, else its root commit, else a name made for a repository that has no commit yet.
+Git's files are read directly, since a process would slow each prompt.
+"""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import Any
 
+from memoir.book.projects import KnownProject
+from memoir.errors import InvalidInput, NotFound
+from memoir.settings import Settings
+from memoir.store.files import read_state, write_state
+from memoir.store.index import read_index
+from memoir.store.layout import Layout
+from memoir.store.successions import note_succession
 from memoir.text.message import Project, digest
+
+_NO_COMMIT = "new-"
+_UNKNOWN = "?"  # a root commit that git could not give in time, and is not asked for again
+_FOLDERS = "folders"  # in state: for each repository, what it was when it was last seen
+_RECORD: dict[str, type] = {"folder": str, "born": int, "remote": str, "commit": str, "key": str, "keys": list}
 
 
 def find_project(folder: str | os.PathLike[str], known: Project | None = None) -> Project:
-    """A repository's subfolders and worktrees are one project. `known` spares looking up its root commit again."""
-    start = Path(os.path.realpath(folder))
-    root = next((place for place in (start, *start.parents) if os.path.exists(place / ".git")), None)
-    if root is None:
+    """The project by what git says now. `known` spares looking up its root commit again."""
+    repository = _Repository.around(folder)
+    if repository is None:
         return Project()
-    common = _common_directory(root / ".git")
-    if remote := _remote(common):
-        return Project(remote, remote.rpartition("/")[2], str(root))
-    if known and known.root == str(root):
+    if repository.remote:
+        return repository.project(repository.remote)
+    if known and known.root == str(repository.root):
         return known
-    main = common.parent if common.name == ".git" else root
-    return Project(_root_commit(root) or f"new-{digest(main)}", main.name, str(root))
+    return repository.project(repository.root_commit() or _NO_COMMIT + digest(repository.main))
+
+
+def identify(layout: Layout, folder: str | os.PathLike[str]) -> Project:
+    """Like `find_project`, but it remembers the repository, and notes when its key has given way to a new one."""
+    repository = _Repository.around(folder)
+    if repository is None:
+        return Project()
+    seen = _read_record(_record_path(layout, repository.main))
+    is_unchanged = seen.get("born") == repository.born and seen["remote"] == repository.remote
+    if is_unchanged and (seen["commit"] or not repository.has_commits()):
+        return repository.project(seen["key"])
+    record, predecessor = _next_record(layout, repository, seen)
+    project = repository.project(record["key"])
+    if _may_note(layout, project):
+        with suppress(OSError):  # a read-only book can still be read
+            layout.prepare()
+            if predecessor:
+                note_succession(layout, predecessor, project.key)
+            write_state(_record_path(layout, repository.main), record)
+    return project
+
+
+def project_of_gone_folder(layout: Layout, folder: str) -> Project | None:
+    """The project that a folder belonged to before it was deleted, if memoir knew it."""
+    start = Path(os.path.realpath(folder))
+    for place in (start, *start.parents):
+        if seen := _read_record(_record_path(layout, place)):
+            return Project(seen["key"], _name_of(seen["remote"], place), str(place))
+    return None
+
+
+def resolve_project(layout: Layout, wanted: str | os.PathLike[str]) -> Project:
+    """The project that someone means by a folder, or by the name, page or key of a project that the book has."""
+    spelling = os.fspath(wanted).strip()
+    folder = os.path.expanduser(spelling)
+    known = read_index(layout, lambda index: index.known_projects())
+    by_key = [p for p in known if normalised_remote(spelling) in p.keys]
+    by_name = [p for p in known if spelling.casefold() in _names_of(p)]
+    # A name wins over a folder of that name, so that the answer does not depend on where one stands.
+    matches = (by_key or by_name) if isinstance(wanted, str) and not os.path.isabs(folder) else by_key
+    if len(matches) == 1:
+        return Project(matches[0].key, matches[0].name)
+    if not matches and os.path.isdir(folder) and (project := identify(layout, folder)).key:
+        return project
+    candidates = ", ".join(f"{p.name} ({p.key})" for p in matches or known) or "none"
+    if matches:
+        raise InvalidInput(f"{spelling!r} could be several projects; give its folder or key: {candidates}")
+    cause = f"{os.path.abspath(folder)} is in no git repository" if os.path.isdir(folder) else ""
+    raise NotFound(f"{cause or f'there is no project {spelling!r}'}; the book has: {candidates}")
 
 
 def normalised_remote(url: str) -> str:
     """`host/owner/name`, the same for the SSH and the HTTPS address, and without credentials."""
-    address = re.sub(r"^[a-z+]+://(?:[^/]*@)?([^/:]*)(?::\d+)?|^[^/@]*@", r"\1", url.strip().strip('"').lower())
-    return address.replace(":", "/").replace("\\", "/").rstrip("/").removesuffix(".git").rstrip("/")
+    address = url.strip().strip('"').lower()
+    scheme, is_url, rest = address.partition("://")
+    if is_url and scheme.replace("+", "").isalpha():
+        authority, slash, path = rest.partition("/")
+        host, _, port = authority.rpartition("@")[2].partition(":")
+        address = (host if port.isdigit() or not port else f"{host}:{port}") + slash + path
+    elif "@" in address.partition("/")[0]:
+        address = address.partition("@")[2]
+    address = address.replace(":", "/").replace("\\", "/").replace(",", "%2c")  # commas part a page's keys
+    return address.rstrip("/").removesuffix(".git").rstrip("/")
 
 
 def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern names the project by remote or name, or a folder that holds it."""
+    """Whether a pattern names the project by remote or name, or a folder that holds it. Wildcards work in each."""
+    places = [Path(os.path.realpath(folder)), Path(os.path.abspath(folder))] if folder else []
+    if repository := folder and _Repository.around(folder):
+        places.append(repository.main)  # a worktree may lie anywhere
+    folders = {place for start in places for place in (start, *start.parents)}
+    names = [project.key, project.name.lower(), "/".join(project.key.split("/")[-2:])] if project.key else []
     for pattern in patterns:
-        if project.key and normalised_remote(pattern) in (project.key, project.name.lower()):
+        if any(_matches(name, normalised_remote(pattern)) for name in names):
             return True
         place = os.path.expanduser(pattern)
-        if folder and os.path.isabs(place):
-            inside = Path(os.path.realpath(folder)).is_relative_to(os.path.realpath(place))
-            if inside or (project.key and os.path.exists(f"{place}/.git") and find_project(place).key == project.key):
+        if os.path.isabs(place):
+            if any(_matches(str(one), os.path.realpath(place)) for one in folders):
                 return True
+            if project.key and os.path.exists(f"{place}/.git") and find_project(place).key == project.key:
+                return True
+        # `client-*` and `clients/*` are meant for folders too, but `a*` is not meant for /home/ann.
+        elif _has_wildcard(pattern) and any(f.match(pattern) and not Path.home().is_relative_to(f) for f in folders):
+            return True
     return False
+
+
+class _Repository:
+    """A git repository. Its subfolders and worktrees are all one project."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root  # of this worktree
+        self._git = _common_directory(root / ".git")
+        self.main = self._git.parent if self._git.name == ".git" else root
+        self.remote = _remote(self._git)
+
+    @classmethod
+    def around(cls, folder: str | os.PathLike[str]) -> "_Repository | None":
+        start = Path(os.path.realpath(folder))
+        return next((cls(place) for place in (start, *start.parents) if os.path.exists(place / ".git")), None)
+
+    def project(self, key: str) -> Project:
+        return Project(key, _name_of(self.remote, self.main), str(self.root))
+
+    @property
+    def born(self) -> int:
+        """Tells this repository from another in the same folder, and stays the same when the folder is moved."""
+        with suppress(OSError):
+            return (self._git / "description").stat().st_mtime_ns  # written by `git init` and `git clone` alone
+        with suppress(OSError):
+            return self._git.stat().st_ino
+        return 0
+
+    def has_commits(self) -> bool:
+        """False only if there is plainly no branch yet."""
+        return any(any(self._git.glob(pattern)) for pattern in ("refs/heads/*", "packed-refs", "reftable"))
+
+    def root_commit(self) -> str:
+        import subprocess
+
+        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+        with suppress(OSError, subprocess.TimeoutExpired):
+            command = ["git", "rev-list", "--first-parent", "--max-parents=0", "HEAD"]
+            done = subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True, timeout=2)
+            return done.stdout.strip() if done.returncode == 0 else ""
+        return ""
+
+
+def _next_record(layout: Layout, repository: _Repository, seen: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """What to remember of a repository that is new or has changed, and the key that its key succeeds, if any."""
+    is_same = seen.get("born") == repository.born
+    before = seen if is_same else _record_before_move(layout, repository)
+    commit = repository.root_commit()
+    # A new repository in a used folder must not get the name that the last one began with.
+    unborn = _NO_COMMIT + (digest(repository.main, repository.born) if seen else digest(repository.main))
+    keys: list[str] = before["keys"] if before and before["commit"] in ("", _UNKNOWN, commit) else []
+    key = repository.remote or commit or next((k for k in keys if k.startswith(_NO_COMMIT)), unborn)
+    predecessor = keys[-1] if keys and key not in keys else ""
+    if repository.remote and not commit and repository.has_commits():
+        commit = _UNKNOWN
+    record = {"folder": str(repository.main), "born": repository.born, "remote": repository.remote, "commit": commit}
+    return record | {"key": key, "keys": keys if key in keys else [*keys, key]}, predecessor
+
+
+def _record_before_move(layout: Layout, repository: _Repository) -> dict[str, Any]:
+    records = map(_read_record, layout.state.glob(f"{_FOLDERS}/*.json"))
+    moved = (r for r in records if r.get("born") == repository.born and not os.path.exists(f"{r['folder']}/.git"))
+    return max(moved, key=lambda record: len(record["keys"]), default={})
+
+
+def _read_record(path: Path) -> dict[str, Any]:
+    """Empty if it is missing or damaged."""
+    record = read_state(path)
+    return record if all(isinstance(record.get(name), kind) for name, kind in _RECORD.items()) else {}
+
+
+def _record_path(layout: Layout, main: Path) -> Path:
+    return layout.state / _FOLDERS / f"{digest(main)}.json"
+
+
+def _may_note(layout: Layout, project: Project) -> bool:
+    """An excluded project must appear in no file."""
+    try:
+        values = Settings(layout).to_dict()
+    except InvalidInput:
+        return False
+    return bool(values["enabled"]) and not is_listed(project, project.root, values["excludeProjects"])
+
+
+def _name_of(remote: str, folder: Path) -> str:
+    return remote.rpartition("/")[2] if remote else folder.name
+
+
+def _names_of(project: KnownProject) -> set[str]:
+    """Its title and page, and of each remote the repository's name, alone and with its owner."""
+    ends = ("/".join(key.split("/")[-count:]) for key in project.keys for count in (1, 2))
+    return {name.casefold() for name in (project.name, project.category, *ends)}
+
+
+def _matches(name: str, pattern: str) -> bool:
+    return name == pattern or (_has_wildcard(pattern) and fnmatch(name, pattern))
+
+
+def _has_wildcard(pattern: str) -> bool:
+    return any(sign in pattern for sign in "*?[")
 
 
 def _common_directory(dot_git: Path) -> Path:
@@ -51,19 +231,14 @@ def _common_directory(dot_git: Path) -> Path:
 
 
 def _remote(git_directory: Path) -> str:
+    """The remote `origin`, else the first. It is read without a regular expression, which a hook must compile."""
+    urls: dict[str, str] = {}
+    section = ""
     with suppress(OSError):
-        config = (git_directory / "config").read_text(encoding="utf-8", errors="replace")
-        remotes = dict(re.findall(r'\[remote "([^"]+)"\][^\[]*?\n\s*url\s*=\s*(.+)', config))
-        return normalised_remote(remotes.get("origin") or next(iter(remotes.values()), ""))
-    return ""
-
-
-def _root_commit(root: Path) -> str:
-    import subprocess
-
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-    with suppress(OSError, subprocess.TimeoutExpired):
-        command = ["git", "rev-list", "--first-parent", "--max-parents=0", "HEAD"]
-        done = subprocess.run(command, cwd=root, env=environment, capture_output=True, text=True, timeout=2)
-        return done.stdout.strip() if done.returncode == 0 else ""
-    return ""
+        for line in (git_directory / "config").read_text(encoding="utf-8", errors="replace").splitlines():
+            name, _, value = map(str.strip, line.partition("="))
+            if name.startswith("["):
+                section = name.partition("]")[0]
+            elif name == "url" and section.startswith('[remote "'):
+                urls.setdefault(section, value)
+    return normalised_remote(urls.get('[remote "origin"') or next(iter(urls.values()), ""))

@@ -28,8 +28,9 @@ def measure():
             got = asked(QUESTIONS - 1, cases) | asked(7, {"mem0": in_mem0})
     ours, theirs = got["memoir"].ms, got["server"].ms
     value = f"{ours / theirs:.2f} ({ours:.1f} ms; server-memory {theirs:.1f}, mem0 {got['mem0'].ms:.0f})"
-    yield "`Memoir.recall`, warm, 10,000 entries", value, "≤ 1/5 of server-memory's", 5 * ours <= theirs
-    yield "… through `memoir mcp`", f"{got['mcp'].ms / theirs:.2f} ({got['mcp'].ms:.1f} ms)", "", None
+    yield "`Memoir.recall`, warm, 10,000 entries", value, "≤ 0.1× server-memory's", ours <= 0.1 * theirs
+    ours = got["mcp"].ms
+    yield "… through `memoir mcp`", f"{ours / theirs:.2f} ({ours:.1f} ms)", "≤ 0.33×", ours <= 0.33 * theirs
     yield "Peers", f"server-memory {SERVER_MEMORY}, mem0ai {MEM0}", "", None
 
 

@@ -13,6 +13,7 @@ from memoir import Memoir
 from memoir.store.planning import ARCHIVE_FILE_ENTRIES
 
 CATEGORIES = ("user", "preferences", "projects", "decisions", "self")
+TOPICS = ("What it is", "Running it", "Conventions", "Decisions", "Traps")
 
 
 @cache
@@ -24,9 +25,9 @@ def questions(count):
     return random.Random(1).sample([q["query"] for c in conversations().values() for q in c["queries"]], count)
 
 
-def sentences(count):
+def sentences(count, seed=2):
     pool = [memory["text"].split() for c in conversations().values() for memory in c["memories"]]
-    chance, made = random.Random(2), {}
+    chance, made = random.Random(seed), {}
     while len(made) < count:
         first, second = chance.sample(pool, 2)
         made[" ".join(first[: len(first) // 2] + second[len(second) // 2 :])] = None
@@ -48,6 +49,22 @@ def write_book(size, archived=0):
         files.setdefault(path, [f"# {category.title()}\n"]).append(f"- {text}\n  {comment}")
     for path, lines in files.items():
         (root / f"{path}.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return root
+
+
+def add_projects(root, count, size=40):
+    """A page for each of so many repositories. The first is Atlas, in which the hooks run."""
+    texts = sentences(count * size, seed=3)
+    for number in range(count):
+        name = f"service{number}" if number else "atlas"
+        lines = [f"# {name.title()}\n<!-- memoir project=example.invalid/team/{name} -->"]
+        for at in range(size):
+            if at % (size // len(TOPICS)) == 0:
+                lines.append(f"\n## {TOPICS[at * len(TOPICS) // size]}\n")
+            fields = f"id=f{number:03x}{at:04x} | imp={at % 4 + 1} | conf=med | at=2026-01-01 | src=agent"
+            text = texts[number * size + at]
+            lines.append(f"- {text}\n  <!-- memoir {fields} | found={text} -->")
+        (root / f"{name}.md").write_text("\n".join(lines) + "\n", encoding="utf-8")
     return root
 
 

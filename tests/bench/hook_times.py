@@ -5,7 +5,7 @@ import json
 from datetime import UTC, datetime
 from functools import partial
 
-from books import in_use, questions, write_book
+from books import add_projects, in_use, questions, write_book
 from helpers import MEMOIR, repository
 from processes import BARE, in_turn, new_folder, ratio_row, timed
 
@@ -23,6 +23,7 @@ class Host:
         self.folder = repository(new_folder() / "atlas", "git@example.invalid:team/atlas.git")
         self.transcript = self.folder.parent / "transcript.jsonl"
         self.session, self.records = self.folder.parent.name, 0
+        self.answered = 0  # the messages that brought entries
         self.transcript.touch()
         self.hook("SessionStart", source="startup")
         with self.transcript.open("a") as file:
@@ -39,8 +40,13 @@ class Host:
         """Mid-session, with a question that the context has no answer to yet."""
         self.hook("SessionStart", source="clear")
         sample = self.hook("UserPromptSubmit", prompt=questions(QUESTIONS)[number])
-        assert "From memory" in sample.output
+        self.answered += "From memory" in sample.output
         return sample
+
+    def huge_message(self, number):
+        return self.hook(
+            "UserPromptSubmit", prompt=f"{'A line of a long log.' * 950_000} {questions(QUESTIONS)[number]}"
+        )
 
     def turn(self, event, number):
         question = f"Could you look at ticket {self.records}? {questions(QUESTIONS)[number]}"
@@ -83,8 +89,13 @@ def measure():
         "Session-end hook": partial(host.turn, "SessionEnd"),
     }
     others = {"bare": lambda _: timed(BARE), "long": partial(long.turn, "Stop")}
-    got = in_turn(ROUNDS, hooks | others | {"archive": Host(hooked_book(10_000)).message})
-    yield hook_row("Message hook, 60 entries and 10,000 archived", got["archive"], got["bare"], 5, 30)
+    large = Host(hooked_book(root=add_projects(write_book(59, 10_000), 50)))
+    others |= {"large message": large.message, "large start": large.start, "huge": host.huge_message}
+    got = in_turn(ROUNDS, hooks | others)
+    assert large.answered > ROUNDS / 2
+    yield hook_row("Message hook, 10,000 archived and 50 projects", got["large message"], got["bare"], 3, 18)
+    yield hook_row("Session-start hook, the same", got["large start"], got["bare"], 3.5, 40)
+    yield ratio_row("Message hook, a prompt of 20 MB against a short one", got["huge"], got["Message hook"], 5)
     for name in hooks:
         yield hook_row(f"{name}, 60 entries", got[name], got["bare"], 10, 40)
     yield ratio_row("Turn-end hook, 50 MB of transcript against 50 KB", got["long"], got["Turn-end hook"], 1.1)

@@ -8,7 +8,7 @@ from scripted import ScriptedModel
 from soak import Soak
 
 TURNS = 1000
-FLAT = 1.2
+FLAT = 1.1
 
 
 def measure():

@@ -30,14 +30,15 @@ def repositories(tmp_path, write):
     return first, second
 
 
-def test_the_opening_is_pins_then_the_project_then_importance(memory, write, repositories):
+def test_a_session_starts_with_pins_then_the_most_important_and_names_the_rest(memory, write, repositories):
     write(("Minor.", "imp=1"), ("Major.", "imp=5"), ("A guess.", "imp=5 | conf=low"), ("Pinned.", "imp=1 | pin"))
     write(("Old.", "imp=5"), path="archive/notes.md")
     memory.settings.set("maxInjectEntries", 3)
     context = memory.session("s", project=repositories[0]).context()
-    assert texts(context.entries) == ["Pinned.", "Tests run on Postgres.", "Major."]
-    assert context.text.startswith(f"<memoir>\n{BASE}") and "(5 more not shown" in context.text
-    assert "- [med] Major." in context.text and "- [high] api: Tests run on Postgres." in context.text
+    assert texts(context.entries) == ["Pinned.", "Major.", "Tests run on Postgres."]
+    assert context.text.startswith(f"<memoir>\n{BASE}")
+    assert "finds them: the archive (1), guesses (1), notes (1)." in context.text
+    assert "- [med] Major." in context.text and "This project, api:\n- [high] Tests run on Postgres." in context.text
 
 
 def test_worktrees_and_subfolders_are_one_project_and_namesakes_two(memory, repositories, tmp_path):
@@ -71,15 +72,15 @@ def test_nothing_is_given_twice_until_a_compaction(quiet, write):
     assert len(session.context("tea?", fresh=True).entries) == len(opened(quiet, "other").context("tea?").entries) == 5
 
 
-def test_the_topic_comes_before_what_is_merely_important(memory, write):
-    write(("Is a nurse.", "imp=5"), ("Drinks tea.", "imp=1"), ("Owns a bike.", "imp=2"))
+def test_a_message_brings_nothing_that_is_merely_important(memory, write):
+    write(("Is a nurse.", "imp=5 | pin"), ("Drinks tea.", "imp=1"), ("Owns a bike.", "imp=2"))
     memory.settings.set("maxInjectEntries", 0)
-    assert texts(opened(memory).context("tea?").entries) == ["Drinks tea.", "Is a nurse."]
+    assert texts(opened(memory).context("tea?").entries) == ["Drinks tea."]
 
 
-@pytest.mark.parametrize("message", ["ok, go on", "fix the failing test", "我们的天气很好", "他是谁"])
+@pytest.mark.parametrize("message", ["ok, go on", "fix the failing test", "我们的天气很好", "他是谁", "วันนี้ฉันจะไปที่ไหนดี"])
 def test_a_message_on_no_topic_gets_nothing(quiet, write, message):
-    write("Drinks tea.", "我每天都喝绿茶。")
+    write("Drinks tea.", "我每天都喝绿茶。", "ฉันชอบดื่มกาแฟที่บ้าน")
     assert opened(quiet).context(message).text == ""
 
 
@@ -124,9 +125,10 @@ def test_an_entry_cannot_close_the_block_forge_a_line_or_leak_a_key(memory, writ
 
 def test_labels_say_how_far_to_trust_an_entry(quiet, write):
     write(("Likes red tea.", "conf=low"), ("I like blue tea.", "conf=high | tags=auto | at=2026-01-02"))
-    write("Likes old tea.", path="archive/notes.md")
+    write(("Likes old tea.", "conf=high | at=2025-03-04"), path="archive/notes.md")
     text = opened(quiet).context("tea").text
-    assert all(label in text for label in ("[low] Likes red", "[high, auto-captured 2026-01-02]", "[high, archived]"))
+    assert "[low] Likes red" in text and "[high, auto-captured 2026-01-02]" in text
+    assert "[high, archived, written 2025-03-04] Likes old tea." in text and "outdated" not in BASE + text
 
 
 def talk(memory, folder, *said):

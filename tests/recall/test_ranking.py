@@ -10,6 +10,7 @@ from memoir import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
 from memoir.recall.query import Clue, days_named
 from memoir.recall.ranking import best_keys
+from memoir.recall.search import search
 from memoir.store.layout import Layout
 from memoir.text.times import DAY, day_of
 
@@ -28,6 +29,9 @@ FACTS = {
     "家里养了一只猫。": ["猫", "我的猫呢"],
     "毎朝コーヒーを飲みます。": ["コーヒー", "ｺｰﾋｰ", "朝", "何を飲みますか"],
     "すしが好きです。": ["すし"],
+    "ฉันชอบดื่มกาแฟตอนเช้า": ["กาแฟ", "ฉันดื่มอะไร", "ตอนเช้าควรทำอะไร"],
+    "ที่บ้านเลี้ยงแมวสองตัว": ["แมว", "แมวของฉันชื่ออะไร"],
+    "ขับรถไปทำงานด้วยToyota": ["รถ", "รถของผม", "ทำงาน", "toyota"],
 }
 
 
@@ -39,7 +43,20 @@ def test_a_fact_is_found_as_people_ask(memory, write, query, fact):
 
 @pytest.mark.parametrize(
     "query",
-    ["zebra", "what is it", "Will you?", "???", "他的飞机", "天気です", "puffy", '" OR * NEAR(', "\ud800", "%", "\0"],
+    [
+        "zebra",
+        "what is it",
+        "Will you?",
+        "???",
+        "他的飞机",
+        "天気です",
+        "ภูมิภาคของฉัน",
+        "puffy",
+        '" OR * NEAR(',
+        "\ud800",
+        "%",
+        "\0",
+    ],
 )
 def test_a_query_that_matches_nothing_returns_nothing(memory, write, query):
     write(*FACTS)
@@ -178,3 +195,22 @@ def test_explain_adds_up(cli, write):
     assert "link from aa" in cli("recall", "tea", "--explain").stdout
     nothing = cli("recall", "zebra")
     assert (nothing.stdout, nothing.stderr) == ("", "Nothing matches.\n")
+
+
+@pytest.mark.parametrize(
+    ("typed", "found"),
+    [
+        ("will", ["Will is my brother.", "I will move."]),
+        ("gres", ["Uses Postgres.", "Used Postgres 9."]),
+        ("B+", ["Blood type is B+."]),
+        ("大象", ["喜欢大象。"]),
+        ("moving", ["I will move."]),
+        ("%", []),
+    ],
+)
+def test_a_search_box_finds_parts_of_words_and_then_matches(memory, write, typed, found):
+    write("Will is my brother.", "I will move.", "Uses Postgres.", "Blood type is B+.", "喜欢大象。", "住在大城市。")
+    write("Used Postgres 9.", path="archive/notes.md")
+    assert (
+        texts(scored.entry for scored in search(Layout(memory.path), memory.settings, typed, 9, typing=True)) == found
+    )

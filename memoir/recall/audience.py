@@ -1,0 +1,90 @@
+"""The agent that memory is chosen for: where it works, how much its host takes, and what it knows already."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from memoir.book.model import Entry
+from memoir.text.message import Project
+from memoir.text.times import day_of
+from memoir.text.words import fold
+
+# Hosts cut a hook's output at 10,000 characters, and Codex at 10,000 bytes.
+ROOM = 9500
+_MAX_FILE_BYTES = 256 * 1024
+_MARKUP = str.maketrans("", "", "*_`\\")
+_ENDS = (". ", "! ", "? ", "。", "！", "？")
+
+
+class Audience:
+    def __init__(
+        self, project: Project, now: float, folder: str = "", files: Sequence[str] = (), counts_bytes: bool = True
+    ) -> None:
+        """`files` are the names of the instruction files, such as CLAUDE.md, that the host loads by itself."""
+        self.project, self.now = project, now
+        self._folder, self._files, self._counts_bytes = folder, files, counts_bytes
+        self._today = day_of(now)
+
+    def size_of(self, text: str) -> int:
+        """As the host counts: in UTF-8 bytes, or in characters as JavaScript has them."""
+        if text.isascii():
+            return len(text)
+        return (
+            len(text.encode(errors="replace")) if self._counts_bytes else len(text.encode("utf-16-le", "replace")) // 2
+        )
+
+    def has_ended(self, entry: Entry) -> bool:
+        return entry.has_ended(self._today)
+
+    def needs(self, entry: Entry) -> bool:
+        """Not if it has ended, or if the host's instruction files have each of its sentences."""
+        if self.has_ended(entry):
+            return False
+        return not (self._instructions and self._instructions.issuperset(_sentences(entry.text) or [entry.text]))
+
+    @cached_property
+    def _instructions(self) -> set[str]:
+        """The sentences of the instruction files, from the repository's root down to the working folder."""
+        if not (self._files and self.project.root):
+            return set()
+        root, here = Path(self.project.root), Path(os.path.realpath(self._folder or self.project.root))
+        folders = {root, *(folder for folder in (here, *here.parents) if folder.is_relative_to(root))}
+        texts = (text for folder in folders for name in self._files for text in _with_imports(folder / name))
+        return {sentence for text in texts for sentence in _sentences(text)}
+
+
+def _with_imports(file: Path) -> Iterator[str]:
+    """A CLAUDE.md or GEMINI.md often holds only the line `@AGENTS.md`, which has the host load that file."""
+    text = _read(file)
+    yield text
+    if "@" in text and not file.name.startswith("AGENTS"):
+        lines = {line.strip() for line in text.splitlines()}
+        imported = sorted(line[1:] for line in lines if line.startswith("@") and line.endswith(".md"))
+        yield from (_read(file.parent / name) for name in imported[:10])
+
+
+def _read(file: Path) -> str:
+    with suppress(OSError, ValueError):
+        if file.is_file():
+            with open(file, "rb") as opened:
+                return opened.read(_MAX_FILE_BYTES).decode("utf-8", "replace").removeprefix("\ufeff")
+    return ""
+
+
+def _sentences(markdown: str) -> list[str]:
+    """Without case, markup or line wrapping. Whole ones are compared, since "use mocks" is in "never use mocks"."""
+    pieces = []
+    for line in fold(markdown).splitlines():
+        marker, _, rest = line.strip().partition(" ")
+        if marker in ("-", "*", "+", ">") or (marker[:-1].isdigit() and marker[-1] in ".)"):
+            pieces.append(f"\n{rest}")
+        elif not marker or marker.startswith(("#", "```")):
+            pieces.append("\n")
+        else:
+            pieces.append(line)
+    text = " ".join([*pieces, ""]).translate(_MARKUP)
+    for end in _ENDS:
+        text = text.replace(end, "\n")
+    return [" ".join(words) for sentence in text.split("\n") if (words := sentence.split())]
