@@ -12,16 +12,18 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoir.book.model import AUTO_TAG, TYPED, Entry, checked_importance, checked_tags, checked_text
+from memoir.book.model import Entry, checked_confidence, checked_importance, checked_tags, checked_until
 from memoir.errors import Conflict, InvalidInput, Refused
 from memoir.recall.search import search
 from memoir.settings import Settings
 from memoir.store import edits
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, locate, make_default
+from memoir.text.message import Message, Project
 from memoir.text.words import fold
 
 if TYPE_CHECKING:
+    from memoir.book.projects import KnownProject
     from memoir.doctor import Check
     from memoir.facets.categories import Categories
     from memoir.facets.companion import Companion
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
     from memoir.transfer.importing import Imported
 
 _COMPLETIONS = 12
+
+ProjectName = str | os.PathLike[str] | None  # a folder of its repository, or its name or key
 
 
 class Noted(NamedTuple):
@@ -204,6 +208,10 @@ class Memoir:
         """The book, or the archive, in its order."""
         return read_index(self._readable(), lambda index: index.entries(archive))
 
+    def projects(self) -> builtins.list[KnownProject]:
+        """The projects that have a page or a section in the book."""
+        return read_index(self._readable(), lambda index: index.known_projects())
+
     def get(self, id: str) -> Entry:
         return edits.look_up(self._readable(), id)
 
@@ -235,12 +243,20 @@ class Memoir:
         tags: Sequence[str] = (),
         pin: bool = False,
         related: Sequence[str] = (),
+        project: ProjectName = None,
+        until: str = "",
     ) -> Noted:
-        """Add an entry, linked to those in `related`. A duplicate is reported instead of added."""
-        entry = edits.new_entry(text, conf, imp, tags, "user")._replace(pin=pin)
+        """Add an entry, linked to those in `related`. A duplicate is reported instead of added.
+
+        With `project` it goes on that project's page. After the day `until` it is no longer given to agents.
+        """
+        if project and category.lower() not in ("", "projects"):
+            raise InvalidInput("a project's entry goes on its page, so give it a section and no category")
+        entry = edits.new_entry(text, conf, imp, tags, "user", until)._replace(pin=pin)
+        home = self._project(project)
         with self._change("Note") as draft:
             targets = [edits.resolve(draft, id) for id in related]
-            entry, duplicate = edits.add(draft, entry, category, section, draft.now)
+            entry, duplicate = edits.add(draft, entry, category, section, draft.now, home)
             for target in targets:
                 entry = edits.link(draft, entry, target, "")
         return Noted(entry, duplicate)
@@ -253,8 +269,10 @@ class Memoir:
         imp: int | None = None,
         tags: Sequence[str] | None = None,
         expect: str | None = None,
+        conf: str | None = None,
+        until: str | None = None,
     ) -> Entry:
-        """Change an entry. Raises Conflict if `expect` is given and is no longer its text."""
+        """Change what is given of an entry. Raises Conflict if `expect` is given and is no longer its text."""
         with self._change("Edit") as draft:
             entry = edits.resolve(draft, id)
             if expect is not None and expect != entry.text:
@@ -263,12 +281,16 @@ class Memoir:
                 entry = entry._replace(imp=checked_importance(imp))
             if tags is not None:
                 entry = entry._replace(tags=checked_tags(builtins.list(tags)))
-            if text is None or text == entry.text:
-                return draft.put(entry)
-            own = tuple(tag for tag in entry.tags if tag != AUTO_TAG)
-            return draft.put(
-                entry._replace(text=checked_text(text), conf="high", src=TYPED, said="", tags=own), draft.now
-            )
+            is_reworded = text is not None and text != entry.text
+            if text is not None and is_reworded:
+                entry = edits.reworded(entry, text)
+            if conf is not None:
+                entry = entry._replace(conf=checked_confidence(conf))
+                if entry.conf == "high":  # the owner vouches for it, so it is no longer just an agent's finding
+                    entry = entry._replace(found="")
+            if until is not None:
+                entry = entry._replace(until=checked_until(until))
+            return draft.put(entry, draft.now if is_reworded else None)
 
     def forget(self, id_or_text: str) -> Entry:
         """Remove an entry so that earlier conversation cannot bring it back. The history still has it."""
@@ -302,9 +324,12 @@ class Memoir:
                 raise InvalidInput(f"{', '.join(pinned)} is pinned; unpin it first")
             return [draft.put(entry._replace(archived=True)) for entry in entries]
 
-    def restore(self, *ids: str) -> builtins.list[Entry]:
-        """Bring entries back: from the archive, from the history, or as they were before a model reworded them."""
-        return self.history.restore(*ids)
+    def restore(self, *ids: str, before: str | None = None) -> builtins.list[Entry]:
+        """Bring entries back: from the archive, from the history, or as they were before a model reworded them.
+
+        With `before`, the id of a change, each comes back whole as it was before that change.
+        """
+        return self.history.restore(*ids, before=before or "")
 
     # Rewriting
 
@@ -350,6 +375,8 @@ class Memoir:
         )
         if accept is not None:
             return run.accept(accept)
+        if not dry_run:
+            Inbox(self._layout).keep()
         waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)
         return run.run(waiting) if waiting else run.tidy(translate)
 
@@ -360,6 +387,18 @@ class Memoir:
         if self._function:
             raise Refused("a model that is a function cannot go to another process; call rewrite() in a thread")
         wake(self._layout, model_arguments=self._model_arguments)
+
+    def hold(self, report: Report, seconds: float = 0) -> None:
+        """Keep the conversation that a dry run read from the background rewrite: so long, or until `rewrite`."""
+        from memoir.rewrite.inbox import Inbox
+
+        Inbox(self._layout).hold(_messages_of(report), seconds)
+
+    def drop(self, report: Report) -> None:
+        """Let no rewrite have the conversation that a dry run read."""
+        from memoir.rewrite.inbox import Inbox
+
+        Inbox(self._layout).drop(_messages_of(report))
 
     def waiting(self) -> builtins.list[Waiting]:
         """The recorded messages that the next rewrite will read, session by session."""
@@ -442,6 +481,14 @@ class Memoir:
             return query
         return " ".join([query, *read_index(self._layout, lambda index: index.terms_from(last, _COMPLETIONS))])
 
+    def _project(self, wanted: ProjectName) -> Project:
+        """Empty if none is wanted. An unknown or ambiguous one is an error that lists the candidates."""
+        if not wanted:
+            return Project()
+        from memoir.store.project import resolve_project
+
+        return resolve_project(self._readable(), wanted)
+
     def _model(self) -> Model:
         from memoir.models import model_of
 
@@ -462,3 +509,7 @@ class Memoir:
         with transaction(self._layout, self.settings, self._who) as draft:
             draft.subject = subject
             yield draft
+
+
+def _messages_of(report: Report) -> list[Message]:
+    return [message for turn in report.turns for message in turn.chunk.messages]

@@ -138,6 +138,7 @@ class Session:
         if not said:
             return False
         if self._accept(lambda state: new_turns(said, state, now)):
+            Inbox(self._layout).keep(self.id)
             self._rewriter().capture(self.id)
             return True
         if not self._settings["enabled"] and self._layout.state.exists():
@@ -149,6 +150,7 @@ class Session:
     def flush(self) -> "Report":
         """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
         rewriter = self._rewriter()
+        Inbox(self._layout).keep(self.id)
         prune_sessions(self._layout, time.time())
         return rewriter.run(Inbox(self._layout).waiting(rewriter.consumer, self.id))
 
@@ -208,7 +210,9 @@ class Session:
         """Whether what is said in this session is the owner's, and may be remembered."""
         return self.role == "owner" and not self._is_excluded(self._settings.to_dict())
 
-    def _accept(self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False) -> bool:
+    def _accept(
+        self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False, scripted: bool = False
+    ) -> bool:
         """Put new messages into the inbox, and say if there were any. `read` finds them, given the session's state."""
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
@@ -217,7 +221,7 @@ class Session:
             messages = read(state)
             messages = _without_commands(messages) if values["pet"] else messages
             project = self._project(state)
-            Inbox(self._layout).add(self.id, project, messages, bool(values["model"]))
+            Inbox(self._layout).add(self.id, project, messages, bool(values["model"]), scripted)
             remember(state, messages)
             state["ended"] = ended
             if messages:

@@ -133,7 +133,8 @@ def _when(event: dict[str, Any]) -> str:
 
 
 def _waiting(one: dict[str, Any]) -> str:
-    aside = f"; {one['setAside']} set aside until `memoir rewrite`" if one["setAside"] else ""
+    parked = one["setAside"] + one["keptBack"]
+    aside = f"; {parked} set aside until `memoir rewrite`" if parked else ""
     return f"{one['messages']} messages ({one['characters']:,} characters) in {shorten(one['session'], 80)}{aside}"
 
 

@@ -9,6 +9,7 @@ import typer
 from memoir import Entry, InvalidInput, Memoir
 from memoir.cli.shared import (
     Json,
+    Project,
     entry_line,
     is_interactive,
     open_book,
@@ -38,6 +39,8 @@ def note(
     tags: Tags = None,
     pin: Annotated[bool, typer.Option("--pin", help="Put it beyond any model's reach.")] = False,
     related: Annotated[list[str] | None, typer.Option(help="The id of an entry to link to.")] = None,
+    project: Project = None,
+    until: Annotated[str, typer.Option(metavar="DATE", help="Its last day, such as 2026-11-30.")] = "",
     as_json: Json = False,
 ) -> None:
     """Add an entry."""
@@ -45,7 +48,7 @@ def note(
     if words[1:] and any(" " in word for word in words):
         raise typer.BadParameter("give one text; a category follows --category")
     memory = open_book()
-    known = [one["name"] for one in memory.categories.list()] if category else []
+    known = [one["name"] for one in memory.categories.list()] if category and not project else []
     entry, duplicate = memory.note(
         text,
         category=category,
@@ -55,6 +58,8 @@ def note(
         tags=tags or (),
         pin=pin,
         related=related or (),
+        project=project,
+        until=until,
     )
     if duplicate:
         tell(f"Not added: it is a duplicate of {entry.id}.")
@@ -132,8 +137,26 @@ def forget(
         tell("Forgotten.")
 
 
-def edit(category: Annotated[str, typer.Argument(help="Default: every category.")] = "") -> None:
-    """Open the book in your editor, and commit what you change."""
+def edit(
+    target: Annotated[str, typer.Argument(metavar="[CATEGORY|ID]", help="Default: every category.")] = "",
+    text: Annotated[str | None, typer.Option(help="The entry's new text.")] = None,
+    imp: Annotated[int | None, typer.Option(help="Importance, 1 to 5.")] = None,
+    conf: Annotated[str | None, typer.Option(help="high, med or low.")] = None,
+    tags: Annotated[list[str] | None, typer.Option("--tag", help='Replaces its tags; "" removes them.')] = None,
+    until: Annotated[str | None, typer.Option(metavar="DATE", help='Its last day; "" for none.')] = None,
+    as_json: Json = False,
+) -> None:
+    """Open the book in your editor or, with any of these options, change one entry."""
+    if text is None and imp is None and conf is None and not tags and until is None:
+        _edit_files(target, as_json)
+        return
+    if not target:
+        raise typer.BadParameter("give the id of the entry to change")
+    memory = open_book()
+    _show(memory, memory.edit(target, text, imp=imp, conf=conf, tags=tags or None, until=until), as_json)
+
+
+def _edit_files(category: str, as_json: bool) -> None:
     import shlex
     import subprocess
 
@@ -145,7 +168,10 @@ def edit(category: Annotated[str, typer.Argument(help="Default: every category."
     command = shlex.split(editor, posix=os.name != "nt") if editor else ["notepad" if os.name == "nt" else "vi"]
     status = subprocess.run([*command, *paths]).returncode
     changes = memory.files.commit()
-    print_changes(changes)
+    if as_json:
+        print_json([change.to_dict() for change in changes])
+    else:
+        print_changes(changes)
     if not changes and not status:
         tell("No entry has changed. An entry is a line that starts with `- `.")
     warn_of_problems(memory)
@@ -187,9 +213,13 @@ def archive(ids: Ids, as_json: Json = False) -> None:
     _show_all(open_book().archive(*ids), as_json)
 
 
-def restore(ids: Ids, as_json: Json = False) -> None:
+def restore(
+    ids: Ids,
+    before: Annotated[str | None, typer.Option(metavar="CHANGE", help="As they were before this change.")] = None,
+    as_json: Json = False,
+) -> None:
     """Bring back entries that were archived, retired, forgotten or reworded."""
-    _show_all(open_book().restore(*ids), as_json)
+    _show_all(open_book().restore(*ids, before=before), as_json)
 
 
 def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:

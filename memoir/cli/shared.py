@@ -98,8 +98,12 @@ def entry_line(entry: Entry, with_place: bool = True) -> str:
     if entry.pin:
         marks.append("pinned")
     marks += [tag for tag in (AUTO_TAG, CONFLICT_TAG) if tag in entry.tags]
-    if entry.archived:
-        marks.append("may be outdated")
+    if entry.found:
+        marks.append("found by an agent")
+    if entry.archived and entry.at:
+        marks.append(f"from {entry.at}")
+    if entry.until:
+        marks.append(f"until {entry.until}")
     line = f"{entry.id}  {printable(entry.text)}"
     return line + typer.style(f"  ({', '.join(marks)})", dim=True) if marks else line
 

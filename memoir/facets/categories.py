@@ -6,6 +6,7 @@ from typing import Any
 
 from memoir.book.model import Category, checked_label
 from memoir.book.names import name_for, place_of
+from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput, NotFound
 from memoir.settings import Settings
 from memoir.store.draft import Draft
@@ -19,12 +20,19 @@ class Categories:
         self._layout, self._settings, self._who = layout, settings, who
 
     def list(self) -> list[dict[str, Any]]:
-        """In the book's order, each with `name`, `title`, `description`, `entries` (a count) and `problem`."""
+        """In the book's order: `name`, `title`, `description`, `entries` (a count), `problem` and `project`.
+
+        `project` is the key of the project whose page it is, and empty for any other category.
+        """
 
         def describe(index: Index) -> list[dict[str, Any]]:
-            infos = (index.files[path] for path in index.paths())
-            pairs = zip(index.categories(), infos, strict=False)
-            return [category._asdict() | {"entries": info.size, "problem": info.problem} for category, info in pairs]
+            rows = []
+            for category, path in zip(index.categories(), index.paths(), strict=False):
+                info = index.files[path]
+                keys = keys_of(info.projects.get("", ""))
+                project = index.project_key(keys[-1]) if keys else ""
+                rows.append(category._asdict() | {"entries": info.size, "problem": info.problem, "project": project})
+            return rows
 
         return read_index(self._layout, describe)
 
@@ -54,14 +62,7 @@ class Categories:
     def delete(self, category: str) -> None:
         """Its entries go to the archive. A file that holds the owner's prose is theirs to delete."""
         with self._change(f"Delete the category {category}") as draft:
-            name = _existing(draft, category).name
-            page = draft.pages.get(draft.path_of(name))
-            if page and page.has_prose:
-                raise InvalidInput(f"{name}.md holds text besides entries; delete it in your editor")
-            for entry in draft.book.values():
-                if entry.category == name:
-                    draft.put(entry._replace(archived=True, pin=False))
-            del draft.categories[name]
+            draft.delete_category(_existing(draft, category).name)
 
     @contextmanager
     def _change(self, subject: str) -> Iterator[Draft]:

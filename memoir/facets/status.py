@@ -12,6 +12,7 @@ from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.turn import too_large
 from memoir.settings import SWITCHED_OFF, Settings
+from memoir.store.checkout import history_warnings
 from memoir.store.faults import last_fault
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
@@ -38,7 +39,10 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
     if values["model"] and (oversize := too_large(len(book))):
         problems.append(oversize)
-    parts = [set_aside(layout, backlog) for backlog in Inbox(layout).waiting(MODEL if values["model"] else RULES)]
+    inbox = Inbox(layout)
+    problems += filter(None, [*history_warnings(layout), inbox.dropped()])
+    kept_back = inbox.held()
+    parts = [set_aside(layout, backlog) for backlog in inbox.waiting(MODEL if values["model"] else RULES)]
     ledger = Ledger(layout, now)
     return {
         "dir": str(layout.root),
@@ -53,6 +57,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
                 "messages": len(usual.messages),
                 "characters": usual.characters,
                 "setAside": len(aside.messages),
+                "keptBack": sum(message.key in kept_back for message in usual.messages),
             }
             for usual, aside in parts
         ],
