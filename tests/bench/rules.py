@@ -15,7 +15,7 @@ TESTS = Path(__file__).resolve().parent.parent
 AWKWARD = (
     *"a . - _ ` ~ “ 「 = \n 密码是 密码 sk- eyJ sk-a_ ://a: @ <private> ghp_ A1".split(" "),
     *(" ", "password ", "password is ", "password='", "token=", "key: ", "bearer "),
-    *("I prefer ", "I like tea. ", "oh, ", "curl -u ", "mysql ", "password for a "),
+    *("I prefer ", "I like tea. ", "oh, ", "curl -u ", "4111 ", "4", "mysql ", "password for a "),
     *("-----BEGIN PRIVATE KEY ", "-----BEGIN A private key", "```a\n", "eyJaaaaaaaaa."),
 )  # fmt: skip
 SMALL, LARGE = 250_000, 2_000_000
@@ -37,8 +37,25 @@ def preference_rows():
             kept([row["text"] for row in rows if row["topic"] in names and row["label"] == label])
             for label in ("fact", "none")
         )
-        yield f"Rules: `fact` kept, {half}", fact, "≥ 0.70", fact >= 0.70
-        yield f"Rules: `none` admitted, {half}", none, "≤ 0.01", none <= 0.01
+        yield f"Rules: PrefEval preferences kept, {half}", fact, "≥ 0.70", fact >= 0.70
+        yield f"Rules: PrefEval questions admitted, {half}", none, "≤ 0.01", none <= 0.01
+
+
+def sentence_rows():
+    """The fresh sentences have no target, so that nobody is tempted to tune the rules on them."""
+    admitted, facts = kept(lines("work-talk.txt")), kept(lines("lasting-facts.txt"))
+    yield "Rules: admitted of work-talk.txt, used to write them", admitted, "≤ 0.02", admitted <= 0.02
+    yield "Rules: kept of lasting-facts.txt, used to write them", facts, "≥ 0.70", facts >= 0.70
+    yield "Rules: admitted of fresh-work-talk.txt", kept(lines("fresh-work-talk.txt")), "", None
+    yield "Rules: kept of fresh-facts.txt", kept(lines("fresh-facts.txt")), "", None
+
+
+def coding_rows():
+    files = sorted(outside("data/coding").glob("*/*.jsonl"))
+    messages = [json.loads(line) for file in files for line in file.read_text(encoding="utf-8").splitlines()]
+    typed = [message["content"] for message in messages if message["role"] == "user"]
+    taken = sum(len(statements(text)) for text in typed)
+    yield f"Rules: statements taken from the {len(typed)} user messages of claude-code-log", taken, "", None
 
 
 def seconds(function, text, runs):
@@ -61,11 +78,7 @@ def growth(function):
 
 def measure():
     rows = list(preference_rows())
-    for name in ("work-talk.txt",):
-        share = kept(lines(name))
-        rows.append((f"Rules: admitted of {name}", share, "≤ 0.02", share <= 0.02))
-    share = kept(lines("lasting-facts.txt"))
-    rows.append(("Rules: kept of lasting-facts.txt", share, "≥ 0.70", share >= 0.70))
+    rows += [*sentence_rows(), *coding_rows()]
     linear = {"Masking": mask, "Sentences": lambda text: sentence_spans(without_pasted(text))}
     for name, function in linear.items():
         ratio = growth(function)

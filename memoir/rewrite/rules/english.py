@@ -95,6 +95,8 @@ _TASTES = (
     rf"i'd (?:always )?rather {NAMED}.*\b(?:as a rule|in general)\b|i keep all my ",
 )
 
+_SPEAKER = r"\b(?:i|im|ive|my|me|we|our)\b"
+
 RULES = (
     Rule(
         "self",
@@ -102,9 +104,9 @@ RULES = (
         standing=True,
         order=True,
     ),
-    Rule("user", _WHO),
+    Rule("user", _WHO, sign=_SPEAKER),
     *ORDER_RULES,
-    Rule("preferences", _TASTES),
+    Rule("preferences", _TASTES, sign=_SPEAKER),
     *PROJECT_RULES,
 )
 

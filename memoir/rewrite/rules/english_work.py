@@ -118,15 +118,17 @@ _DECISIONS = (
     r"decision: (?:\S+ ){2}\S",
 )
 
+_ORDER_SIGN = r"always|ever|don'?t|do not|stop|quit|now on|forward|future|with me|across|\b(?:all|any)\b"
+
 ORDER_RULES = (
-    Rule("preferences", _ORDERS, standing=True, order=True),
+    Rule("preferences", _ORDERS, standing=True, order=True, sign=_ORDER_SIGN),
     Rule("projects", _ORDERS_IF_TIED, order=True, needs_tie=True),
 )
 PROJECT_RULES = (
-    Rule("projects", _CONVENTIONS, standing=True),
-    Rule("projects", _STACK),
+    Rule("projects", _CONVENTIONS, standing=True, sign="always|never|must|has to|rule|convention|policy|guide"),
+    Rule("projects", _STACK, sign=r"\b(?:i|im|my|we|our|this|is)\b"),
     Rule("projects", _CONVENTIONS_IF_TIED, needs_tie=True),
-    Rule("decisions", _DECISIONS),
+    Rule("decisions", _DECISIONS, sign="deci|settled|standardi|agreed|chose|picked|went"),
 )
 
 # Any order about how to answer or work, with or without "always". A program's prompt is full of them.

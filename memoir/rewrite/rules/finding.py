@@ -134,7 +134,9 @@ def _rule_for(sentence: str, language: Language, under_tied_heading: bool = Fals
     shape = _shape(sentence, language)
     tied = under_tied_heading or search(language.this_project, plain(sentence))
     for rule in language.rules:
-        if (tied or not rule.needs_tie) and any(match(pattern, shape) for pattern in rule.patterns):
+        if (rule.needs_tie and not tied) or not search(rule.sign, shape):
+            continue
+        if any(match(pattern, shape) for pattern in rule.patterns):
             return rule if rule.standing or not search(language.in_hand, shape) else None
     return None
 

@@ -29,6 +29,7 @@ class Rule(NamedTuple):
     standing: bool = False  # it says "always" itself, so it may speak of "the last commit" or "your answers"
     order: bool = False  # it tells the assistant what to do
     needs_tie: bool = False  # it counts only with "in this repo"
+    sign: str = ""  # found in every sentence that its patterns match. Other sentences are spared compiling them.
 
 
 class Reading(NamedTuple):

@@ -39,7 +39,7 @@ _WRITING_REQUEST = (
     rf"(?:(?!for |to |that )[\w'-]+ ){{0,3}}{_PROSE}s?"
     r"(?=\W*$|[,:]| (?:for|to|about|from|as|in|on|of|that|with|\w+ing)\b)"
     r"|(?:write|draft|compose)\b.* (?:in (?:the )?first person|in the voice of|on behalf of))"
-    r"|(?:请|麻烦|你|帮我|帮忙|替我|给[^,。]{1,8})*(?:润色|校对|改写|翻译(?!文件|功能|接口)"
+    r"|(?:请|麻烦|你|帮我|帮忙|替我|给[^,。]{1,8}){0,3}(?:润色|校对|改写|翻译(?!文件|功能|接口)"
     r"|(?:写|起草|拟|改)[^,。]{0,12}(?:简介|介绍|邮件|信(?![息号])|文案|故事|诗|作文|文章|简历|台词|稿|帖子)(?=[\W]|$))"
     r"|.*(?:翻译成|润色一下|翻訳して)"
 )
@@ -67,7 +67,7 @@ _HANDS_OVER = (
 # A line that ends in a colon, yet introduces the user's own words: "Ground rules for this repo:".
 _OWN_HEADING = (
     r"(?:(?:\w+ ){0,3}(?:about me|rules|conventions|preferences|things)(?: to \w+)?"
-    r"(?: (?:for|in|about) (?:\w+ ?){1,3})?"
+    r"(?: (?:for|in|about) \w+(?: \w+){0,2})?"
     r"|(?:in|for) this \w+|[^:]{0,8}(?:规则|约定|规范)):$"
 )
 _QUOTED = r'"[^"]{25,}"|“[^“”]{12,}”|「[^「」]{12,}」|«[^«»]{12,}»'
