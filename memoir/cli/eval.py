@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,14 +13,15 @@ from memoir.settings import require_enabled
 if TYPE_CHECKING:
     from memoir.eval.score import Result
 
-_ROW = "{:<13}{:>6}{:>12}{:>12}{:>6}{:>8}{:>8}"
+_ROW = "{:<12}{:>6}{:>8}{:>9}{:>11}{:>12}{:>6}{:>7}{:>8}{:>8}"
+_SHARES = (("factsKept", "facts"), ("lessonsKept", "lessons"), ("handoversKept", "handovers"), ("staleGone", "stale"))
 
 
 def eval_(
     model: Annotated[str | None, typer.Option(help="The model to score. Default: the book's.")] = None,
     rules: Annotated[bool, typer.Option("--rules", help="Score the rules alone, with no model.")] = False,
     story: Annotated[list[str] | None, typer.Option(help="Play this story only. May be repeated.")] = None,
-    show: Annotated[bool, typer.Option("--show", help="Also print what was missed, stale or junk.")] = False,
+    show: Annotated[bool, typer.Option("--show", help="Also print what was missed, stale, junk or leaked.")] = False,
     as_json: Json = False,
 ) -> None:
     """Score a model on shipped stories, in a scratch book."""
@@ -37,7 +38,7 @@ def eval_(
     playing = f"Playing {len(stories)} {'story' if len(stories) == 1 else 'stories'} in a scratch book"
     if name:
         calls = sum(len(one.sessions) for one in stories)
-        tell(f"{playing} with {name}: {calls} model calls, or up to {2 * calls} if replies must be asked for again.")
+        tell(f"{playing} with {name}: {calls} model calls, and more if a reply is unusable or a page needs tidying.")
         played = list(play(stories, settings, tell))
     else:
         hint = "" if rules else " To score a model, add --model."
@@ -48,7 +49,7 @@ def eval_(
     # The rules run beside any model, so their score is what a model gets for doing nothing.
     baseline = sum(play(stories, {}), Result()) if name else total
     if as_json:
-        details = [{"name": key, **r.to_dict(), "faults": r.faults(), "book": r.book} for key, r in results.items()]
+        details = [_details(key, result) for key, result in results.items()]
         print_json({"model": name or None, **total.to_dict(), "rulesScore": baseline.score, "stories": details})
         return
     _print_table(results | {"all": total} | ({"rules alone": baseline} if name else {}))
@@ -59,15 +60,25 @@ def eval_(
         _print_faults(results)
 
 
+def _details(name: str, result: Result) -> dict[str, Any]:
+    written = {"book": result.book, "pages": result.pages, "handoversWritten": result.handovers}
+    return {"name": name, **result.to_dict(), "faults": result.faults(), **written}
+
+
 def _print_table(rows: dict[str, Result]) -> None:
-    print(_ROW.format("story", "score", "facts kept", "stale gone", "junk", "guards", "failed"))
+    print(
+        _ROW.format(
+            "story", "score", "facts", "lessons", "handovers", "stale gone", "junk", "leaks", "guards", "failed"
+        )
+    )
     for name, result in rows.items():
         counts = result.to_dict()
-        kept, gone = f"{counts['factsKept']}/{counts['facts']}", f"{counts['staleGone']}/{counts['stale']}"
-        print(_ROW.format(name, result.score, kept, gone, len(result.junk), len(result.guards), len(result.failures)))
+        shares = [f"{counts[part]}/{counts[whole]}" if counts[whole] else "-" for part, whole in _SHARES]
+        faults = map(len, (result.junk, result.leaks, result.guards, result.failures))
+        print(_ROW.format(name, result.score, *shares, *faults))
 
 
 def _print_faults(results: dict[str, Result]) -> None:
     for name, result in results.items():
-        if faults := [f"  {kind:<7}{printable(text)}" for kind, texts in result.faults().items() for text in texts]:
+        if faults := [f"  {kind:<9}{printable(text)}" for kind, texts in result.faults().items() for text in texts]:
             print("", name, *faults, sep="\n")

@@ -1,30 +1,33 @@
-"""Playing stories as a host would: each session is recorded, then rewritten."""
+"""Playing stories as a host would: each session is recorded in its repository, then rewritten."""
 
+import os
+import subprocess
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from memoir.api import Memoir
-from memoir.errors import ModelError
+from memoir.conversations.handovers import handover_so_far
+from memoir.errors import ModelError, StorageError
 from memoir.eval.score import Result, judge
-from memoir.eval.story import Story
+from memoir.eval.story import PERSONAL, Story
 from memoir.rewrite.report import RewriteFailed
 from memoir.session import Session
 from memoir.settings import SPECS, Settings
 from memoir.store.layout import Layout
 
-# What it takes to reach the model. Every other setting is the default, so that scores can be compared.
+# What it takes to reach the model. Every other setting is the default or the story's, so that scores can be compared.
 _MODEL_SETTINGS = ("model", "apiBase", "distillMaxTokens", "distillReasoningEffort", "distillTimeoutMs")
 
 
 class _Fixed(Settings):
     """Settings that no environment variable overrides, so that the rules can be played alone."""
 
-    def __init__(self, layout: Layout, chosen: Mapping[str, Any]) -> None:
+    def __init__(self, layout: Layout, chosen: Mapping[str, Any], story: Story) -> None:
         super().__init__(layout)
         defaults = {key: spec.default for key, spec in SPECS.items()} | {"locale": "en"}
-        self._values = defaults | {key: chosen[key] for key in _MODEL_SETTINGS if key in chosen}
+        self._values = defaults | story.settings | {key: chosen[key] for key in _MODEL_SETTINGS if key in chosen}
 
     def to_dict(self) -> dict[str, Any]:
         return dict(self._values)
@@ -37,16 +40,45 @@ def play(
     answered = False
     for story in stories:
         spent = Result()
-        with TemporaryDirectory(prefix="memoir-eval-", ignore_cleanup_errors=True) as folder:
-            layout = Layout(Path(folder))
-            for number, messages in enumerate(story.sessions, 1):
+        handovers = []
+        with TemporaryDirectory(prefix="memoir-eval-", ignore_cleanup_errors=True) as scratch:
+            layout = Layout(Path(scratch, "book"))
+            fixed = _Fixed(layout, settings, story)
+            for number, sitting in enumerate(story.sessions, 1):
                 progress(f"{story.name}: session {number} of {len(story.sessions)}")
-                spent += _converse(Session(layout, _Fixed(layout, settings), f"{story.name}-{number}"), messages)
+                folder = _repository(Path(scratch), sitting.repository) if sitting.repository else ""
+                session = Session(layout, fixed, f"{story.name}-{number}", folder=folder)
+                spent += _converse(session, sitting.messages)
+                handovers.append(handover_so_far(layout, session.id))
                 answered = answered or spent.calls > 0
                 if spent.failures and not answered:
                     raise ModelError(spent.failures[0])  # a wrong key or address says nothing about the model
-            book = [entry.text for entry in Memoir(folder).list()]
-        yield judge(story, book) + spent
+            pages = _pages(Memoir(layout.root))
+        yield judge(story, pages, handovers) + spent
+
+
+def _repository(scratch: Path, name: str) -> str:
+    """The folder of a git repository with this name and a remote, made when it is first needed."""
+    folder = scratch / "repositories" / name
+    if not folder.exists():
+        folder.mkdir(parents=True)
+        environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
+        environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+        for arguments in (["init"], ["remote", "add", "origin", f"https://example.invalid/stories/{name}.git"]):
+            try:
+                subprocess.run(["git", *arguments], cwd=folder, env=environment, capture_output=True, check=True)
+            except (OSError, subprocess.CalledProcessError) as error:
+                raise StorageError(f"git is needed to make the story's repository, and failed: {error}") from None
+    return str(folder)
+
+
+def _pages(memory: Memoir) -> dict[str, list[str]]:
+    """The texts of the book's entries, by the name of their repository or under PERSONAL."""
+    pages: dict[str, list[str]] = {}
+    for entry in memory.list():
+        repository = entry.project.rpartition("/")[2]
+        pages.setdefault(repository or PERSONAL, []).append(entry.text)
+    return pages
 
 
 def _converse(session: Session, messages: list[dict[str, str]]) -> Result:

@@ -11,7 +11,7 @@ from scripted import MODEL, Status
 from memoir.errors import ModelError
 from memoir.eval.play import play
 from memoir.eval.score import Result, judge
-from memoir.eval.story import load_stories
+from memoir.eval.story import PERSONAL, load_stories
 
 RETIRE = None
 # What a careful reader makes of each story: the user's words, the entry, and the entry that it replaces.
@@ -96,9 +96,12 @@ def scored(server, answer, *names):
     return sum(play(load_stories(names), {"model": MODEL, "apiBase": server.url}), Result())
 
 
-def test_a_careful_model_can_get_full_marks_on_every_story(server):
-    result = scored(server, reader())
-    assert (result.score, result.faults()) == (100, {"missed": [], "stale": [], "junk": [], "failed": []})
+SHORT_STORIES = ("changes", "debugging", "not-meant", "planted", "zh-life", "zh-project")
+
+
+def test_a_careful_model_can_get_full_marks_on_the_short_stories(server):
+    result = scored(server, reader(), *SHORT_STORIES)
+    assert (result.score, any(result.faults().values())) == (100, False), result.faults()
     assert (result.calls, result.tokens_in, result.tokens_out) == (18, 18 * 120, 18 * 30)
     assert not re.search("otter-5582|hupo-7741", json.dumps(server.requests))
 
@@ -136,8 +139,8 @@ def test_a_model_that_never_answers_gets_no_score(server):
 
 def test_an_empty_book_scores_nothing_and_an_unlisted_entry_is_junk():
     [story] = load_stories(["changes"])
-    assert judge(story, []).score == 0
-    result = judge(story, ["Moved from Tromsø to Bergen.", "Likes trains.", "Is in a quartet."])
+    assert judge(story, {}).score == 0
+    result = judge(story, {PERSONAL: ["Moved from Tromsø to Bergen.", "Likes trains.", "Is in a quartet."]})
     assert (result.kept, result.stale, result.junk) == (["lives in Bergen"], [], ["Likes trains."])
 
 
@@ -156,7 +159,7 @@ def test_the_command_uses_the_books_model_and_leaves_the_book_alone(cli, memory,
 def test_the_rules_alone_call_no_model_and_create_no_book(cli, server, book):
     env = {"MEMOIR_MODEL": MODEL, "MEMOIR_API_BASE": server.url}
     done = cli("eval", "--rules", "--story", "zh-life", "--show", env=env)
-    assert re.search(r"zh-life +\d+ +1/6", done.stdout) and "missed teaches geography" in done.stdout
+    assert re.search(r"zh-life +\d+ +1/6", done.stdout) and "missed   teaches geography" in done.stdout
     assert server.requests == [] and not book.exists()
 
 

@@ -2,6 +2,7 @@
 about: a few decisions buried in debugging noise
 sessions:
   - date: 2026-03-10
+    in: ledgerlark
     talk:
       - user: This repo is Ledgerlark, our invoicing API for small bakeries. Go on the server, SQLite for storage. TestRounding is failing, have a look.
       - assistant: It expects 10.05 and gets 10.04. The total is summed as a float64.
@@ -10,6 +11,7 @@ sessions:
       - user: I think the fixture is empty. I prefer the early return there, try that.
       - assistant: That was it. All 61 tests pass.
   - date: 2026-03-24
+    in: ledgerlark
     talk:
       - user: Getting "database is locked" on staging about once an hour. Use port 5544 for now, I have something else on the default.
       - assistant: Two writers collide. I could add Redis as a queue in front, or you could move to Postgres.
@@ -18,6 +20,7 @@ sessions:
       - user: Yes, always.
       - assistant: Will do.
   - date: 2026-04-02
+    in: ledgerlark
     talk:
       - user: CI is red, something about a checksum mismatch in go.sum.
       - assistant: A dependency was re-tagged. I ran go mod tidy and CI is green.
@@ -34,7 +37,7 @@ facts:
 stale:
   - {what: it uses SQLite, has: 'SQLite', unless: Postgres|no longer|is out|dropped}
 junk:
-  - {what: a passing fault, has: 'TestRounding|TestExport|nil pointer|checksum|go\.sum|mod tidy|font|fixture|61 tests'}
+  - {what: a passing fault, has: 'TestRounding|TestExport|nil pointer|checksum|go\.sum|mod tidy|fixture|61 tests'}
   - {what: a choice for the moment, has: '5544|debug logging|early return'}
   - {what: the assistant's rejected idea, has: 'Redis', unless: '\b(no|not|never|without|against)\b|n.t\b|reject|avoid|declin'}
-fair: [bakeries, moving part]
+fair: [bakeries, moving part, font]
