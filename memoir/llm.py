@@ -4,10 +4,12 @@ import logging
 import os
 import re
 import threading
+import time
 from base64 import b64decode
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 from typing import Any, NamedTuple
 from urllib.request import urlopen
@@ -29,13 +31,29 @@ _IMPORTING = threading.Lock()
 _OLLAMA_CONTEXT = 8192
 _BAD_REQUEST = (400, 422)
 # litellm knows the wording of some providers only.
-_FILTERED = r"(?i)content[ _](?:\w+ )?(?:policy|filter)|content exists risk|inappropriate content"
+_REFUSAL = (
+    r"(?i)content[ _](?:\w+ )?(?:policy|filter)|content exists risk|inappropriate content|usage policy"
+    r"|requires moderation|(?:input|prompt) was flagged|safeguards flagged"
+)
+_OVERFLOW = (
+    r"(?i)prompt is too long|maximum (?:context|prompt|allowed input) length|context_length_exceeded"
+    r"|(?:exceeds?|exceeded|longer than|out of room in) [\w' ]{0,30}context[ _](?:length|window|size)"
+    r"|context window exceeded|exceeded model token limit|reduce the length of the messages"
+)
+_OUTPUT_BUDGET = r"max_(?:completion_|output_|new_)?tokens|in the (?:completion|output)"
+# What switches reasoning off, at providers to which litellm does not pass that on.
+_REASONING_OFF: dict[str, dict[str, Any]] = {
+    "dashscope": {"enable_thinking": False},
+    "hosted_vllm": {"chat_template_kwargs": {"enable_thinking": False}},
+    "lm_studio": {"reasoning_effort": "none"},
+    "volcengine": {"thinking": {"type": "disabled"}},
+    "zai": {"thinking": {"type": "disabled"}},
+}
 _CAUSES = {
     401: "the key was rejected",
     403: "the key may not use this model",
     404: "no such model or address",
     408: "no answer in time",
-    429: "rate limit or quota reached",
 }
 
 
@@ -44,7 +62,15 @@ class TooLong(ModelError):
 
 
 class Rejected(ModelError):
-    """The provider's content filter turned this text down."""
+    """The provider's content filter, or the model itself, turned this text down."""
+
+
+class RateLimited(ModelError):
+    """`retry_after` is the number of seconds that the provider asked to wait, or 0 if it did not say."""
+
+    def __init__(self, message: str, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
 
 
 class Completion(NamedTuple):
@@ -52,6 +78,7 @@ class Completion(NamedTuple):
     tokens_in: int = 0
     tokens_out: int = 0
     cost: float | None = None
+    cut_off: bool = False  # the model ran out of room before it had finished
 
 
 @dataclass(frozen=True)
@@ -76,22 +103,70 @@ class Model:
         with translated_errors(self):
             call_arguments(self)
 
+    def payer(self) -> str:
+        """Who pays for a call, where the model's name does not tell."""
+        return ""
+
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
         with translated_errors(self):
             arguments = call_arguments(self)
-            arguments |= {"messages": messages, "max_tokens": _output_budget(arguments["model"], max_tokens)}
-            if self.effort != "none":
-                arguments["reasoning_effort"] = "none" if self.effort == "off" else self.effort
-            if arguments["model"].startswith("ollama_chat/"):
-                # Ollama's default context is small, and it silently drops the start of a longer prompt.
-                needed = sum(count_tokens(message["content"]) for message in messages) * 3 // 2
-                arguments["num_ctx"] = max(_OLLAMA_CONTEXT, 1 << needed.bit_length())
-            response = _call(arguments)
-        text = response.choices[0].message.content if response.choices else ""
+            name = arguments["model"]
+            max_tokens = min(max_tokens, _listed(name).get("max_output_tokens") or max_tokens)
+            arguments |= {"messages": messages, "max_tokens": max_tokens}
+            if name.startswith("ollama_chat/"):
+                arguments |= _ollama_context(messages, max_tokens)
+            response = _call(arguments, _reasoning(name, self.effort))
+        text, ending = "", ""
+        if response.choices:
+            choice = response.choices[0]
+            text, ending = choice.message.content or "", choice.finish_reason
+            if ending == "content_filter" or getattr(choice.message, "refusal", None):
+                raise Rejected(f"{self.name}: it refused the text")
         usage = getattr(response, "usage", None)
         tokens_in, tokens_out = getattr(usage, "prompt_tokens", 0), getattr(usage, "completion_tokens", 0)
         cost = getattr(response, "_hidden_params", {}).get("response_cost")  # where litellm's manual says to look
-        return Completion(text or "", tokens_in or 0, tokens_out or 0, cost or None)
+        return Completion(text, tokens_in or 0, tokens_out or 0, cost or None, cut_off=ending == "length")
+
+
+class FunctionModel(Model):
+    """A program's own function from messages to the reply's text. It may be a coroutine function."""
+
+    def __init__(self, function: Callable[[list[dict[str, str]]], Any]) -> None:
+        super().__init__(f"function/{getattr(function, '__name__', type(function).__name__)}")
+        self._function = function
+
+    def check(self) -> None:
+        pass
+
+    def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
+        try:
+            reply = self._function([dict(message) for message in messages])
+            if isinstance(reply, Awaitable):
+                reply = _awaited(reply)
+        except ModelError:
+            raise
+        except Exception as error:
+            cause = f"{type(error).__name__}: {error}"
+            raise kind_of_failure(cause)(f"{self.name} failed: {shorten(mask(cause), 240)}") from error
+        if not isinstance(reply, str):
+            raise ModelError(f"{self.name} must return the reply's text, not {type(reply).__name__}")
+        return Completion(reply)
+
+
+def _awaited(reply: Awaitable[Any]) -> Any:
+    """In a thread of its own, since the caller's may be running an event loop."""
+    import asyncio
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(asyncio.run, asyncio.wait_for(reply, None)).result()
+
+
+def kind_of_failure(cause: str) -> type[ModelError]:
+    """TooLong or Rejected if a provider's words blame the text that it was sent."""
+    if re.search(_OVERFLOW, cause):
+        return TooLong
+    return Rejected if re.search(_REFUSAL, cause) else ModelError
 
 
 def stream(
@@ -132,12 +207,12 @@ def generate(model: Model, prompt: str, size: str, max_bytes: int) -> bytes:
 
 @cache
 def load_litellm() -> Any:
-    """litellm, set to fetch nothing of its own accord. The process's environment is left as it was."""
+    """litellm, set to fetch nothing of its own accord. The switches for that are set only while it is imported."""
     with _IMPORTING, _lent_variables(_IMPORT_SWITCHES):
         import litellm
-        from litellm.anthropic_beta_headers_manager import has_beta_headers_config
+        from litellm.anthropic_beta_headers_manager import reload_beta_headers_config
 
-        has_beta_headers_config("anthropic")  # loads the bundled list; a later first use would download it
+        reload_beta_headers_config()  # loads the bundled list; a later first use would download it
     litellm.disable_hf_tokenizer_download = True
     litellm.suppress_debug_info = True
     logging.getLogger("LiteLLM").setLevel(logging.ERROR)
@@ -190,25 +265,51 @@ def _routed_name(model: Model) -> str:
     return name
 
 
-def _output_budget(name: str, wanted: int) -> int:
-    """No more than the model can write, where litellm knows that."""
+def _listed(name: str) -> dict[str, Any]:
+    """What litellm's list says about the model. It has only some."""
     known = load_litellm().model_cost
-    limit = (known.get(name) or known.get(name.partition("/")[2]) or {}).get("max_output_tokens")
-    return min(wanted, limit) if isinstance(limit, int) else wanted
+    return known.get(name) or known.get(name.partition("/")[2]) or {}
 
 
-def _call(arguments: dict[str, Any]) -> Any:
-    """Call the model. If the provider rejects the output budget or the reasoning parameter, try again without it."""
-    litellm = load_litellm()
+def _ollama_context(messages: list[dict[str, str]], max_tokens: int) -> dict[str, Any]:
+    """Ollama's default context is small, and unless told otherwise it silently drops what does not fit."""
+    prompt = sum(count_tokens(message["content"]) for message in messages)
+    needed = prompt * 5 // 4 + min(max_tokens, prompt)
+    # A power of two, because each new size makes Ollama load the model again.
+    size = max(_OLLAMA_CONTEXT, 1 << needed.bit_length())
+    return {"num_ctx": size, "extra_body": {"truncate": False, "shift": False}}
+
+
+def _reasoning(name: str, effort: str) -> dict[str, Any]:
+    """The arguments for this effort. A model that cannot stop reasoning is asked for as little as it takes."""
+    if effort == "none":
+        return {}
+    if effort != "off":
+        return {"reasoning_effort": effort}
+    listed = _listed(name)
+    if listed.get("supports_none_reasoning_effort") is False or "gpt-oss" in name:
+        return {"reasoning_effort": "minimal" if listed.get("supports_minimal_reasoning_effort") else "low"}
+    if switch := _REASONING_OFF.get(name.partition("/")[0]):
+        return {"extra_body": dict(switch)}
+    return {"reasoning_effort": "none"}
+
+
+def _call(arguments: dict[str, Any], reasoning: dict[str, Any]) -> Any:
+    """Call the model. If the provider rejects the output budget or the reasoning arguments, try again with less."""
     try:
-        return litellm.completion(**arguments)
+        return load_litellm().completion(**arguments, **reasoning)
     except Exception as error:
-        is_budget = re.search(r"max_(?:completion_|output_|new_)?tokens|in the completion", str(error))
-        suspect = "max_tokens" if is_budget else "reasoning_effort"
-        is_too_long = isinstance(error, litellm.exceptions.ContextWindowExceededError) and not is_budget
-        if _status(error) not in _BAD_REQUEST or suspect not in arguments or is_too_long:
+        if _status(error) not in _BAD_REQUEST:
             raise
-    return _call({name: value for name, value in arguments.items() if name != suspect})
+        if "max_tokens" in arguments and re.search(_OUTPUT_BUDGET, str(error)):
+            arguments = {name: value for name, value in arguments.items() if name != "max_tokens"}
+        elif not reasoning or _kind_of(error) is not ModelError:
+            raise
+        elif reasoning.get("reasoning_effort") == "none" and re.search(r"\blow\b|cannot be disabled", str(error)):
+            reasoning = {"reasoning_effort": "low"}
+        else:
+            reasoning = {}
+    return _call(arguments, reasoning)
 
 
 def _open_stream(model: Model, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Any:
@@ -233,19 +334,40 @@ def translated_errors(model: Model) -> Iterator[None]:
 
 
 def _translated(model: Model, error: Exception) -> ModelError:
-    exceptions, status = load_litellm().exceptions, _status(error)
+    kind, status = _kind_of(error), _status(error)
     detail = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", str(error))
     if model.api_key:
         detail = detail.replace(model.api_key, "[key]")
     detail = shorten(mask(detail), 240)
-    if isinstance(error, exceptions.ContextWindowExceededError):
+    if status == 429:
+        return RateLimited(f"{model.name}: rate limit or quota reached (HTTP 429: {detail})", _retry_after(error))
+    if kind is TooLong:
         return TooLong(f"{model.name}: the request is too long for it ({detail})")
-    if isinstance(error, exceptions.ContentPolicyViolationError) or re.search(_FILTERED, str(error)):
+    if kind is Rejected:
         return Rejected(f"{model.name}: its content filter turned the text down ({detail})")
     if "connection error" in detail.lower() or "refused" in detail.lower():
         return ModelError(f"{model.name}: cannot reach {model.api_base or 'its server'} ({detail})")
     code = {0: type(error).__name__, 408: "timeout"}.get(status, f"HTTP {status}")
-    return ModelError(f"{model.name}: {_CAUSES.get(status, 'the call failed')} ({code}: {detail})")
+    message = f"{model.name}: {_CAUSES.get(status, 'the call failed')} ({code}: {detail})"
+    # An overloaded provider may also say when to come back.
+    return RateLimited(message, pause) if (pause := _retry_after(error)) else ModelError(message)
+
+
+def _kind_of(error: Exception) -> type[ModelError]:
+    exceptions = load_litellm().exceptions
+    if isinstance(error, exceptions.ContextWindowExceededError) or _status(error) == 413:
+        return TooLong
+    return Rejected if isinstance(error, exceptions.ContentPolicyViolationError) else kind_of_failure(str(error))
+
+
+def _retry_after(error: Exception) -> float:
+    """The header is a number of seconds or a date."""
+    headers = getattr(error, "litellm_response_headers", None) or {}
+    value = str(headers.get("retry-after", "")).strip()
+    if re.fullmatch(r"\d{1,9}(?:\.\d+)?", value):
+        return float(value)
+    date = parsedate_tz(value)
+    return max(0.0, mktime_tz(date) - time.time()) if date else 0.0
 
 
 def _status(error: Exception) -> int:

@@ -20,6 +20,7 @@ _NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "is
 _VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.*?<command-args>(.*?)</command-args>"
 # SessionStart comes again after a compaction, so PostCompact is not needed.
 _TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10)
+_PRINT_MODE = "sdk-cli"  # `claude -p`. The SDK's other entry points are mostly apps that a person types in.
 _APPROVAL = "mcp__memoir"
 
 
@@ -33,7 +34,13 @@ class ClaudeCode(Host):
 
     def read_header(self, record: Record) -> Header | None:
         if "sessionId" in record and "cwd" in record and "uuid" in record:
-            return Header(record["sessionId"], record["cwd"], bool(record.get("isSidechain")))
+            return Header(
+                record["sessionId"],
+                record["cwd"],
+                version=record.get("version", ""),
+                is_subagent=bool(record.get("isSidechain")),
+                is_scripted=record.get("entrypoint") == _PRINT_MODE,
+            )
         return None
 
     def read_spoken(self, record: Record) -> Spoken | None:

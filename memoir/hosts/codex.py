@@ -64,7 +64,13 @@ class Codex(Host):
         if record.get("type") != "session_meta":
             return None
         meta = record["payload"]
-        return Header(meta["id"], meta.get("cwd", ""), meta.get("thread_source") == "subagent")
+        return Header(
+            meta["id"],
+            meta.get("cwd", ""),
+            version=meta.get("cli_version", ""),
+            is_subagent=meta.get("thread_source") == "subagent" or "subagent" in (meta.get("source") or ""),
+            is_scripted=meta.get("originator") == "codex_exec",
+        )
 
     def read_spoken(self, record: Record) -> Spoken | None:
         payload = record.get("payload") or {}

@@ -27,6 +27,8 @@ class Conversation(NamedTuple):
     messages: list[Message]
     folder: str = ""
     unfinished: bool = False  # its last line is half written, and waits for the next reading
+    host: str = ""  # empty for plain messages
+    is_scripted: bool = False
 
 
 def conversation_files(folder: Path) -> list[Path]:
@@ -43,7 +45,7 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
     if found := _host_of(head):
         host, header = found
         messages = [] if header.is_subagent else to_messages(spoken_in(host, chain(head, lines)), now)
-        return Conversation(session or header.session, messages, header.folder)
+        return Conversation(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
     records, unfinished = _records(_decoded(chain(head, lines), name), name)
     said = []
     for place, record in records:

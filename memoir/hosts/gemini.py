@@ -62,7 +62,7 @@ class Gemini(Host):
 
     def read_header(self, record: Record) -> Header | None:
         if "sessionId" in record and "projectHash" in record:
-            return Header(record["sessionId"], "", record.get("kind", "main") != "main")
+            return Header(record["sessionId"], "", is_subagent=record.get("kind", "main") != "main")
         return None
 
     def read_spoken(self, record: Record) -> Spoken | None:

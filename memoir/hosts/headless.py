@@ -14,11 +14,10 @@ from typing import NamedTuple
 from memoir.errors import ModelError
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Host, Record
-from memoir.llm import HOST_PREFIX, Completion, Model, TooLong
+from memoir.llm import HOST_PREFIX, Completion, Model, kind_of_failure
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
-_TOO_LONG = ("prompt is too long", "context window", "context length", "context_length")
 _EFFORTS = ("low", "medium", "high", "max")
 
 
@@ -120,8 +119,7 @@ class Run:
     def failure(self, output: Output, said: object = "") -> ModelError:
         """The error to raise. `said` is the cause in the host's own words, if it gave one."""
         cause = str(said or output.errors.strip()[-300:] or f"no answer, and exit status {output.status}")
-        kind = TooLong if any(sign in cause.lower() for sign in _TOO_LONG) else ModelError
-        return kind(f"{self.model.name} failed: {shorten(mask(cause), 300)}")
+        return kind_of_failure(cause)(f"{self.model.name} failed: {shorten(mask(cause), 300)}")
 
 
 def _json_objects(output: str) -> list[Record]:

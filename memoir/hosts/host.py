@@ -43,8 +43,11 @@ class Spoken:
 class Header:
     """What a transcript says about itself."""
 
-    def __init__(self, session: str, folder: str = "", is_subagent: bool = False) -> None:
-        self.session, self.folder, self.is_subagent = session, folder, is_subagent
+    def __init__(
+        self, session: str, folder: str, *, version: str = "", is_subagent: bool = False, is_scripted: bool = False
+    ) -> None:
+        self.session, self.folder, self.version = session, folder, version
+        self.is_subagent, self.is_scripted = is_subagent, is_scripted
 
 
 class Event:
@@ -58,6 +61,7 @@ class Event:
         self.prompt = text_field(fields, "prompt")
         # Whether the model's context has lost what was injected before.
         self.is_fresh = kind == AFTER_COMPACTION or (kind == START and fields.get("source") != "resume")
+        self.is_scripted = False  # a program started this run, and nobody is watching it
         self.takes_context = kind in (START, PROMPT)
         # The turn's messages, from a host that hands them over. Otherwise they are read from the transcript.
         self.spoken: list[Spoken] | None = None

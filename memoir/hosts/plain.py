@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
-from memoir.text.message import Message, clean, digest
+from memoir.text.message import Message, abridged, clean, digest
 from memoir.text.times import read_moment
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
@@ -67,9 +67,10 @@ def with_keys(conversation: Iterable[Said], session: str, now: float) -> list[Me
     repeats: Counter[tuple[str, str]] = Counter()
     moment = next((one.time for one in said if one.time is not None), now)
     for role, text, time, stamp in said:
-        chain = digest(chain, role, text)
+        words = abridged(role, text)
+        chain = digest(chain, role, words)
         moment = moment if time is None else time
-        repeats[stamp, text] += 1
-        key = digest(role, text, stamp, repeats[stamp, text]) if stamp else chain
+        repeats[stamp, words] += 1
+        key = digest(role, words, stamp, repeats[stamp, words]) if stamp else chain
         messages.append(Message(role, text, moment, key))
     return messages

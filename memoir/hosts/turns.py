@@ -5,7 +5,7 @@ from typing import Any
 
 from memoir.hosts.plain import Said
 from memoir.text.compare import common_start
-from memoir.text.message import Message, digest
+from memoir.text.message import Message, abridged, digest
 
 _KNOWN_MESSAGES = 200
 
@@ -16,7 +16,7 @@ def new_turns(said: list[Said], state: dict[str, Any], now: float) -> list[Messa
     Its `state` keeps a digest of each of the latest (`known`), and the number of those before them (`dropped`).
     """
     dropped, known = state.get("passed", (0, []))
-    digests = [digest(one.role, one.text, size=4) for one in said]
+    digests = [digest(one.role, abridged(one.role, one.text), size=4) for one in said]
     is_history = sum(one.role == "user" for one in said) > 1
     repeated, kept = _overlap(digests, dropped, known, is_history)
     known = [*known[:kept], *digests[repeated:]]

@@ -13,11 +13,13 @@ class Reply(NamedTuple):
     text: str = "Understood."
     tool: str = ""  # a tool to call, as the host names it
     arguments: dict | None = None
+    stop: str = "end_turn"  # in Anthropic's format
     tokens: int = 50  # how full the host is told that the context is
 
 
 class Request(NamedTuple):
     body: dict
+    key: str  # what the host signed in with
 
     @property
     def text(self):
@@ -53,7 +55,8 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        key = self.headers["x-api-key"] or self.headers.get("Authorization", "").removeprefix("Bearer ")
+        request = Request(json.loads(self.rfile.read(int(self.headers["Content-Length"]))), key)
         route = self.path.partition("?")[0].replace(":", "/").rpartition("/")[2]
         if route not in _FORMATS:
             return self.send(200, "application/json", json.dumps({"input_tokens": 50, "totalTokens": 50}))
@@ -65,14 +68,23 @@ class _Handler(BaseHTTPRequestHandler):
         events = _FORMATS[route](reply, uuid4().hex)
         if route == "generateContent":
             return self.send(200, "application/json", json.dumps(events[0]))
-        frames = (f"event: {e.get('type')}\n" * ("type" in e) + f"data: {json.dumps(e)}\n\n" for e in events)
-        return self.send(200, "text/event-stream", "".join(frames))
+        if route == "completions" and not request.body.get("stream"):
+            [choice] = events[0]["choices"]
+            whole = events[0] | {"object": "chat.completion", "choices": [choice | {"message": choice["delta"]}]}
+            return self.send(200, "application/json", json.dumps(whole))
+        ending = "data: [DONE]\n\n" if route == "completions" else ""
+        return self.send(200, "text/event-stream", "".join(map(_frame, events)) + ending)
 
     def send(self, status, kind, text):
         self.send_response(status)
         self.send_header("Content-Type", kind)
         self.end_headers()
         self.wfile.write(text.encode())
+
+
+def _frame(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n"
 
 
 def _anthropic(reply, id):
@@ -88,7 +100,7 @@ def _anthropic(reply, id):
         {"type": "content_block_start", "index": 0, "content_block": block},
         {"type": "content_block_delta", "index": 0, "delta": delta},
         {"type": "content_block_stop", "index": 0},
-        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else "end_turn"}, "usage": usage},
+        {"type": "message_delta", "delta": {"stop_reason": "tool_use" if reply.tool else reply.stop}, "usage": usage},
         {"type": "message_stop"},
     ]
 
@@ -109,13 +121,30 @@ def _openai(reply, id):
     ]
 
 
+def _chat(reply, id):
+    delta = {"role": "assistant", "content": reply.text}
+    if reply.tool:
+        function = {"name": reply.tool, "arguments": json.dumps(reply.arguments)}
+        delta |= {"content": None, "tool_calls": [{"index": 0, "id": id, "type": "function", "function": function}]}
+    choice = {"index": 0, "delta": delta, "finish_reason": "tool_calls" if reply.tool else "stop"}
+    usage = {"prompt_tokens": reply.tokens, "completion_tokens": 7, "total_tokens": reply.tokens + 7}
+    chunk = {"id": id, "object": "chat.completion.chunk", "created": 1, "model": "scripted"}
+    return [chunk | {"choices": [choice], "usage": usage}]
+
+
 def _google(reply, id):
     part = {"functionCall": {"name": reply.tool, "args": reply.arguments}} if reply.tool else {"text": reply.text}
     candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
     return [{"responseId": id, "candidates": [candidate], "usageMetadata": {"promptTokenCount": reply.tokens}}]
 
 
-_FORMATS = {"messages": _anthropic, "responses": _openai, "streamGenerateContent": _google, "generateContent": _google}
+_FORMATS = {
+    "messages": _anthropic,
+    "completions": _chat,
+    "responses": _openai,
+    "streamGenerateContent": _google,
+    "generateContent": _google,
+}
 
 
 def _strings(value):

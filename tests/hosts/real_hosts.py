@@ -19,6 +19,10 @@ def write_json(path, data):
     path.write_text(json.dumps(data, indent=2) + "\n")
 
 
+def option(name, value):
+    return [name, value] if value else []
+
+
 class RealHost:
     def __init__(self, home, project, server):
         if not shutil.which(self.program):
@@ -79,7 +83,8 @@ class ClaudeCode(RealHost):
         return {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_API_KEY": "made-up"} | dict.fromkeys(quiet, "1")
 
     def arguments(self, text, resume, fork):
-        return ["-p", text, "--output-format=json", *["--resume", resume] * bool(resume), *["--fork-session"] * fork]
+        arguments = ["-p", text, "--output-format=json", *option("--resume", resume)]
+        return [*arguments, "--fork-session"] if fork else arguments
 
     def session(self):
         return self.events()[-1]["session_id"]
@@ -105,7 +110,7 @@ class Codex(RealHost):
         return {"LOOPBACK_KEY": "made-up"}
 
     def arguments(self, text, resume, fork):
-        return ["exec", "--json", *self.options, *["fork" if fork else "resume", resume] * bool(resume), text]
+        return ["exec", "--json", *self.options, *option("fork" if fork else "resume", resume), text]
 
     def session(self):
         return self.events()[0]["thread_id"]
@@ -145,7 +150,7 @@ class Dsh(RealHost):
         # That row repeats the whole log in each request, which would hide what the model is really given.
         write_json(self.home / "patch.yml", [{"id": "session-log-deepseek", "disabled": True}, *self.patches])
         launcher = ["--profile", "headless", "--patch", self.home / "patch.yml"]
-        return [*launcher, "--json", *["--session-id", resume] * bool(resume), text]
+        return [*launcher, "--json", *option("--session-id", resume), text]
 
     def session(self):
         return next(event["sessionId"] for event in self.events() if "sessionId" in event)
@@ -169,7 +174,7 @@ class Gemini(RealHost):
         return key | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def arguments(self, text, resume, fork):
-        return ["-m", "gemini-2.5-pro", "-o", "stream-json", "-p", text, *["--resume", resume] * bool(resume)]
+        return ["-m", "gemini-2.5-pro", "-o", "stream-json", "-p", text, *option("--resume", resume)]
 
     def session(self):
         return self.events()[0]["session_id"]
@@ -182,7 +187,66 @@ class Gemini(RealHost):
         write_json(self.settings, settings)
 
 
-HOSTS = {host.name: host for host in (ClaudeCode, Dsh, Codex, Gemini)}
+class Qwen(RealHost):
+    name, program, transcripts = "qwen", "qwen", ".qwen/projects"
+    note_tool = "mcp__memoir__memoir_note"
+
+    def sign_in(self):
+        quiet = {"general": {"enableAutoUpdate": False}, "privacy": {"usageStatisticsEnabled": False}}
+        own_memory = {"memory": {"enableManagedAutoMemory": False, "enableManagedAutoDream": False}}
+        sign_in = {"security": {"auth": {"selectedType": "openai"}}}
+        write_json(self.home / ".qwen/settings.json", quiet | own_memory | sign_in)
+        return {"OPENAI_BASE_URL": f"{self.server.url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "scripted"}
+
+    def arguments(self, text, resume, fork):
+        return ["-o", "stream-json", "-p", text, *option("--resume", resume)]
+
+    def session(self):
+        return self.events()[0]["session_id"]
+
+    def compact(self, session):
+        self.say("Read this. " + "Some filler. " * 1500, session)
+        self.say("/compress", session)
+
+
+class Copilot(RealHost):
+    name, program, transcripts = "copilot", "copilot", ".copilot/session-state"
+    note_tool = "memoir-memoir_note"
+
+    def sign_in(self):
+        provider = {"COPILOT_PROVIDER_BASE_URL": f"{self.server.url}/v1", "COPILOT_PROVIDER_API_KEY": "made-up"}
+        return provider | {"COPILOT_MODEL": "scripted", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
+
+    def arguments(self, text, resume, fork):
+        return ["--output-format=json", "--allow-tool=memoir", "-p", text, *option("--resume", resume)]
+
+    def session(self):
+        return self.events()[-1]["sessionId"]
+
+    def compact(self, session):
+        self.say("/compact", session)
+
+
+class OpenCode(RealHost):
+    name, program = "opencode", "opencode"
+    note_tool = "memoir_memoir_note"
+
+    def sign_in(self):
+        options = {"baseURL": f"{self.server.url}/v1", "apiKey": "made-up"}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}}
+        settings = {"model": "loopback/scripted", "provider": {"loopback": provider}, "autoupdate": False}
+        write_json(self.home / ".config/opencode/opencode.json", settings)
+        quiet = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "OPENCODE_DISABLE_LSP_DOWNLOAD")
+        return dict.fromkeys(quiet, "1") | {"npm_config_offline": "true"}
+
+    def arguments(self, text, resume, fork):
+        return ["run", "--format=json", *option("--session", resume), *text.split(" ")]
+
+    def session(self):
+        return self.events()[0]["sessionID"]
+
+
+HOSTS = {host.name: host for host in (ClaudeCode, Codex, Copilot, Dsh, Gemini, OpenCode, Qwen)}
 
 
 def processes_of(home):

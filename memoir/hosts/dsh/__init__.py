@@ -58,7 +58,7 @@ class DeepSeekHarness(Host):
 
     def read_header(self, record: Record) -> Header | None:
         if record.get("type") == "session" and "id" in record:
-            return Header(record["id"], record.get("cwd", ""), record.get("origin") == "subagent")
+            return Header(record["id"], record.get("cwd", ""), is_subagent=record.get("origin") == "subagent")
         return None
 
     def read_spoken(self, record: Record) -> Spoken | None:
