@@ -1,10 +1,9 @@
 """Cutting a message into passages, and a passage into the terms under which it is found."""
 
 import re
-from functools import lru_cache
 
-from memoir.text.terms import analyse
-from memoir.text.words import runs, stems
+from memoir.text.terms import pieces_of
+from memoir.text.words import is_unspaced, runs, stems
 
 MAX_PASSAGE_CHARS = 800
 _SHORTEST_CUT = 300
@@ -34,20 +33,17 @@ def _last_break(text: str, earliest: int, latest: int) -> int:
 
 
 def terms_in_order(text: str) -> list[str]:
-    """The stem of every word, stop words too, so that an error message can be looked up as a phrase."""
+    """The stem of every word, stop words too, so that an error message can be looked up as a phrase.
+
+    Scripts without spaces give their characters and pairs of characters.
+    """
     found = runs(text)
     if text.isascii():
-        return [term[:LONGEST_TERM] for term in stems(found)]
-    terms = []
+        return [stem[:LONGEST_TERM] for stem in stems(found)]
+    terms: list[str] = []
     for run, stem in zip(found, stems(found), strict=True):
-        terms += (stem[:LONGEST_TERM],) if run.isascii() else _pieces(run) or (stem,)
+        terms += [piece.stem for piece in pieces_of(run)] if is_unspaced(run) else [stem[:LONGEST_TERM]]
     return terms
-
-
-@lru_cache(maxsize=4096)
-def _pieces(run: str) -> tuple[str, ...]:
-    """A word's stem, or the characters and pairs of a script that has no spaces."""
-    return tuple(word.stem for word in analyse(run))
 
 
 def inner_words(text: str) -> str:

@@ -1,28 +1,38 @@
-"""`ingest`: reading conversation files into the inbox, and rewriting at once."""
+"""`ingest`: reading conversation files, keeping them, and rewriting the book from what is new in them."""
 
 import os
+import tempfile
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
+from memoir.access import is_owner, read_mark
+from memoir.conversations import exports, keeping
+from memoir.conversations.scope import When, read_when
 from memoir.errors import InvalidInput
 from memoir.hosts.conversation import Conversation, conversation_files, read_conversation
 from memoir.hosts.plain import read_message, with_keys
-from memoir.rewrite.inbox import WITHHELD, Backlog, Inbox
+from memoir.llm import Model
+from memoir.rewrite.inbox import MODEL, WITHHELD, Backlog, Inbox
 from memoir.rewrite.pipeline import Progress, Rewriter, chunks
 from memoir.rewrite.report import Report
-from memoir.settings import Settings
+from memoir.settings import Settings, require_enabled
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
-from memoir.store.project import find_project, is_listed
-from memoir.text.message import Project, digest
+from memoir.store.project import identify, is_listed, project_of_gone_folder, resolve_project
+from memoir.store.sessions import read_session
+from memoir.text.message import Project, abridged, digest
 
 Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
+_MESSAGES_A_BATCH = 5000  # how much of a long history is in memory, and how long the worker waits for its lock
 
 
-def rewriter(layout: Layout, settings: Settings, **options: Any) -> Rewriter:
-    return Rewriter(layout, settings, **options)
+class HistoryRead(NamedTuple):
+    conversations: int  # those that have messages which may be remembered
+    messages: int
+    calls: int  # how many model calls `ingest` would make to rewrite the book from them
+    skipped: list[str]  # a line for each file that was not read
 
 
 def ingest(
@@ -34,59 +44,197 @@ def ingest(
     api_key: str,
     dry_run: bool,
     progress: Progress,
+    model: Model | None = None,
+    project: str = "",
+    since: When = "",
+    keep: bool = False,
+    confirm: Callable[[int], bool] | None = None,
 ) -> Report:
-    """Read what is new in the conversations, oldest first, and rewrite now."""
-    run = Rewriter(layout, settings, api_key=api_key, dry_run=dry_run, progress=progress)
-    values, inbox = settings.to_dict(), Inbox(layout)
-    backlogs: dict[str, Backlog] = {}
+    """Keep the conversations, if the settings say so, and rewrite now from what is new in them, oldest first.
+
+    `keep` switches keeping on. `confirm` gets the number of model calls, and if it says no nothing is rewritten.
+    """
+    run = Rewriter(layout, settings, api_key=api_key, model=model, dry_run=dry_run, progress=progress)
+    admission = _Admission(layout, settings, progress, project, since)
     with storage_errors():
-        for found in sorted(
-            _conversations(source, session, progress), key=lambda c: c.messages[0].time if c.messages else 0
-        ):
-            if found.unfinished:
-                progress("The last line is half written; it will be read next time.")
-            project = find_project(found.folder) if os.path.isdir(found.folder) else Project()
-            if is_listed(project, found.folder, values["excludeProjects"]):
-                continue
-            if found.session not in backlogs:
-                waiting = inbox.waiting(run.consumer, found.session)
-                backlogs[found.session] = waiting[0] if waiting else Backlog(found.session, project, [])
-            queued = {message.key for message in backlogs[found.session].messages}
-            allowed = inbox.unconsumed(WITHHELD, found.messages)
-            new = [m for m in inbox.unconsumed(run.consumer, allowed) if m.key not in queued]
-            backlogs[found.session].messages.extend(new)
-            if not dry_run:
-                inbox.add(found.session, project, new, bool(values["model"]))
-    todo = [backlog for backlog in backlogs.values() if backlog.messages]
-    if todo and values["model"]:
-        calls = sum(len(list(chunks(backlog.messages, values["distillChunkChars"]))) for backlog in todo)
-        size = f"{sum(len(b.messages) for b in todo):,} new messages ({sum(b.characters for b in todo):,} characters)"
-        progress(f"{size}: about {calls} model {'calls' if calls > 1 else 'call'}")
+        found = sorted(_conversations(source, session, progress), key=lambda c: c.messages[0].time if c.messages else 0)
+        talks = list(filter(None, map(admission.admit, found)))
+        if keep and not dry_run:
+            settings.set("keepConversations", True)
+        values, inbox = settings.to_dict(), Inbox(layout)
+        if values["keepConversations"] and not dry_run:
+            inbox.keep()  # first, so that a message which a hook has recorded stays in that conversation
+            if count := _keep_all(layout, values, talks):
+                progress(f"Kept {count:,} {'messages' if count > 1 else 'message'} for `memoir search`.")
+        todo, new = _backlogs(inbox, run.consumer, talks)
+        calls = _calls(todo, values) if run.consumer == MODEL else 0
+        if calls:
+            characters = sum(len(abridged(m.role, m.text)) for backlog in todo for m in backlog.messages)
+            size = f"{sum(len(backlog.messages) for backlog in todo):,} new messages ({characters:,} characters)"
+            progress(f"{size}: about {calls} model {'calls' if calls > 1 else 'call'}")
+        if todo and confirm and not confirm(calls):
+            return run.report
+        for backlog in new if not dry_run else ():
+            inbox.add(backlog.session, backlog.project, backlog.messages, run.consumer == MODEL, backlog.scripted)
     return run.run(todo)
+
+
+def read_history(
+    layout: Layout,
+    settings: Settings,
+    folders: Iterable[str | os.PathLike[str]],
+    *,
+    since: When = "",
+    progress: Callable[[int, int], None] | None = None,
+) -> HistoryRead:
+    """Keep and index the transcripts in these folders, if the settings say so. Nothing is rewritten or left waiting.
+
+    `progress` gets how many files have been read, and how many there are.
+    """
+    values, inbox, now = settings.to_dict(), Inbox(layout), time.time()
+    require_enabled(values)
+    skipped: list[str] = []
+    admission = _Admission(layout, settings, skipped.append, "", since)
+    seen: set[str] = set()  # a resumed or forked session repeats the messages of the one before
+    conversations = calls = 0
+
+    def talks(files: list[Path]) -> Iterator[Backlog]:
+        nonlocal conversations, calls
+        for done, file in enumerate(files, 1):
+            for talk in filter(None, map(admission.admit, _read_or_skip(file, "", now, skipped.append) or ())):
+                if messages := [message for message in talk.messages if message.key not in seen]:
+                    seen.update(message.key for message in messages)
+                    conversations += 1
+                    calls += _calls([talk._replace(messages=inbox.unconsumed(MODEL, messages))], values)
+                    yield talk
+            if progress:
+                progress(done, len(files))
+
+    with storage_errors():
+        files = [file for folder in folders for file in conversation_files(Path(folder))]
+        _keep_all(layout, values, talks(sorted(files, key=lambda file: file.stat().st_mtime)))
+    return HistoryRead(conversations, len(seen), calls, skipped)
+
+
+class _Admission:
+    """Decides which project a conversation belongs to, and what of it may be remembered."""
+
+    def __init__(self, layout: Layout, settings: Settings, tell: Progress, project: str, since: When) -> None:
+        self._layout, self._tell, self._since = layout, tell, read_when(since) or 0.0
+        self._excluded = settings["excludeProjects"]
+        self._chosen = resolve_project(layout, project) if project else None
+        self._projects: dict[str, Project | None] = {"": Project()}  # by folder
+
+    def admit(self, found: Conversation) -> Backlog | None:
+        if found.unfinished:
+            self._tell("The last line is half written; it will be read next time.")
+        said = [message for message in found.messages if message.time >= self._since]
+        mark = read_mark(self._layout, found.session)
+        if not said or (mark and not is_owner(self._layout, mark)):
+            return None
+        own = self._project_of(found)
+        project = self._chosen or own
+        if project is None and self._excluded:
+            self._tell(f"Skipped {found.session}: its project is unknown, and may be excluded; --project names it")
+            return None
+        if own and is_listed(own, found.folder, self._excluded):
+            return None
+        if is_listed(project or Project(), (project.root if project else "") or found.folder, self._excluded):
+            return None
+        allowed = Inbox(self._layout).unconsumed(WITHHELD, said)
+        return Backlog(found.session, project or Project(), allowed, scripted=found.is_scripted) if allowed else None
+
+    def _project_of(self, found: Conversation) -> Project | None:
+        """None for a host's transcript whose folder is gone or is not named, unless memoir saw it at the time."""
+        folder = found.folder
+        if folder not in self._projects:
+            find = identify if os.path.isdir(folder) else project_of_gone_folder
+            self._projects[folder] = find(self._layout, folder)
+        if self._projects[folder] is not None and (folder or not found.host):
+            return self._projects[folder]
+        seen = read_session(self._layout, found.session).get("project")
+        return Project(*seen) if seen else None
+
+
+def _keep_all(layout: Layout, values: Mapping[str, Any], talks: Iterable[Backlog]) -> int:
+    """Goes through all the talks, also if conversations are not kept. Returns how many messages it wrote."""
+    batch: list[keeping.Talk] = []
+    count = size = 0
+    for talk in talks:
+        if values["keepConversations"]:
+            batch.append(keeping.Talk(talk.session, talk.project, talk.messages))
+            size += len(talk.messages)
+        if size >= _MESSAGES_A_BATCH:
+            count += keeping.keep(layout, values, batch)
+            batch, size = [], 0
+    count += keeping.keep(layout, values, batch)
+    keeping.update_index(layout, values)
+    return count
+
+
+def _backlogs(inbox: Inbox, consumer: str, talks: list[Backlog]) -> tuple[list[Backlog], list[Backlog]]:
+    """All that these sessions have for a rewrite, and the part of it that is not in the inbox yet."""
+    waiting = {backlog.session: backlog for backlog in inbox.waiting(consumer)}
+    queued = {(session, message.key) for session, backlog in waiting.items() for message in backlog.messages}
+    todo: dict[str, Backlog] = {}
+    new = []
+    for talk in talks:
+        backlog = todo.setdefault(talk.session, waiting.get(talk.session) or talk._replace(messages=[]))
+        messages = [m for m in inbox.unconsumed(consumer, talk.messages) if (talk.session, m.key) not in queued]
+        queued.update((talk.session, message.key) for message in messages)
+        backlog.messages.extend(messages)
+        new.append(talk._replace(messages=messages))
+    return [backlog for backlog in todo.values() if backlog.messages], new
+
+
+def _calls(backlogs: list[Backlog], values: Mapping[str, Any]) -> int:
+    return sum(1 for backlog in backlogs for _ in chunks(backlog.messages, values["distillChunkChars"]))
 
 
 def _conversations(source: Source, session: str, progress: Progress) -> list[Conversation]:
     now = time.time()
     if hasattr(source, "readline"):
-        return [read_conversation(source, "standard input", session, "stdin", now)]  # type: ignore[arg-type]
+        return _read_stream(source, "standard input", session, "stdin", now)  # type: ignore[arg-type]
     if not isinstance(source, str | os.PathLike):
         said = filter(None, (read_message(record, now) for record in source))
         return [Conversation(session or "python", with_keys(said, session or "python", now))]
     path = Path(source)
     if not path.is_dir():
-        return [_read_file(path, session, now)]
-    conversations = []
-    for file in conversation_files(path):
-        try:
-            conversations.append(_read_file(file, session, now))
-        except InvalidInput as error:
-            progress(f"Skipped {error}")
-    if not conversations:
+        return _read_file(path, session, now)
+    read = [_read_or_skip(file, session, now, progress) for file in conversation_files(path)]
+    if all(found is None for found in read):
         raise InvalidInput(f"{path} holds no conversation that memoir can read")
-    return conversations
+    return [conversation for found in read for conversation in found or ()]
 
 
-def _read_file(path: Path, session: str, now: float) -> Conversation:
+def _read_or_skip(path: Path, session: str, now: float, tell: Progress) -> list[Conversation] | None:
+    try:
+        return _read_file(path, session, now)
+    except InvalidInput as error:
+        tell(f"Skipped {error}")
+    except OSError as error:
+        tell(f"Skipped {path}: {error.strerror}")
+    return None
+
+
+def _read_file(path: Path, session: str, now: float) -> list[Conversation]:
     with path.open("rb") as file:
         # The session goes into the history, which may be synced: so the file's name, but not its path.
-        return read_conversation(file, str(path), session, f"{path.name}@{digest(path.resolve(), size=3)}", now)
+        return _read_stream(file, str(path), session, f"{path.name}@{digest(path.resolve(), size=3)}", now)
+
+
+def _read_stream(file: IO[bytes], name: str, session: str, default_session: str, now: float) -> list[Conversation]:
+    if file.seekable():
+        start = file.tell()
+        head = file.read(exports.HEAD_BYTES)
+        file.seek(start)
+    else:
+        head = file.peek(exports.HEAD_BYTES) if hasattr(file, "peek") else b""
+    if not exports.is_export(head):
+        return [read_conversation(file, name, session, default_session, now)]
+    if file.seekable():
+        return list(exports.read_export(file, name, now))
+    with tempfile.TemporaryFile() as copy:  # a zip is read from its end
+        while copy.tell() <= exports.MAX_EXPORT_BYTES and (block := file.read(2**20)):
+            copy.write(block)
+        return list(exports.read_export(copy, name, now))

@@ -1,20 +1,23 @@
-"""The worker's job: apply the rules, wait for quiet, rewrite each session in turn, and leave."""
+"""The worker's job: keep the conversation, apply the rules, wait for quiet, rewrite each session in turn, and leave."""
 
 import os
 import time
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from memoir.conversations.keeping import update_index
 from memoir.errors import MemoirError, Refused
 from memoir.rewrite import schedule
 from memoir.rewrite.bookmark import set_aside
-from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.rewrite.inbox import MODEL, Backlog, Inbox
 from memoir.rewrite.launch import CALLED, SYNC_WANTED, wake
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.report import RewriteFailed
 from memoir.settings import Settings
+from memoir.store.checkout import NotOnBranch, require_branch
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
@@ -34,14 +37,15 @@ class Worker:
     def run(self, ticket: int | None) -> None:
         try:
             with locked(self._layout, "worker", patience=1.0):
-                while self._work():
-                    pass
-                prune_sessions(self._layout, time.time())
+                with suppress(RewriteFailed):  # the ledger has it, and says when to try again
+                    while self._work():
+                        pass
+                self._tidy_state()
             clear_fault(self._layout, "worker")
         except (Busy, Refused):
             return
-        except RewriteFailed:
-            pass  # the ledger has it, and says when to try again
+        except NotOnBranch as error:
+            log_fault(self._layout, "worker", error)  # the next hook starts another worker
         except Exception as error:
             log_fault(self._layout, "worker", f"{type(error).__name__}: {error}")
             return
@@ -62,39 +66,60 @@ class Worker:
     def _work(self) -> bool:
         """Do the next thing, and say whether there may be another."""
         self._seen = self._signs()
+        run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
+        self._inbox.keep()
+        require_branch(self._layout)  # before a call is paid for whose reply could not be written
         if (self._layout.state / SYNC_WANTED).exists():
             (self._layout.state / SYNC_WANTED).unlink()
             self._sync()
-        run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
         run.capture()
-        wrote = bool(run.report.changes)
         values, now = self._settings.to_dict(), time.time()
-        ledger = Ledger(self._layout, now)
-        due, held = [], []
-        for waiting in self._inbox.waiting(MODEL) if values["model"] and values["autoDistill"] else ():
-            backlog = set_aside(self._layout, waiting)[0]
-            ended = read_session(self._layout, backlog.session).get("ended", False)
-            if schedule.is_worth_a_call(backlog, ended, values, now):
-                is_capped = ledger.today["background"] >= values["maxRewritesPerDay"]
-                tomorrow = (start_of(day_of(now)) or now) + DAY if is_capped else 0.0
-                allowed = max(ledger.retry_at, tomorrow, schedule.allowed_at(ended, ledger.attempted, values))
-                if allowed > now:
-                    held.append(allowed)
-                else:
-                    due.append((schedule.quiet_at(backlog, values), backlog))
+        due = self._due(values, now)
         if not due:
-            if held or ledger.resume_at:
-                ledger.hold_until(min(held, default=0.0))
-            if wrote and not values["model"]:
+            if run.report.changes and not values["model"]:
                 self._sync()
             return False
         moment, backlog = min(due, key=lambda pair: (max(pair[0], now), pair[1].messages[0].time))
         if moment <= now:
             run.run([backlog])
             self._sync()
-        while time.time() < moment and self._signs() == self._seen:
-            time.sleep(_POLL_SECONDS)
+        else:
+            self._wait(moment - now)
         return self._layout.state.exists()
+
+    def _due(self, values: Mapping[str, Any], now: float) -> list[tuple[float, Backlog]]:
+        """Each backlog that the model may have, with the moment at which its session will have gone quiet.
+
+        If there is none, the ledger is told when the first that a limit holds back will be worth a worker.
+        """
+        ledger = Ledger(self._layout, now)
+        is_capped = ledger.today["background"] >= values["maxRewritesPerDay"]
+        tomorrow = (start_of(day_of(now)) or now) + DAY if is_capped else 0.0
+        due, later = [], []
+        for waiting in self._inbox.waiting(MODEL, held=False) if values["model"] and values["autoDistill"] else ():
+            backlog = set_aside(self._layout, waiting)[0]
+            ended = read_session(self._layout, backlog.session).get("ended", False)
+            if schedule.is_worth_a_call(backlog, ended, values, now):
+                allowed = max(ledger.retry_at, tomorrow, schedule.allowed_at(ended, ledger.attempted, values))
+                if allowed > now:
+                    later.append(allowed)
+                else:
+                    due.append((schedule.quiet_at(backlog, values), backlog))
+        if not due and (later or ledger.resume_at):
+            ledger.hold_until(min(later, default=0.0))
+        return due
+
+    def _wait(self, seconds: float) -> None:
+        """Or until there is new work. It goes by a clock that nobody can set back."""
+        end = time.monotonic() + seconds
+        while time.monotonic() < end and self._signs() == self._seen:
+            time.sleep(_POLL_SECONDS)
+
+    def _tidy_state(self) -> None:
+        if self._layout.state.exists():
+            self._inbox.trim(by_age=True)
+            prune_sessions(self._layout, time.time())
+            update_index(self._layout, self._settings.to_dict())
 
     def _sync(self) -> None:
         if self._settings["autoSync"]:

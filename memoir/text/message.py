@@ -14,13 +14,16 @@ except ImportError:
     from hashlib import blake2b
 
 MAX_MESSAGE_CHARS = 16_000_000
-KEPT_CHARS = {"user": 8_000, "assistant": 3_000}
+KEPT_CHARS = {"user": 8_000, "assistant": 20_000}
 _ABRIDGED_CHARS = {"user": 8_000, "assistant": 3_000}  # changing these would change keys that are stored
 CLIP_MARK = "\n[… clipped …]\n"
 
 # What memoir or a host puts into a message. None of it is the user's words.
 _INJECTED = ("memoir", "hook_context", "system-reminder", "session_context", "ide_selection", "ide_opened_file")
-_WRAPPERS = {"user": _INJECTED, "assistant": (*_INJECTED, "think", "thinking")}
+_WRAPPERS = {
+    "user": (*_INJECTED, "system_instruction", "system-instruction"),
+    "assistant": (*_INJECTED, "think", "thinking"),
+}
 
 
 class Message(NamedTuple):
