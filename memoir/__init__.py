@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from memoir.api import Memoir, Noted, Waiting
     from memoir.book.changes import EntryChange, Overruled
     from memoir.book.model import Entry, Link
+    from memoir.book.projects import KnownProject
     from memoir.companion.avatars import Avatar
     from memoir.companion.presence import Presence
     from memoir.companion.shells import Shell
@@ -53,6 +54,7 @@ __all__ = [
     "Imported",
     "Installer",
     "InvalidInput",
+    "KnownProject",
     "Link",
     "Memoir",
     "MemoirError",
@@ -84,6 +86,7 @@ _HOMES = {
     "api": "Memoir Noted Waiting",
     "book.changes": "EntryChange Overruled",
     "book.model": "Entry Link",
+    "book.projects": "KnownProject",
     "companion.avatars": "Avatar",
     "companion.presence": "Presence",
     "companion.shells": "Shell",

@@ -13,14 +13,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from memoir.book.model import Entry, checked_confidence, checked_importance, checked_tags, checked_until
-from memoir.errors import Conflict, InvalidInput, Refused
-from memoir.recall.search import search
+from memoir.errors import Conflict, InvalidInput, NotFound, Refused
+from memoir.recall.search import list_entries, search
 from memoir.settings import Settings
 from memoir.store import edits
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, locate, make_default
 from memoir.text.message import Message, Project
-from memoir.text.words import fold
 
 if TYPE_CHECKING:
     from memoir.book.projects import KnownProject
@@ -30,7 +29,6 @@ if TYPE_CHECKING:
     from memoir.facets.files import Files
     from memoir.facets.models import Models
     from memoir.facets.owners import Owners
-    from memoir.function_model import ModelFunction
     from memoir.history.log import History
     from memoir.history.purge import Purged, PurgePlan
     from memoir.installer import Installer
@@ -43,8 +41,6 @@ if TYPE_CHECKING:
     from memoir.store.draft import Draft
     from memoir.sync.run import Synced
     from memoir.transfer.importing import Imported
-
-_COMPLETIONS = 12
 
 ProjectName = str | os.PathLike[str] | None  # a folder of its repository, or its name or key
 
@@ -70,7 +66,7 @@ class Memoir:
         self,
         path: str | os.PathLike[str] | None = None,
         *,
-        model: str | ModelFunction | None = None,
+        model: str | Callable[[builtins.list[dict[str, str]]], Any] | None = None,
         api_base: str | None = None,
         api_key: str | None = None,
         who: str = "python",
@@ -81,9 +77,9 @@ class Memoir:
         """
         self._function: Model | None = None
         if callable(model):
-            from memoir.function_model import model_from
+            from memoir.llm import FunctionModel
 
-            self._function = model_from(model)
+            self._function = FunctionModel(model)
             model = self._function.name
         self._layout = Layout(locate(path))
         self._api_key, self._who = api_key or "", who
@@ -170,9 +166,7 @@ class Memoir:
             note_stranger(self._layout, id, spoke_last=False)
         return session
 
-    def preview(
-        self, message: str = "", *, project: str | os.PathLike[str] | None = None, session: str = ""
-    ) -> Context:
+    def preview(self, message: str = "", *, project: ProjectName = None, session: str = "") -> Context:
         """What the local owner's agent would be given in a new session. It leaves no trace.
 
         With `session` it goes on with that one instead: it leaves out what was given there, and marks the rest.
@@ -180,33 +174,54 @@ class Memoir:
         from memoir.access import LOCAL
         from memoir.session import Session
 
-        folder = os.fspath(project or "")
-        talk = Session(self._layout, self.settings, session or "preview", folder=folder, unmarked=LOCAL)
+        folder, named = os.fspath(project or ""), None
+        # Unlike elsewhere, a folder outside any repository is fine: an agent can be there.
+        if not os.path.isabs(folder):
+            try:
+                named = self._project(project) if project else None
+                folder = named.root if named else ""
+            except NotFound:
+                if not os.path.isdir(folder):
+                    raise
+        talk = Session(self._layout, self.settings, session or "preview", folder=folder, project=named, unmarked=LOCAL)
         return talk.context(message, fresh=not session, peek=not session)
 
     # Reading
 
     def recall(
-        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = (), typing: bool = False
+        self,
+        query: str = "",
+        limit: int = 5,
+        *,
+        category: str = "",
+        tags: Sequence[str] = (),
+        project: ProjectName = None,
+        typing: bool = False,
     ) -> builtins.list[Entry]:
         """The entries of book and archive that match best. With no query, the most important.
 
-        `typing` is for a search box: the last word may be unfinished, and what is found does not count as used.
+        `typing` is for a search box: parts of words match too, and what is found does not count as used.
         """
-        return [scored.entry for scored in self.explain(query, limit, category=category, tags=tags, typing=typing)]
+        found = self.explain(query, limit, category=category, tags=tags, project=project, typing=typing)
+        return [scored.entry for scored in found]
 
     def explain(
-        self, query: str = "", limit: int = 5, *, category: str = "", tags: Sequence[str] = (), typing: bool = False
+        self,
+        query: str = "",
+        limit: int = 5,
+        *,
+        category: str = "",
+        tags: Sequence[str] = (),
+        project: ProjectName = None,
+        typing: bool = False,
     ) -> builtins.list[Scored]:
         """Like `recall`, with the parts of each entry's score."""
-        layout = self._readable()
-        tags = [tags] if isinstance(tags, str) else tags
-        query = self._completed(query) if typing else query
-        return search(layout, self.settings, query, limit, category, tags, count_hits=not typing)
+        tags, key = [tags] if isinstance(tags, str) else tags, self._project(project).key
+        return search(self._readable(), self.settings, query, limit, category, tags, project=key, typing=typing)
 
-    def list(self, *, archive: bool = False) -> builtins.list[Entry]:
+    def list(self, *, archive: bool = False, project: ProjectName = None) -> builtins.list[Entry]:
         """The book, or the archive, in its order."""
-        return read_index(self._readable(), lambda index: index.entries(archive))
+        return list_entries(self._readable(), archive, self._project(project).key)
 
     def projects(self) -> builtins.list[KnownProject]:
         """The projects that have a page or a section in the book."""
@@ -473,13 +488,6 @@ class Memoir:
         from memoir.history.purge import purge_entry
 
         return purge_entry(self._readable(), self.settings, id_or_text, confirm=confirm, who=self._who)
-
-    def _completed(self, query: str) -> str:
-        """The query, with the words of the book that its unfinished last word may become."""
-        last = fold(query.rpartition(" ")[2])
-        if len(last) < 2 or not last.isalnum():
-            return query
-        return " ".join([query, *read_index(self._layout, lambda index: index.terms_from(last, _COMPLETIONS))])
 
     def _project(self, wanted: ProjectName) -> Project:
         """Empty if none is wanted. An unknown or ambiguous one is an error that lists the candidates."""

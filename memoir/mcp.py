@@ -31,11 +31,14 @@ _HINTS = {
 class Caller:
     """The client at the other end: what it is told, and what it may do."""
 
-    def __init__(self, book: Path, identity: Identity, hooks: bool) -> None:
-        self._book = book
+    def __init__(self, book: Path, identity: Identity, hooks: bool, is_spare: bool = False) -> None:
+        """A spare server offers nothing, because another one serves this client."""
+        self._book, self._is_spare = book, is_spare
         self._session = ClientSession(book, identity, hooks)
 
     def instructions(self) -> str | None:
+        if self._is_spare:
+            return None
         try:
             return self._session.instructions() or None
         except (MemoirError, OSError) as error:
@@ -43,6 +46,8 @@ class Caller:
             return None
 
     def tools(self) -> list[types.Tool]:
+        if self._is_spare:
+            return []
         try:
             offered = self._session.tools()
         except MemoirError:

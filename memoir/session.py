@@ -9,20 +9,16 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 from memoir.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
-from memoir.companion import shells
-from memoir.companion.commands import Command, run_pet, split_command
-from memoir.companion.presence import note_turn
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.recall import injection
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
-from memoir.recall.snapshot import save_snapshot
-from memoir.rewrite.inbox import Inbox
+from memoir.recall.query import prompt_ends
 from memoir.settings import Settings, require_enabled
 from memoir.store.layout import Layout
-from memoir.store.project import find_project, is_listed
+from memoir.store.project import identify, is_listed
 from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
-from memoir.text.message import MAX_MESSAGE_CHARS, Message, Project, clean
+from memoir.text.message import Message, Project, clean
 
 if TYPE_CHECKING:
     from memoir.llm import Model
@@ -35,6 +31,10 @@ MAX_SESSION_CHARS = 1000
 class Session:
     """Made by `Memoir.session`. It holds no file or lock between calls, and any thread may use it."""
 
+    # What is known of the program that gets the context. A host's session knows better.
+    _instruction_files: tuple[str, ...] = ()  # those of a repository that it loads by itself
+    _counts_bytes = True  # whether its limit on injected text is in bytes, not characters
+
     def __init__(
         self,
         layout: Layout,
@@ -42,15 +42,19 @@ class Session:
         id: str,
         *,
         folder: str = "",
+        project: Project | None = None,
         identity: Identity | None = None,
         unmarked: Identity | None = None,
         api_key: str = "",
         model: "Model | None" = None,
     ) -> None:
-        """Who is talking is `identity`, else what a bridge has marked the session with, else `unmarked`."""
+        """Who is talking is `identity`, else what a bridge has marked the session with, else `unmarked`.
+
+        The project is `project`, else that of `folder`, else the one that the session was last in.
+        """
         if not isinstance(id, str) or not 1 <= len(id) <= MAX_SESSION_CHARS:
             raise InvalidInput(f"a session id is a text of 1 to {MAX_SESSION_CHARS} characters")
-        self.id = id
+        self.id, self._named_project = id, project
         self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
         self._identity, self._unmarked, self._model = identity, unmarked, model
 
@@ -83,32 +87,9 @@ class Session:
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return Context()
-        command = split_command(message) if values["pet"] else Command("", message)
-        if command.name == "pet":
-            reply = run_pet(self._layout, self._settings, command.rest) if owned and not peek else ""
-            return Context(reply=reply)
-        shell = None
         if values["pet"]:
-            shell = shells.read_shells(self._layout, values["locale"])[command.shell if owned else shells.CHILD]
-        if not owned:
-            return Context(shells.BASE, shell.prompt) if shell else Context()
-        now = time.time()
-        text = clean("user", command.rest[:MAX_MESSAGE_CHARS])
-        with session_state(self._layout, self.id, save=not peek) as state:
-            opens = fresh or "given" not in state
-            given = None if opens else state["given"]
-            found = recollect(self._layout, values, self._project(state), self.id, given, text, now)
-            state["given"] = found.given
-            if text:
-                state |= {"prompt": Message("user", text, now, ""), "ended": False}
-        if not peek:
-            note_hits(self._layout, found.on_topic, now)
-            if shell and message:
-                note_turn(self._layout, self.id, shell.id, now)
-        about = injection.BASE if opens else ""
-        if shell:
-            return Context(shells.BASE, shell.prompt, "\n\n".join(filter(None, [about, found.text])), found.entries)
-        return Context(about, "", found.text, found.entries)
+            return self._context_with_voice(values, prompt_ends(message), owned, fresh, peek)
+        return self._memory_for(values, prompt_ends(message), fresh, peek) if owned else Context()
 
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> bool:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
@@ -121,6 +102,7 @@ class Session:
         from memoir.frameworks import plain_messages
         from memoir.hosts.plain import read_message
         from memoir.hosts.turns import new_turns
+        from memoir.rewrite.inbox import Inbox
 
         if isinstance(messages, str | bytes | Mapping):
             raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
@@ -149,6 +131,8 @@ class Session:
 
     def flush(self) -> "Report":
         """Rewrite the book now with what this session has recorded. Raises ModelError if that fails."""
+        from memoir.rewrite.inbox import Inbox
+
         rewriter = self._rewriter()
         Inbox(self._layout).keep(self.id)
         prune_sessions(self._layout, time.time())
@@ -172,6 +156,50 @@ class Session:
         return json.dumps(self._call(name, arguments, None, channel, user), ensure_ascii=False)
 
     # The rest is also used by the subclasses that serve the hooks and MCP.
+
+    def _memory_for(self, values: Mapping[str, Any], message: str, fresh: bool, peek: bool, voice: str = "") -> Context:
+        """`voice` is the companion's text, which takes some of the room."""
+        now, text = time.time(), clean("user", message)
+        with session_state(self._layout, self.id, save=not peek) as state:
+            given = None if fresh else state.get("given")
+            found = recollect(
+                self._layout,
+                values,
+                self._project(state),
+                self.id,
+                given,
+                text,
+                now,
+                folder=self._folder,
+                instruction_files=self._instruction_files,
+                counts_bytes=self._counts_bytes,
+                beside=voice,
+            )
+            state["given"] = found.given
+            if text:
+                state |= {"prompt": Message("user", text, now, ""), "ended": False}
+        if not peek:
+            note_hits(self._layout, found.on_topic, now)
+        return Context(injection.BASE if given is None else "", "", found.text, found.entries)
+
+    def _context_with_voice(
+        self, values: Mapping[str, Any], message: str, owned: bool, fresh: bool, peek: bool
+    ) -> Context:
+        """While the companion is on, a message may be one of its commands, and each turn has a shell."""
+        from memoir.companion.commands import run_pet, split_command
+        from memoir.companion.presence import note_turn
+        from memoir.companion.shells import BASE, CHILD, read_shells
+
+        command = split_command(message)
+        if command.name == "pet":
+            return Context(reply=run_pet(self._layout, self._settings, command.rest) if owned and not peek else "")
+        shell = read_shells(self._layout, values["locale"])[command.shell if owned else CHILD]
+        if not owned:
+            return Context(BASE, shell.prompt)
+        plain = self._memory_for(values, command.rest, fresh, peek, voice=f"{BASE}\n\n{shell.prompt}")
+        if message and not peek:
+            note_turn(self._layout, self.id, shell.id, time.time())
+        return Context(BASE, shell.prompt, "\n\n".join(filter(None, [plain.base, plain.memory])), plain.entries)
 
     def _call(
         self,
@@ -214,6 +242,9 @@ class Session:
         self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False, scripted: bool = False
     ) -> bool:
         """Put new messages into the inbox, and say if there were any. `read` finds them, given the session's state."""
+        from memoir.recall.snapshot import save_snapshot
+        from memoir.rewrite.inbox import Inbox
+
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return False
@@ -230,6 +261,8 @@ class Session:
                 if values["snapshot"]:
                     save_snapshot(self._layout, project, self.id, recent_messages(state))
         if values["pet"]:
+            from memoir.companion.presence import note_turn
+
             note_turn(self._layout, self.id, None, time.time())
         return bool(messages)
 
@@ -247,9 +280,9 @@ class Session:
         return checked_identity(known.channel if known and channel is None else channel, user)
 
     def _project(self, state: dict[str, Any]) -> Project:
-        known = Project(*state.get("project", ()))
-        project = state["project"] = find_project(self._folder, known) if self._folder else known
-        return project
+        if self._folder:
+            state["project"] = identify(self._layout, self._folder)
+        return self._named_project or Project(*state.get("project", ()))
 
     def _is_excluded(self, values: Mapping[str, Any]) -> bool:
         patterns = values["excludeProjects"]
@@ -262,6 +295,8 @@ class Session:
 
 
 def _without_commands(messages: list[Message]) -> list[Message]:
+    from memoir.companion.commands import Command, split_command
+
     kept = []
     for message in messages:
         command = split_command(message.text) if message.role == "user" else Command("", message.text)

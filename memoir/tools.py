@@ -20,6 +20,7 @@ from memoir.tool_schemas import MAX_RECALL, checked_arguments
 
 WHO = "agent"
 MAX_SHOWN_CHARS = 1000  # a bullet typed by hand can be of any length
+_SHOWN_FIELDS = ("id", "text", "category", "section", "project", "conf", "at", "until", "pin")
 _UNRECORDED = "this conversation is not recorded, so a quote cannot be checked"
 _UNSUPPORTED = "for more, `said` must be the user's exact words, and support the text"
 
@@ -66,7 +67,9 @@ class Toolbox:
         return result
 
     def _recall(self, query: str = "", category: str = "", tags: Sequence[str] = (), limit: int = 5) -> dict[str, Any]:
-        found = search(self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags)
+        found = search(
+            self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, seen_from=self.project.key
+        )
         return {"entries": [_shown(scored.entry) for scored in found]}
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
@@ -103,10 +106,10 @@ def _category(draft: Draft, wanted: str) -> str:
 
 def _shown(entry: Entry) -> dict[str, Any]:
     """An entry as a tool returns it. Empty fields are left out, since an agent pays for every token."""
-    fields = {name: getattr(entry, name) for name in ("id", "text", "category", "section", "conf", "at", "pin")}
-    shown = fields | {
+    shown = {name: getattr(entry, name) for name in _SHOWN_FIELDS} | {
         "text": shorten(mask(entry.text), MAX_SHOWN_CHARS),
-        "archived": entry.archived and "may be outdated",
+        "archived": entry.archived and (f"in the archive; written {entry.at}" if entry.at else "in the archive"),
+        "found": entry.found and "by an agent; not the user's words",
         "auto": AUTO_TAG in entry.tags and "copied by simple rules; may lack context",
     }
     return {name: value for name, value in shown.items() if value}

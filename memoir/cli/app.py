@@ -14,7 +14,7 @@ from memoir.errors import MemoirError
 
 # Only the module of the command that is run gets imported.
 COMMANDS = {
-    "entries": "note recall forget list edit pin unpin move link archive restore",
+    "entries": "note recall forget list projects edit pin unpin move link archive restore",
     "rewriting": "ingest rewrite context",
     "history": "log diff undo why",
     "book": "init config models status",

@@ -40,6 +40,7 @@ def show_config(context: typer.Context, as_json: Json = False) -> None:
         return
     for row in rows:
         print(f"{row['key']:<23} {_spelled(row['value']) or '-':<12} {row['origin']:<8} {row['about']}")
+    _tell_who_pays()
 
 
 @config.command("get")
@@ -47,6 +48,8 @@ def get_config(key: str, as_json: Json = False) -> None:
     """Print one setting."""
     value = open_book().settings[known_key(key)]
     print(json.dumps(value, ensure_ascii=False) if as_json else _spelled(value))
+    if known_key(key) == "model" and not as_json:
+        _tell_who_pays()
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
@@ -69,6 +72,13 @@ def _change(key: str, value: str | None) -> None:
     now = next(row for row in memory.settings.describe() if row["key"] == key)
     overridden = f", because {now['origin']} overrides the file" if now["origin"].startswith("MEMOIR_") else ""
     tell(f"{key} is {_spelled(now['value']) or 'empty'}{overridden}.")
+    if key == "model":
+        _tell_who_pays()
+
+
+def _tell_who_pays() -> None:
+    if payer := open_book().models.payer():
+        tell(printable(payer))
 
 
 def _spelled(value: Any) -> str:
@@ -107,6 +117,8 @@ def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     yield "book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"
     yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
     yield "model", state["model"] or "none: the rules alone (see `memoir models`)"
+    if state["payer"]:
+        yield "paid by", state["payer"]
     yield "history", "on" if state["history"] else "off, because git is not installed"
     yield from _first_rows("waiting", [_waiting(one) for one in state["waiting"]] or ["nothing"])
     if last:

@@ -76,12 +76,13 @@ def recall(
     limit: int = 5,
     category: str = "",
     tags: Tags = None,
+    project: Project = None,
     explain: Annotated[bool, typer.Option("--explain", help="Show how each score came about.")] = False,
     as_json: Json = False,
 ) -> None:
     """Search book and archive."""
     memory = open_book()
-    found = memory.explain(text_of(*query or ()), limit, category=category, tags=tags or ())
+    found = memory.explain(text_of(*query or ()), limit, category=category, tags=tags or (), project=project)
     warn_of_problems(memory)
     if as_json:
         print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
@@ -96,22 +97,40 @@ def recall(
 
 def list_(
     archive: Annotated[bool, typer.Option("--archive", help="List the archive.")] = False,
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Show the book."""
     memory = open_book()
-    entries = memory.list(archive=archive)
+    entries = memory.list(archive=archive, project=project)
     warn_of_problems(memory)
     if as_json:
         print_json([entry.to_dict() for entry in entries])
     elif entries:
         print_book(memory, entries)
+    elif project:
+        tell(f"That project has no entries in the {'archive' if archive else 'book'}.")
     elif not memory.path.exists():
         tell(f"There is no book in {memory.path}. `memoir note` or `memoir ingest` starts one.")
     elif archive:
         tell("The archive is empty.")
     else:
         tell(f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`.")
+
+
+def projects(as_json: Json = False) -> None:
+    """List the projects that the book knows."""
+    memory = open_book()
+    known = memory.projects()
+    warn_of_problems(memory)
+    if as_json:
+        print_json([project.to_dict() for project in known])
+        return
+    for project in known:
+        place = f"{project.entries:>4} in {printable(project.category)}.md"
+        print(f"{printable(project.name):<20} {place:<32} {printable(', '.join(project.keys))}")
+    if not known:
+        tell("There is none yet. In a repository, `memoir note --project . TEXT` starts its page.")
 
 
 @takes_text

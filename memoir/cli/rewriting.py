@@ -12,6 +12,7 @@ from memoir.book.changes import tally
 from memoir.cli.shared import (
     DryRun,
     Json,
+    Project,
     open_book,
     print_book,
     print_changes,
@@ -62,12 +63,13 @@ def rewrite(
 def context(
     message: Annotated[str, typer.Argument()] = "",
     session: Annotated[str, typer.Option(help="Leave out what this session was given, and mark the rest.")] = "",
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Print what an agent in this folder would be given."""
     memory = open_book()
     require_enabled(memory.settings)
-    given = memory.preview(text_of(message), project=os.getcwd(), session=session)
+    given = memory.preview(text_of(message), project=project or os.getcwd(), session=session)
     warn_of_problems(memory)
     if as_json:
         print_json(given.to_dict())

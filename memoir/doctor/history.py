@@ -10,6 +10,7 @@ from memoir.errors import StorageError
 from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.changelog import commit_message
+from memoir.store.checkout import NotOnBranch, history_warnings, require_branch
 from memoir.store.faults import last_fault
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
@@ -24,6 +25,17 @@ def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
     if not Git.is_installed():
         yield Finding("git is not installed, so there is no log, undo or sync", "install git")
         return
+    if too_old := Git.too_old():
+        yield Finding(too_old, "upgrade git")
+        return
+    is_on_branch = True
+    try:
+        require_branch(layout)
+        yield from history_warnings(layout)  # a history that was lost is worth knowing of, but cannot be mended
+    except NotOnBranch as error:
+        is_on_branch = False
+        problem, _, remedy = str(error).rpartition("; ")
+        yield Finding(problem, remedy)
     catch_up = partial(_catch_up, layout, settings)
     if (git := Git.find(layout)) is None:
         if list_pages(layout.seen):
@@ -41,10 +53,7 @@ def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
         return
     commits = git.run("rev-list", "--count", "--ignore-missing", "HEAD").decode().strip()
     yield f"{commits} commits in {git.directory}"
-    if any((git.directory / sign).exists() for sign in ("MERGE_HEAD", "rebase-merge", "rebase-apply")):
-        yield Finding(
-            "a git merge or rebase is unfinished", "finish or abort it with git; `memoir sync` merges by entry"
-        )
+    if not is_on_branch:
         return
     for lock in (*git.directory.glob("*.lock"), *git.directory.glob("refs/heads/*.lock")):
         if time.time() - lock.stat().st_mtime > _STALE_SECONDS:

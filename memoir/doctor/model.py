@@ -47,6 +47,8 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
             yield f"{model.name}, not called: --call-model tries it for a few tokens"
     except ModelError as error:
         yield Finding(str(error), _remedy(str(error)))
+    if payer := model.payer():
+        yield payer
     ledger = Ledger(layout, time.time())
     if ledger.error and Inbox(layout).files():
         problem = f"{ledger.error['message']} (at {ledger.error['time']}; {ledger.failures} in a row)"

@@ -11,7 +11,7 @@ from pathlib import Path
 from memoir.doctor.finding import Finding, Observation
 from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewrite.bookmark import set_aside
-from memoir.rewrite.inbox import MODEL, RULES, Inbox
+from memoir.rewrite.inbox import MAX_WAITING_BYTES, MODEL, RULES, Inbox
 from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
 from memoir.settings import SWITCHED_OFF, Settings
@@ -25,7 +25,6 @@ from memoir.store.sessions import KEEP_SESSIONS, prune_sessions
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso
 
-MAX_INBOX_BYTES = 32 * 2**20  # reported, never enforced: waiting text is not dropped
 _LEAST_FREE_BYTES = 16 * 2**20
 _LOCK_SECONDS = 10
 _HOUR = 3600
@@ -58,7 +57,7 @@ def check_state(layout: Layout) -> Iterator[Observation]:
     yield from _check_bounds(layout, files, now)
     fault = last_fault(layout)
     # Failures of rewrites and of git are reported by their own checks, for as long as they last.
-    if not fault or fault["source"] in ("rewrite", "history") or SWITCHED_OFF in fault["message"]:
+    if not fault or fault["source"] in ("rewrite", "history", "inbox") or SWITCHED_OFF in fault["message"]:
         return
     if fault["time"] > iso(now - DAY):
         remedy = f"see {layout.state / 'log'}; if it does not happen again, this goes after a day"
@@ -98,10 +97,15 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
                 )
             else:
                 yield Finding(f"{path} is empty", "delete it", path.unlink)
-    backlogs = inbox.waiting(MODEL if values["model"] else RULES)
+    backlogs = inbox.waiting(MODEL if values["model"] else RULES, held=False)
+    if kept_back := inbox.held():
+        yield f"{len(kept_back)} messages are kept back, as you asked, until `memoir rewrite`"
     yield f"{sum(len(backlog.messages) for backlog in backlogs)} messages wait" if backlogs else "nothing waits"
-    if (size := sum(stat.st_size for stat in files.values())) > MAX_INBOX_BYTES:
-        yield Finding(f"{_amount(size)} of conversation waits", _REWRITE)
+    if (size := sum(stat.st_size for stat in files.values())) > MAX_WAITING_BYTES // 2:
+        bound = _amount(MAX_WAITING_BYTES)
+        yield Finding(f"{_amount(size)} of conversation waits; beyond {bound} the oldest is dropped", _REWRITE)
+    if dropped := inbox.dropped():
+        yield dropped
     for backlog in backlogs if values["enabled"] else ():
         usual, aside = set_aside(layout, backlog)
         if aside.messages:

@@ -39,3 +39,7 @@ class Models:
             from memoir.recall.semantic import download
 
             download(wanted)
+
+    def payer(self) -> str:
+        """A sentence on whose account the rewrites go, where that is not plain from the model's name. Else empty."""
+        return self._model().payer() if self._settings["model"] else ""

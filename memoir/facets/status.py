@@ -7,6 +7,8 @@ from typing import Any
 from memoir.book.model import CONFLICT_TAG
 from memoir.errors import InvalidInput
 from memoir.history.log import History
+from memoir.llm import HOST_PREFIX
+from memoir.models import model_of
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.ledger import Ledger
@@ -48,6 +50,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         "dir": str(layout.root),
         "enabled": values["enabled"],
         "model": values["model"],
+        "payer": model_of(values).payer() if values["model"].startswith(HOST_PREFIX) else "",
         "history": history.enabled,
         "entries": len(book),
         "archived": size - len(book),

@@ -8,7 +8,7 @@ from helpers import contents, git, texts, user
 from scripted import ScriptedModel, Status
 
 from memoir import Memoir, ModelError
-from memoir.doctor import examine, state
+from memoir.doctor import state
 from memoir.recall.hits import note_hits
 from memoir.rewrite.inbox import Inbox
 from memoir.store import journal
@@ -35,8 +35,8 @@ def findings(book, memory):
     """Each finding that is left, as one text."""
 
     def run(**options):
-        checks = examine(Layout(book), memory.settings, **options)
-        return [f"{c.name}: {f.problem} => {f.remedy}" + " [fix]" * bool(f.fix) for c in checks for f in c.findings]
+        checks = memory.doctor(**options)
+        return [f"{c.name}: {f.problem} => {f.remedy}{' [fix]' if f.fix else ''}" for c in checks for f in c.findings]
 
     return run
 
@@ -89,7 +89,7 @@ def test_the_command_shows_each_remedy_and_exits_1_until_nothing_is_left(book, p
         (".settings.json", b'{"semantic": true, "semanticModel": "/no/such/folder"}', "by words only"),
         ("access.json", b"[]", "access.json is corrupt"),
         (".memoir/inbox/00000000000000000001-a-b.json", b'{"sess', "is damaged"),
-        (".git/MERGE_HEAD", b"", "merge or rebase is unfinished"),
+        (".git/MERGE_HEAD", b"", "git merge is unfinished"),
     ],
 )
 def test_what_only_the_owner_can_mend_is_named_and_left_alone(book, page, findings, name, content, expected):

@@ -117,8 +117,14 @@ def test_a_function_that_fails_loses_nothing(book, function, cause):
     assert len(memory.waiting()) == 1
 
 
-def test_an_async_function_is_refused_with_the_remedy(book):
-    async def my_client(messages): ...
+def test_the_function_may_be_async_and_be_called_under_a_running_loop(book):
+    async def my_client(messages):
+        await asyncio.sleep(0)
+        return Prompt(messages[-1]["content"]).keep()
 
-    with pytest.raises(InvalidInput, match="run_coroutine_threadsafe"):
-        Memoir(book, model=my_client)
+    async def program():
+        session = Memoir(book, model=my_client).session("s")
+        session.record([user("Ever since May we keep bees")])
+        return session.flush()
+
+    assert asyncio.run(program()).calls == 1
