@@ -25,7 +25,7 @@ def read_text(lines: list[str], flags: Collection[str] = ()) -> str:
         return lines[0].strip()
     rows: list[tuple[str, bool]] = []
     for line, is_code in zip(lines, _fenced(lines), strict=True):
-        continues = rows and not (is_code or rows[-1][1] or re.match(rf"{_BULLET}|\s*[|>]", line))
+        continues = rows and not (is_code or rows[-1][1] or re.match(_BULLET, line))
         if WRAPPED in flags and continues:
             rows[-1] = f"{rows[-1][0]} {line.strip()}", False
         else:

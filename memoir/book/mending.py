@@ -6,6 +6,7 @@ a file would give one entry the id and the pin of another.
 
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import chain
 from typing import NamedTuple
 
 from memoir.book.comment import read_fields, with_flags, write_comment
@@ -179,8 +180,9 @@ def _flags_for(item: Item, old: Entry) -> tuple[str, ...] | None:
     choices = (item.flags, (), (WRAPPED,), (ESCAPED,), (WRAPPED, ESCAPED))
     readings = {flags: read_text(item.text_lines, flags) for flags in choices}
     exact = (flags for flags, text in readings.items() if text == old.text)
-    loose = (flags for flags, text in readings.items() if without_layout(text) == without_layout(old.text))
-    return next(exact, next(loose, None))
+    loose = [flags for flags, text in readings.items() if without_layout(text) == without_layout(old.text)]
+    as_many_lines = (flags for flags in loose if readings[flags].count("\n") == old.text.count("\n"))
+    return next(chain(exact, as_many_lines, loose), None)
 
 
 def _likeness(text: str, old: str) -> float:

@@ -71,6 +71,8 @@ class _Parser:
             heading, comments = split_comments(" ".join(block[1].content.split()))
             title = unescape_heading(heading.strip())
             page.sections.append(Section(title if kind.tag == "h2" else "", start, end, project_in("|".join(comments))))
+            if comments and not page.sections[-1].project:
+                page.others.append(self._item(start, end, "", set()))
             if kind.tag == "h1":
                 page.title_lines = range(start, end)
                 page.category = page.category._replace(title=title or page.category.name)

@@ -179,7 +179,9 @@ MARKUP = st.lists(
 @example("[a]: b", "--> | pin", "<!-- memoir project=x -->")
 def test_no_text_can_forge_structure(text, said, section):
     text, said, section = checked_text(text + "."), " ".join(said.split()), " ".join(section.split())
-    entry = Entry("0000abcd", text, "notes", section, said=said, found=said, tags=(said + "x",), links=(Link("b", said),))
+    entry = Entry(
+        "0000abcd", text, "notes", section, said=said, found=said, tags=(said + "x",), links=(Link("b", said),)
+    )
     page = parse(PROJECTS, "notes")
     written = with_entries(page, page.entries | {entry.id: entry})
     assert written.entries == page.entries | {entry.id: entry}
