@@ -4,6 +4,7 @@ People delete a line and leave its comment, type a bullet between the two, and r
 a file would give one entry the id and the pin of another.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 from itertools import chain
@@ -13,11 +14,14 @@ from memoir.book.comment import read_fields, with_flags, write_comment
 from memoir.book.escaping import ESCAPED, WRAPPED, read_text, without_layout
 from memoir.book.model import Entry
 from memoir.book.page import Item, Page
+from memoir.book.parser import parse
 from memoir.book.writer import bullet_lines
 from memoir.text.words import words
 
 _ALIKE = 0.5  # the share of words by which a reworded entry is still known
 _NEAR = 3  # bullets
+# A bullet or a heading that has slid up behind a comment.
+_JOINED = re.compile(r"(?m)^([ \t]*<!-- memoir (?:id|project)=(?:(?!-->).)*-->)[ \t]*(?=(?:[-+*]|\d+[.)]|##?) )")
 
 
 class _Comment(NamedTuple):
@@ -31,6 +35,8 @@ def mend(page: Page, seen: Page, known: Callable[[str], Entry | None]) -> str:
 
     `known` finds an entry of the book as last seen by its id, in whichever file.
     """
+    if (parted := _JOINED.sub(rf"\1{page.newline}", page.text)) != page.text:
+        page = parse(parted, page.category.name, page.archived)
     matching = _Matching(page, seen, known)
     lines = list(page.lines)
     for number, item in enumerate(matching.items):

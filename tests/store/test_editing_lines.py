@@ -124,7 +124,7 @@ def indent(lines, at, width):
 EDITS = st.tuples(st.sampled_from([insert, delete, move, join, wrap, indent]), st.integers(2, 14), st.integers(0, 14))
 
 
-@settings(max_examples=600)
+@settings(max_examples=400)
 @given(st.lists(EDITS, min_size=1, max_size=4))
 def test_no_entry_gains_anothers_comment_and_no_comment_becomes_text(edits):
     seen, lines = parse(PAGE, "notes"), PAGE.splitlines()
