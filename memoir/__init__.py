@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from memoir.companion.avatars import Avatar
     from memoir.companion.presence import Presence
     from memoir.companion.shells import Shell
+    from memoir.conversations.model import Conversation, Passage, Remark, Transcript
     from memoir.doctor import Check
     from memoir.doctor.finding import Finding
     from memoir.facets.categories import Categories
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from memoir.installer import HostState, Installer
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
+    from memoir.rewrite.ingest import HistoryRead
     from memoir.rewrite.report import Report, RewriteFailed
     from memoir.session import Session
     from memoir.settings import Settings
@@ -44,11 +46,13 @@ __all__ = [
     "Companion",
     "Conflict",
     "Context",
+    "Conversation",
     "Entry",
     "EntryChange",
     "Files",
     "Finding",
     "History",
+    "HistoryRead",
     "HostState",
     "Identity",
     "Imported",
@@ -64,12 +68,14 @@ __all__ = [
     "Noted",
     "Overruled",
     "Owners",
+    "Passage",
     "Plan",
     "Presence",
     "Provenance",
     "PurgePlan",
     "Purged",
     "Refused",
+    "Remark",
     "Report",
     "RewriteFailed",
     "Scored",
@@ -79,6 +85,7 @@ __all__ = [
     "Skipped",
     "StorageError",
     "Synced",
+    "Transcript",
     "Waiting",
 ]
 _HOMES = {
@@ -90,6 +97,7 @@ _HOMES = {
     "companion.avatars": "Avatar",
     "companion.presence": "Presence",
     "companion.shells": "Shell",
+    "conversations.model": "Conversation Passage Remark Transcript",
     "doctor": "Check",
     "doctor.finding": "Finding",
     "facets.categories": "Categories",
@@ -103,6 +111,7 @@ _HOMES = {
     "installer": "HostState Installer",
     "recall.context": "Context",
     "recall.ranking": "Scored",
+    "rewrite.ingest": "HistoryRead",
     "rewrite.report": "Report RewriteFailed",
     "session": "Session",
     "settings": "Settings",

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import builtins
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -23,6 +23,8 @@ from memoir.text.message import Message, Project
 
 if TYPE_CHECKING:
     from memoir.book.projects import KnownProject
+    from memoir.conversations.model import Conversation, Passage, Transcript
+    from memoir.conversations.scope import When
     from memoir.doctor import Check
     from memoir.facets.categories import Categories
     from memoir.facets.companion import Companion
@@ -35,7 +37,7 @@ if TYPE_CHECKING:
     from memoir.llm import Model
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
-    from memoir.rewrite.ingest import Source
+    from memoir.rewrite.ingest import HistoryRead, Source
     from memoir.rewrite.report import Report
     from memoir.session import Session
     from memoir.store.draft import Draft
@@ -136,7 +138,7 @@ class Memoir:
 
         return Installer(self)
 
-    # Conversations
+    # Taking part in a conversation
 
     def session(
         self,
@@ -346,6 +348,98 @@ class Memoir:
         """
         return self.history.restore(*ids, before=before or "")
 
+    # Kept conversations. `since` and `until` take a date, "yesterday" or a span such as "7d".
+
+    def search(
+        self,
+        query: str,
+        *,
+        project: ProjectName = None,
+        since: When = "",
+        until: When = "",
+        limit: int = 20,
+        here: str | os.PathLike[str] = "",
+    ) -> builtins.list[Passage]:
+        """The passages of kept conversations that match best. Those of the repository around `here` rank first."""
+        from memoir.conversations.search import search
+
+        return search(
+            self._layout,
+            self.settings,
+            query,
+            project=_spelled(project),
+            since=since,
+            until=until,
+            limit=limit,
+            here=os.fspath(here),
+        )
+
+    def conversations(
+        self,
+        *,
+        project: ProjectName = None,
+        since: When = "",
+        until: When = "",
+        limit: int | None = None,
+        offset: int = 0,
+    ) -> builtins.list[Conversation]:
+        """The kept conversations, newest first."""
+        from memoir.conversations.reading import list_conversations
+
+        return list_conversations(
+            self._layout, self.settings, project=_spelled(project), since=since, until=until, limit=limit, offset=offset
+        )
+
+    def conversation(
+        self, id: str, *, around: int | None = None, start: int = 0, limit: int | None = None
+    ) -> Transcript:
+        """Up to `limit` of its messages: from the one numbered `start` on, or on both sides of `around`."""
+        from memoir.conversations.reading import read_conversation
+
+        return read_conversation(self._layout, self.settings, id, around=around, start=start, limit=limit)
+
+    def exchange(self, entry: Entry) -> Transcript | None:
+        """The message that an entry quotes, between its neighbours. None if no kept conversation has it."""
+        from memoir.conversations.reading import exchange_of
+
+        return exchange_of(self._layout, self.settings, entry)
+
+    def handovers(self, project: ProjectName = None, limit: int = 1) -> builtins.list[dict[str, Any]]:
+        """The latest handovers of this project, or of each in the book: `project`, `time`, `text`, `conversation`."""
+        from memoir.conversations.handovers import recent_handovers
+
+        wanted = [self._project(project).key] if project else [known.key for known in self.projects()]
+        all_keys = read_index(self._layout, lambda index: {key: index.keys_of_project(key) for key in wanted})
+        return [
+            {"project": key, "time": one.time, "text": one.text, "conversation": one.conversation}
+            for key in wanted
+            for one in recent_handovers(self._layout, all_keys[key], "", limit)
+        ]
+
+    def conversations_overview(self) -> dict[str, Any]:
+        """Whether they are being kept, how many there are of each project, and which files cannot be read."""
+        from memoir.conversations.reading import overview
+
+        return overview(self._layout, self.settings)
+
+    def delete_conversation(self, id: str) -> None:
+        """For good: no later `ingest` brings it back. Entries that came from it stay."""
+        from memoir.conversations.keeping import delete_conversation
+
+        delete_conversation(self._layout, id)
+
+    def read_history(
+        self,
+        folders: Iterable[str | os.PathLike[str]],
+        *,
+        since: When = "",
+        progress: Callable[[int, int], None] | None = None,
+    ) -> HistoryRead:
+        """Keep and index the transcripts in these folders, with no rewrite. `progress` gets files done and in all."""
+        from memoir.rewrite.ingest import read_history
+
+        return read_history(self._layout, self.settings, folders, since=since, progress=progress)
+
     # Rewriting
 
     def ingest(
@@ -355,19 +449,34 @@ class Memoir:
         session: str = "",
         dry_run: bool = False,
         progress: Callable[[str], None] | None = None,
+        project: ProjectName = None,
+        since: When = "",
+        keep: bool = False,
+        confirm: Callable[[int], bool] | None = None,
     ) -> Report:
-        """Read what is new in a conversation file, a folder of them or a list of messages, and rewrite now."""
+        """Read what is new in a conversation file, a folder of them or a list of messages, and rewrite now.
+
+        `project` says where it took place, and `keep` switches `keepConversations` on.
+        `confirm` is told the number of model calls; if it returns False, nothing is rewritten.
+        """
+        from memoir.frameworks import plain_messages
         from memoir.rewrite.ingest import ingest
 
-        tell = progress or (lambda _: None)
+        if not isinstance(source, str | os.PathLike) and not hasattr(source, "readline"):
+            source = plain_messages(source)
         return ingest(
             self._layout,
             self.settings,
             source,
             session,
             api_key=self._api_key,
+            model=self._function,
             dry_run=dry_run,
-            progress=tell,
+            progress=progress or (lambda _: None),
+            project=_spelled(project),
+            since=since,
+            keep=keep,
+            confirm=confirm,
         )
 
     def rewrite(
@@ -521,3 +630,8 @@ class Memoir:
 
 def _messages_of(report: Report) -> list[Message]:
     return [message for turn in report.turns for message in turn.chunk.messages]
+
+
+def _spelled(project: ProjectName) -> str:
+    """A path object is always a folder, even if a project has that name."""
+    return os.path.abspath(project) if isinstance(project, os.PathLike) else project or ""

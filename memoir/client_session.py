@@ -36,7 +36,7 @@ class ClientSession(Session):
         """What the client is told when it connects. Without hooks, this is how it gets the book."""
         given = self.context(fresh=True, peek=True).text if self.role == "owner" else ""
         if given and self._hooks:
-            return _WITH_HOOKS
+            return f"{_WITH_HOOKS} {injection.SEARCH}" if self._settings["keepConversations"] else _WITH_HOOKS
         return given.replace(injection.USE, _WITHOUT_HOOKS, 1)
 
     def run_tool(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -22,6 +22,7 @@ _LAST_ANSWERS_SECONDS = 10
 # Clients ask the user before running a tool that may destroy something or reach outside, which they assume if not told.
 _HINTS = {
     "memoir_recall": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
+    "memoir_search": types.ToolAnnotations(read_only_hint=True, open_world_hint=False),
     "memoir_note": types.ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False),
     "memoir_link": types.ToolAnnotations(destructive_hint=False, idempotent_hint=True, open_world_hint=False),
     "memoir_forget": types.ToolAnnotations(destructive_hint=True, open_world_hint=False),
@@ -51,7 +52,7 @@ class Caller:
         try:
             offered = self._session.tools()
         except MemoirError:
-            offered = schemas(can_draw=False)  # the settings are broken, and a call will say so
+            offered = schemas()  # the settings are broken, and a call will say so
         return [
             types.Tool(
                 name=tool["name"],

@@ -142,7 +142,10 @@ class Session:
         """memoir's tools as OpenAI-style schemas; none for a stranger."""
         from memoir.tool_schemas import schemas
 
-        return schemas(bool(self._settings["drawModel"])) if self._is_owner(channel, user) else []
+        if not self._is_owner(channel, user):
+            return []
+        values = self._settings.to_dict()
+        return schemas(can_draw=bool(values["drawModel"]), can_search=values["keepConversations"])
 
     def call(
         self,

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from memoir.book.model import WEIGHTS
+from memoir.conversations import for_agents
 from memoir.errors import InvalidInput
 
 MAX_RECALL = 50
@@ -51,6 +52,11 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
             "limit": {"type": "integer", "minimum": 1, "maximum": MAX_RECALL},
         },
     ),
+    "memoir_search": (
+        for_agents.DESCRIPTION,
+        [],
+        {name: {**_TEXT, "description": about} for name, about in for_agents.PARAMETERS.items()},
+    ),
     "memoir_forget": (
         "Remove one entry from long-term memory. Use it only when the user asks you to forget it or says that it "
         "is wrong. A pinned entry cannot be removed.",
@@ -89,7 +95,9 @@ _ALIASES = {
 }
 
 
-def schemas(can_draw: bool) -> list[dict[str, Any]]:
+def schemas(can_draw: bool = False, can_search: bool = False) -> list[dict[str, Any]]:
+    """A tool that could only fail is not offered."""
+    is_offered = {"memoir_draw": can_draw, "memoir_search": can_search}
     return [
         {
             "type": "function",
@@ -100,7 +108,7 @@ def schemas(can_draw: bool) -> list[dict[str, Any]]:
             },
         }
         for name, (description, required, properties) in _TOOLS.items()
-        if name != "memoir_draw" or can_draw
+        if is_offered.get(name, True)
     ]
 
 

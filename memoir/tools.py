@@ -6,6 +6,7 @@ from typing import Any
 
 from memoir.book.model import AUTO_TAG, Category, Entry, checked_label
 from memoir.book.names import name_for
+from memoir.conversations.for_agents import search_for_agent
 from memoir.recall.search import search
 from memoir.rewrite.by_tools import forget_by_agent, note_by_agent
 from memoir.settings import Settings
@@ -71,6 +72,9 @@ class Toolbox:
             self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, seen_from=self.project.key
         )
         return {"entries": [_shown(scored.entry) for scored in found]}
+
+    def _search(self, project: str = "", **arguments: str) -> dict[str, Any]:
+        return search_for_agent(self.layout, self.settings, self.project, named=project, **arguments)
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:

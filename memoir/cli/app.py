@@ -16,6 +16,7 @@ from memoir.errors import MemoirError
 COMMANDS = {
     "entries": "note recall forget list projects edit pin unpin move link archive restore",
     "rewriting": "ingest rewrite context",
+    "conversations": "search conversations",
     "history": "log diff undo why",
     "book": "init config models status",
     "install": "install uninstall",
@@ -30,7 +31,7 @@ COMMANDS = {
     "companion": "pet access",
 }
 # Commands of other tools, and ours that a user who types them probably means.
-_MEANT = {"add": "note", "remember": "note", "search": "recall", "find": "recall", "rm": "forget", "delete": "forget"}
+_MEANT = {"add": "note", "remember": "note", "find": "recall", "rm": "forget", "delete": "forget"}
 
 
 def _version(wanted: bool) -> None:

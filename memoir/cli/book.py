@@ -120,6 +120,10 @@ def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if state["payer"]:
         yield "paid by", state["payer"]
     yield "history", "on" if state["history"] else "off, because git is not installed"
+    if state["keepConversations"]:
+        yield "search", "on: conversations are kept for `memoir search`"
+    else:
+        yield "search", "off: to keep conversations and search them, `memoir config set keepConversations true`"
     yield from _first_rows("waiting", [_waiting(one) for one in state["waiting"]] or ["nothing"])
     if last:
         yield "last rewrite", f"{_when(last)} with {last['model']}: {_spend(last)}"

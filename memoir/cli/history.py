@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from memoir import Change
+from memoir.cli.conversations import print_transcript
 from memoir.cli.shared import Json, entry_line, open_book, print_changes, print_json, printable, printable_lines, tell
 
 ChangeId = Annotated[str | None, typer.Argument(metavar="[CHANGE]", help="An id from `memoir log`.")]
@@ -48,15 +49,19 @@ def undo(change: ChangeId = None, as_json: Json = False) -> None:
 
 
 def why(id: str, as_json: Json = False) -> None:
-    """Show the words that an entry rests on, and every change to it."""
-    found = open_book().history.why(id)
+    """Show the words that an entry rests on, the exchange around them, and every change to it."""
+    memory = open_book()
+    found = memory.history.why(id)
+    entry, exchange = found.entry, memory.exchange(found.entry)
     if as_json:
-        print_json(found.to_dict())
+        print_json(found.to_dict() | {"exchange": exchange and exchange.to_dict()})
         return
-    entry = found.entry
     typer.echo(entry_line(entry) if found.exists else f"{entry_line(entry)}  (no longer in the book)")
     facts = {
         "said": entry.said and f"“{entry.said}”",
+        "found": entry.found and f"“{entry.found}”",
+        "project": entry.project,
+        "until": entry.until,
         "session": found.to_dict()["session"],
         "date": entry.at,
         "conf": entry.conf,
@@ -67,6 +72,8 @@ def why(id: str, as_json: Json = False) -> None:
     for name, value in [*facts.items(), *links]:
         if value:
             print(f"{printable(name):>8}  {printable(value)}")
+    if exchange:
+        print_transcript(exchange)
     print()
     for change in found.changes:
         _print_change(change._replace(overruled=[]))

@@ -2,7 +2,8 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 import typer
@@ -13,6 +14,7 @@ from memoir.cli.shared import (
     DryRun,
     Json,
     Project,
+    is_interactive,
     open_book,
     print_book,
     print_changes,
@@ -25,25 +27,53 @@ from memoir.cli.shared import (
 )
 from memoir.settings import require_enabled
 
+_CALLS_UNASKED = 20
+
 
 def ingest(
     file: Annotated[
-        str, typer.Argument(metavar="FILE|FOLDER|-", help="A plain conversation, or a host's transcripts.")
+        str,
+        typer.Argument(metavar="FILE|FOLDER|-", help="A plain conversation, a host's transcripts, or a chat export."),
     ],
     session: Annotated[str, typer.Option(help="The session that it belongs to. Default: the file's own.")] = "",
+    project: Project = None,
+    since: Annotated[str, typer.Option(metavar="WHEN", help="Only from then on: a date, `yesterday` or `7d`.")] = "",
+    keep: Annotated[bool, typer.Option("--keep", help="Keep conversations for `search`, now and from now on.")] = False,
+    rewrite: Annotated[
+        bool | None, typer.Option(help="Rewrite the book from it. Default: yes; a terminal asks before many calls.")
+    ] = None,
     dry_run: DryRun = False,
     show: Annotated[bool, typer.Option("--show", help="Print the book afterwards.")] = False,
     as_json: Json = False,
 ) -> None:
     """Read what is new in a conversation, and rewrite the book now."""
     memory = open_book()
-    source = sys.stdin.buffer if file == "-" else file
-    _report(
-        memory,
-        lambda: memory.ingest(source, session=session, dry_run=dry_run, progress=tell),
-        dry_run,
-        as_json,
-    )
+    if rewrite is False and not (keep or memory.settings["keepConversations"]):
+        raise typer.BadParameter("--no-rewrite only keeps conversations, and those are not kept; add --keep")
+    is_declined = False
+
+    def confirm(calls: int) -> bool:
+        nonlocal is_declined
+        if rewrite is None and calls > _CALLS_UNASKED and is_interactive():
+            is_declined = not typer.confirm(f"Make about {calls} model calls? (--since reads less)", err=True)
+        return rewrite is not False and not is_declined
+
+    with _failure_shown(as_json):
+        report = memory.ingest(
+            sys.stdin.buffer if file == "-" else file,
+            session=session,
+            dry_run=dry_run,
+            progress=tell,
+            project=project,
+            since=since,
+            keep=keep,
+            confirm=confirm,
+        )
+    _print_report(report, as_json)
+    if rewrite is False or is_declined:
+        tell("The book was not rewritten. Running `memoir ingest` on it again does that.")
+    else:
+        _tell_outcome(memory, report, dry_run)
     if show and not as_json:
         print()
         print_book(memory, memory.list())
@@ -56,7 +86,10 @@ def rewrite(
 ) -> None:
     """Rewrite the book now with all the text that waits."""
     memory = open_book()
-    _report(memory, lambda: memory.rewrite(dry_run=dry_run, translate=translate, progress=tell), dry_run, as_json)
+    with _failure_shown(as_json):
+        report = memory.rewrite(dry_run=dry_run, translate=translate, progress=tell)
+    _print_report(report, as_json)
+    _tell_outcome(memory, report, dry_run)
 
 
 @takes_text
@@ -77,16 +110,20 @@ def context(
         print(printable_lines(text))
 
 
-def _report(memory: Memoir, run: Callable[[], Report], dry_run: bool, as_json: bool) -> None:
+@contextmanager
+def _failure_shown(as_json: bool) -> Iterator[None]:
+    """If the rewrite fails, first print what it had written by then."""
     try:
-        report = run()
+        yield
     except RewriteFailed as failure:
         _print_report(failure.report, as_json)
         raise
-    _print_report(report, as_json)
+
+
+def _tell_outcome(memory: Memoir, report: Report, dry_run: bool) -> None:
     warn_of_problems(memory)
     if not report.messages and not report.calls:
-        tell("Nothing new to read. `memoir log` shows what earlier conversation gave.")
+        tell("Nothing new to read for the book. `memoir log` shows what earlier conversation gave.")
         return
     cost = f", ${report.cost:.4f}" if report.cost else ""
     spend = f" ({report.tokens_in:,} tokens in, {report.tokens_out:,} out{cost})" if report.calls else ""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
+from memoir.doctor.conversations import check_conversations
 from memoir.doctor.files import check_files
 from memoir.doctor.finding import Finding, Observation
 from memoir.doctor.history import check_history
@@ -40,6 +41,7 @@ def examine(layout: Layout, settings: Settings, model: Callable[[], Model], fix:
         "history": lambda: check_history(layout, settings),
         "model": lambda: check_model(layout, settings, model(), call_model) if _is_readable(settings) else [_SKIPPED],
         "inbox": lambda: check_inbox(layout, settings) if _is_readable(settings) else [_SKIPPED],
+        "search": lambda: check_conversations(layout, settings) if _is_readable(settings) else [_SKIPPED],
         "hosts": lambda: check_hosts(layout),
     }
     return [_run(name, check, fix) for name, check in checks.items()]

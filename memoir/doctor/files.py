@@ -15,6 +15,7 @@ from memoir.errors import InvalidInput
 from memoir.facets.status import MAX_PINS, pin_warnings
 from memoir.settings import Settings
 from memoir.store.layout import Layout, list_pages
+from memoir.store.misplaced import misplaced_pages
 from memoir.store.pages import read_content, to_page
 from memoir.store.transaction import transaction
 from memoir.sync.reconcile import rival_of
@@ -31,6 +32,9 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
     yield f"{layout.root}: {len(entries) - archived} entries and {archived} archived, in {len(paths)} files"
     for problem in unreadable:
         yield Finding(problem, "mend the file; until then its entries are out of the memory, and it is left untouched")
+    for misplaced in misplaced_pages(layout).values():
+        problem, _, remedy = misplaced.rpartition("; ")
+        yield Finding(problem, remedy)
     for path, page in pages.items():
         yield from (Finding(f"{path}, {warning}", "edit that line") for warning in page.warnings)
         if not os.access(layout.root / path, os.W_OK):

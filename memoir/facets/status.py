@@ -35,7 +35,10 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     try:
         values = settings.to_dict()
     except InvalidInput as error:
-        values, problems = {"enabled": False, "model": "", "maxRewritesPerDay": 0}, [str(error), *problems]
+        values, problems = (
+            {"enabled": False, "model": "", "maxRewritesPerDay": 0, "keepConversations": False},
+            [str(error), *problems],
+        )
     problems += pin_warnings([entry.category for entry in book if entry.pin])
     if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
@@ -52,6 +55,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         "model": values["model"],
         "payer": model_of(values).payer() if values["model"].startswith(HOST_PREFIX) else "",
         "history": history.enabled,
+        "keepConversations": values["keepConversations"],
         "entries": len(book),
         "archived": size - len(book),
         "waiting": [

@@ -280,7 +280,7 @@ def test_a_stuck_inbox_is_reported_and_no_money_is_spent_unasked(book, memory, m
     age_inbox(book, 1)
     [finding] = findings(fix=True)
     assert "of long have waited" in finding and "memoir rewrite" in finding and model.requests == []
-    monkeypatch.setattr(state, "MAX_INBOX_BYTES", 100)
+    monkeypatch.setattr(state, "MAX_WAITING_BYTES", 100)
     assert "of conversation waits" in findings()[0]
 
 
