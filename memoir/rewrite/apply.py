@@ -1,60 +1,109 @@
-"""Writing an edit that the guards have let through into the draft."""
+"""Carrying out an edit that the guards have let through: into the draft or, if they hold it, into the review list."""
 
 from memoir.book.changes import Cause
 from memoir.book.model import CAPTURED, REWRITE, Entry
-from memoir.rewrite.edit import Edit, Kind, Place, Scene
+from memoir.rewrite.edit import AGENT, Edit, Kind, Place, Scene, rests_on_user
 from memoir.rewrite.evidence import asks_to_forget
+from memoir.rewrite.held import DONE, HELD
+from memoir.rewrite.review_list import ReviewItem
 from memoir.store.draft import Draft
 from memoir.store.git import Git
 from memoir.store.tombstones import Tombstone
 
 
 def apply(edit: Edit, scene: Scene) -> None:
-    draft = scene.draft
-    if edit.after is None:
-        _retire(draft, edit)
-        return
-    entry, absorbed = edit.after, list(edit.sources[1:])
+    if edit.held:
+        _hold(edit, scene)
+    elif edit.after is None:
+        _retire(scene.draft, edit)
+        _list_as_done(edit, None, scene)
+    else:
+        _list_as_done(edit, _write(edit, scene), scene)
+
+
+def placed(draft: Draft, entry: Entry, place: Place) -> Entry:
+    """The entry in that place. Its category, or its project's page, is created if need be."""
+    if place.project:
+        name = draft.page_for(place.project).name
+    elif place.category:
+        name = draft.personal_category(place.category).name
+    else:
+        name = entry.category
+    return entry._replace(category=name, section=place.section, project=draft.project_at(name, place.section))
+
+
+def _write(edit: Edit, scene: Scene) -> Entry:
+    draft, entry, absorbed = scene.draft, edit.entry, list(edit.sources[1:])
+    if edit.place:
+        entry = placed(draft, entry, edit.place)
     if edit.by == REWRITE and edit.kind in (Kind.ADD, Kind.REWORD):
         absorbed += scene.copies_behind(edit)
         if edit.kind is Kind.ADD:
             entry = entry._replace(id=absorbed.pop(0).id if absorbed else _id_for(draft, entry))
-    if edit.place:
-        entry = _placed(draft, entry, edit.place)
     if entry != scene.current(entry.id) or edit.moment is not None:
-        draft.put(entry, edit.moment)
-        _record_cause(draft, edit, entry)
+        entry = draft.put(entry, edit.moment)
+        if edit.by == REWRITE and entry.id not in draft.before:
+            draft.causes[entry.id] = Cause("", entry.said)
+        elif edit.by == REWRITE or edit.because:
+            draft.causes[entry.id] = Cause("merged" if len(edit.sources) > 1 else "", edit.because)
     for other in absorbed:
         draft.remove(other.id, Cause("merged", edit.because), merged_into=entry.id)
+    return entry
 
 
 def _id_for(draft: Draft, new: Entry) -> str:
     """Said again, an archived fact returns under its old id."""
-    twin = draft.duplicate_of(new.text)
-    return twin.id if twin and twin.archived else new.id
-
-
-def _placed(draft: Draft, entry: Entry, place: Place) -> Entry:
-    name = draft.ensure_category(place.category, own_title=True).name
-    if place.project:
-        draft.projects.setdefault((name, place.section), place.project)
-    return entry._replace(category=name, section=place.section)
-
-
-def _record_cause(draft: Draft, edit: Edit, entry: Entry) -> None:
-    if edit.by == REWRITE and entry.id not in draft.before:
-        draft.causes[entry.id] = Cause("", entry.said)
-    elif edit.by == REWRITE or edit.because:
-        draft.causes[entry.id] = Cause("merged" if len(edit.sources) > 1 else "", edit.because)
+    twin = draft.duplicate_of(new.text, lambda other: other.archived and other.project == new.project)
+    return twin.id if twin and not (new.found and rests_on_user(twin)) else new.id
 
 
 def _retire(draft: Draft, edit: Edit) -> None:
     entry = edit.entry
-    if edit.quote and asks_to_forget(edit.quote.sentence):
-        draft.remove(entry.id, Cause("retired", edit.because))
-        draft.tombstones[entry.id] = Tombstone.of(entry, edit.quote.message.time)
+    if _is_forgetting(edit):
+        draft.remove(entry.id, Cause("forgotten" if edit.by == AGENT else "retired", edit.because))
+        asked = edit.quote.message.time if edit.quote and edit.by != AGENT else draft.now
+        draft.tombstones[entry.id] = Tombstone.of(entry, asked)
     elif edit.by == REWRITE and entry.src != CAPTURED and not Git.is_installed():
         # With no history, the archive is the only place that `restore` can find it in.
         draft.put(entry._replace(archived=True))
     else:
         draft.remove(entry.id, Cause("retired", edit.because))
+
+
+def _is_forgetting(edit: Edit) -> bool:
+    return edit.by == AGENT or bool(edit.quote and asks_to_forget(edit.quote.sentence))
+
+
+def _list_as_done(edit: Edit, after: Entry | None, scene: Scene) -> None:
+    """List whatever a model does to the user's words, except putting a copied sentence into book style."""
+    if edit.by == CAPTURED or edit.kind not in (Kind.REWORD, Kind.RETIRE):
+        return
+    restyled = [
+        source for source in edit.sources if after and source.text == source.said and source.said in edit.because
+    ]
+    if theirs := [source for source in edit.sources if rests_on_user(source) and source not in restyled]:
+        others = tuple(source for source in edit.sources if source != theirs[0])
+        scene.review(ReviewItem("", DONE, _kind_name(edit), theirs[0], after, edit.because, merged=others))
+
+
+def _hold(edit: Edit, scene: Scene) -> None:
+    place, after = edit.place or Place(), edit.after
+    if after and edit.place:
+        category = scene.draft.page_for(place.project) if place.project else place.category
+        name = category.name if category else after.category
+        after = after._replace(category=name, section=place.section, project=scene.project_of(edit))
+    before = edit.sources[0] if edit.sources else None
+    evidence = edit.evidence or (after.said if after else "")
+    item = ReviewItem("", HELD, _kind_name(edit), before, after, evidence, edit.held, merged=edit.sources[1:])
+    scene.review(item._replace(moment=edit.moment, project=place.project, category=place.category))
+
+
+def _kind_name(edit: Edit) -> str:
+    """As the history names such a change."""
+    if edit.kind is Kind.RETIRE:
+        return "forgotten" if edit.held and _is_forgetting(edit) else "retired"
+    if edit.kind is Kind.KEEP:
+        return "moved" if edit.place else "updated"
+    if edit.kind in (Kind.REWORD, Kind.TRANSLATE):
+        return "merged" if edit.sources[1:] else "reworded"
+    return "added" if edit.kind is Kind.ADD else "archived"

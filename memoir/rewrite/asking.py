@@ -19,9 +19,13 @@ def ask(model: Model, request: Request, least_tokens: int, spent: Report, progre
     budget = max(least_tokens, 2 * sum(count_tokens(entry.text) + 30 for entry in request.entries))
 
     def attempt(prompt: str) -> Reply:
+        nonlocal budget
         messages = [{"role": "system", "content": instructions()}, {"role": "user", "content": prompt}]
         completion = model.complete(messages, budget)
         spent.add_spend(1, completion.tokens_in, completion.tokens_out, completion.cost)
+        if completion.cut_off and "</book>" not in completion.text:
+            used, budget = budget, 2 * budget
+            raise Unusable(f"the reply was cut off at the output limit, of {used:,} tokens at most")
         reply = read_reply(completion.text)
         guards.shrink(request, match_lines(request, reply))
         return reply

@@ -1,5 +1,6 @@
 """Where the model stands in one session: the last exchange that it read, and the text that it keeps failing on."""
 
+from collections.abc import Container
 from typing import Any
 
 from memoir.rewrite.inbox import Backlog
@@ -9,37 +10,57 @@ from memoir.text.message import Message
 
 STRIKES = 3  # runs with an unusable reply, after which a chunk is set aside
 _EARLIER_CHARS = 2000
+_STATEMENT_MESSAGES = 12
 
 
 class Bookmark:
     def __init__(self, layout: Layout, session: str) -> None:
         self._path = layout.session(session) / "cursor.json"
         self._name = self._path.relative_to(layout.state).as_posix()
-        self._state: dict[str, Any] = {"earlier": [], "strikes": 0, "aside": []} | read_state(self._path)
+        self._state: dict[str, Any] = {"earlier": [], "statement": [], "strikes": 0, "aside": []} | read_state(
+            self._path
+        )
 
     @property
     def earlier(self) -> list[Message]:
         return [Message._make(message) for message in self._state["earlier"]]
 
     @property
+    def statement(self) -> list[Message]:
+        """The last exchange, if the rules took a statement from it: the next message may correct that."""
+        return [Message._make(message) for message in self._state["statement"]]
+
+    @property
     def aside(self) -> set[str]:
         return set(self._state["aside"])
 
-    def advance(self, messages: list[Message]) -> dict[str, dict[str, Any]]:
-        """Move past the messages. Returns the state file to write, in the transaction that consumes them."""
-        done = {message.key for message in messages}
-        last = [message._replace(text=message.text[-_EARLIER_CHARS:]) for message in messages[-2:]]
-        self._state = {"earlier": last, "strikes": 0, "aside": [k for k in self._state["aside"] if k not in done]}
-        return {self._name: self._state}
+    def advance(self, messages: list[Message], by_model: bool, stated: Container[str]) -> dict[str, dict[str, Any]]:
+        """Move past the messages, of which those with the keys `stated` held statements.
+
+        Returns the state file, if it has changed, to write in the transaction that consumes them.
+        """
+        clipped = [message._replace(text=message.text[-_EARLIER_CHARS:]) for message in messages]
+        state = dict(self._state)
+        if by_model:
+            done = {message.key for message in messages}
+            state |= {"earlier": clipped[-2:], "strikes": 0, "aside": [k for k in state["aside"] if k not in done]}
+        if users := [at for at, message in enumerate(messages) if message.role == "user"]:
+            state["statement"] = clipped[users[-1] :][:_STATEMENT_MESSAGES] if messages[users[-1]].key in stated else []
+        changed, self._state = state != self._state, state
+        return {self._name: state} if changed else {}
 
     def strike(self, messages: list[Message]) -> bool:
         """Count a failure on these messages, and say whether that has set them aside."""
         self._state["strikes"] += 1
-        is_out: bool = self._state["strikes"] >= STRIKES
-        if is_out:
-            self._state |= {"strikes": 0, "aside": sorted({*self._state["aside"], *(m.key for m in messages)})}
+        if self._state["strikes"] >= STRIKES:
+            self.put_aside(messages)
+            return True
         write_state(self._path, self._state)
-        return is_out
+        return False
+
+    def put_aside(self, messages: list[Message]) -> None:
+        self._state |= {"strikes": 0, "aside": sorted({*self._state["aside"], *(m.key for m in messages)})}
+        write_state(self._path, self._state)
 
 
 def set_aside(layout: Layout, backlog: Backlog) -> tuple[Backlog, Backlog]:

@@ -11,11 +11,11 @@ from memoir.errors import InvalidInput
 from memoir.rewrite.edit import Edit, Kind, Scene
 from memoir.rewrite.evidence import grounded
 from memoir.rewrite.placement import place_for
-from memoir.rewrite.quotes import Quote, find_quote
+from memoir.rewrite.quotes import Quote, find_quotes
 from memoir.rewrite.reply import Line, Reply
 from memoir.rewrite.request import Request, shown_text
 from memoir.text.compare import fingerprint
-from memoir.text.times import day_of
+from memoir.text.times import day_of, start_of
 from memoir.text.words import key_words
 
 _MAX_CUES = 6
@@ -26,7 +26,8 @@ class Match(NamedTuple):
 
     line: Line  # its text is empty if it only repeats the entry's
     sources: list[Entry]  # as the model saw them; none for a new entry
-    quote: Quote | None
+    quote: Quote | None  # of the user's
+    passage: Quote | None  # of the assistant's
 
 
 def match_lines(request: Request, reply: Reply) -> list[Match]:
@@ -41,9 +42,16 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
         line = _with_loose_number(line, numbered)
         same = by_text.get(fingerprint(line.text), []) if line.text else []
         numbers = [number for number in dict.fromkeys(line.numbers) if number in numbered]
-        quote = find_quote(line.said, request.messages, request.earlier) if line.said else None
+        quote = find_quotes(line.said, request.messages, request.earlier)
+        passage = find_quotes(line.found, request.messages, request.earlier, "assistant")
         # Known text under a wrong number, or none, is that entry: weak models renumber.
-        if same and not set(same) & set(numbers) and len(numbers) < 2 and not (numbers and quote) and line.mark == "":
+        if (
+            same
+            and not set(same) & set(numbers)
+            and len(numbers) < 2
+            and not (numbers and (quote or passage))
+            and line.mark == ""
+        ):
             numbers = [number for number in same if number not in used][:1] if not _is_declared_new(line) else []
         elif same and not numbers and line.mark:
             numbers = same[:1]
@@ -52,9 +60,9 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
         if (len(sources) == 1 and line.text == shown_text(sources[0])) or (line.mark and sources):
             line = replace(line, text="")
         if line.text and not line.mark:
-            matches.append(Match(line, sources, quote))
+            matches.append(Match(line, sources, quote, passage))
         else:
-            matches += [Match(line, [source], quote) for source in sources]
+            matches += [Match(line, [source], quote, passage) for source in sources]
     return matches
 
 
@@ -76,9 +84,9 @@ def edits(matches: list[Match], scene: Scene) -> Iterator[Edit]:
     """One edit a line, each made when the one before has been applied."""
     successors = {source.id: match.sources[0].id for match in matches for source in match.sources}
     # New entries go last, so that they are compared with the book as it will be.
-    for line, listed, quote in sorted(matches, key=lambda match: not match.sources):
+    for line, listed, quote, passage in sorted(matches, key=lambda match: not match.sources):
         # An earlier line may have taken the place of an entry that the rules copied.
-        sources = tuple(source for source in listed if scene.current(source.id) or source.id not in scene.found)
+        sources = tuple(source for source in listed if scene.current(source.id) or source.id not in scene.at_start)
         if not sources and not line.text:
             continue
         kind = _kind(line, sources)
@@ -87,15 +95,18 @@ def edits(matches: list[Match], scene: Scene) -> Iterator[Edit]:
                 scene.report("account", line.text or sources[0].text, "a translation adds, merges and drops nothing")
                 continue
             kind = Kind.TRANSLATE
+        edit = Edit(kind, REWRITE, sources, quote=quote, passage=passage, claims_finding=bool(line.found))
         if kind is Kind.RETIRE:
-            yield Edit(kind, REWRITE, sources, quote=quote, because=quote.sentence if quote else "")
+            yield replace(edit, because=quote.sentence if quote else "")
         elif kind is Kind.ARCHIVE:
-            yield Edit(kind, REWRITE, sources, (scene.current(sources[0].id) or sources[0])._replace(archived=True))
+            yield replace(edit, after=(scene.current(sources[0].id) or sources[0])._replace(archived=True))
         else:
             entry = _worded(kind, line, sources, scene)
             after = _linked(_tagged(entry, line, sources), line, successors, scene)
             after = after._replace(imp=line.imp or after.imp, archived=False)
-            yield Edit(kind, REWRITE, sources, after, place_for(entry, line, scene), quote, line.conf)
+            if line.until == "" or (line.until and start_of(line.until)):
+                after = after._replace(until=line.until)
+            yield replace(edit, after=after, place=place_for(entry, line, quote, scene), asked_conf=line.conf)
 
 
 def _kind(line: Line, sources: tuple[Entry, ...]) -> Kind:
@@ -118,6 +129,7 @@ def _worded(kind: Kind, line: Line, sources: tuple[Entry, ...], scene: Scene) ->
         return entry
     return entry._replace(
         at=max(source.at for source in sources),
+        until=max(source.until for source in sources) if all(source.until for source in sources) else "",
         imp=max(source.imp for source in sources),
         tags=tuple(dict.fromkeys(tag for source in sources for tag in source.tags if tag != AUTO_TAG)),
     )

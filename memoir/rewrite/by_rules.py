@@ -6,7 +6,9 @@ from typing import NamedTuple
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry
 from memoir.book.names import name_key
 from memoir.book.starters import starters
-from memoir.rewrite.edit import Edit, Kind, Place
+from memoir.errors import InvalidInput
+from memoir.rewrite.bookmark import Bookmark
+from memoir.rewrite.edit import Edit, Kind, Place, Scene
 from memoir.rewrite.inbox import Backlog
 from memoir.rewrite.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
 from memoir.store.draft import Draft
@@ -33,16 +35,32 @@ def read(messages: list[Message]) -> list[Reading]:
     return [reading for reading in readings if reading.statements or reading.correction or reading.takes_back]
 
 
-def edits(readings: list[Reading], chunk: Backlog, draft: Draft) -> Iterator[Edit]:
+def edits(readings: list[Reading], chunk: Backlog, scene: Scene) -> Iterator[Edit]:
     """Each edit is made when the one before has been applied, since a later sentence can overturn an earlier."""
+    draft = scene.draft
     for reading in readings:
         if reading.correction or reading.takes_back:
             yield from _follow_up(draft, reading, _exchange_before(draft, chunk, reading.message))
         for statement in reading.statements:
-            yield from _copy(draft, statement, reading.message, chunk.project)
-    copies = sorted(filter(_is_copy, draft.book.values()), key=draft.moment_of)
-    for entry in copies[: max(0, len(copies) - draft.settings["autoExtractMax"])]:
-        yield Edit(Kind.ARCHIVE, CAPTURED, (entry,), entry._replace(archived=True))
+            yield from _copy(scene, statement, reading.message)
+    # The person and each project have that much room for copies of their own.
+    for key in dict.fromkeys(("", scene.project)):
+        copies = sorted((e for e in draft.book.values() if _is_copy(e) and e.project == key), key=draft.moment_of)
+        for entry in copies[: max(0, len(copies) - draft.settings["autoExtractMax"])]:
+            yield Edit(Kind.ARCHIVE, CAPTURED, (entry,), entry._replace(archived=True))
+
+
+def is_blocked(reading: Reading, project: Project, draft: Draft) -> bool:
+    """Whether one of its statements belongs in a file that cannot be read."""
+    for place in (_home(draft, statement, project) for statement in reading.statements if draft.problems):
+        if place.category and f"{name_key(place.category.name)}.md" in map(name_key, draft.problems):
+            return True
+        try:
+            if place.project:
+                draft.page_for(place.project)
+        except InvalidInput:
+            return True
+    return False
 
 
 def _is_copy(entry: Entry) -> bool:
@@ -50,21 +68,18 @@ def _is_copy(entry: Entry) -> bool:
     return AUTO_TAG in entry.tags and not entry.pin and entry.src in (CAPTURED, REWRITE)
 
 
-def _copy(draft: Draft, statement: Statement, message: Message, project: Project) -> Iterator[Edit]:
-    text = statement.text
-    # Two projects may use one database, or two, and both statements stay true.
-    elsewhere = {place for place, key in draft.projects.items() if project.key not in ("", key)}
-    book = [entry for entry in draft.book.values() if (entry.category, entry.section) not in elsewhere]
+def _copy(scene: Scene, statement: Statement, message: Message) -> Iterator[Edit]:
+    draft, text = scene.draft, statement.text
+    place = _home(draft, statement, scene.request.project)
+    key = scene.project if place.project else ""
+    book = [entry for entry in draft.book.values() if entry.project in ("", scene.project)]
     if holds_secret(text) or any(text in entry.said or near_duplicate(entry.text, text) for entry in book):
         return
-    twin = draft.duplicate_of(text, lambda entry: (entry.category, entry.section) not in elsewhere)
+    twin = draft.duplicate_of(text, lambda entry: entry.project == key)
     if twin and (not twin.archived or draft.moment_of(twin) >= message.time):
         return
-    place = _home(draft, statement, project)
-    if f"{name_key(place.category.name)}.md" in map(name_key, draft.problems):
-        return  # its file cannot be read, and `status` says so
-    here = (place.category.name, place.section)
-    rivals = [e for e in book if (e.category, e.section) == here or (e.category, e.section) not in draft.projects]
+    # What holds in one repository overturns nothing that holds elsewhere.
+    rivals = [entry for entry in book if entry.project == key]
     # Old talk gives only what newer entries have not overturned. If that is nothing, it goes to the archive.
     outdated = False
     for newer in (entry for entry in rivals if draft.moment_of(entry) > message.time):
@@ -73,12 +88,13 @@ def _copy(draft: Draft, statement: Statement, message: Message, project: Project
         text = rest or text
     if twin:
         entry = twin._replace(archived=outdated)
-        yield Edit(Kind.KEEP, CAPTURED, after=entry, moment=message.time)
+        yield Edit(Kind.KEEP, CAPTURED, (twin,), entry, moment=message.time)
     else:
-        entry = Entry(draft.new_id(text, message.key), text, *here, "high", src=CAPTURED, said=text)
+        entry = Entry(draft.new_id(text, message.key), text, "", conf="high", src=CAPTURED, said=text)
         entry = entry._replace(tags=(AUTO_TAG, *cues(text)), archived=outdated)
         yield Edit(Kind.ADD, CAPTURED, after=entry, place=place, moment=message.time)
-    if entry.id in draft.book:
+    is_held = any(item.after and item.after.id == entry.id for item in scene.listed)
+    if not outdated and (is_held or entry.id in draft.book):
         for older in (rival for rival in rivals if _is_copy(rival) and draft.moment_of(rival) <= message.time):
             yield from _cut(older, text)
 
@@ -96,7 +112,8 @@ def _cut(entry: Entry, newer: str) -> Iterator[Edit]:
 
 def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Message]:
     """The user's previous message and the answers to it. They may have been consumed in an earlier turn."""
-    for messages in (chunk.messages, recent_messages(read_session(draft.layout, chunk.session))):
+    recent = recent_messages(read_session(draft.layout, chunk.session))
+    for messages in (chunk.messages, recent, [*Bookmark(draft.layout, chunk.session).statement, *chunk.messages]):
         at = next((at for at, other in enumerate(messages) if other.key == message.key), 0)
         for start in reversed(range(at)):
             if messages[start].role == "user":
@@ -123,13 +140,8 @@ def _follow_up(draft: Draft, reading: Reading, exchange: list[Message]) -> Itera
 
 
 def _home(draft: Draft, statement: Statement, project: Project) -> Place:
-    """What is said about a project in its repository goes to that project's section."""
+    """What is said about a project in its repository goes on that project's page."""
+    if project.key and (statement.about_project or statement.category in ("projects", "decisions")):
+        return Place(project=project)
     language = draft.settings["memoryLanguage"] or draft.settings["locale"]
-    starter = {category.name: category for category in starters(language)}
-    if not (project.key and statement.category in ("projects", "decisions")):
-        return Place(starter[statement.category])
-    for (name, section), key in draft.projects.items():
-        if key == project.key and name in draft.categories:
-            return Place(draft.categories[name], section)
-    is_taken = ("projects", project.name) in draft.projects
-    return Place(starter["projects"], project.distinct_name if is_taken else project.name, project.key)
+    return Place(next(category for category in starters(language) if category.name == statement.category))

@@ -5,11 +5,11 @@ from collections.abc import Sequence, Set
 from functools import cached_property
 from itertools import pairwise
 
-from memoir.rewrite.quotes import Quote
+from memoir.book.model import WEIGHTS
+from memoir.rewrite.quotes import Quote, quotable, without_off_limits
 from memoir.text.compare import names, negated, shared, turns_away
 from memoir.text.lexicon import NUMBER_WORDS, TIME_WORDS
 from memoir.text.message import Message
-from memoir.text.sentences import without_pasted
 from memoir.text.words import fold, key_words, script_of, words
 
 # On LoCoMo this share fails 1-6% of true facts and passes 8-10% of foreign ones; one word passes 84%.
@@ -73,9 +73,13 @@ def has_substance(quote: Quote) -> bool:
 
 def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
     """The most that a quote allows for a text, of which the key words `wanted` are tested."""
-    if not has_substance(quote):
-        return None
-    own = key_words(without_pasted(quote.message.text))
+    # Of several quotes, one may agree to a proposal, or all together may say it.
+    allowed = [_confidence(text, wanted, one) for one in (quote, *quote.parts) if has_substance(one)]
+    return max(filter(None, allowed), key=WEIGHTS.__getitem__, default=None)
+
+
+def _confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
+    own = key_words(quotable(quote.message))
     if re.search(_RELATIVE_TIME, fold(quote.message.text)):
         # The model is asked to turn "last Friday" into a date, which the user then cannot have said.
         dates = key_words(" ".join(re.findall(r"(?:since )?\d{4}-\d\d(?:-\d\d)?", text)))
@@ -115,7 +119,7 @@ class Conversation:
 
     @cached_property
     def _words(self) -> list[frozenset[str]]:
-        return [key_words(message.text) for message in self._messages]
+        return [key_words(without_off_limits(m.text) if m.role == "user" else m.text) for m in self._messages]
 
     def grounding(self, wanted: Set[str]) -> Message | None:
         """The first of the two consecutive messages that ground the key words best, if any do."""

@@ -1,7 +1,8 @@
 """The model proposes, the code decides. Each guard is a function with the name that the manual gives it.
 
 `shrink` judges a whole reply before its edits, and `account` and `room` come after them. The others judge one
-edit: they return it, perhaps weakened, or raise Overrule. The parse guard is `read_reply`, in `reply.py`.
+edit: they return it, perhaps weakened or marked as held for review, or raise Overrule.
+ The parse guard is `read_reply`, in `reply.py`.
 """
 
 from collections.abc import Iterable
@@ -10,12 +11,15 @@ from dataclasses import replace
 from memoir.book.merge import merge
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, TYPED, Entry, checked_text
 from memoir.errors import InvalidInput
-from memoir.rewrite import support
+from memoir.rewrite import review_list, support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Scene
-from memoir.rewrite.evidence import assents
+from memoir.rewrite.evidence import assents, has_substance
+from memoir.rewrite.quotes import JOINT
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
+from memoir.rewrite.rules import is_order, ties_to_project
+from memoir.rewrite.screening import foreign_addresses, gives_risky_order
 from memoir.store.tombstones import is_forgotten
 from memoir.text.compare import names, near_duplicate, shared
 from memoir.text.secrets import MASK
@@ -29,7 +33,7 @@ _FILING = ("category", "section", "imp", "tags", "links")
 
 def check(edit: Edit, scene: Scene) -> Edit:
     """The edit as it may be written. Raises Overrule if it may not."""
-    for guard in (pin, conf, time, owner):
+    for guard in (pin, conf, time, owner, project, planted, approve):
         edit = guard(edit, scene)
     return edit
 
@@ -40,7 +44,7 @@ def allowed(edits: Iterable[Edit], scene: Scene) -> Iterable[Edit]:
         try:
             yield check(edit, scene)
         except Overrule as overrule:
-            if edit.by == REWRITE and edit.kind is not Kind.KEEP:
+            if edit.by == REWRITE and (edit.kind is not Kind.KEEP or overrule.guard == "project"):
                 scene.report(overrule.guard, edit.entry.text, overrule.reason)
 
 
@@ -69,7 +73,8 @@ def time(edit: Edit, scene: Scene) -> Edit:
         raise Overrule("time", "the entry is newer than the words that would change it")
     if edit.kind is Kind.RETIRE:
         # What the rules copied may be retired as junk by whoever has read as far as its own sentence.
-        heard = [edit.quote.message] if edit.quote and edit.entry.src != CAPTURED else scene.request.messages
+        cited = [quote.message for quote in (edit.quote, edit.passage) if quote]
+        heard = cited if cited and edit.entry.src != CAPTURED else scene.request.messages
         if scene.is_newer(edit.entry, max((message.time for message in heard), default=scene.draft.now)):
             raise Overrule("time", "the entry is newer than the words that would retire it")
     return edit
@@ -77,7 +82,7 @@ def time(edit: Edit, scene: Scene) -> Edit:
 
 def owner(edit: Edit, scene: Scene) -> Edit:
     """What the owner edited or forgot stays so, and their book gets no secret and nothing twice."""
-    if edit.by == REWRITE and any(scene.found.get(source.id) != source for source in edit.sources):
+    if edit.by == REWRITE and any(scene.at_start.get(source.id) != source for source in edit.sources):
         edit = _joined_with_hand_edit(edit, scene)
     if edit.kind in (Kind.ADD, Kind.REWORD, Kind.TRANSLATE) and edit.by != CAPTURED:
         edit = replace(edit, after=edit.entry._replace(text=_storable(edit.entry.text)))
@@ -88,18 +93,88 @@ def owner(edit: Edit, scene: Scene) -> Edit:
     return edit
 
 
+def project(edit: Edit, scene: Scene) -> Edit:
+    """An entry moves into or out of a project only on the user's words, and a finding stays on its page."""
+    if edit.by != REWRITE or edit.after is None:
+        return edit
+    target = scene.project_of(edit)
+    if target not in scene.projects:
+        raise Overrule("project", "that project was not shown to the model")
+    moved = [source for source in edit.sources if source.project != target]
+    if moved and edit.entry.found:
+        raise Overrule("project", "a finding stays on its project's page")
+    # What the rules copied has no place yet, unless the user gave it one.
+    moved = [s for s in moved if s.src != CAPTURED or (s.project and ties_to_project(s.said))]
+    if any(not _speaks_of_moving(edit, source) for source in moved):
+        return _held(edit, review_list.MOVES)
+    return edit
+
+
+def planted(edit: Edit, scene: Scene) -> Edit:
+    """What may have been planted in the assistant's words waits for review, and so does an order from a script."""
+    if edit.kind not in (Kind.ADD, Kind.REWORD, Kind.RETIRE, Kind.TRANSLATE):
+        return edit
+    sentences = (edit.because or (edit.after.said if edit.after else "")).split(JOINT)
+    if scene.request.scripted and any(map(is_order, filter(None, sentences))):
+        return _held(edit, review_list.SCRIPTED)
+    if edit.by == CAPTURED or edit.after is None:
+        return edit
+    entry, quote = edit.after, edit.quote
+    known = [source.text for source in edit.sources]
+    if quote and quote.previous and entry.conf == "high" and assents(quote.sentence):
+        known.append(quote.previous.text)
+    # Tags and headings reach agents too.
+    text = "\n".join([entry.text, *entry.tags, edit.place.section if edit.place else ""])
+    if foreign_addresses(text, [*known, *scene.trusted_texts]):
+        return _held(edit, review_list.ADDRESS)
+    is_known = entry.conf == "high" or edit.kind is Kind.TRANSLATE or (edit.sources and edit.moment is None)
+    if not is_known and gives_risky_order(entry.text) and not (quote and gives_risky_order(quote.sentence)):
+        return _held(edit, review_list.ORDER)
+    return edit
+
+
+def approve(edit: Edit, scene: Scene) -> Edit:
+    """With the setting `approve` on, every change waits for review."""
+    if not scene.draft.settings["approve"]:
+        return edit
+    if (
+        edit.kind is Kind.KEEP
+        and edit.place is None
+        and edit.entry._replace(src="") == edit.sources[0]._replace(src="")
+    ):
+        return edit
+    return _held(edit, review_list.APPROVE)
+
+
+def reason_to_hold_handover(text: str, scene: Scene) -> str:
+    """A handover is screened like a finding. Empty if it may be given to the next session."""
+    if foreign_addresses(text, [*scene.trusted_texts, scene.request.handover or ""]):
+        return review_list.ADDRESS
+    if gives_risky_order(text):
+        return review_list.ORDER
+    return review_list.APPROVE if scene.draft.settings["approve"] else ""
+
+
 def shrink(request: Request, matches: list[Match]) -> None:
-    """Refuse a reply in which less than half of the book remains.
+    """Refuse a reply in which less than half of the personal pages remains, or of a project that was shown.
 
     An entry that is retired on words about it counts as remaining, so that a cancelled project can go.
     """
-    book = {entry.id for entry in request.book if entry.src != CAPTURED}
     spoken_of = key_words(" ".join(m.text for m in [*request.earlier, *request.messages] if m.role == "user"))
-    remaining = book & {
-        source.id for match in matches for source in match.sources if _remains(source, match, spoken_of)
+    titles = {category.name: category.title for category in request.categories if category.name in request.pages}
+    remaining = {
+        source.id
+        for match in matches
+        for source in match.sources
+        if _remains(source, match, spoken_of, titles.get(source.category, ""))
     }
-    if len(book) >= SMALLEST_GUARDED_BOOK and 2 * len(remaining) < len(book):
-        raise Unusable(f"the reply keeps only {len(remaining)} of the book's {len(book)} entries")
+    book = [entry for entry in request.book if entry.src != CAPTURED]
+    for key in dict.fromkeys(entry.project for entry in book):
+        own = [entry for entry in book if entry.project == key]
+        kept = sum(entry.id in remaining for entry in own)
+        if len(own) >= SMALLEST_GUARDED_BOOK and 2 * kept < len(own):
+            whose = f"the project {titles.get(own[0].category) or own[0].section}'s" if key else "the book's"
+            raise Unusable(f"the reply keeps only {kept} of {whose} {len(own)} entries")
 
 
 def account(matches: list[Match], scene: Scene) -> None:
@@ -111,18 +186,38 @@ def account(matches: list[Match], scene: Scene) -> None:
 
 
 def room(scene: Scene) -> None:
-    """Archive the least valuable entries beyond the limit. Never a pin, nor a line that the owner typed."""
-    book, limit = scene.draft.book.values(), scene.draft.settings["distillMaxItems"]
-    movable = sorted((entry for entry in book if not entry.pin and entry.src != TYPED), key=_worth)
-    for entry in movable[: max(0, len(book) - limit)]:
-        scene.draft.put(entry._replace(archived=True))
-        scene.report("room", entry.text, f"archived: the book is over {limit} entries")
+    """Archive the least valuable entries of the person, or of a project, that is over its own hard limit.
+
+    Never a pin, a line that the owner typed, or an entry of a project that was not shown.
+    """
+    settings, book = scene.draft.settings, scene.draft.book.values()
+    shown = {entry.project for entry in scene.request.book} | ({"", scene.project} if scene.request.messages else set())
+    for key in sorted(shown):
+        limit = settings["projectEntryLimit"] * 3 // 2 if key else settings["distillMaxItems"]
+        own = [entry for entry in book if entry.project == key]
+        movable = sorted((entry for entry in own if not entry.pin and entry.src != TYPED), key=_worth)
+        for entry in movable[: max(0, len(own) - limit)]:
+            scene.draft.put(entry._replace(archived=True))
+            scene.report("room", entry.text, f"archived: the {'project' if key else 'book'} is over {limit} entries")
+
+
+def _held(edit: Edit, reason: str) -> Edit:
+    return edit if edit.held else replace(edit, held=reason)
+
+
+def _speaks_of_moving(edit: Edit, source: Entry) -> bool:
+    """Whether the edit quotes words about this entry, other than those that it came from."""
+    quote = edit.quote
+    if quote is None or not has_substance(quote) or quote.sentence == source.said:
+        return False
+    passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
+    return shared(key_words(source.text), key_words(passage)) > 0
 
 
 def _joined_with_hand_edit(edit: Edit, scene: Scene) -> Edit:
     """The user's new words and the owner's move or tag do not collide, so both hold. Any other hand edit wins."""
     seen = edit.sources[0]
-    now = scene.found.get(seen.id)
+    now = scene.at_start.get(seen.id)
     was_only_filed = now is not None and now == seen._replace(**{field: getattr(now, field) for field in _FILING})
     if not (now and was_only_filed and edit.kind is Kind.REWORD and edit.quote and len(edit.sources) == 1):
         raise Overrule("owner", "the entry was edited while the model answered, and that edit stands")
@@ -144,48 +239,55 @@ def _is_forgotten(edit: Edit, moment: float, scene: Scene) -> bool:
     """Only the user's own words, said since, bring a forgotten fact back."""
     said = edit.entry.said
     is_bare_assent = assents(said) and len(key_words(said)) < 2
-    tombstones = scene.draft.tombstones.values()
-    return is_forgotten(tombstones, moment if said else 0.0, edit.entry.text, "" if is_bare_assent else said)
+    text, tombstones = edit.entry.text, scene.draft.tombstones.values()
+    if is_forgotten(tombstones, moment if said else 0.0, text, "" if is_bare_assent else said):
+        return True
+    # An old sentence that held the fact gives only what its other words say.
+    for sentence in said.split(JOINT) if said and not is_bare_assent else ():
+        for tombstone in (one for one in tombstones if one.time >= moment and one.covers(sentence)):
+            if not shared(key_words(text), {word for word in key_words(said) if not tombstone.has_word(word)}):
+                return True
+    return False
 
 
 def _unless_known(edit: Edit, scene: Scene) -> Edit:
     """A new entry that the book has already is dropped. One that the archive has comes back from there."""
     new = edit.entry
-    if not new.said and _is_echo(new.text, scene):
+    if not (new.said or new.found) and _is_echo(new.text, scene):
         raise Overrule("owner", "it only repeats what the book holds")
     copies = scene.copies_behind(edit)
-    rivals = (entry for entry in scene.entries() if entry not in copies and not _is_elsewhere(entry, edit, scene))
+    # Two projects may both use Postgres.
+    key = scene.project_of(edit)
+    rivals = (entry for entry in scene.entries() if entry.project == key and entry not in copies)
     twin = next((entry for entry in rivals if near_duplicate(entry.text, new.text)), None)
     if twin is None:
         return edit
-    if twin.archived and new.said:
-        back = twin._replace(archived=False, imp=new.imp, tags=twin.tags or new.tags)
+    if twin.found and new.conf == "high":
+        # The user has now said what an agent had found.
+        return replace(edit, kind=Kind.REWORD, sources=(twin,), after=new._replace(id=twin.id, links=twin.links))
+    if twin.archived and (new.said or (new.found and twin.found)):
+        back = twin._replace(archived=False, imp=new.imp, tags=twin.tags or new.tags, until=new.until)
         return Edit(Kind.KEEP, edit.by, (twin,), back, edit.place)
     raise Overrule("owner", f"it duplicates {twin.id}")
-
-
-def _is_elsewhere(entry: Entry, edit: Edit, scene: Scene) -> bool:
-    """Two projects may both use Postgres."""
-    key = scene.draft.projects.get((entry.category, entry.section))
-    section = edit.place.section if edit.place else ""
-    is_apart = bool(section) and section.casefold() != entry.section.casefold()
-    return bool(key) and key != scene.request.project.key and is_apart
 
 
 def _is_echo(text: str, scene: Scene) -> bool:
     """Injected memory that the assistant repeats must not come back as a new entry."""
     wanted = key_words(text)
-    known = frozenset().union(*(key_words(entry.text) for entry in scene.found.values()))
+    known = frozenset().union(*(key_words(entry.text) for entry in scene.at_start.values()))
     return shared(wanted, known) >= _ECHO * len(wanted)
 
 
-def _remains(source: Entry, match: Match, spoken_of: frozenset[str]) -> bool:
+def _remains(source: Entry, match: Match, spoken_of: frozenset[str], page_title: str) -> bool:
     if match.line.mark == "archive":
         return False
     if match.line.mark or len(match.sources) > 1:
-        about = key_words(f"{match.line.text} {match.quote.sentence if match.quote else ''}")
+        cited = [quote.sentence for quote in (match.quote, match.passage) if quote]
+        about = key_words(" ".join([match.line.text, *cited]))
         # "That one is cancelled" names nothing, but the talk around it does.
-        subject = key_words(source.section) | names(f"x {source.text}") if match.quote else frozenset()
+        subject = (
+            key_words(f"{page_title} {source.section}") | names(f"x {source.text}") if match.quote else frozenset()
+        )
         return shared(key_words(source.text), about) + shared(subject, about | spoken_of) > 0
     return True
 

@@ -4,10 +4,11 @@ from typing import Any
 
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
-from memoir.text.times import day_of, iso
+from memoir.text.times import DAY, day_of, iso
 
 FIRST_BACKOFF_SECONDS = 60
 MAX_BACKOFF_SECONDS = 3600
+_CLOCK_SLACK = 600
 _NO_SPEND = {"rewrites": 0, "background": 0, "calls": 0, "tokensIn": 0, "tokensOut": 0, "cost": 0.0}
 
 
@@ -23,14 +24,22 @@ class Ledger:
         self.failures: int = stored.get("failures", 0)
         self.attempted: float = stored.get("attempted", 0.0)
         self.resume_at: float = stored.get("resumeAt", 0.0)  # when text that was held back is worth a worker
+        self._asked_pause: float = stored.get("askedPause", 0.0)  # in seconds, by the provider
+        # A clock that ran ahead wrote these, and they must not stall the rewrite now that it is right.
+        if self.attempted > now + _CLOCK_SLACK:
+            self.attempted = 0.0
+        if self.resume_at > now + 2 * DAY:
+            self.resume_at = 1.0
 
     @property
     def retry_at(self) -> float:
-        """The first failure is retried at the next turn; after that the pause doubles."""
+        """The first failure is retried at the next turn; after that the pause doubles. A provider may ask for more."""
         pause = FIRST_BACKOFF_SECONDS << min(self.failures - 2, 10) if self.failures > 1 else 0
-        return self.attempted + min(pause, MAX_BACKOFF_SECONDS)
+        return self.attempted + max(min(pause, MAX_BACKOFF_SECONDS), self._asked_pause)
 
-    def record(self, model: str, spend: dict[str, Any], error: str, background: bool) -> None:
+    def record(self, model: str, spend: dict[str, Any], error: str, background: bool, pause: float = 0.0) -> None:
+        """`pause` is how many seconds the provider asked us to wait."""
+        self._asked_pause = min(pause, DAY)
         for key, amount in (spend | {"rewrites": 1, "background": int(background)}).items():
             self.today[key] += amount or 0
         self.attempted = self._now
@@ -42,4 +51,6 @@ class Ledger:
     def hold_until(self, moment: float) -> None:
         self.resume_at = moment
         state = {"today": self.today, "last": self.last, "error": self.error, "failures": self.failures}
-        write_state(self._path, state | {"attempted": self.attempted, "resumeAt": moment})
+        write_state(
+            self._path, state | {"attempted": self.attempted, "resumeAt": moment, "askedPause": self._asked_pause}
+        )

@@ -8,30 +8,35 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 
+from memoir.conversations.handovers import save_handover
 from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError
-from memoir.llm import Model, Rejected, TooLong
+from memoir.llm import Model, RateLimited, Rejected, TooLong
 from memoir.models import model_of
-from memoir.rewrite import by_rules
+from memoir.rewrite import by_rules, guards
 from memoir.rewrite.asking import ask
 from memoir.rewrite.bookmark import Bookmark, set_aside
+from memoir.rewrite.edit import Scene
+from memoir.rewrite.held import HELD
 from memoir.rewrite.inbox import MODEL, RULES, Backlog, Inbox
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.report import Report, RewriteFailed
-from memoir.rewrite.turn import Turn, edit_by_model, edit_by_rules, select
+from memoir.rewrite.turn import Turn, edit_by_model, edit_by_rules, has_sections_to_move, select, too_large
 from memoir.settings import Settings, require_enabled
 from memoir.store.changelog import unified_diff
 from memoir.store.draft import Draft
 from memoir.store.faults import log_fault
 from memoir.store.files import storage_errors
+from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.store.planning import plan_writes
 from memoir.store.transaction import finish_interrupted, preview, settled, transaction
-from memoir.text.message import Message, Project
+from memoir.text.message import Message, Project, abridged
 from memoir.text.words import script_of
 
 Progress = Callable[[str], None]
+_MOST_REFUSALS = 4
 _LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
 
 
@@ -58,6 +63,8 @@ class Rewriter:
         self._inbox = Inbox(layout)
         self._scratch: Draft | None = None  # in a dry run, the book as it would be
         self._bookmark = cache(partial(Bookmark, layout))  # by session
+        self._refusal = ""  # why a message was last set aside
+        self._refused_in_a_row = 0
         self.report = Report()
 
     @property
@@ -80,11 +87,13 @@ class Rewriter:
                     self._take_or_halve(chunk._replace(messages=messages))
             if not self._dry_run:
                 self._inbox.sweep(self.consumer)
+        if self._refusal and not self._background:
+            raise RewriteFailed(self._refusal, self._finished())
         return self._finished()
 
     def capture(self, session: str | None = None) -> None:
         """Let the rules have what waits, ahead of any model."""
-        for backlog in self._inbox.waiting(RULES, session):
+        for backlog in self._inbox.waiting(RULES, session, held=False):
             turn = self._turn_of(backlog)
             if turn.readings:
                 self._take_turn(turn, None)
@@ -94,15 +103,22 @@ class Rewriter:
             self._inbox.sweep(RULES)
 
     def tidy(self, translate: bool = False) -> Report:
-        """A rewrite with no conversation: to translate the book, or if it is over its limits."""
+        """Rewrite the personal pages and each project with no conversation: to translate, or if over a limit."""
         if translate and not (self._model and self._values["memoryLanguage"]):
             raise InvalidInput("translating needs the settings `model` and `memoryLanguage`")
-        if self._model:
-            turn = Turn(Backlog("", Project(), []), [])
+        if self._model is None:
+            return self._finished()
+        known = read_index(self._layout, lambda index: index.known_projects())
+        due = [one for one in known if translate or one.entries > self._values["projectEntryLimit"]]
+        for project in [Project(), *(Project(one.key, one.name) for one in due)]:
+            turn = Turn(Backlog("", project, []), [])
             request = select(self._book(turn), turn, [], translate)
             if request.book and (translate or request.overgrown or request.crowded):
-                self._progress(f"{'Translating' if translate else 'Tidying'} with {self._model.name}")
+                doing = "Translating" if translate else "Tidying"
+                self._progress(f"{doing} {project.name or 'the personal pages'} with {self._model.name}")
                 with self._accounted(turn.chunk) as spent:
+                    if problem := too_large(len(request.book)):
+                        raise ModelError(problem)
                     self._take_turn(turn._replace(request=request), spent)
         return self._finished()
 
@@ -121,15 +137,18 @@ class Rewriter:
 
     def _take_turn(self, turn: Turn, spent: Report | None) -> None:
         """Select, ask, turn the answers into edits, guard them, commit. The model is asked only if there is `spent`."""
+        self._move_sections_to_page(turn)
         if self._model and spent is not None:
             earlier = self._bookmark(turn.chunk.session).earlier
             request = turn.request or select(self._book(turn), turn, earlier)
             reply = ask(self._model, request, self._values["distillMaxTokens"], spent, self._progress)
             turn = turn._replace(request=request, reply=reply)
         with self._committing(turn) as draft:
-            edit_by_rules(draft, turn)
+            listed = edit_by_rules(draft, turn)
             if turn.request and turn.reply:
-                edit_by_model(draft, turn.request, turn.reply)
+                listed += edit_by_model(draft, turn.request, turn.reply)
+        self.report.held += [item for item in listed if item.state == HELD]
+        self._save_handover(turn, draft)
 
     def _queue(self, backlogs: list[Backlog]) -> list[Backlog]:
         """The backlogs in chunks of the size that one call takes."""
@@ -144,17 +163,30 @@ class Rewriter:
         return Turn(chunk, by_rules.read(self._inbox.unconsumed(RULES, chunk.messages)))
 
     def _take_or_halve(self, chunk: Backlog) -> None:
-        """A chunk that is too long for the model goes in two halves."""
+        """What the provider refuses or finds too long goes in halves, until the one message at fault is found."""
         if self._model is None:
             self._take_turn(self._turn_of(chunk), None)
             return
         try:
             with self._accounted(chunk) as spent:
                 self._take_turn(self._turn_of(chunk), spent)
-        except TooLong:
-            middle = len(chunk.messages) // 2
-            self._take_or_halve(chunk._replace(messages=chunk.messages[:middle]))
-            self._take_or_halve(chunk._replace(messages=chunk.messages[middle:]))
+            self._refused_in_a_row = 0
+        except (TooLong, Rejected) as failure:
+            if middle := len(chunk.messages) // 2:
+                self._take_or_halve(chunk._replace(messages=chunk.messages[:middle]))
+                self._take_or_halve(chunk._replace(messages=chunk.messages[middle:]))
+            else:
+                self._set_aside(chunk, failure)
+
+    def _set_aside(self, chunk: Backlog, failure: ModelError) -> None:
+        """Go on without this one message. If one after another is refused, the fault is more likely in the book."""
+        self._refusal = f"one message is set aside until `memoir rewrite`: {failure}"
+        self._refused_in_a_row += 1
+        if not self._dry_run:
+            self._bookmark(chunk.session).put_aside(chunk.messages)
+        self._account(Report(), self._refusal)
+        if self._refused_in_a_row >= _MOST_REFUSALS:
+            raise RewriteFailed(self._refusal, self._finished())
 
     @contextmanager
     def _accounted(self, chunk: Backlog) -> Iterator[Report]:
@@ -163,13 +195,14 @@ class Rewriter:
         try:
             yield spent
         except ModelError as failure:
-            if isinstance(failure, TooLong) and len(chunk.messages) > 1:
+            if isinstance(failure, TooLong | Rejected) and chunk.messages:
+                self.report.add_spend(spent.calls, spent.tokens_in, spent.tokens_out, spent.cost)
                 raise
             error = f"nothing was written: {failure}"
-            is_texts_fault = isinstance(failure, Unusable | TooLong | Rejected) and chunk.messages
+            is_texts_fault = isinstance(failure, Unusable) and chunk.messages
             if is_texts_fault and not self._dry_run and self._bookmark(chunk.session).strike(chunk.messages):
                 error += "; its text is set aside until `memoir rewrite`"
-            self._account(spent, error)
+            self._account(spent, error, failure.retry_after if isinstance(failure, RateLimited) else 0.0)
             raise RewriteFailed(error, self._finished()) from None
         except MemoirError as failure:
             # The call was paid for although its reply cannot be written, so the cap and the back-off apply.
@@ -179,17 +212,37 @@ class Rewriter:
             raise
         self._account(spent, "")
 
-    def _account(self, spent: Report, error: str) -> None:
+    def _account(self, spent: Report, error: str, pause: float = 0.0) -> None:
         self.report.add_spend(spent.calls, spent.tokens_in, spent.tokens_out, spent.cost)
         if not self._dry_run:
-            self._record_spend(spent, error)
+            self._record_spend(spent, error, pause)
 
-    def _record_spend(self, spent: Report, error: str) -> None:
+    def _record_spend(self, spent: Report, error: str, pause: float = 0.0) -> None:
         spend = {"calls": spent.calls, "tokensIn": spent.tokens_in, "tokensOut": spent.tokens_out, "cost": spent.cost}
         if self._model:
-            Ledger(self._layout, time.time()).record(self._model.name, spend, error, self._background)
+            Ledger(self._layout, time.time()).record(self._model.name, spend, error, self._background, pause)
         if error:
             log_fault(self._layout, "rewrite", error)
+
+    def _move_sections_to_page(self, turn: Turn) -> None:
+        """A project's entries in a keyed section, as format 1 kept them, move as a change of their own."""
+        project = turn.chunk.project
+        if not (project.key and read_index(self._layout, lambda index: has_sections_to_move(index, project))):
+            return
+        with suppress(InvalidInput):  # its page cannot be read; the entries count where they are
+            if self._dry_run:
+                self._book(turn).adopt_sections(project)
+                return
+            with transaction(self._layout, self._settings, "memoir") as draft:
+                draft.subject = "Move a project to its page"
+                draft.adopt_sections(project)
+
+    def _save_handover(self, turn: Turn, draft: Draft) -> None:
+        request, text = turn.request, turn.reply.handover if turn.reply else ""
+        if not text or request is None or request.handover is None or self._dry_run:
+            return
+        if not guards.reason_to_hold_handover(text, Scene(draft, request)):
+            save_handover(self._layout, request.session, request.project, text, request.messages[-1].time)
 
     def _book(self, turn: Turn) -> Draft:
         """The book as it is now, to be read and not written."""
@@ -202,27 +255,32 @@ class Rewriter:
     def _committing(self, turn: Turn) -> Iterator[Draft]:
         """Yields the book, and commits the block's changes together with the cursor. A dry run only keeps them."""
         chunk = turn.chunk
-        bookmark = self._bookmark(chunk.session).advance(chunk.messages) if turn.reply and chunk.messages else {}
         self.report.messages += len(chunk.messages)
+        stated = {reading.message.key for reading in turn.readings if reading.statements}
+        bookmark = self._bookmark(chunk.session)
         if self._dry_run:
             yield self._book(turn)
+            bookmark.advance(chunk.messages, bool(turn.reply), stated)
             self.report.turns.append(turn)
             return
         who = self._model.name if turn.reply and self._model else "rules"
         with transaction(self._layout, self._settings, who, _language(chunk)) as draft:
             yield draft
             draft.subject = _subject(turn)
-            draft.state |= bookmark
+            if chunk.messages:
+                draft.state |= bookmark.advance(chunk.messages, bool(turn.reply), stated)
             draft.trailers["Session"] = chunk.session
-            if bookmark or not self._model:
+            if chunk.messages and (turn.reply or not self._model):
                 draft.trailers["Consumed"] = chunk.characters
         self.report.changes += draft.changes()
         self.report.overruled += draft.overruled
+        self.report.categories += draft.category_changes()
 
     def _finished(self) -> Report:
         if self._scratch:
             self.report.diff = unified_diff(plan_writes(self._scratch))
             self.report.changes, self.report.overruled = self._scratch.changes(), self._scratch.overruled
+            self.report.categories = self._scratch.category_changes()
         return self.report
 
 
@@ -231,11 +289,12 @@ def chunks(messages: list[Message], limit: int) -> Iterator[list[Message]]:
     chunk: list[Message] = []
     size = 0
     for message in messages:
-        if chunk and size + len(message.text) > limit * (1.0 if message.role == "user" else 1.2):
+        length = len(abridged(message.role, message.text))
+        if chunk and size + length > limit * (1.0 if message.role == "user" else 1.2):
             yield chunk
             chunk, size = [], 0
         chunk.append(message)
-        size += len(message.text)
+        size += length
     if chunk:
         yield chunk
 

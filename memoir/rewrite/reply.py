@@ -1,14 +1,18 @@
 """Reading a model's reply, as real models write it. What it proposes is judged elsewhere."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from memoir.errors import ModelError
 from memoir.text.sentences import encodable, one_line
 
 MAX_REPLY_CHARS = 2_000_000
 _MAX_LINE_CHARS = 20_000
-_FLAG_NAMES = r"(?:conf|imp|tags|to|at|was|retired|archived?|pin|typed|auto)\b"
+_MAX_QUOTE_LINES = 40
+_ENTRY_START = r"(?i)\s*[-*+]?\s*\[(?:[\d, -]+\d|\d|new)\]"
+_FLAG_NAMES = r"(?:(?:conf|imp|tags|to|at|was|until|said|found)\s*[=:]|(?:retired|archived?|pin|typed|auto|finding)\b)"
 _NUMBERS = r"#?\d{1,6}(?:\s*(?:[,，+&–-]|\]\s*\[)\s*#?\d{1,6})*"
 
 
@@ -21,6 +25,7 @@ class Heading:
     title: str
     was: str = ""
     description: str = ""
+    this_project: bool = False
 
 
 @dataclass
@@ -32,7 +37,9 @@ class Line:
     bracketed: bool = False
     text: str = ""
     mark: str = ""  # "retired" or "archive"
-    said: str = ""
+    said: list[str] = field(default_factory=list)
+    found: list[str] = field(default_factory=list)
+    until: str | None = None  # "" takes an end date away
     conf: str = ""
     imp: int = 0
     tags: list[str] = field(default_factory=list)
@@ -43,12 +50,15 @@ class Line:
 class Reply:
     headings: list[Heading]
     lines: list[Line]
+    handover: str = ""
 
 
 def read_reply(text: str) -> Reply:
-    reply = Reply([], [])
+    """The parse guard: raises Unusable if the reply is empty, cut off or has no category."""
+    book, rest = _book_in(text)
+    reply = Reply([], [], _handover_in(rest))
     section, this_project, last = "", False, None
-    for raw in _book_in(text).splitlines():
+    for raw in _with_whole_comments(book.splitlines()):
         body, comment = _split_comment(raw.strip()[:_MAX_LINE_CHARS])
         if found := re.match(r"(#{1,6})\s*(\S.*)", body):
             title = _as_text(found[2]).strip("*# ") if "**" in found[2] else _as_text(found[2])
@@ -60,7 +70,9 @@ def read_reply(text: str) -> Reply:
             )
             if is_category:
                 was = re.search(r"was\s*=\s*([^|]+)", comment)
-                reply.headings.append(Heading(title, _as_text(was[1]) if was else "", "" if was else comment))
+                is_mark = was or re.search(r"(?i)(?:this|another) project\s*(?:\||$)", comment)
+                old_title = _as_text(was[1]) if was else ""
+                reply.headings.append(Heading(title, old_title, "" if is_mark else comment, this_project))
         elif not reply.headings:
             continue
         elif found := re.match(r"(?:(?:[-*+•]|\d+[.)])\s+|-?(?=\[))(.+)", body):
@@ -72,6 +84,8 @@ def read_reply(text: str) -> Reply:
         elif last and last.text and raw[:1].isspace() and not body.startswith("```"):
             last.text = f"{last.text} {_as_text(body)}"[:_MAX_LINE_CHARS]
             _read_flags(last, comment)
+        elif comment.lower() == "this project" and not body and not section:
+            reply.headings[-1].this_project = this_project = True
         elif comment and not body and not section:
             reply.headings[-1].description = _as_text(comment)
         else:
@@ -81,7 +95,8 @@ def read_reply(text: str) -> Reply:
     return reply
 
 
-def _book_in(text: str) -> str:
+def _book_in(text: str) -> tuple[str, str]:
+    """What stands between the book's tags, and what follows them."""
     if len(text) > MAX_REPLY_CHARS:
         raise Unusable(f"the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}")
     if not text.strip():
@@ -97,7 +112,24 @@ def _book_in(text: str) -> str:
     body, *rest = next((parts for parts in reversed(closed) if re.search(r"(?m)^[ \t]*#", parts[0])), closed[-1])
     if not rest:
         raise Unusable("the reply was cut off: it has no closing </book> tag")
-    return body
+    return body, " ".join(rest)
+
+
+def _handover_in(text: str) -> str:
+    found = re.search(r"(?is)<handover>(.*?)</handover>", text[:_MAX_LINE_CHARS])
+    return _as_text(found[1]) if found else ""
+
+
+def _with_whole_comments(lines: list[str]) -> Iterator[str]:
+    """A quote may run over several lines, with bullets and headings of its own. They are joined to its line."""
+    number = 0
+    while number < len(lines):
+        line, end = lines[number], number + 1
+        if line.rfind("<!--") > line.rfind("-->"):
+            following = takewhile(lambda one: not re.match(_ENTRY_START, one), lines[end : end + _MAX_QUOTE_LINES])
+            end += next((count for count, one in enumerate(following, 1) if "-->" in one), 0)
+        yield " ".join(lines[number:end])
+        number = end
 
 
 def _split_comment(line: str) -> tuple[str, str]:
@@ -125,9 +157,12 @@ def _read_line(line: Line, body: str) -> Line:
 
 
 def _read_flags(line: Line, comment: str) -> None:
-    if said := re.search(rf"(?i)\bsaid\s*[=:](.*?)(?=\|\s*{_FLAG_NAMES}|,\s*(?:conf|imp|tags)=|$)", comment):
-        line.said = _as_text(said[1])
-        comment = comment.replace(said[0], "")
+    cited = rf"(?i)\b(said|found)\s*[=:](.*?)(?=\|\s*{_FLAG_NAMES}|[,\s]\s*(?:conf|imp|tags|until|said|found)=|$)"
+    for quote in re.finditer(cited, comment):
+        (line.said if quote[1].lower() == "said" else line.found).append(_as_text(quote[2]))
+    comment = re.sub(cited, "", comment)
+    if until := re.search(r"(?i)\buntil\s*[=:]\s*(?:(\d{4}-\d\d-\d\d)|none)\b", comment):
+        line.until = until[1] or ""
     if tags := re.search(r"(?i)\btags\s*[=:](.*?)(?=\||\b\w+=|$)", comment):
         line.tags = [tag for part in re.split("[,，、]", tags[1]) if (tag := _as_text(part).strip("[]\"' #"))]
         comment = comment.replace(tags[0], "")

@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from memoir.book.changes import EntryChange, Overruled
+from memoir.book.changes import CategoryChange, EntryChange, Overruled
 from memoir.errors import ModelError
+from memoir.rewrite.review_list import ReviewItem
 from memoir.rewrite.turn import Turn
 
 
@@ -18,6 +19,8 @@ class Report:
     tokens_out: int = 0
     cost: float | None = None  # in US dollars, where the model's price is known
     diff: str = ""  # of the files, for a dry run
+    categories: list[CategoryChange] = field(default_factory=list)
+    held: list[ReviewItem] = field(default_factory=list)  # proposals that wait for the owner's yes
     turns: list[Turn] = field(default_factory=list, repr=False)  # what a dry run would write; not public
 
     def add_spend(self, calls: int, tokens_in: int, tokens_out: int, cost: float | None) -> None:
@@ -37,6 +40,8 @@ class Report:
             "tokensOut": self.tokens_out,
             "cost": self.cost,
             "diff": self.diff,
+            "categories": [change.to_dict() for change in self.categories],
+            "held": [item.to_dict() for item in self.held],
         }
 
 

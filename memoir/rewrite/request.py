@@ -1,4 +1,4 @@
-"""What the model is asked."""
+"""What the model is asked: the book as this conversation sees it, the conversation, and the task."""
 
 import re
 import time
@@ -6,28 +6,34 @@ from collections import Counter
 from dataclasses import dataclass, field
 from importlib.resources import files
 
-from memoir.book.model import CAPTURED, TYPED, Category, Entry
+from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Category, Entry
 from memoir.text.message import Message, Project
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line
 from memoir.text.times import day_of
 
-_OUR_MARKUP = r"(?i)<(?=!--|\s*/?\s*(?:book|archive|earlier|conversation|user|assistant)\b)"
+_OUR_MARKUP = r"(?i)<(?=!--|\s*/?\s*(?:book|archive|earlier|conversation|user|assistant|handover)\b)"
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
 
 @dataclass(frozen=True)
 class Request:
-    categories: list[Category]
-    entries: list[Entry]  # the book, then the archived entries on offer; numbered from 1
+    categories: list[Category]  # the personal ones, and the pages of the projects that are shown
+    entries: list[Entry]  # of those, then the archived entries on offer; numbered from 1
     messages: list[Message]
     earlier: list[Message] = field(default_factory=list)  # the last exchange that was consumed
-    project: Project = field(default_factory=Project)
-    projects: dict[tuple[str, str], str] = field(default_factory=dict)  # keys, by category and section
+    project: Project = field(default_factory=Project)  # with its newest key
+    pages: dict[str, str] = field(default_factory=dict)  # the project of each category that is a page, by name
     language: str = ""
     page_limit: int = 12
     book_limit: int = 40
+    project_limit: int = 80
     translate: bool = False
+    handover: str | None = None  # the one so far; None if none is wanted
+    # These are not sent.
+    session: str = ""
+    scripted: bool = False
+    given: tuple[str, ...] = ()  # what memoir told that session, beyond the entries that are shown
 
     @property
     def book(self) -> list[Entry]:
@@ -35,13 +41,18 @@ class Request:
 
     @property
     def crowded(self) -> dict[str, int]:
-        """The size of each category that is over its limit."""
-        sizes = Counter(entry.category for entry in self.book)
+        """The size of each personal category that is over its limit."""
+        sizes = Counter(entry.category for entry in self.book if not entry.project)
         return {name: size for name, size in sizes.items() if size > self.page_limit}
 
     @property
-    def overgrown(self) -> bool:
-        return len(self.book) > self.book_limit
+    def overgrown(self) -> dict[str, int]:
+        """The size of each project that is over its limit, by key. The personal pages have the key ""."""
+        sizes = Counter(entry.project for entry in self.book)
+        return {key: size for key, size in sizes.items() if size > self.limit_of(key)}
+
+    def limit_of(self, project: str) -> int:
+        return self.project_limit if project else self.book_limit
 
 
 def instructions() -> str:
@@ -51,13 +62,13 @@ def instructions() -> str:
 
 def render(request: Request) -> str:
     numbers = {entry.id: number for number, entry in enumerate(request.entries, 1)}
-    archive = [_entry_line(entry, numbers) for entry in request.entries if entry.archived]
     about = [f"Date: {_date(request.messages[0])}"] if request.messages else []
     if request.project.name:
         about.append(f"Repository: {as_data(one_line(request.project.name))}")
     blocks = {
         "book": _book_lines(request, numbers),
-        "archive": archive,
+        "archive": [_entry_line(entry, numbers, request) for entry in request.entries if entry.archived],
+        "handover": [as_data(request.handover)] if request.handover else [],
         "earlier": _message_lines(request.earlier, None),
         "conversation": [*about, *_message_lines(request.messages, request.messages[:1])] or ["(nothing new)"],
     }
@@ -76,33 +87,53 @@ def as_data(text: str) -> str:
 
 
 def _book_lines(request: Request, numbers: dict[str, int]) -> list[str]:
-    lines = []
+    lines, book = [], request.book
     for category in request.categories:
-        lines.append(f"# {as_data(mask(category.title))}")
+        page = request.pages.get(category.name, "")
+        lines.append(f"# {as_data(mask(category.title))}{_project_mark(page, request)}")
         if purpose := category.description.partition(" · ")[0]:
             lines.append(f"<!-- {as_data(mask(purpose)).replace('-->', '--&gt;')} -->")
-        entries = [entry for entry in request.book if entry.category == category.name]
+        entries = [entry for entry in book if entry.category == category.name]
         for section in sorted(dict.fromkeys(entry.section for entry in entries), key=bool):
-            key = request.projects.get((category.name, section))
-            mine = "this" if key == request.project.key else "another"
-            flag = f" <!-- {mine} project -->" if key and request.project.key else ""
+            under = [entry for entry in entries if entry.section == section]
             if section:
-                lines.append(f"## {as_data(mask(section))}{flag}")
-            lines += [_entry_line(entry, numbers) for entry in entries if entry.section == section]
+                own = under[0].project if under[0].project != page else ""
+                lines.append(f"## {as_data(mask(section))}{_project_mark(own, request)}")
+            lines += [_entry_line(entry, numbers, request) for entry in under]
     return lines
 
 
-def _entry_line(entry: Entry, numbers: dict[str, int]) -> str:
-    tags = ", ".join(tag for tag in entry.tags if tag != "auto")
+def _project_mark(key: str, request: Request) -> str:
+    if not key:
+        return ""
+    return " <!-- this project -->" if key == request.project.key else " <!-- another project -->"
+
+
+def _entry_line(entry: Entry, numbers: dict[str, int], request: Request) -> str:
+    tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
     links = ",".join(str(numbers[link.target]) for link in entry.links if link.target in numbers)
-    values = {"conf": entry.conf, "imp": entry.imp, "at": entry.at, "tags": mask(tags), "to": links}
-    marks = {"pin": entry.pin, "typed": entry.src == TYPED, "auto": entry.src == CAPTURED}
+    values = {
+        "conf": entry.conf,
+        "imp": entry.imp,
+        "at": entry.at,
+        "until": entry.until,
+        "tags": mask(tags),
+        "to": links,
+    }
+    marks = {
+        "pin": entry.pin,
+        "typed": entry.src == TYPED,
+        "auto": entry.src == CAPTURED,
+        "finding": bool(entry.found),
+        "this project": entry.archived and bool(entry.project) and entry.project == request.project.key,
+    }
     flags = [f"{key}={value}" for key, value in values.items() if value] + [mark for mark, on in marks.items() if on]
     comment = as_data(" | ".join(flags)).replace("-->", "--&gt;")
     return f"- [{numbers[entry.id]}] {as_data(shown_text(entry))} <!-- {comment} -->"
 
 
 def _message_lines(messages: list[Message], dated: list[Message] | None) -> list[str]:
+    """With a line for each new day after that of `dated`, if that is given."""
     lines = []
     day = day_of(dated[0].time) if dated else None
     for message in messages:
@@ -127,24 +158,39 @@ def _task(request: Request) -> list[str]:
     task = []
     if request.earlier:
         task.append("The earlier exchange is only there to explain the new one; it has been dealt with.")
-    task.append(
-        f"Write what comes from the conversation, with its tags and any new section or category title, in {language}, "
-        "whatever language the conversation is in."
-        if language
-        else "Write what comes from the conversation, with its tags and any new title, "
-        "in the language that the user writes in."
+    if request.messages and not request.project.key:
+        task.append("This conversation is outside any repository, so there are no findings.")
+    if language:
+        task.append(
+            f"Write what comes from the conversation, with its tags and any new section or category title, "
+            f"in {language}, whatever language the conversation is in."
+        )
+    else:
+        task.append(
+            "Write what comes from the conversation, with its tags and any new title, "
+            "in the language that the user writes in."
+        )
+    ending = (
+        "Now return the whole book." if request.handover is None else "Now return the whole book, then the handover."
     )
-    titles = {category.name: as_data(category.title) for category in request.categories}
-    over = [
-        f'"{titles[name]}" has {size} entries and room for {request.page_limit}'
+    return [*task, *_tidying(request), ending]
+
+
+def _tidying(request: Request) -> list[str]:
+    titles = {category.name: as_data(mask(category.title)) for category in request.categories}
+    task = [
+        f'Tidy: "{titles[name]}" has {size} entries and room for {request.page_limit}. '
+        "Merge those that overlap, or split it into categories by topic."
         for name, size in request.crowded.items()
     ]
-    if request.overgrown:
-        over.append(f"the book has {len(request.book)} entries and room for {request.book_limit}")
-    if over:
+    for key, size in request.overgrown.items():
+        limit = request.limit_of(key)
+        title = next((titles[entry.category] for entry in request.book if entry.project == key), "")
+        what = f'the project under "{title}" has' if key else "the personal pages have"
+        # A tenth more than the surplus, so that the next entry does not call for tidying again.
+        most = max(1, min(size - limit + limit // 10, size // 3))
         task.append(
-            f"Tidy: {'; '.join(over)}. Merge entries that overlap, split a crowded category by topic, "
-            f"and archive what matters least. Shed no more than {max(1, len(request.book) // 3)} entries this time, "
-            "merges included; the rest can wait."
+            f"Tidy: {what} {size} entries and room for {limit}. Merge those that overlap, and archive what matters "
+            f"least. Shed no more than {most} entries this time, merges included; the rest can wait."
         )
-    return [*task, "Now return the whole book."]
+    return task

@@ -6,9 +6,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memoir.book.model import CAPTURED, REWRITE, TYPED, WEIGHTS, Entry
-from memoir.rewrite.edit import Edit, Kind, Overrule, Scene
-from memoir.rewrite.evidence import grounded, has_substance, invents, quoted_confidence
+from memoir.rewrite.edit import Edit, Kind, Overrule, Scene, rests_on_user
+from memoir.rewrite.evidence import assents, grounded, has_substance, invents, quoted_confidence
+from memoir.rewrite.findings import is_tidying, weigh_finding, weigh_retirement_by_finding
 from memoir.rewrite.quotes import Quote
+from memoir.rewrite.review_list import OVERTURNS
+from memoir.rewrite.stance import has_words_for, opposes
 from memoir.text.compare import listed, names, negated, numbers, reverses, shared, stances, switches, turns_away
 from memoir.text.sentences import without_pasted
 from memoir.text.words import key_words, script_of
@@ -28,17 +31,46 @@ def is_protected(entry: Entry) -> bool:
 
 
 def weigh_new(edit: Edit, scene: Scene) -> Edit:
-    conf, moment, said = _support_for(edit, edit.quote, key_words(edit.entry.text), scene)
-    return replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
+    text = edit.entry.text
+    if _is_finding(edit, key_words(text)):
+        return weigh_finding(edit, scene)
+    conf, moment, said = _support_for(edit, edit.quote, key_words(text), scene)
+    edit = replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
+    if said and not turns_away(text) and opposes(said, text, overlap=0.65):
+        if scene.copies_behind(edit):
+            raise Overrule("conf", "it says the opposite of the quoted words")
+        scene.report("conf", text, "written as low: it says the opposite of the quoted words")
+        return replace(edit, after=edit.entry._replace(conf="low"))
+    return edit
 
 
 def weigh_change(edit: Edit, scene: Scene) -> Edit:
-    conf, moment, said = _support_for_change(edit, scene)
-    stays_typed = conf == "high" and any(source.src == TYPED for source in edit.sources)
-    after = edit.entry._replace(conf=conf, src=TYPED if stays_typed else REWRITE)
+    text, sources = edit.entry.text, edit.sources
+    old_words = frozenset().union(*(key_words(source.text) for source in sources))
+    gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
+    if is_tidying(edit) and not (edit.quote or edit.passage):
+        return edit
+    if _is_finding(edit, gained or key_words(text)):
+        try:
+            return weigh_finding(edit, scene)
+        except Overrule:
+            if is_tidying(edit):  # it needed no passage
+                return replace(edit, quote=None, passage=None)
+            raise
+    _refuse_reversal(edit)
+    conf, moment, said = _support_for_change(edit, gained, scene)
+    if any(source.found for source in sources) and not said:
+        if is_tidying(edit):
+            return edit
+        raise Overrule("conf", "a finding changes only on a cited passage, or on the user's words")
+    stays_typed = conf == "high" and any(source.src == TYPED for source in sources)
+    after = edit.entry._replace(conf=conf, src=TYPED if stays_typed else REWRITE, found="")
     if moment is not None:
         after = after._replace(said=said)
-    return replace(edit, after=after, moment=moment, because=said)
+    edit = replace(edit, after=after, moment=moment, because=said, passage=None)
+    if conf == "low" and moment is not None and any(source.said and source.conf != "low" for source in sources):
+        return replace(edit, held=OVERTURNS)
+    return edit if said else _with_own_end(edit)
 
 
 def weigh_translation(edit: Edit, scene: Scene) -> Edit:
@@ -49,28 +81,38 @@ def weigh_translation(edit: Edit, scene: Scene) -> Edit:
 
 
 def weigh_kept(edit: Edit, scene: Scene) -> Edit:
-    """The user's words can raise an entry's confidence; a model alone cannot."""
+    """The user's words can raise an entry's confidence, or make a finding their own; a model alone cannot."""
+    edit = _with_own_end(edit)
     entry, quote = edit.entry, edit.quote
     if entry.src == CAPTURED:
         return replace(edit, after=entry._replace(src=REWRITE))
     is_raised = edit.asked_conf == "high" != entry.conf
-    if is_raised and quote and quoted_confidence(entry.text, key_words(entry.text), quote) == "high":
-        return replace(edit, after=entry._replace(conf="high", said=quote.sentence))
+    is_said = quote and quoted_confidence(entry.text, key_words(entry.text), quote) == "high"
+    if is_raised and quote and is_said and not opposes(quote.sentence, entry.text):
+        src = REWRITE if entry.found else entry.src
+        return replace(edit, after=entry._replace(conf="high", said=quote.sentence, found="", src=src))
     return edit
 
 
 def weigh_archiving(edit: Edit, scene: Scene) -> Edit:
-    entry, request = edit.entry, scene.request
+    """While there is room, a model may put away only what rests on nobody's words."""
+    entry = edit.entry
+    if edit.by != REWRITE:
+        return edit  # an agent that nothing records may archive in place of forgetting
     if entry.src == TYPED:
         raise Overrule("room", "the owner typed this line")
-    if is_protected(entry) and not (request.overgrown or entry.category in request.crowded):
-        raise Overrule("conf", "the user's own statement is archived only when the book is over its limits")
+    is_backed = entry.src != CAPTURED and (is_protected(entry) or entry.said or entry.found)
+    if is_backed and entry.project not in scene.request.overgrown:
+        raise Overrule("room", "nothing is archived while there is room")
     return edit
 
 
 def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
+    has_words = edit.quote and has_substance(edit.quote)
+    if edit.claims_finding and not has_words and edit.entry.src != CAPTURED:
+        return weigh_retirement_by_finding(edit, scene)
     needs_words = is_protected(edit.entry) if edit.by == REWRITE else edit.entry.conf == "high"
-    if needs_words and not (edit.quote and has_substance(edit.quote)):
+    if needs_words and not has_words:
         raise Overrule("conf", "the user's own statement is retired only on their words")
     return edit
 
@@ -97,6 +139,38 @@ WEIGHERS: dict[Kind, Callable[[Edit, Scene], Edit]] = {
 }
 
 
+def _is_finding(edit: Edit, wanted: frozenset[str]) -> bool:
+    """Whether the edit cites the assistant, and the user's words that it may also cite are not enough without."""
+    is_said = edit.quote and wanted and quoted_confidence(edit.entry.text, wanted, edit.quote) == "high"
+    return edit.claims_finding and not is_said and not (edit.quote and edit.passage is None)
+
+
+def _with_own_end(edit: Edit) -> Edit:
+    """An end date removes an entry in time, so the user's statement gets or loses one only on their words."""
+    source = edit.sources[0]
+    if rests_on_user(source) and source.src != CAPTURED and not (edit.quote and has_substance(edit.quote)):
+        return (
+            edit
+            if edit.sources[1:] and not edit.entry.until
+            else replace(edit, after=edit.entry._replace(until=source.until))
+        )
+    return edit
+
+
+def _refuse_reversal(edit: Edit) -> None:
+    """No rewording may turn an entry into its opposite without words for that."""
+    text, quote = edit.entry.text, edit.quote
+    passage = ""
+    if quote:
+        agreed = quote.previous.text if quote.previous and assents(quote.sentence) else ""
+        passage = f"{agreed}\n{quote.sentence}"
+        if script_of(text) != script_of(quote.sentence):
+            return
+    for source in edit.sources:
+        if (turned := opposes(source.text, text)) and not has_words_for(passage, text, turned):
+            raise Overrule("conf", "it reverses the entry, and no words of the user's do")
+
+
 def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene: Scene) -> _Support:
     """What the conversation allows for the edit's text, of which the key words `wanted` are tested."""
     text = edit.entry.text
@@ -116,10 +190,9 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
     return _Support(_lowest(most, edit.asked_conf or most), moment, said)
 
 
-def _support_for_change(edit: Edit, scene: Scene) -> _Support:
+def _support_for_change(edit: Edit, gained: frozenset[str], scene: Scene) -> _Support:
+    """`gained` are the key words of the edit's text that its sources do not have."""
     text, sources = edit.entry.text, edit.sources
-    old_words = frozenset().union(*(key_words(source.text) for source in sources))
-    gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
     quote = edit.quote if edit.quote and has_substance(edit.quote) else None
     fault, had = _loss(text, sources, gained), _lowest(*(source.conf for source in sources))
     if fault is None and (quote is None or any(scene.is_newer(source, quote.message.time) for source in sources)):

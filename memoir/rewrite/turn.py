@@ -1,23 +1,35 @@
 """One turn of the rewrite: what the model is shown of the book, and how the turn's edits reach a draft."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from memoir.book.model import CAPTURED
-from memoir.errors import ModelError
+from memoir.book.model import CAPTURED, TYPED, Entry
+from memoir.book.projects import named_in
+from memoir.conversations.handovers import handover_so_far, recent_handovers
+from memoir.errors import InvalidInput, ModelError
 from memoir.recall.search import search_archive
 from memoir.rewrite import by_model, by_rules, guards
 from memoir.rewrite.apply import apply
 from memoir.rewrite.edit import Scene
+from memoir.rewrite.held import HELD
 from memoir.rewrite.inbox import MODEL, RULES, Backlog
 from memoir.rewrite.placement import tidy_categories
-from memoir.rewrite.reply import Reply
+from memoir.rewrite.reply import Reply, Unusable
 from memoir.rewrite.request import Request
+from memoir.rewrite.review_list import HANDOVER, ReviewItem
 from memoir.store.cursor import unconsumed
 from memoir.store.draft import Draft
-from memoir.text.message import Message
+from memoir.store.index import Index
+from memoir.store.sessions import read_session
+from memoir.text.message import Message, Project, abridged, digest
+from memoir.text.secrets import mask
+from memoir.text.sentences import shorten, without_pasted
 
 MAX_REWRITTEN_ENTRIES = 1000
 MAX_OFFERED = 10  # archived entries on the topic
+MAX_NAMED = 3  # other projects whose pages are shown
+_HANDOVERS_GIVEN = 3
+_HANDOVER_CHARS = 600
 
 
 class Turn(NamedTuple):
@@ -28,52 +40,89 @@ class Turn(NamedTuple):
 
 
 def too_large(size: int) -> str:
-    """What to tell the owner if a book of this size cannot be rewritten; else nothing."""
+    """What to tell the owner if a rewrite would be shown this many entries and cannot take them; else nothing."""
     if size <= MAX_REWRITTEN_ENTRIES:
         return ""
     remedy = "move some to the archive with `memoir archive ID...`, or move a file into archive/"
     return f"the book has {size:,} entries and a rewrite takes {MAX_REWRITTEN_ENTRIES:,}; {remedy}"
 
 
+def has_sections_to_move(index: Index, project: Project) -> bool:
+    """Whether the project has entries in a keyed section, as format 1 kept them, that belong on its page."""
+    key = index.project_key(project.key)
+    for path in index.paths() if key else ():
+        keyed = index.files[path].projects
+        may_hold = keyed and "" not in keyed
+        if may_hold and any(e.project == key and not e.pin and e.src != TYPED for e in index.entries_in(path)):
+            return True
+    return False
+
+
 def select(draft: Draft, turn: Turn, earlier: list[Message], translate: bool = False) -> Request:
-    """The model sees what the rules take from the turn, so that it can reword or retire that."""
-    if problem := too_large(len(draft.book)):
-        raise ModelError(problem)
+    """The book as this conversation sees it, with what the rules take from the turn, for the model to reword.
+
+    A turn with no messages is there to tidy or translate, and sees only its project, or only the personal pages.
+    """
     edit_by_rules(draft, turn)
+    chunk, settings = turn.chunk, draft.settings
+    project = chunk.project._replace(key=draft.project_key(chunk.project.key))
+    messages = [message._replace(text=abridged(message.role, message.text)) for message in chunk.messages]
+    topic = "\n".join(message.text for message in messages if message.role == "user")
+    shown = _shown_projects(draft, project.key, topic) if messages else {project.key}
+    if project.key:
+        try:
+            draft.page_for(project)  # shown even while it is empty, so that the model has a heading to write under
+        except InvalidInput as error:
+            raise Unusable(f"this project's page cannot be read: {error}") from None
+
     order = {name: rank for rank, name in enumerate(draft.categories)}
-    book = sorted(draft.book.values(), key=lambda entry: (entry.src == CAPTURED, order[entry.category]))
-    topic = "\n".join(message.text for message in turn.chunk.messages if message.role == "user")
-    on_topic = search_archive(draft.layout, topic, MAX_OFFERED) if topic else []
+    book = [entry for entry in draft.book.values() if entry.project in shown]
+    book.sort(key=lambda entry: (entry.src == CAPTURED, bool(entry.project), order[entry.category]))
+    used = {entry.category for entry in book}
+    keys = {name: draft.project_at(name, "") for name in draft.categories}
+    names = sorted((name for name, key in keys.items() if key in shown or name in used), key=lambda n: bool(keys[n]))
+    on_topic = search_archive(draft.layout, topic, MAX_OFFERED, shown - {""}) if topic else []
     offered = [entry for entry in draft.peek(entry.id for entry in on_topic).values() if entry.archived]
+    wants_handover = settings["snapshot"] and messages
     return Request(
-        list(draft.categories.values()),
-        [*book, *offered],
-        turn.chunk.messages,
-        earlier,
-        turn.chunk.project,
-        dict(draft.projects),
-        draft.settings["memoryLanguage"],
-        draft.settings["pageEntryLimit"],
-        draft.settings["bookEntryLimit"],
-        translate,
+        categories=[draft.categories[name] for name in names],
+        entries=[*book, *offered],
+        messages=messages,
+        earlier=earlier,
+        project=project,
+        pages={name: keys[name] for name in names if keys[name]},
+        language=settings["memoryLanguage"],
+        page_limit=settings["pageEntryLimit"],
+        book_limit=settings["bookEntryLimit"],
+        project_limit=settings["projectEntryLimit"],
+        translate=translate,
+        handover=handover_so_far(draft.layout, chunk.session) if wants_handover else None,
+        session=chunk.session,
+        scripted=chunk.scripted,
+        given=_given(draft, chunk, project) if project.key else (),
     )
 
 
-def edit_by_rules(draft: Draft, turn: Turn) -> None:
-    """Guard and apply the rules' edits, for the messages that they have not had."""
-    done = set(draft.consumed)
-    fresh = [m for m in unconsumed(draft.layout, RULES, turn.chunk.messages) if m.key + RULES not in done]
-    draft.consumed += [message.key + RULES for message in fresh]
-    if draft.settings["autoExtract"]:
-        keys = {message.key for message in fresh}
-        readings = [reading for reading in turn.readings if reading.message.key in keys]
-        scene = Scene(draft, Request([], [], fresh, project=turn.chunk.project))
-        for edit in guards.allowed(by_rules.edits(readings, turn.chunk, draft), scene):
-            apply(edit, scene)
+def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
+    """Guard and apply the rules' edits, for the messages that they have not had. Returns what is new for review."""
+    chunk, done = turn.chunk, set(draft.consumed)
+    fresh = {m.key for m in unconsumed(draft.layout, RULES, chunk.messages) if m.key + RULES not in done}
+    readings = [reading for reading in turn.readings if reading.message.key in fresh and draft.settings["autoExtract"]]
+    # A message whose file cannot be read waits until the owner has mended that.
+    blocked = {reading.message.key for reading in readings if by_rules.is_blocked(reading, chunk.project, draft)}
+    draft.consumed += [m.key + RULES for m in chunk.messages if m.key in fresh - blocked]
+    readings = [reading for reading in readings if reading.message.key not in blocked]
+    if not readings:
+        return []
+    request = Request([], [], chunk.messages, project=chunk.project, session=chunk.session, scripted=chunk.scripted)
+    scene = Scene(draft, request)
+    for edit in guards.allowed(by_rules.edits(readings, chunk, scene), scene):
+        apply(edit, scene)
+    return scene.listed
 
 
-def edit_by_model(draft: Draft, request: Request, reply: Reply) -> None:
-    """Guard and apply the reply's edits, against the book as it is now. Raises Unusable if none may be."""
+def edit_by_model(draft: Draft, request: Request, reply: Reply) -> list[ReviewItem]:
+    """Guard and apply the reply's edits, against the book as it is now. Returns what is new for review."""
     matches, scene = by_model.match_lines(request, reply), Scene(draft, request)
     guards.shrink(request, matches)
     for edit in guards.allowed(by_model.edits(matches, scene), scene):
@@ -81,4 +130,42 @@ def edit_by_model(draft: Draft, request: Request, reply: Reply) -> None:
     guards.account(matches, scene)
     guards.room(scene)
     tidy_categories(reply, scene)
+    _hold_suspect_handover(reply, scene)
     draft.consumed += [message.key + MODEL for message in request.messages]
+    return scene.listed
+
+
+def _shown_projects(draft: Draft, key: str, topic: str) -> set[str]:
+    """The keys of the personal pages (""), of this project, and of a few that the user names, as far as they fit."""
+    sizes = Counter(entry.project for entry in draft.book.values())
+    shown = {"", key}
+    if problem := too_large(sum(sizes[one] for one in shown)):
+        raise ModelError(problem)
+    known = draft.known_projects()
+    own_name = next((project.name.lower() for project in known if project.key == key), None)
+    named = named_in(without_pasted(topic), known)
+    if any(project.key == key for project in named):
+        # The name of this project does not call up another that shares it.
+        named = [project for project in named if project.name.lower() != own_name]
+    for project in named[:MAX_NAMED]:
+        if not too_large(sum(sizes[one] for one in shown | {project.key})):
+            shown.add(project.key)
+    return shown
+
+
+def _given(draft: Draft, chunk: Backlog, project: Project) -> tuple[str, ...]:
+    """The entries and the handovers that the session was given, as far as that is known."""
+    entries = draft.peek(read_session(draft.layout, chunk.session).get("given", ()))
+    keys = next((known.keys for known in draft.known_projects() if known.key == project.key), (project.key,))
+    handovers = recent_handovers(draft.layout, keys, chunk.session, _HANDOVERS_GIVEN)
+    began = chunk.messages[0].time if chunk.messages else 0.0
+    return (*(entry.text for entry in entries.values()), *(one.text for one in handovers if one.time <= began))
+
+
+def _hold_suspect_handover(reply: Reply, scene: Scene) -> None:
+    request = scene.request
+    text = shorten(mask(reply.handover), _HANDOVER_CHARS)
+    if text and request.handover is not None and (reason := guards.reason_to_hold_handover(text, scene)):
+        after = Entry(digest(request.session, size=4), text, "", project=scene.project)
+        item = ReviewItem("", HELD, HANDOVER, None, after, "", reason)
+        scene.review(item._replace(moment=request.messages[-1].time, project=request.project))

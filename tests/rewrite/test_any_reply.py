@@ -72,6 +72,7 @@ def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest)
         files = {path.name: path.read_text() for path in root.glob("*.md")}
         draft = preview(Layout(root), Memoir(root).settings)
         draft.settings = {**draft.settings, "autoExtract": False, "distillMaxItems": 6}
+        draft.load_archive()
         before = dict(draft.entries)
         talk = [("user", text) for text in said] + [("assistant", "You like jazz.")]
         chunk = Backlog("s", Project(), [Message(*one, time.time(), f"{n:016}") for n, one in enumerate(talk)])

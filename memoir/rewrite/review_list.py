@@ -1,0 +1,141 @@
+"""The review list as it is stored. It changes in the same transaction as the book."""
+
+import re
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memoir.book.model import CAPTURED, Category, Entry, Link
+from memoir.rewrite.held import DONE, HELD, REVIEW_FILE
+from memoir.store.draft import Draft
+from memoir.store.files import read_state
+from memoir.store.tombstones import Tombstone, parse_tombstones
+from memoir.text.compare import near_duplicate
+from memoir.text.message import Project, digest
+from memoir.text.times import iso
+
+MAX_DONE = 1000  # older ones are still in the history
+MAX_DECLINED = 1000
+HANDOVER = "handover"
+
+# Why a proposal is held.
+APPROVE = "approve is on"
+ADDRESS = "it gives an address that you never did"
+ORDER = "it orders something to be sent, fetched and run, or switched off"
+OVERTURNS = "it would overturn your words with the assistant's"
+MOVES = "it moves an entry into or out of a project"
+SCRIPTED = "it is an order from a scripted run"
+
+
+class ReviewItem(NamedTuple):
+    """Something that the owner should see. Read it by attribute: later releases may add fields."""
+
+    id: str
+    state: str  # "done": it is in the book. "held": it is only proposed
+    kind: str  # added, reworded, merged, retired, forgotten, archived, moved, updated or handover
+    before: Entry | None
+    after: Entry | None
+    evidence: str  # the sentence that caused it, if one did
+    reason: str = ""  # why it is held
+    time: float = 0.0
+    session: str = ""
+    merged: tuple[Entry, ...] = ()  # the other entries that went into `after`
+    # What it takes to write a held one; not public.
+    moment: float | None = None
+    project: Project | None = None  # if it goes on a project's page
+    category: Category | None = None  # if it goes into a category that may not exist yet
+
+    def to_dict(self) -> dict[str, Any]:
+        before, after = (entry and entry.to_dict() for entry in (self.before, self.after))
+        shown = {"id": self.id, "state": self.state, "kind": self.kind, "before": before, "after": after}
+        about = {"evidence": self.evidence, "reason": self.reason, "time": iso(self.time), "session": self.session}
+        return shown | about | {"merged": [entry.to_dict() for entry in self.merged]}
+
+
+class ReviewList:
+    def __init__(self, stored: dict[str, Any]) -> None:
+        self.items = [item for item in map(_read_item, stored.get("items") or ()) if item]
+        self._declined: list[str] = list(stored.get("declined") or ())  # as hashed words, like tombstones
+
+    @classmethod
+    def of(cls, draft: Draft) -> "ReviewList":
+        return cls(draft.state.get(REVIEW_FILE) or read_state(draft.layout.state / REVIEW_FILE))
+
+    def save(self, draft: Draft) -> None:
+        """It is written when the draft is."""
+        surplus = {item.id for item in [item for item in self.items if item.state == DONE][:-MAX_DONE]}
+        items = [_as_stored(item) for item in self.items if item.id not in surplus]
+        draft.state[REVIEW_FILE] = {"items": items, "declined": self._declined[-MAX_DECLINED:]}
+
+    def add(self, item: ReviewItem) -> ReviewItem | None:
+        """Returns it with its id, or None if the owner has been asked this before."""
+        if item.state == HELD:
+            self.items = [old for old in self.items if not _supersedes(item, old)]
+            if any(_is_same(item, old) for old in self.items) or self._was_declined(item):
+                return None
+        entry = item.after or item.before
+        item = item._replace(id=digest(item.kind, entry and entry.id, entry and entry.text, item.time, size=4))
+        self.items.append(item)
+        return item
+
+    def remove(self, item: ReviewItem, declined: bool = False) -> None:
+        self.items.remove(item)
+        if declined and (entry := item.after or item.before):
+            self._declined.append(Tombstone.of(entry._replace(id=_subject(item), said=""), 0.0).to_line())
+
+    def _was_declined(self, item: ReviewItem) -> bool:
+        entry, subject = item.after or item.before, _subject(item)
+        lines = (line for line in self._declined if line.startswith(subject))
+        stones = (stone for line in lines for stone in parse_tombstones([line]).values())
+        # The user's own words count as declined only if they are the same words.
+        return entry is not None and any(
+            stone.hashes == Tombstone.of(entry._replace(id=subject, said=""), 0.0).hashes
+            or (entry.conf != "high" and item.kind != HANDOVER and stone.covers(entry.text))
+            for stone in stones
+        )
+
+
+def _subject(item: ReviewItem) -> str:
+    """Equal for proposals of one kind about one entry, or for new entries of one project."""
+    return digest(item.kind, item.before and item.before.id, item.after and item.after.project, size=4)
+
+
+def _is_same(item: ReviewItem, old: ReviewItem) -> bool:
+    if old.state != HELD or _subject(old) != _subject(item):
+        return False
+    if item.before and old.before and item.before.text != old.before.text:
+        return False
+    return not (item.after and old.after) or near_duplicate(item.after.text, old.after.text)
+
+
+def _supersedes(item: ReviewItem, old: ReviewItem) -> bool:
+    """A session has one handover, and a model's wording of a sentence takes the place of the rules' copy."""
+    if old.state != HELD or old.kind != item.kind or not (old.after and item.after):
+        return False
+    if item.kind == HANDOVER:
+        return old.session == item.session
+    is_copy = old.kind == "added" and old.after.src == CAPTURED != item.after.src
+    return is_copy and re.sub(r"\W+$", "", old.after.text) in item.evidence
+
+
+def _as_stored(item: ReviewItem) -> dict[str, Any]:
+    before, after = (entry and entry._asdict() for entry in (item.before, item.after))
+    return item._asdict() | {"before": before, "after": after, "merged": [entry._asdict() for entry in item.merged]}
+
+
+def _read_item(stored: Any) -> ReviewItem | None:
+    """None if it is damaged."""
+    with suppress(LookupError, TypeError):
+        item = ReviewItem(**stored)
+        return item._replace(
+            before=stored["before"] and _read_entry(stored["before"]),
+            after=stored["after"] and _read_entry(stored["after"]),
+            merged=tuple(map(_read_entry, stored["merged"])),
+            project=stored["project"] and Project(*stored["project"]),
+            category=stored["category"] and Category(*stored["category"]),
+        )
+    return None
+
+
+def _read_entry(stored: dict[str, Any]) -> Entry:
+    entry = Entry(**stored)
+    return entry._replace(tags=tuple(entry.tags), links=tuple(map(Link._make, entry.links)), extra=tuple(entry.extra))

@@ -1,1 +1,0 @@
-from memoir.rewrite.pipeline import Rewriter as Rewriter

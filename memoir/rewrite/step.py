@@ -1,1 +1,0 @@
-from memoir.rewrite.turn import too_large as too_large
