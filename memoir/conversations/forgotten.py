@@ -90,8 +90,9 @@ def note_purged(layout: Layout, texts: Iterable[str], time: float) -> None:
 
 
 def _lines(texts: Iterable[str], time: float) -> list[str]:
-    """A tombstone for each sentence."""
-    sentences = dict.fromkeys(text[start:end] for text in texts for start, end in sentence_spans(text))
+    """A tombstone for each sentence. Several quotes in one text have " … " between them."""
+    quotes = (quote for text in texts for quote in text.split(" … "))
+    sentences = dict.fromkeys(quote[start:end] for quote in quotes for start, end in sentence_spans(quote))
     entries = (Entry(digest(time, number, size=4), sentence, "") for number, sentence in enumerate(sentences))
     return [Tombstone.of(entry, time).to_line() for entry in entries]
 

@@ -45,20 +45,22 @@ class Talk(NamedTuple):
 
 def keep(layout: Layout, values: Mapping[str, Any], talks: Iterable[Talk]) -> int:
     """Write the messages that have never been kept, and say how many those were."""
-    new = [talk for talk in talks if cursor.unconsumed(layout, KEPT, talk.messages)]
-    if not new:
+    talks = list(talks)
+    said = [message for talk in talks for message in talk.messages]
+    if not cursor.unconsumed(layout, KEPT, said):
         return 0
-    count = 0
     with storage_errors(), locked(layout, LOCK):
         prepare_folder(layout)
         _remove_leftovers(layout)
         files, screen = last_files(file_names(layout)), purged(layout)
-        for talk in new:
-            if messages := cursor.unconsumed(layout, KEPT, talk.messages):
+        new = {message.key: message for message in cursor.unconsumed(layout, KEPT, said)}
+        count = len(new)
+        for talk in talks:
+            # A forked session repeats messages, and those stay with the first that had them.
+            if messages := [new.pop(message.key) for message in talk.messages if message.key in new]:
                 messages = [m._replace(text=screen.hide(m.text, m.time, m.role)) for m in messages]
                 _write(layout, talk._replace(messages=messages), files, by_day=values["conversationDays"] > 0)
                 cursor.consume(layout, (message.key + KEPT for message in messages))
-                count += len(messages)
     return count
 
 

@@ -9,7 +9,7 @@ MAX_PASSAGE_CHARS = 800
 _SHORTEST_CUT = 300
 # Where a long message is cut, the best first: between paragraphs, lines, sentences or words.
 _BREAKS = (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s|[，、]")
-_CAMEL_CASE = r"[A-Z]?[a-z]+\d*(?:[A-Z]+[a-z]*\d*)+|[A-Z]{2,}[a-z]{2,}"
+_MIXED_CASE = r"(?<![A-Za-z\d])[A-Za-z][a-z\d]*+[A-Z][A-Za-z\d]*"  # a capital stands after its first letter
 LONGEST_TERM = 64  # no one types more of a hash or of encoded data
 
 
@@ -48,9 +48,8 @@ def terms_in_order(text: str) -> list[str]:
 
 def inner_words(text: str) -> str:
     """The words inside names such as `getUserMedia`."""
-    names = (word for word in re.findall(r"[A-Za-z\d]+", text) if not (word.islower() or word.istitle()))
-    camels = " ".join(name for name in names if len(name) <= LONGEST_TERM and re.search(_CAMEL_CASE, name))
-    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", camels))
+    names = (word for word in re.findall(_MIXED_CASE, text) if len(word) <= LONGEST_TERM and not word.isupper())
+    return " ".join(re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", " ".join(names)))
 
 
 def terms_of(text: str) -> list[str]:

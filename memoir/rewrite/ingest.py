@@ -17,6 +17,7 @@ from memoir.llm import Model
 from memoir.rewrite.inbox import MODEL, WITHHELD, Backlog, Inbox
 from memoir.rewrite.pipeline import Progress, Rewriter, chunks
 from memoir.rewrite.report import Report
+from memoir.rewrite.rereading import as_first_read
 from memoir.settings import Settings, require_enabled
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
@@ -25,7 +26,7 @@ from memoir.store.sessions import read_session
 from memoir.text.message import Project, abridged, digest
 
 Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
-_MESSAGES_A_BATCH = 5000  # how much of a long history is in memory, and how long the worker waits for its lock
+_MESSAGES_A_BATCH = 5000
 
 
 class HistoryRead(NamedTuple):
@@ -55,17 +56,18 @@ def ingest(
     `keep` switches keeping on. `confirm` gets the number of model calls, and if it says no nothing is rewritten.
     """
     run = Rewriter(layout, settings, api_key=api_key, model=model, dry_run=dry_run, progress=progress)
-    admission = _Admission(layout, settings, progress, project, since)
+    admission = _Admission(layout, settings, progress, project, since, dry_run)
     with storage_errors():
         found = sorted(_conversations(source, session, progress), key=lambda c: c.messages[0].time if c.messages else 0)
-        talks = list(filter(None, map(admission.admit, found)))
+        talks = admission.admit(found)
         if keep and not dry_run:
             settings.set("keepConversations", True)
         values, inbox = settings.to_dict(), Inbox(layout)
         if values["keepConversations"] and not dry_run:
             inbox.keep()  # first, so that a message which a hook has recorded stays in that conversation
-            if count := _keep_all(layout, values, talks):
+            if count := _keep(layout, values, talks):
                 progress(f"Kept {count:,} {'messages' if count > 1 else 'message'} for `memoir search`.")
+            keeping.update_index(layout, values)
         todo, new = _backlogs(inbox, run.consumer, talks)
         calls = _calls(todo, values) if run.consumer == MODEL else 0
         if calls:
@@ -91,58 +93,81 @@ def read_history(
 
     `progress` gets how many files have been read, and how many there are.
     """
-    values, inbox, now = settings.to_dict(), Inbox(layout), time.time()
+    values, inbox = settings.to_dict(), Inbox(layout)
     require_enabled(values)
     skipped: list[str] = []
-    admission = _Admission(layout, settings, skipped.append, "", since)
+    admission = _Admission(layout, settings, skipped.append, "", since, dry_run=False)
     seen: set[str] = set()  # a resumed or forked session repeats the messages of the one before
     conversations = calls = 0
-
-    def talks(files: list[Path]) -> Iterator[Backlog]:
-        nonlocal conversations, calls
-        for done, file in enumerate(files, 1):
-            for talk in filter(None, map(admission.admit, _read_or_skip(file, "", now, skipped.append) or ())):
-                if messages := [message for message in talk.messages if message.key not in seen]:
-                    seen.update(message.key for message in messages)
-                    conversations += 1
-                    calls += _calls([talk._replace(messages=inbox.unconsumed(MODEL, messages))], values)
-                    yield talk
-            if progress:
-                progress(done, len(files))
-
     with storage_errors():
         files = [file for folder in folders for file in conversation_files(Path(folder))]
-        _keep_all(layout, values, talks(sorted(files, key=lambda file: file.stat().st_mtime)))
+        files.sort(key=lambda file: file.stat().st_mtime)
+        for found in _in_batches(files, skipped.append, progress or (lambda *_: None)):
+            talks = []
+            for talk in admission.admit(found):
+                if messages := [message for message in talk.messages if message.key not in seen]:
+                    seen.update(message.key for message in messages)
+                    talks.append(talk._replace(messages=messages))
+            conversations += len(talks)
+            calls += _calls(_unconsumed(inbox, MODEL, talks), values)
+            if values["keepConversations"]:
+                _keep(layout, values, talks)
+                keeping.update_index(layout, values)
     return HistoryRead(conversations, len(seen), calls, skipped)
+
+
+def _in_batches(
+    files: list[Path], tell: Progress, progress: Callable[[int, int], None]
+) -> Iterator[list[Conversation]]:
+    """So that a long history is never in memory as a whole."""
+    batch: list[Conversation] = []
+    size, now = 0, time.time()
+    for done, file in enumerate(files, 1):
+        for conversation in _read_or_skip(file, "", now, tell) or ():
+            batch.append(conversation)
+            size += len(conversation.messages)
+        if size >= _MESSAGES_A_BATCH or done == len(files):
+            yield batch
+            batch, size = [], 0
+        progress(done, len(files))
 
 
 class _Admission:
     """Decides which project a conversation belongs to, and what of it may be remembered."""
 
-    def __init__(self, layout: Layout, settings: Settings, tell: Progress, project: str, since: When) -> None:
+    def __init__(
+        self, layout: Layout, settings: Settings, tell: Progress, project: str, since: When, dry_run: bool
+    ) -> None:
+        """Make it before the files are read: a message that is no older than this has no date of its own."""
+        self._began, self._dry_run = time.time(), dry_run
         self._layout, self._tell, self._since = layout, tell, read_when(since) or 0.0
         self._excluded = settings["excludeProjects"]
         self._chosen = resolve_project(layout, project) if project else None
         self._projects: dict[str, Project | None] = {"": Project()}  # by folder
 
-    def admit(self, found: Conversation) -> Backlog | None:
+    def admit(self, found: list[Conversation]) -> list[Backlog]:
+        return _unconsumed(Inbox(self._layout), WITHHELD, list(filter(None, map(self._talk_of, found))))
+
+    def _talk_of(self, found: Conversation) -> Backlog | None:
         if found.unfinished:
             self._tell("The last line is half written; it will be read next time.")
-        said = [message for message in found.messages if message.time >= self._since]
         mark = read_mark(self._layout, found.session)
-        if not said or (mark and not is_owner(self._layout, mark)):
+        if not found.messages or (mark and not is_owner(self._layout, mark)):
             return None
         own = self._project_of(found)
         project = self._chosen or own
-        if project is None and self._excluded:
-            self._tell(f"Skipped {found.session}: its project is unknown, and may be excluded; --project names it")
-            return None
-        if own and is_listed(own, found.folder, self._excluded):
-            return None
-        if is_listed(project or Project(), (project.root if project else "") or found.folder, self._excluded):
-            return None
-        allowed = Inbox(self._layout).unconsumed(WITHHELD, said)
-        return Backlog(found.session, project or Project(), allowed, scripted=found.is_scripted) if allowed else None
+        if self._excluded:
+            if project is None:
+                self._tell(f"Skipped {found.session}: its project is unknown, and may be excluded; --project names it")
+                return None
+            places = {(own or project, found.folder), (project, project.root)}
+            if any(is_listed(one, folder, self._excluded) for one, folder in places):
+                return None
+        said = found.messages
+        if not found.host:
+            said = as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
+        said = [message for message in said if message.time >= self._since]
+        return Backlog(found.session, project or Project(), said, scripted=found.is_scripted)
 
     def _project_of(self, found: Conversation) -> Project | None:
         """None for a host's transcript whose folder is gone or is not named, unless memoir saw it at the time."""
@@ -156,35 +181,30 @@ class _Admission:
         return Project(*seen) if seen else None
 
 
-def _keep_all(layout: Layout, values: Mapping[str, Any], talks: Iterable[Backlog]) -> int:
-    """Goes through all the talks, also if conversations are not kept. Returns how many messages it wrote."""
-    batch: list[keeping.Talk] = []
-    count = size = 0
-    for talk in talks:
-        if values["keepConversations"]:
-            batch.append(keeping.Talk(talk.session, talk.project, talk.messages))
-            size += len(talk.messages)
-        if size >= _MESSAGES_A_BATCH:
-            count += keeping.keep(layout, values, batch)
-            batch, size = [], 0
-    count += keeping.keep(layout, values, batch)
-    keeping.update_index(layout, values)
-    return count
+def _keep(layout: Layout, values: Mapping[str, Any], talks: list[Backlog]) -> int:
+    return keeping.keep(layout, values, (keeping.Talk(talk.session, talk.project, talk.messages) for talk in talks))
+
+
+def _unconsumed(inbox: Inbox, consumer: str, talks: list[Backlog]) -> list[Backlog]:
+    """The talks without what the consumer has had. The cursor is read once for them all."""
+    keys = {message.key for message in inbox.unconsumed(consumer, (m for talk in talks for m in talk.messages))}
+    rests = (talk._replace(messages=[message for message in talk.messages if message.key in keys]) for talk in talks)
+    return [talk for talk in rests if talk.messages]
 
 
 def _backlogs(inbox: Inbox, consumer: str, talks: list[Backlog]) -> tuple[list[Backlog], list[Backlog]]:
     """All that these sessions have for a rewrite, and the part of it that is not in the inbox yet."""
     waiting = {backlog.session: backlog for backlog in inbox.waiting(consumer)}
     queued = {(session, message.key) for session, backlog in waiting.items() for message in backlog.messages}
-    todo: dict[str, Backlog] = {}
+    todo = {talk.session: waiting[talk.session] for talk in talks if talk.session in waiting}
     new = []
-    for talk in talks:
-        backlog = todo.setdefault(talk.session, waiting.get(talk.session) or talk._replace(messages=[]))
-        messages = [m for m in inbox.unconsumed(consumer, talk.messages) if (talk.session, m.key) not in queued]
+    for talk in _unconsumed(inbox, consumer, talks):
+        backlog = todo.setdefault(talk.session, talk._replace(messages=[]))
+        messages = [message for message in talk.messages if (talk.session, message.key) not in queued]
         queued.update((talk.session, message.key) for message in messages)
         backlog.messages.extend(messages)
         new.append(talk._replace(messages=messages))
-    return [backlog for backlog in todo.values() if backlog.messages], new
+    return sorted(todo.values(), key=lambda backlog: backlog.messages[0].time), new
 
 
 def _calls(backlogs: list[Backlog], values: Mapping[str, Any]) -> int:
