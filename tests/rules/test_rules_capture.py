@@ -119,7 +119,7 @@ def test_one_project_does_not_overturn_another(memory, tmp_path):
     first, second = (repository(tmp_path / name) for name in ("atlas", "borealis"))
     say(memory, "We use Postgres 16.", project=first, session="a")
     say(memory, "We don't use Postgres 16.", project=second, session="b")
-    assert [entry.section for entry in memory.list()] == ["atlas", "borealis"]
+    assert [entry.category for entry in memory.list()] == ["atlas", "borealis"]
 
 
 def test_the_oldest_go_to_the_archive(memory):
