@@ -31,6 +31,8 @@ if TYPE_CHECKING:
     from memoir.recall.ranking import Scored
     from memoir.rewrite.ingest import HistoryRead
     from memoir.rewrite.report import Report, RewriteFailed
+    from memoir.rewrite.review import Review
+    from memoir.rewrite.review_list import ReviewItem
     from memoir.session import Session
     from memoir.settings import Settings
     from memoir.store.changelog import Change
@@ -77,6 +79,8 @@ __all__ = [
     "Refused",
     "Remark",
     "Report",
+    "Review",
+    "ReviewItem",
     "RewriteFailed",
     "Scored",
     "Session",
@@ -113,6 +117,8 @@ _HOMES = {
     "recall.ranking": "Scored",
     "rewrite.ingest": "HistoryRead",
     "rewrite.report": "Report RewriteFailed",
+    "rewrite.review": "Review",
+    "rewrite.review_list": "ReviewItem",
     "session": "Session",
     "settings": "Settings",
     "store.changelog": "Change",

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from memoir.recall.ranking import Scored
     from memoir.rewrite.ingest import HistoryRead, Source
     from memoir.rewrite.report import Report
+    from memoir.rewrite.review import Review
     from memoir.session import Session
     from memoir.store.draft import Draft
     from memoir.sync.run import Synced
@@ -107,6 +108,12 @@ class Memoir:
         from memoir.facets.categories import Categories
 
         return Categories(self._layout, self.settings, self._who)
+
+    @property
+    def review(self) -> Review:
+        from memoir.rewrite.review import Review
+
+        return Review(self._layout, self.settings, self._who)
 
     @property
     def files(self) -> Files:

@@ -4,8 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from memoir.book.model import AUTO_TAG, Category, Entry, checked_label
-from memoir.book.names import name_for
+from memoir.book.model import AUTO_TAG, Entry
 from memoir.conversations.for_agents import search_for_agent
 from memoir.recall.search import search
 from memoir.rewrite.by_tools import forget_by_agent, note_by_agent
@@ -22,6 +21,7 @@ from memoir.tool_schemas import MAX_RECALL, checked_arguments
 WHO = "agent"
 MAX_SHOWN_CHARS = 1000  # a bullet typed by hand can be of any length
 _SHOWN_FIELDS = ("id", "text", "category", "section", "project", "conf", "at", "until", "pin")
+_HELD = "Nothing has changed yet{}. It waits for the user, who can accept it with `memoir review`."
 _UNRECORDED = "this conversation is not recorded, so a quote cannot be checked"
 _UNSUPPORTED = "for more, `said` must be the user's exact words, and support the text"
 
@@ -54,13 +54,13 @@ class Toolbox:
         entry = edits.new_entry(text, confidence, importance, tags, WHO)
         with transaction(self.layout, self.settings, WHO) as draft:
             targets = [edits.resolve(draft, id) for id in related]
-            note = note_by_agent(
-                draft, entry, _category(draft, category), section, said=said, heard=self.heard, project=self.project
-            )
+            note = note_by_agent(draft, entry, category, section, said=said, heard=self.heard, project=self.project)
             stored = note.entry
-            for target in targets if not stored.pin else ():
+            for target in () if stored.pin or note.held else targets:
                 stored = edits.link(draft, stored, target, "")
             self._describe(draft, "Note")
+        if note.held:
+            return {"held": True, "remark": _HELD.format(f", since {note.held}")}
         result = {"entry": _shown(stored), "duplicate": note.duplicate}
         if note.conf != entry.conf and stored.conf == note.conf and (said or note.conf == "low"):
             cause = _UNRECORDED if self.heard is None else _UNSUPPORTED
@@ -79,9 +79,11 @@ class Toolbox:
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:
             entry = edits.resolve(draft, id, by_text=True)
-            is_forgotten = forget_by_agent(draft, entry, said=said, heard=self.heard)
-            self._describe(draft, "Forget" if is_forgotten else "Archive")
-        if is_forgotten:
+            outcome = forget_by_agent(draft, entry, said=said, heard=self.heard)
+            self._describe(draft, "Archive" if outcome == "archived" else "Forget")
+        if outcome == "held":
+            return {"held": True, "remark": _HELD.format("")}
+        if outcome == "forgotten":
             return {"forgotten": entry.id}
         return {"archived": entry.id, "remark": f"To remove it for good the user runs `memoir forget {entry.id}`."}
 
@@ -98,14 +100,6 @@ class Toolbox:
 
     def _describe(self, draft: Draft, subject: str) -> None:
         draft.subject, draft.trailers["Session"] = subject, self.session
-
-
-def _category(draft: Draft, wanted: str) -> str:
-    """A model's name for a new category is made safe, where the owner's would be refused."""
-    if not wanted or draft.find_category(wanted):
-        return wanted
-    title = checked_label(wanted, "category")
-    return draft.ensure_category(Category(name_for(title, ()), title), own_title=True).name
 
 
 def _shown(entry: Entry) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from memoir.errors import MemoirError
 COMMANDS = {
     "entries": "note recall forget list projects edit pin unpin move link archive restore",
     "rewriting": "ingest rewrite context",
+    "review": "review",
     "conversations": "search conversations",
     "history": "log diff undo why",
     "book": "init config models status",

@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
 from memoir.settings import known_key
 from memoir.text.sentences import shorten
+
+if TYPE_CHECKING:
+    from memoir import ReviewItem
 
 config = typer.Typer(rich_markup_mode=None)
 _SHOWN_ROWS = 10
@@ -102,17 +105,19 @@ def models(as_json: Json = False) -> None:
 
 def status(as_json: Json = False) -> None:
     """Show what waits, what the last rewrite cost, and what went wrong."""
-    state = open_book().status()
+    memory = open_book()
+    state = memory.status()
     if as_json:
         print_json(state)
         return
-    for name, value in _status_rows(state):
+    done = [item for item in memory.review.list() if item.state == "done"]
+    for name, value in _status_rows(state, done):
         print(f"{name:<13}{printable(value)}")
-    if state["review"]:
-        tell("`memoir restore ID` brings back an entry under review.")
+    if done:
+        tell("`memoir review` accepts these changes to your words, or takes them back.")
 
 
-def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def _status_rows(state: dict[str, Any], done: list["ReviewItem"]) -> Iterator[tuple[str, str]]:
     last, today, error = state["lastRewrite"], state["today"], state["lastError"]
     yield "book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"
     yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
@@ -134,14 +139,16 @@ def _status_rows(state: dict[str, Any]) -> Iterator[tuple[str, str]]:
     if state["retryAt"]:
         yield "next try", state["retryAt"]
     yield from _first_rows("problem", state["problems"])
-    yield from _first_rows("review", [_review(one) for one in state["review"]])
+    if state["held"]:
+        yield "held", f"{state['held']} proposed, and not in the book until you accept with `memoir review`"
+    yield from _first_rows("review", [_review(item) for item in done])
 
 
 def _first_rows(name: str, lines: list[str]) -> Iterator[tuple[str, str]]:
     for line in lines[:_SHOWN_ROWS]:
         yield name, line
     if more := len(lines[_SHOWN_ROWS:]):
-        yield name, f"and {more:,} more, which --json lists"
+        yield name, f"and {more:,} more"
 
 
 def _when(event: dict[str, Any]) -> str:
@@ -161,7 +168,8 @@ def _spend(spend: dict[str, Any]) -> str:
     return f"{tokens}, cost unknown" if spend["calls"] else f"{tokens}, no cost"
 
 
-def _review(one: dict[str, Any]) -> str:
-    became = f" to “{one['after']['text']}”" if one["after"] else ""
-    cause = f"because you said “{one['said']}”" if one["said"] else "with no quote"
-    return f"{one['id']} “{one['before']['text']}” was {one['kind']}{became} {cause}"
+def _review(item: "ReviewItem") -> str:
+    was = f"“{item.before.text}”" if item.before else "an entry"
+    became = f" to “{item.after.text}”" if item.after else ""
+    cause = f"because you said “{item.evidence}”" if item.evidence else "with no quote"
+    return f"{item.id} {was} was {item.kind}{became} {cause}"

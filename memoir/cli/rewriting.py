@@ -19,6 +19,7 @@ from memoir.cli.shared import (
     print_book,
     print_changes,
     print_json,
+    print_review,
     printable_lines,
     takes_text,
     tell,
@@ -129,6 +130,8 @@ def _tell_outcome(memory: Memoir, report: Report, dry_run: bool) -> None:
     spend = f" ({report.tokens_in:,} tokens in, {report.tokens_out:,} out{cost})" if report.calls else ""
     outcome = "Dry run: nothing was written." if dry_run else f"The book is in {memory.path}"
     tell(f"{tally(report.changes).capitalize() or 'No change'}{spend}. {outcome}")
+    if report.held and not dry_run:
+        tell(f"{len(report.held)} more {'waits' if len(report.held) == 1 else 'wait'} for your yes: `memoir review`")
     if not memory.settings["model"]:
         tell("No model is set, so the rules copied plain statements only. For a full rewrite see `memoir models`.")
 
@@ -138,5 +141,6 @@ def _print_report(report: Report, as_json: bool) -> None:
         print_json(report.to_dict())
         return
     print_changes(report.changes, report.overruled)
+    print_review(report.held)
     if report.diff:
         print(f"\n{printable_lines(report.diff)}", end="")

@@ -16,7 +16,7 @@ from memoir.errors import InvalidInput
 from memoir.text.sentences import one_line
 
 if TYPE_CHECKING:
-    from memoir import EntryChange, Overruled
+    from memoir import EntryChange, Overruled, ReviewItem
 
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
@@ -135,3 +135,19 @@ def print_changes(changes: Iterable[EntryChange], overruled: Iterable[Overruled]
             print(f"{indent}{label:>18}  “{printable(change.said)}”")
     for guard, text, reason in overruled:
         print(f"{indent}overruled by the {guard} guard, as {printable(reason)}: {printable(text)}")
+
+
+def print_review(items: Iterable[ReviewItem]) -> None:
+    for item in items:
+        typer.secho(f"{item.id}  {item.state}: {item.kind}", bold=True)
+        rows = [("was", entry_line(entry)) for entry in (item.before, *item.merged) if entry]
+        if item.after:
+            is_entry = item.kind != "handover"
+            text = entry_line(item.after) if is_entry else printable(item.after.text)
+            rows.append(("now" if item.state == "done" else "proposed", text))
+        if item.evidence:
+            rows.append(("because", f"“{printable(item.evidence)}”"))
+        if item.reason:
+            rows.append(("held as", item.reason))
+        for label, text in rows:
+            typer.echo(f"{label:>10}  {text}")

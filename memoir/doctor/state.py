@@ -11,6 +11,7 @@ from pathlib import Path
 from memoir.doctor.finding import Finding, Observation
 from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.held import held_count
 from memoir.rewrite.inbox import MAX_WAITING_BYTES, MODEL, RULES, Inbox
 from memoir.rewrite.pipeline import Rewriter
 from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
@@ -104,6 +105,8 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
     if (size := sum(stat.st_size for stat in files.values())) > MAX_WAITING_BYTES // 2:
         bound = _amount(MAX_WAITING_BYTES)
         yield Finding(f"{_amount(size)} of conversation waits; beyond {bound} the oldest is dropped", _REWRITE)
+    if held := held_count(layout):
+        yield f"{held} proposals wait for your yes in `memoir review`"
     if dropped := inbox.dropped():
         yield dropped
     for backlog in backlogs if values["enabled"] else ():

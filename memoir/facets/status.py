@@ -10,6 +10,7 @@ from memoir.history.log import History
 from memoir.llm import HOST_PREFIX
 from memoir.models import model_of
 from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.held import held_count
 from memoir.rewrite.inbox import MODEL, RULES, Inbox
 from memoir.rewrite.ledger import Ledger
 from memoir.rewrite.turn import too_large
@@ -73,6 +74,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         "lastError": _last_error(layout, ledger, now),
         "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
         "problems": problems,
+        "held": held_count(layout),
         "review": _for_review(history),
     }
 
