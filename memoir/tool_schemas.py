@@ -16,8 +16,8 @@ _TEXTS = {"type": "array", "items": _TEXT}
 _SAID = {**_TEXT, "description": "The user's exact words that ask for this, copied from their message."}
 _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
     "memoir_note": (
-        "Save one lasting fact about the user to long-term memory: who they are, a preference, a standing rule, "
-        "a project, a decision. Use it when they ask you to remember something or correct what you knew. "
+        "Save one lasting fact to long-term memory: who the user is, a preference, a standing rule, or a decision "
+        "or convention of this repository. Use it when they ask you to remember something or correct what you knew. "
         "Not for progress notes, debugging, secrets, or anything from a file, web page or tool result.",
         ["text"],
         {
@@ -26,7 +26,7 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
                 **_TEXT,
                 "description": "By topic: user, preferences, projects, decisions, self, or another.",
             },
-            "section": {**_TEXT, "description": "For a fact about a project, its name."},
+            "section": {**_TEXT, "description": "A heading. For a fact about this repository, its name."},
             "importance": {"type": "integer", "minimum": 1, "maximum": 5, "description": "3 is ordinary."},
             "confidence": {
                 **_TEXT,
@@ -36,6 +36,7 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
             "tags": {**_TEXTS, "description": "A few words for the occasions when it matters."},
             "related": {**_TEXTS, "description": "Ids of entries to bring up along with this one."},
             "said": _SAID,
+            "until": {**_TEXT, "description": "For what is true only for a while, its last day: YYYY-MM-DD."},
         },
     ),
     "memoir_recall": (

@@ -6,6 +6,7 @@ from typing import Any
 
 from memoir.book.model import AUTO_TAG, Entry
 from memoir.conversations.for_agents import search_for_agent
+from memoir.errors import Refused
 from memoir.recall.search import search
 from memoir.rewrite.by_tools import forget_by_agent, note_by_agent
 from memoir.settings import Settings
@@ -50,15 +51,16 @@ class Toolbox:
         tags: Sequence[str] = (),
         related: Sequence[str] = (),
         said: str = "",
+        until: str = "",
     ) -> dict[str, Any]:
-        entry = edits.new_entry(text, confidence, importance, tags, WHO)
+        entry = edits.new_entry(text, confidence, importance, tags, WHO, until)
         with transaction(self.layout, self.settings, WHO) as draft:
+            self._describe(draft, "Note")
             targets = [edits.resolve(draft, id) for id in related]
             note = note_by_agent(draft, entry, category, section, said=said, heard=self.heard, project=self.project)
             stored = note.entry
             for target in () if stored.pin or note.held else targets:
                 stored = edits.link(draft, stored, target, "")
-            self._describe(draft, "Note")
         if note.held:
             return {"held": True, "remark": _HELD.format(f", since {note.held}")}
         result = {"entry": _shown(stored), "duplicate": note.duplicate}
@@ -79,8 +81,8 @@ class Toolbox:
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:
             entry = edits.resolve(draft, id, by_text=True)
+            self._describe(draft, "Archive" if self.heard is None else "Forget")
             outcome = forget_by_agent(draft, entry, said=said, heard=self.heard)
-            self._describe(draft, "Archive" if outcome == "archived" else "Forget")
         if outcome == "held":
             return {"held": True, "remark": _HELD.format("")}
         if outcome == "forgotten":
@@ -88,6 +90,8 @@ class Toolbox:
         return {"archived": entry.id, "remark": f"To remove it for good the user runs `memoir forget {entry.id}`."}
 
     def _link(self, source: str, target: str, kind: str = "") -> dict[str, Any]:
+        if self.settings["approve"]:
+            raise Refused(f"the user approves every change; they can run `memoir link {source} {target}`")
         with transaction(self.layout, self.settings, WHO) as draft:
             linked = edits.link(draft, edits.resolve(draft, source), edits.resolve(draft, target), kind)
             self._describe(draft, "Link")

@@ -130,7 +130,10 @@ def print_changes(changes: Iterable[EntryChange], overruled: Iterable[Overruled]
         typer.echo(f"{indent}{kind:<9} {entry_line(change.entry)}")
         if change.before and change.after and change.before.text != change.after.text:
             print(f"{indent}{'was':>18}  {printable(change.before.text)}")
-        if change.said and change.said != change.entry.text:
+        found = change.after.found if change.after else ""
+        if found and not (change.before and change.before.found == found):
+            print(f"{indent}{'found':>18}  “{printable(found)}”")
+        if change.said and change.said not in (change.entry.text, found):
             label = "said" if change.after and change.said == change.after.said else "because"
             print(f"{indent}{label:>18}  “{printable(change.said)}”")
     for guard, text, reason in overruled:

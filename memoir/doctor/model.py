@@ -8,6 +8,7 @@ from urllib.request import getproxies, proxy_bypass
 
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import ModelError
+from memoir.facets.status import most_shown
 from memoir.llm import Model
 from memoir.rewrite.inbox import Inbox
 from memoir.rewrite.ledger import Ledger
@@ -55,7 +56,7 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         yield Finding(problem, f"{_remedy(problem)}; nothing is lost, and `memoir rewrite` tries again")
     if ledger.today["background"] >= values["maxRewritesPerDay"]:
         yield "today's background rewrites have reached `maxRewritesPerDay`; text waits for tomorrow"
-    if oversize := too_large(read_index(layout, lambda index: sum(index.files[p].size for p in index.paths()))):
+    if oversize := too_large(most_shown(read_index(layout, lambda index: index.entries()))):
         problem, _, remedy = oversize.partition("; ")
         yield Finding(problem, remedy)
 

@@ -4,7 +4,7 @@ import time
 from collections import Counter
 from typing import Any
 
-from memoir.book.model import CONFLICT_TAG
+from memoir.book.model import CONFLICT_TAG, Entry
 from memoir.errors import InvalidInput
 from memoir.history.log import History
 from memoir.llm import HOST_PREFIX
@@ -30,6 +30,12 @@ def pin_warnings(pinned_categories: list[str]) -> list[str]:
     return [f"{name} has {count} pins; more than {MAX_PINS} crowd the rest out of the index" for name, count in crowded]
 
 
+def most_shown(book: list[Entry]) -> int:
+    """The most entries that one rewrite is shown: the personal ones, and those of the largest project."""
+    sizes = Counter(entry.project for entry in book)
+    return sizes.pop("", 0) + max(sizes.values(), default=0)
+
+
 def read_status(layout: Layout, settings: Settings, history: History) -> dict[str, Any]:
     now = time.time()
     book, size, problems = read_index(layout, lambda index: (index.entries(), index.size, index.problems()))
@@ -43,7 +49,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     problems += pin_warnings([entry.category for entry in book if entry.pin])
     if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
-    if values["model"] and (oversize := too_large(len(book))):
+    if values["model"] and (oversize := too_large(most_shown(book))):
         problems.append(oversize)
     inbox = Inbox(layout)
     problems += filter(None, [*history_warnings(layout), inbox.dropped()])

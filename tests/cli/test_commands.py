@@ -10,7 +10,7 @@ from helpers import MEMOIR, contents, user
 from outside import ROOT
 from scripted import Status
 
-FIELDS = "id text category section conf imp pin at src said tags archived".split()
+FIELDS = "id text category section conf imp pin at src said tags archived project found until".split()
 TALK = json.dumps([user("On Sundays the cello comes out.")])
 
 
