@@ -13,9 +13,9 @@ from memoir.errors import InvalidInput
 from memoir.text.times import read_day
 
 # Starts at the last opener, so that text which mentions one cannot swallow the real comment.
-COMMENT = re.compile(r"(?<!\\)<!--[ \t]*memoir(?![^\s-])((?:(?!<!--).)*?)-->[ \t]*$", re.IGNORECASE)
-_INSIDE_LINE = re.compile(r"(?<!\\)<!--[ \t]*memoir[ \t](?=[ \t]*id[ \t]*=)((?:(?!<!--).)*?)-->[ \t]*", re.IGNORECASE)
-_LEFT_OPEN = re.compile(r"(?<!\\)<!--[ \t]*(?:memoir(?!\S)(?:(?!<!--|-->).)*)?$", re.IGNORECASE)
+COMMENT = re.compile(r"(?<!\\)<!--[ \t\xa0]*memoir(?![^\s-])((?:(?!<!--).)*?)-->[ \t\xa0]*$", re.IGNORECASE)
+_INSIDE_LINE = re.compile(r"(?<!\\)<!--[ \t\xa0]*memoir\s(?=\s*id\s*=)((?:(?!<!--).)*?)-->[ \t]*", re.IGNORECASE)
+_LEFT_OPEN = re.compile(r"(?<!\\)<!--[ \t\xa0]*(?:memoir(?!\S)(?:(?!<!--|-->).)*)?$", re.IGNORECASE)
 _ENDS_WRAPPING = re.compile(r"\s*$|[-+*] |\d+[.)] |#+ |(?:(?!-->).)*<!--")
 _MAX_WRAPPED_LINES = 60
 _FLAGS = (WRAPPED, ESCAPED)

@@ -10,7 +10,7 @@ from memoir.store.changelog import is_versioned_page
 from memoir.store.files import read_bytes, read_state, replace, write_state
 from memoir.store.git import AUTHOR, Git, is_tracked
 from memoir.store.index import FILE_NAME
-from memoir.store.layout import LISTS, Layout, list_pages
+from memoir.store.layout import FORGOTTEN, GITIGNORE, LISTS, ORDER, Layout, list_pages
 from memoir.text.times import DAY
 
 _UNFINISHED = {
@@ -24,7 +24,8 @@ _LOSS = "history-lost.json"
 _LOSS_IS_NEWS = 7 * DAY
 _LOST = (
     "this book had a history that is no longer here, so log and undo cannot reach earlier changes; "
-    "`git clean -x` deletes it, and a copy without .git and .memoir lacks it; the entries are unharmed"
+    "`git clean -x` in a repository around the book deletes it, and a clone of that one lacks it; "
+    "the entries are unharmed"
 )
 
 
@@ -84,8 +85,7 @@ def _see_commit(layout: Layout, git: Git, commit: str) -> None:
 
 def _why_paused(layout: Layout) -> str:
     """The repository around a book counts too, if it tracks the book's files."""
-    root = Path(os.path.realpath(layout.root))
-    top = next((folder for folder in (root, *root.parents) if os.path.exists(folder / ".git")), None)
+    root, top = layout.root, _top_of_repository(layout.root)
     if top is None:
         return ""
     directory = top / ".git"
@@ -94,11 +94,16 @@ def _why_paused(layout: Layout) -> str:
             directory = top / os.fsdecode(directory.read_bytes()).removeprefix("gitdir:").strip()
         verb = next((verb for name, verb in _UNFINISHED.items() if (directory / name).exists()), "")
         is_detached = not (directory / "HEAD").read_bytes().startswith(b"ref:")
-        if (verb or is_detached) and is_tracked(root, [*list_pages(root), *LISTS[:2]]):
+        if (verb or is_detached) and is_tracked(root, [*list_pages(root), ORDER, FORGOTTEN]):
             state = f"a git {verb} is unfinished" if verb else "git is not on a branch (detached HEAD)"
             remedy = f"finish it, or run `git {verb} --abort`" if verb else "check a branch out, as with `git switch -`"
             return f"{state} in {top}, so nothing is written and conversation waits; {remedy}"
     return ""
+
+
+def _top_of_repository(folder: Path) -> Path | None:
+    real = Path(os.path.realpath(folder))
+    return next((place for place in (real, *real.parents) if os.path.exists(place / ".git")), None)
 
 
 def _has_lost_history(layout: Layout) -> bool:
@@ -108,5 +113,11 @@ def _has_lost_history(layout: Layout) -> bool:
     with suppress(OSError):
         if list_pages(layout.seen):
             return True
-        return any(b" | conf=" in (read_bytes(layout.root / path) or b"") for path in list_pages(layout.root))
+        # Without the state either, it is a loss only where a repository lies around what memoir has written.
+        if _top_of_repository(layout.root):
+            is_written = (
+                b"*.memoir-tmp" in (read_bytes(layout.root / GITIGNORE) or b"") or (layout.root / ORDER).exists()
+            )
+            pages = (read_bytes(layout.root / path) or b"" for path in list_pages(layout.root))
+            return is_written and any(b" | conf=" in content for content in pages)
     return False

@@ -1,20 +1,18 @@
 """What the owner changed in an editor since memoir last looked."""
 
 import time
-from contextlib import suppress
 from typing import NamedTuple
 
 from memoir.book.changes import Cause, EntryChange, compare
 from memoir.book.escaping import without_layout
 from memoir.book.model import TYPED, Entries, Entry
-from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
+from memoir.store.freshness import checksum_on_disk
 from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
 from memoir.store.misplaced import misplaced_files
-from memoir.store.pages import read_content
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint
 
@@ -104,9 +102,8 @@ def _edited_pages(draft: Draft) -> list[str]:
     """The files that differ from the book as last seen. The draft is told which do not."""
     edited = [path for path in list_pages(draft.layout.seen) if path not in draft.files and path not in draft.misplaced]
     for path in draft.files.keys() - draft.problems.keys():
-        with suppress(InvalidInput):
-            if draft.reader.is_edited(path, read_content(draft.layout, path)):
-                edited.append(path)
-            else:
-                draft.unedited.add(path)
+        if checksum_on_disk(draft.layout.seen / path) == draft.files[path].checksum:
+            draft.unedited.add(path)
+        else:
+            edited.append(path)
     return sorted(edited)

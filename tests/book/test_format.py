@@ -75,6 +75,7 @@ def test_reads_the_documented_format():
         PROJECTS.replace(" conf", "\nconf").replace(" -->\n-", "\n-->\n-"),
         PROJECTS.replace("<!-- memoir ", "<!--\n  memoir "),
         PROJECTS.replace("pin -->", "pin"),
+        PROJECTS.replace("<!-- memoir ", "<!--\xa0memoir\xa0"),
         PROJECTS.replace("example.org/team/atlas", " old , Example.org/Team/Atlas"),
         PROJECTS.replace("conf=high", "Conf = HIGH").replace("memoir id", "Memoir ID"),
         PROJECTS.replace("| pin", "| pin=true"),

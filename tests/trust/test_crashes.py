@@ -1,9 +1,10 @@
 """A real process is stopped at each write, rename and commit of a rewrite that changes several files.
 
-MEMOIR_CRASH_CASES sets how many cases run. The first go through every step in turn with each kind of
-fault; the rest draw a step at random, and fail the recovery too.
+The first cases go through every step in turn with each kind of fault. The rest, up to MEMOIR_CRASH_CASES in all,
+draw a step at random and fail the recovery too. The model is a function, so that the process is cheap to fork.
 """
 
+import gc
 import os
 import random
 import resource
@@ -13,11 +14,12 @@ import sys
 
 import pytest
 from helpers import contents, git, user
-from scripted import MODEL, ScriptedModel
+from scripted import MODEL, Prompt, ScriptedModel
 
 from memoir import Memoir, MemoirError
 
-CASES = int(os.environ.get("MEMOIR_CRASH_CASES", 240))
+CASES = int(os.environ.get("MEMOIR_CRASH_CASES", 0))
+RANDOM_CASES = 20  # at least
 SHARDS = 4
 SAID = "Well, Graz is home now, the bike is gone, and the cello is for Sundays."
 EFFECTS = ("open", "os.rename", "os.remove", "os.mkdir", "os.chmod", "subprocess.Popen")
@@ -49,6 +51,7 @@ def in_child(action, root, fault=None, step=0):
     """Run the action in a process of its own, with the fault at that step. Returns how many steps it took."""
     reading, writing = os.pipe()
     if (child := os.fork()) == 0:
+        gc.disable()  # a collection would copy every page of the parent
         steps = 0
 
         def watch(event, arguments):
@@ -89,7 +92,14 @@ def test_a_crash_leaves_the_old_book_or_the_new_and_the_talk_is_consumed_once(tm
     seed.note("Owns a bike.", category="projects")
     seed.note("Likes tea.", category="preferences", conf="med")
     seed.session("s").record([user(SAID)])
-    server.default, memory = reply, Memoir(root)
+    git(template, "repack", "-adq")  # fewer files to copy
+    requests = []
+
+    def ask(messages):
+        requests.append(messages)
+        return reply(Prompt(messages[-1]["content"]))
+
+    memory = Memoir(root, model=ask)
 
     def reset():
         shutil.rmtree(root, ignore_errors=True)
@@ -103,7 +113,7 @@ def test_a_crash_leaves_the_old_book_or_the_new_and_the_talk_is_consumed_once(tm
     steps = in_child(memory.rewrite, root)
 
     outcomes = set()
-    for case in range(shard, CASES, SHARDS):
+    for case in range(shard, max(CASES, steps * len(FAULTS) + RANDOM_CASES), SHARDS):
         dice = random.Random(case)
         in_turn = case < steps * len(FAULTS)
         step, fault = (
@@ -123,10 +133,10 @@ def test_a_crash_leaves_the_old_book_or_the_new_and_the_talk_is_consumed_once(tm
         memory.list()
         assert state(root) in (old, new), case
         outcomes.add(was_written := state(root) == new)
-        server.requests.clear()
+        requests.clear()
         memory.rewrite()
-        assert state(root) == new and len(server.requests) == (not was_written), case
+        assert state(root) == new and len(requests) == (not was_written), case
         assert memory.status()["waiting"] == [], case
         memory.note("Has a cat.")
         assert git(root, "status", "--porcelain") == "" and not (root / ".forgotten").exists(), case
-    assert outcomes == {False, True} and steps * len(FAULTS) <= CASES
+    assert outcomes == {False, True}
