@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -114,8 +115,13 @@ def sync(
         for verb, changes in (("Received", report.received), ("Sent", report.sent))
         if changes
     ]
+    if report.settings:
+        values = ", ".join(f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in report.settings.items())
+        moved.append(f"Settings: {values}.")
     quiet = f"Changed: {', '.join(report.files)}." if report.files else "Nothing new."
     tell(printable(f"Synced with {report.remote}. {' '.join(moved) or quiet}"))
+    if report.notice:
+        tell(f"memoir: {printable(report.notice)}")
     if report.conflicts:
         tell("These were changed on two machines. Of each pair, `memoir forget` the text that you do not want:")
         tell("\n".join(f"  {entry_line(entry)}" for entry in report.conflicts))

@@ -1,18 +1,20 @@
 """The three-way merge of whole books, from files to files."""
 
+from collections import Counter
 from collections.abc import Mapping
 from functools import cache
 
-from memoir.book.model import Entries, derive_id
+from memoir.book.model import Entries, derive_id, is_same
 from memoir.book.names import name_key, place_of
-from memoir.book.parser import Page
-from memoir.book.writer import new_page
-from memoir.store.journal import encoded
-from memoir.store.layout import FORGOTTEN, LISTS, ORDER, list_lines
+from memoir.book.parser import Page, parse
+from memoir.book.projects import newest_keys
+from memoir.book.writer import new_page, without_doubled_headings
+from memoir.store.layout import FORGOTTEN, LISTS, ORDER
 from memoir.store.pages import page_of
 from memoir.store.tombstones import parse_tombstones
+from memoir.sync.naming import aligned
 from memoir.sync.reconcile import Side, reconcile
-from memoir.sync.trees import Files
+from memoir.sync.trees import Files, differing, lines_of
 from memoir.sync.weave import STARTERS, weave
 
 Moments = Mapping[str, float]
@@ -31,13 +33,15 @@ def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, t
         # Two books that began apart: a starter page that nobody has touched gives way to the other book's.
         ours = {path: text for path, text in ours.items() if text not in _starter_texts()}
         theirs = {path: text for path, text in theirs.items() if text not in _starter_texts() or path not in ours}
+    base, ours, theirs = aligned(base, ours, theirs)
     paths = differing(base, ours) | differing(base, theirs)
     pages = [read_pages(files, paths) for files in (base, ours, theirs)]
     sides = [
-        Side(entries_of(found), parse_tombstones(_lines(files, FORGOTTEN)), moments)
+        Side(entries_of(found), parse_tombstones(lines_of(files, FORGOTTEN)), moments)
         for found, files, moments in zip(pages, (base, ours, theirs), ({}, our_moments, their_moments), strict=True)
     ]
-    result = reconcile(*sides)
+    keys = (value for found in pages for page in found.values() for value in page.projects.values())
+    result = reconcile(sides[0], sides[1], sides[2], newest_keys(keys, {}))
 
     # An entry stays in the file that it was in, since one category's archive can span several files.
     homes = {(id, place_of(path)): path for found in pages for path, page in found.items() for id in page.entries}
@@ -60,10 +64,6 @@ def merge_books(base: Files, ours: Files, theirs: Files, our_moments: Moments, t
         if (text := _list_text(path, lines, ours, theirs)) is not None:
             merged[path] = text
     return merged
-
-
-def differing(one: Files, two: Files) -> set[str]:
-    return {path for path in one.keys() | two.keys() if one.get(path) != two.get(path)}
 
 
 def read_pages(files: Files, paths: set[str]) -> dict[str, Page]:
@@ -89,29 +89,31 @@ def _page_text(versions: list[Page | None], wanted: Entries) -> str | None:
     old, mine, other = (page.text if page else None for page in versions)
     if old in (mine, other) or mine == other:
         changed = theirs if mine == old else ours
-        if (changed.entries if changed else {}) == wanted:
+        entries = changed.entries if changed else {}
+        if entries.keys() == wanted.keys() and all(is_same(entries[id], wanted[id]) for id in wanted):
             return changed.text if changed else None
-    return weave(base, ours, theirs, wanted)
+    woven = weave(base, ours, theirs, wanted)
+    if not (woven and ours and theirs):
+        return woven
+    # Both sides may have begun the same section, at different places.
+    allowed = Counter(part.title for part in ours.sections) | Counter(part.title for part in theirs.sections)
+    return without_doubled_headings(parse(woven, theirs.category.name, theirs.archived), allowed).text
 
 
 def _order(base: Files, ours: Files, theirs: Files, merged: Files) -> list[str]:
     """The merged categories, in the order of the side that changed it."""
     names = {name_key(path[:-3]) for path in merged}
     first, second = (ours, theirs) if theirs.get(ORDER) == base.get(ORDER) else (theirs, ours)
-    order = dict.fromkeys(_lines(first, ORDER) + _lines(second, ORDER))
+    order = dict.fromkeys(lines_of(first, ORDER) + lines_of(second, ORDER))
     return [name for name in order if name_key(name.removesuffix(".md")) in names]
 
 
 def _list_text(path: str, lines: list[str], ours: Files, theirs: Files) -> str | None:
     """A file of these lines. If a side has just those, its bytes are taken, so that nothing changes needlessly."""
     for side in (theirs, ours):
-        if _lines(side, path) == lines:
+        if lines_of(side, path) == lines:
             return side.get(path)
     return "".join(f"{line}\n" for line in lines)
-
-
-def _lines(files: Files, path: str) -> list[str]:
-    return list_lines(encoded(files.get(path)))
 
 
 @cache

@@ -1,19 +1,21 @@
 """Merging two machines' entries. `book.merge` does it by id; this settles the cases in which both changed one entry."""
 
-from collections.abc import Mapping
+import time
+from collections.abc import Callable, Mapping
 from difflib import get_close_matches
 from typing import NamedTuple
 
-from memoir.book.merge import merge
+from memoir.book.merge import WORDING, merge
 from memoir.book.model import CONFLICT_TAG, TYPED, WEIGHTS, Entries, Entry, derive_id
+from memoir.store.clock import SLACK
 from memoir.store.forgotten import buried
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint, negated
 from memoir.text.times import DAY, day_of, start_of
 
 _RIVAL = "rival="
-_WORDING = ("text", "conf", "at", "src", "said")
 _MOST_COMPARISONS = 10_000
+_ProjectOf = Callable[[Entry], str]
 
 
 class Side(NamedTuple):
@@ -25,6 +27,8 @@ class Side(NamedTuple):
         """When the entry's text was said: to the second if that fits its date, else the start of that day."""
         moment = self.moments.get(entry.id, 0.0)
         start = start_of(entry.at) or 0.0
+        if max(moment - SLACK, start - 2 * DAY) > time.time():
+            return 0.0  # by a wrong clock, and a later forgetting must still count
         # Two days of slack, since the date may be in the other machine's time zone.
         return moment if not entry.at or day_of(moment) == entry.at or abs(moment - start) < 2 * DAY else start
 
@@ -35,12 +39,23 @@ class Reconciled(NamedTuple):
     origins: dict[str, str]  # the id that each conflict's second text had before it got its own
 
 
-def reconcile(base: Side, ours: Side, theirs: Side) -> Reconciled:
-    mine, other = _unforgotten(base, ours, theirs), _unforgotten(base, theirs, ours)
+def reconcile(base: Side, ours: Side, theirs: Side, newest: Mapping[str, str]) -> Reconciled:
+    """`newest` gives each project key's latest successor, since the two sides may know a project by different keys."""
+
+    def project_of(entry: Entry) -> str:
+        return newest.get(entry.project, entry.project)
+
+    mine, other = _unforgotten(base, ours, theirs, project_of), _unforgotten(base, theirs, ours, project_of)
     entries, clashes = merge(base.entries, mine, other)
     origins: dict[str, str] = {}
     for id in clashes:
-        _settle_clash(entries, origins, id, base.entries.get(id), mine.get(id), other.get(id))
+        old, one, two = base.entries.get(id), mine.get(id), other.get(id)
+        if not old and one and two and one.id == derive_id(one.text) and project_of(one) != project_of(two):
+            # One line that was typed for two projects has one id, but is two entries.
+            copy = derive_id(id, one.category)
+            entries[copy], origins[copy] = one._replace(id=copy), id
+        else:
+            _settle_clash(entries, origins, id, old, one, two)
     for id in list(entries):
         old, one, two = base.entries.get(id), mine.get(id), other.get(id)
         if old and one and two and id not in origins.values():
@@ -48,7 +63,7 @@ def reconcile(base: Side, ours: Side, theirs: Side) -> Reconciled:
     new_here = [entry for id, entry in mine.items() if id not in base.entries and id not in other]
     new_there = [entry for id, entry in other.items() if id not in base.entries and id not in mine]
     gone = [entry for id, entry in base.entries.items() if id not in mine and id not in other]
-    _join_twins(entries, new_here, new_there)
+    _join_twins(entries, new_here, new_there, project_of)
     _mark_reworded_bullets(entries, gone, new_here, new_there)
     tombstones = _tombstones(base.tombstones, ours.tombstones, theirs.tombstones)
     return Reconciled(entries, {id: t for id, t in tombstones.items() if id not in entries}, origins)
@@ -69,7 +84,7 @@ def _settle_clash(
             entries[id] = _joined(ours, theirs)
     elif old and old.text in (ours.text, theirs.text):
         reworded = ours if old.text == theirs.text else theirs
-        entries[id] = entries[id]._replace(**{field: getattr(reworded, field) for field in _WORDING})
+        entries[id] = entries[id]._replace(**{field: getattr(reworded, field) for field in WORDING})
     else:
         _keep_both(entries, origins, entries[id], ours)
 
@@ -111,11 +126,14 @@ def _is_fresh(entry: Entry, old: Entry | None) -> bool:
     return old is None or (entry.text, entry.at) != (old.text, old.at)
 
 
-def _unforgotten(base: Side, side: Side, other: Side) -> Entries:
+def _unforgotten(base: Side, side: Side, other: Side, project_of: _ProjectOf) -> Entries:
     """This side's entries, without those that the other has forgotten since they were said."""
     tombstones = {id: t for id, t in other.tombstones.items() if base.tombstones.get(id) != t}
     if not tombstones:
         return side.entries
+    # A time in the future comes from a wrong clock, and must not outdo everything that was said here.
+    horizon = time.time() + SLACK
+    tombstones = {id: t if t.time <= horizon else t._replace(time=-1.0) for id, t in tombstones.items()}
     fresh = {id: e for id, e in side.entries.items() if _is_fresh(e, base.entries.get(id))}
     gone = {
         id
@@ -125,7 +143,8 @@ def _unforgotten(base: Side, side: Side, other: Side) -> Entries:
     held = {fingerprint(entry.text) for entry in other.entries.values()} if fresh else set()
     for entry, tombstone in buried((e for id, e in fresh.items() if id not in base.entries), tombstones.values()):
         known = base.entries.get(tombstone.id)
-        is_other_fact = (known and negated(known.text) != negated(entry.text)) or fingerprint(entry.text) in held
+        differs = known and (negated(known.text) != negated(entry.text) or project_of(known) != project_of(entry))
+        is_other_fact = differs or fingerprint(entry.text) in held
         if side.moment_of(entry) <= tombstone.time and not is_other_fact and tombstone.id not in side.tombstones:
             gone.add(entry.id)
     return {id: entry for id, entry in side.entries.items() if id not in gone}
@@ -146,17 +165,19 @@ def _joined(one: Entry, two: Entry) -> Entry:
     """One fact that both sides learnt, in the words and place of the better copy, under their id."""
     best = max(two, one, key=lambda e: (e.pin, WEIGHTS[e.conf], not e.archived, e.src == TYPED))
     tags, links = (tuple(dict.fromkeys(getattr(two, f) + getattr(one, f))) for f in ("tags", "links"))
-    if one.id == two.id and not (one.said and two.said):
-        best = best._replace(said="")  # one side has purged the quote
+    if one.id == two.id:  # if one side lacks the quote, it has purged it
+        best = best._replace(
+            **{field: "" for field in ("said", "found") if "" in (getattr(one, field), getattr(two, field))}
+        )
     return best._replace(id=two.id, imp=max(one.imp, two.imp), tags=tags, links=links)
 
 
-def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry]) -> None:
+def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry], project_of: _ProjectOf) -> None:
     """Keep once each fact that both sides added under different ids, and point links at the one that stays."""
-    known = {fingerprint(entry.text): entry.id for entry in theirs} if ours else {}
+    known = {(project_of(entry), fingerprint(entry.text)): entry.id for entry in theirs} if ours else {}
     renamed = {}
     for entry in ours if known else ():
-        if twin := known.pop(fingerprint(entry.text), None):
+        if twin := known.pop((project_of(entry), fingerprint(entry.text)), None):
             entries[twin] = _joined(entries.pop(entry.id), entries[twin])
             renamed[entry.id] = twin
     for id, entry in entries.items():

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memoir.store.files import read_state, write_state
 from memoir.store.git import Git
@@ -20,6 +20,9 @@ class SyncState(NamedTuple):
     held: dict[str, str] = {}  # noqa: RUF012  # for each file that was left out, the base that it stayed at
     sent_until: float = 0.0  # local changes from before this time have been sent
     purged: bool = False  # the remote's past may hold purged text, so none of it may stay on this machine
+    settings: dict[str, Any] = {}  # noqa: RUF012  # the book-shaping settings that the remote had at `base`
+    parted: float = 0.0  # when this machine first found the book on a branch of its own
+    older_heard: float = 0.0  # when an older memoir last sent something to that remote
 
     @classmethod
     def read(cls, layout: Layout) -> "SyncState":
@@ -42,7 +45,7 @@ def find_base(state: SyncState, history: Git | None, remote: Git, tip: str) -> B
     """
     if not tip:
         return Base("", {}, {})
-    commits = remote.run("rev-list", tip).decode().split()
+    commits = remote.run("rev-list", "--topo-order", tip).decode().split()
     own = history.run("rev-list", "HEAD").decode().split() if history and history.head() else []
     known = {state.base, state.offered, *own}
     commit = next((commit for commit in commits if commit in known), "")

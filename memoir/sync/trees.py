@@ -2,15 +2,16 @@
 
 import os
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from memoir.book.names import checked_name, place_of
+from memoir.book.names import checked_name, name_key, place_of
 from memoir.errors import InvalidInput
 from memoir.store.changelog import is_versioned_page
 from memoir.store.git import Git
-from memoir.store.journal import decoded
-from memoir.store.layout import LISTS
-from memoir.store.pages import MAX_PAGE_BYTES
+from memoir.store.journal import decoded, encoded
+from memoir.store.layout import LISTS, list_lines
+from memoir.store.pages import MAX_PAGE_BYTES, page_of
 
 Files = dict[str, str]  # text by path
 
@@ -35,6 +36,38 @@ def read_tree(git: Git, commit: str) -> Tree:
                 blobs[path] = id
     contents = git.read_blobs(blobs.values()) if blobs else {}
     return Tree({path: decoded(contents[id]) or "" for path, id in blobs.items()}, problems)
+
+
+def differing(one: Files, two: Files) -> set[str]:
+    return {path for path in one.keys() | two.keys() if one.get(path) != two.get(path)}
+
+
+def changes_between(before: Files, after: Files) -> dict[str, str | None]:
+    """The new text of each file that differs; None for one that is deleted."""
+    return {path: after.get(path) for path in sorted(differing(before, after))}
+
+
+def lines_of(files: Files, path: str) -> list[str]:
+    """The lines of `.order` or `.forgotten`."""
+    return list_lines(encoded(files.get(path)))
+
+
+def flaw(path: str, text: str | None) -> str:
+    """Why the text cannot be read as a page, if it cannot."""
+    try:
+        if path not in LISTS and text is not None:
+            page_of(path, text)
+    except InvalidInput as error:
+        return str(error)
+    return ""
+
+
+def usable(base: Files, ours: Files, theirs: Files, left_out: Iterable[str]) -> tuple[Files, Files, Files]:
+    """The three books without these paths, and the base without what could not be read then and was mended since."""
+    keys = set(map(name_key, left_out))
+    base, ours, theirs = ({p: text for p, text in f.items() if name_key(p) not in keys} for f in (base, ours, theirs))
+    sound = {p: text for p, text in base.items() if text == ours.get(p) == theirs.get(p) or not flaw(p, text)}
+    return sound, ours, theirs
 
 
 def _problem(path: str, mode: str, size: str) -> str:

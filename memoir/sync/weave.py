@@ -2,23 +2,24 @@
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
 from memoir.book.model import Entries, Entry
 from memoir.book.parser import Page, parse
+from memoir.book.projects import keys_of, name_in
 from memoir.book.starters import starters
 from memoir.book.writer import with_entries
 from memoir.settings import LOCALES
+from memoir.sync.matching import between, common_lines
 from memoir.text.compare import common_start
 
 STARTERS = [category for locale in LOCALES for category in starters(locale)]
-_TITLE, _ENTRY = "\0title", "\0entry "
+_TITLE, _PROJECT, _ENTRY = "\0title", "\0project", "\0entry "
 
 
 class _Piece(NamedTuple):
-    """An entry, the title, a code fence or a line of prose, with the blank lines above it."""
+    """An entry, the title, the key under it, a code fence or a line of prose, with the blank lines above it."""
 
     key: str
     gap: str
@@ -32,8 +33,8 @@ def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Ent
     if model is None:
         return None
     old = _pieces(base)
-    # A side that deleted the file counts as having deleted all but its title and description.
-    frame = [piece for piece in old if piece.key == _TITLE or (base and _is_description(piece, base))]
+    # A side that deleted the file counts as having deleted all but its title, key and description.
+    frame = [piece for piece in old if piece.key in (_TITLE, _PROJECT) or (base and _is_description(piece, base))]
     mine, other = (_pieces(page) if page else frame for page in (ours, theirs))
     if ours and theirs:
         mine, other = _one_heading(base, ours, theirs, mine, other)
@@ -42,14 +43,28 @@ def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Ent
     for piece in _merged(old, mine, other):
         if piece.key not in placed and (piece.entry is None or piece.entry.id in wanted):
             pieces.append(piece)
-            if piece.entry or piece.key == _TITLE:  # these stand once, even if both sides moved them
+            if piece.entry or piece.key in (_TITLE, _PROJECT):  # these stand once, even if both sides moved them
                 placed.add(piece.key)
     if not (ours and theirs) and not wanted and pieces == frame:
         return None
     neighbours = {(a.key, b.key) for side in (old, mine, other) for a, b in pairwise(side)}
     page, as_read = _assembled(model, pieces, neighbours)
-    projects = (ours.projects if ours else {}) | model.projects
-    return with_entries(page, wanted | as_read, projects).text
+    return with_entries(page, wanted | as_read, _projects(base, ours, model, page)).text
+
+
+def _projects(base: Page | None, ours: Page | None, theirs: Page, woven: Page) -> dict[str, str]:
+    """The keys of the merged page. A section that one side took away keeps its key if the other added to it."""
+    old, mine, other = (page.projects if page else {} for page in (base, ours, theirs))
+    # A key that a side took off a heading that stays is the owner's choice.
+    headings = {section.title for section in woven.sections} - woven.projects.keys()
+    projects = {title: value for title, value in (mine | other).items() if not (title in old and title in headings)}
+    for title in projects.keys() & mine.keys() & other.keys():
+        one, two = keys_of(mine[title]), keys_of(other[title])
+        if set(two) < set(one):
+            projects[title] = mine[title]
+        elif not set(one).isdisjoint(two):  # the project got a new key on each side
+            projects[title] = ",".join([*(key for key in one if key not in two), *two])
+    return projects
 
 
 def _pieces(page: Page | None) -> list[_Piece]:
@@ -60,6 +75,8 @@ def _pieces(page: Page | None) -> list[_Piece]:
     }
     if page.title_lines:
         blocks[page.title_lines.start] = (page.title_lines.stop, _TITLE, None)
+    if key_lines := next((s.key_lines for s in page.sections if s.key_lines and not s.title), None):
+        blocks[key_lines.start] = (key_lines.stop, _PROJECT, None)
     pieces, gap, line = [], "", 0
     while line < len(page.lines):
         end, key, entry = blocks.get(line) or (_end_of_prose(page.lines, line), "", None)
@@ -97,13 +114,21 @@ def _one_heading(
             other = [piece for piece in other if not _is_description(piece, theirs)]
     titles = [next((piece for piece in side if piece.key == _TITLE), None) for side in (mine, other)]
     yielding = {base.category.title} if base else {category.title for category in STARTERS}
+    if base is None and "" in ours.projects and _bare_title(ours) == _bare_title(theirs):
+        yielding.add(ours.category.title)  # each machine's own name for one project
     if titles[0] and titles[1] and ours.category.title not in {theirs.category.title, *yielding}:
         if theirs.category.title in yielding:
             return mine, [titles[0] if piece.key == _TITLE else piece for piece in other]
         line = f"Also titled: {ours.category.title}"
-        at = mine.index(titles[0]) + 1 + any(_is_description(piece, ours) for piece in mine)
+        at = mine.index(titles[0]) + 1
+        while at < len(mine) and (mine[at].key == _PROJECT or _is_description(mine[at], ours)):
+            at += 1
         mine = [*mine[:at], _Piece(line, "\n", f"{line}\n"), *mine[at:]]
     return mine, other
+
+
+def _bare_title(page: Page) -> str:
+    return name_in(page.category.title).casefold()
 
 
 def _merged(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Iterator[_Piece]:
@@ -118,14 +143,9 @@ def _merged(base: list[_Piece], ours: list[_Piece], theirs: list[_Piece]) -> Ite
 
 def _edits(base: list[_Piece], side: list[_Piece]) -> tuple[dict[int, _Piece], dict[int, list[_Piece]]]:
     """The pieces of `base` that the side kept, and those that it inserted, each by its position in `base`."""
-    kept: dict[int, _Piece] = {}
-    added = {}
-    for kind, i1, i2, j1, j2 in SequenceMatcher(None, _keys(base), _keys(side), autojunk=False).get_opcodes():
-        if kind == "equal":
-            kept |= zip(range(i1, i2), side[j1:j2], strict=True)
-        else:
-            added[i1] = side[j1:j2]
-    return kept, added
+    pairs = common_lines(_keys(base), _keys(side))
+    added = {old.start: side[new] for old, new in between(pairs, len(base), len(side)) if new.start < new.stop}
+    return {i: side[j] for i, j in pairs}, added
 
 
 def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
@@ -134,13 +154,14 @@ def _union(first: list[_Piece], second: list[_Piece]) -> Iterator[_Piece]:
         [p.key if re.search(r"\w", p.key) else (number, at) for at, p in enumerate(side)]
         for number, side in enumerate((first, second))
     )
-    for _, i1, i2, j1, j2 in SequenceMatcher(None, left, right, autojunk=False).get_opcodes():
-        one, two = first[i1:i2], second[j1:j2]
+    for here, there in between(common_lines(left, right), len(first), len(second)):
+        one, two = first[here], second[there]
         start = common_start(_keys(one), _keys(two))
         end = common_start(_keys(one[start:])[::-1], _keys(two[start:])[::-1]) if start else 0
         parts = [_split_at_section(side[start : len(side) - end]) for side in (one, two)]
         # What continues the section above must come before either side's new sections.
         yield from (*one[:start], *parts[0][0], *parts[1][0], *parts[0][1], *parts[1][1], *one[len(one) - end :])
+        yield from first[here.stop : here.stop + 1]
 
 
 def _keys(pieces: list[_Piece]) -> list[str]:
