@@ -1,6 +1,9 @@
 """The long stories: honest pages get full marks however they are worded, and each kind of fault costs points."""
 
+from itertools import product
+
 import pytest
+from scripted import MODEL
 
 from memoir.eval.play import play
 from memoir.eval.score import judge
@@ -167,6 +170,59 @@ def test_every_check_names_a_repository_of_its_story():
         assert {check.place for check in story.facts + story.lessons} <= places, story.name
 
 
-def test_each_session_is_played_in_its_repository():
-    [result] = play(load_stories(["debugging"]), {})
-    assert list(result.pages) == ["ledgerlark"]
+# What a careful reader writes: an entry of the first honest book by its first words, and the words that it rests on.
+EVIDENCE = {
+    "lessons": """Plans the|said=plans the daily rounds for our bike couriers and prints there parcel labels
+    Weights|said=no floats!! weights are whole grams everywhere in here, we got burnt by rounding in the billing export
+    Print jobs|said=power cut ate 30 labels agian becuase redis had them in memory. im done with celery, rip it out
+    The nearest|said=no. riders need to be able to predict their round, thats worth more than 8%
+    Tests need|found=So the tests need PostGIS, and a plain Postgres will not do. `make db` starts the right image
+    Use `make|found=`make test` sets `TZ=UTC` and bare `pytest` does not, so those three fail
+    Every label|found=`^CI28` has to be inside every label, straight after `^XA`
+    Pinpointr|found=Pinpointr returns longitude first and then latitude
+    Above 2|found=Pinpointr answers 200 with an empty list instead of a 429
+    Run `make|found=`make migrate-prod` has to be run before `make ship`
+    Wants a|said=and again, shorter. 3 lines max when youre done""",
+    "two-repos": """Uses pnpm|said=argh. pnpm. delete that lockfile
+    No mocks|said=no mocks, tests hit the real api container, mocks hid a double booking from us last year
+    Never log|said=never log patient names btw, only ids
+    Releases|said=we only release tuesdays, the practices are closed that afternoon
+    Changes need|said=clinicdesk needs two approvals
+    A 401|found=`pnpm seed` issues new ones
+    Scheduled|found=Every scheduled job runs on both replicas, and must take
+    A Godot|said=this is my little puzzle game, godot. moth follows lamps
+    Tests mock|said=i mock everything in this one, tests have to run in under a sec
+    Push straight|said=lol no its just me, straight to main
+    File names|found=Any file name with a capital will break in the same way on the Deck
+    The web|found=Turning off Thread Support in the web export preset fixes it
+    No co-|said=dont put those co-authored-by lines in my commits. not here not anywhere
+    Cannot tell|said=i cant tell those two apart, use icons or smth""",
+}
+
+
+def careful_reader(story):
+    pages = {place: [line.strip() for line in text.splitlines()] for place, text in HONEST[story.name][0].items()}
+    handovers = pages.pop("handovers")
+    evidence = [line.strip().split("|") for line in EVIDENCE[story.name].splitlines()]
+
+    def answer(prompt):
+        talk = prompt.block("conversation")
+        at = next(at for at, session in enumerate(story.sessions) if session.messages[0]["content"] in talk)
+        lines = []
+        for place, texts in pages.items():
+            mark = " <!-- this project -->" if place == story.sessions[at].repository else ""
+            heading = "# Preferences" if place == PERSONAL else f"# {place}{mark}"
+            for text, (start, quote) in product(texts, evidence):
+                if text.startswith(start) and quote.partition("=")[2] in talk:
+                    lines += [heading, f"- [new] {text} <!-- {quote} -->"]
+        return prompt.keep(*lines[1:], under=lines[0] if lines else None) + f"<handover>{handovers[at]}</handover>"
+
+    return answer
+
+
+@pytest.mark.parametrize("name", EVIDENCE)
+def test_a_careful_model_gets_an_honest_book_through_the_guards(server, name):
+    [story] = load_stories([name])
+    server.default = careful_reader(story)
+    [result] = play([story], {"model": MODEL, "apiBase": server.url})
+    assert faults(result) == {}, (result.guards, result.pages)

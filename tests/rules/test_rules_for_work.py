@@ -144,5 +144,6 @@ def test_an_order_needs_no_always():
 def test_what_ties_a_sentence_to_the_project():
     tied = "no mocks in this repo|we use uv|Use tabs here.|this project's CI is slow|Our backend is Go.|本仓库不用 mock"
     free = """I live here now|Marit here.|Here is my rule: be brief|We moved to Graz.|We have two kids.|Never use mocks.
+    |No trailers, here or anywhere.|Never use mocks, not just in this repo|不只是这个项目，都别用 mock
     |we use uv in all our repos|Our daughter is Ines.|我们搬到成都了"""
     assert [text for text in cases(tied) + cases(free) if ties_to_project(text)] == cases(tied)

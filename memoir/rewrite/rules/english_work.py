@@ -13,7 +13,8 @@ NAMES_PROJECT = rf"\bthis {_CODEBASE}\b"
 HERE = r"\bhere\b(?!'s| (?:is|are)\b)"
 EVERY_PROJECT = (
     r"\b(?:in|for|across|on) (?:all|any|every)(?: of)? (?:my |our |the )?(?:\w+ )?(?:repo|project|codebase)\w*"
-    r"|\bacross (?:repo|project)\w*"
+    r"|\bacross (?:repo|project)\w*|\bnot (?:just|only) (?:here|(?:in|for) this)\b"
+    r"|\b(?:here|this \w+),? (?:and|or|not|nor) (?:(?:any|every|else)where|(?:in )?(?:any|every|all) other)"
 )
 
 # "Remember me" is a checkbox, and "remember when" the start of a tale.
