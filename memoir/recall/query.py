@@ -5,7 +5,6 @@ import re
 from array import array
 from bisect import bisect_left
 from contextlib import suppress
-from datetime import date, timedelta
 from itertools import repeat
 from operator import mul
 
@@ -27,7 +26,7 @@ DATE = 1.5
 _ROOT_LETTERS = 5
 _TYPO_LETTERS = 5
 _TYPO_QUERY_WORDS = 10
-TOLD_WITHIN = timedelta(days=7)  # people tell of an event in the days after it
+TOLD_WITHIN_DAYS = 7  # people tell of an event in the days after it
 _NUMERIC = r"(?P<year>\d{4})[-年](?P<month>\d\d?)(?:[-月](?P<day>\d\d?))?"
 _SPELLED = r"\b(?:(?P<day>\d\d?)\w{0,2}\.? (?:of )?)?(?P<month>[a-z]{3,9})[.,]? (?:(?P<after>\d\d?)\w{0,2},? ?)?"
 
@@ -41,9 +40,9 @@ class Clue:
         self.forms: list[tuple[float, array[int], array[float]]] = []  # worth, ascending keys, and their weights
         self.ceiling = 0.0  # the most that it can give an entry
 
-    def add(self, worth: float, keys: "array[int]", weights: "array[float]") -> None:
+    def add(self, worth: float, keys: "array[int]", weights: "array[float]", best_weight: float) -> None:
         self.forms.append((worth, keys, weights))
-        self.ceiling = max(self.ceiling, worth * max(weights))
+        self.ceiling = max(self.ceiling, worth * best_weight)
 
     def score(self, key: int) -> float:
         """What this clue gives the entry with that key: the score of the best form that the entry has."""
@@ -114,16 +113,16 @@ def look_up(index: Index, text: str) -> list[Clue]:
     clues = sorted(clues, key=lambda clue: (clue.is_faint, -clue.ceiling))[:MAX_QUERY_WORDS]
     if (days := days_named(text)) and (keys := index.keys_between(*(label_term("day", day) for day in days))):
         clues.append(Clue("(written then)", is_faint=True))
-        clues[-1].add(DATE * _rarity(index, len(keys)), array("q", sorted(keys)), array("f", [1.0]) * len(keys))
+        clues[-1].add(DATE * _rarity(index, len(keys)), array("q", sorted(keys)), array("f", [1.0]) * len(keys), 1.0)
     return clues
 
 
 def _fill(clue: Clue, index: Index, found: dict[str, Postings], terms: dict[str, float], share: float) -> None:
     """Add each term that was found to the clue, weighted by how rare it is."""
     # A rare form of a common word counts as common too, or it would outrank the word itself.
-    own = max((len(keys) for term, (keys, _) in found.items() if terms[term] > RELATIVE), default=0)
-    for term, (keys, weights) in found.items():
-        clue.add(share * terms[term] * _rarity(index, max(own, len(keys))), keys, weights)
+    own = max((len(keys) for term, (keys, _, _) in found.items() if terms[term] > RELATIVE), default=0)
+    for term, (keys, weights, best_weight) in found.items():
+        clue.add(share * terms[term] * _rarity(index, max(own, len(keys))), keys, weights, best_weight)
 
 
 def _rarity(index: Index, holders: int) -> float:
@@ -165,15 +164,17 @@ def _corrections(word: Word) -> list[str]:
 
 def days_named(text: str) -> tuple[str, str] | None:
     """If the text names a day or a month: the first and last day on which an entry about it was likely written."""
-    if "20" not in text and "19" not in text:
+    if not re.search(r"(?:19|20)\d\d", text):
         return None
+    from datetime import date, timedelta
+
     for pattern in (_NUMERIC, _SPELLED + r"(?P<year>\d{4})\b"):
         for found in re.finditer(pattern, fold(text)):
             day = found["day"] or found.groupdict().get("after")
             with suppress(ValueError, OverflowError):
                 first = date(int(found["year"]), MONTHS.get(found["month"]) or int(found["month"]), int(day or 1))
                 last = first if day else (first + timedelta(days=31)).replace(day=1) - timedelta(days=1)
-                return first.isoformat(), (last + TOLD_WITHIN).isoformat()
+                return first.isoformat(), (last + timedelta(days=TOLD_WITHIN_DAYS)).isoformat()
     return None
 
 

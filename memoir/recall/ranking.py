@@ -16,7 +16,8 @@ LINK_SHARE = 0.35
 WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
 WHEN_SHARE = 0.2  # for an entry that gives a time, if the query asks for one
-_SHORT_LIST = 10
+_SPARE = 5  # matches beyond those wanted, which weight or a link may lift among them
+_SPARE_FOR_WHEN = 15
 _PROBE_COST = 6  # looking one entry up in a list, against reading one item of it
 
 Scope = Callable[[Index], set[int] | None]  # gives the keys that a search is limited to, if it is
@@ -58,7 +59,7 @@ def match(index: Index, text: str, limit: int, only: Set[int] | None = None) -> 
     clues = look_up(index, text)
     wants_time = asks_when(text)
     matches = []
-    count = limit + _SHORT_LIST * (2 if wants_time else 1)
+    count = limit + (_SPARE_FOR_WHEN if wants_time else _SPARE)
     for key, entry in index.by_keys(best_keys(clues, count, only, index.hidden)).items():
         parts = {clue.word: score for clue in clues if (score := clue.score(key))}
         if wants_time and tells_when(entry.text):

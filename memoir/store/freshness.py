@@ -1,12 +1,19 @@
 """Cheap checks of whether a page has changed since it was indexed, and the index since memoir wrote it."""
 
 import os
-import sqlite3
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import sqlite3
+else:
+    import _sqlite3 as sqlite3  # the package around it adds only adapters for dates, at a twentieth of a hook's time
+
+__all__ = ["SealedDatabase", "checksum_of", "checksum_on_disk", "sqlite3", "stamp_of"]
 
 # A file saved this recently can change again and keep its size and times, so its content is compared.
 _UNSETTLED_NS = 2_000_000_000
@@ -43,12 +50,12 @@ class SealedDatabase(sqlite3.Connection):
         super().__init__(path or ":memory:", timeout=20, isolation_level=None)
         self._path = path
 
-    def begin_reading(self) -> bool:
-        """Start a transaction. Returns whether the database has any tables yet."""
+    def begin_reading(self) -> int:
+        """Start a transaction. Returns a number that each write changes, or 0 if nothing was written yet."""
         self.execute("BEGIN")
-        (version,) = self.execute("PRAGMA schema_version").fetchone()
+        (version,) = self.execute("PRAGMA user_version").fetchone()
         self._check_seal()
-        return bool(version)
+        return int(version)
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -58,6 +65,7 @@ class SealedDatabase(sqlite3.Connection):
         # The lock outlasts the commit, so that no reader finds the file unsealed.
         self.execute("PRAGMA locking_mode = EXCLUSIVE")
         yield
+        self.execute(f"PRAGMA user_version = {int.from_bytes(os.urandom(4)) >> 1 | 1}")
         self.execute("COMMIT")
         self._seal()
         self.execute("PRAGMA locking_mode = NORMAL")

@@ -5,10 +5,9 @@ Every use starts by comparing it with the files. If it cannot be used, the same 
 
 import json
 import os
-import sqlite3
 from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 from itertools import groupby
@@ -20,19 +19,19 @@ from memoir.book.model import Category, Entry, Link
 from memoir.book.names import place_of
 from memoir.book.projects import KnownProject, all_keys, keys_of, list_projects, name_in, named_in, newest_keys
 from memoir.store.files import read_bytes, storage_errors
-from memoir.store.freshness import SealedDatabase, checksum_on_disk, stamp_of
-from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range
-from memoir.store.index_tables import label_term as label_term
+from memoir.store.freshness import SealedDatabase, checksum_on_disk, sqlite3, stamp_of
+from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range, label_term
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
 from memoir.store.successions import successions
 from memoir.text.message import digest
 
 T = TypeVar("T")
-Postings = tuple["array[int]", "array[float]"]
+Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
 # Raise it whenever the tables, the parser or the terms change.
-FILE_NAME = "index-7.sqlite"
+FILE_NAME = "index-8.sqlite"
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
+_MAX_KEPT_TERMS = 1000
 
 
 def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
@@ -58,23 +57,43 @@ def _stamps(layout: Layout) -> dict[str, str]:
     return {path: stamp_of(stat) for path, stat in list_pages(layout.root).items()}
 
 
+class _Decoded:
+    """What was read from one version of the index. A process that lives on need not read it again."""
+
+    last: "_Decoded | None" = None
+
+    def __init__(self, db: SealedDatabase, path: Path | None, version: int) -> None:
+        self.source = path, version
+        query = "SELECT path, stamp, checksum, about FROM files ORDER BY path"
+        self.rows = db.execute(query).fetchall() if version else []
+        self.files = {
+            row[0]: FileInfo._make(about) for row, about in zip(self.rows, _last_column(self.rows), strict=True)
+        }
+        self.postings: dict[str, Postings] = {}
+
+    @classmethod
+    def of(cls, db: SealedDatabase, path: Path | None, version: int) -> "_Decoded":
+        decoded = cls.last
+        if decoded is None or decoded.source != (path, version) or len(decoded.postings) > _MAX_KEPT_TERMS:
+            decoded = cls.last = cls(db, path, version)
+        return decoded
+
+
 def _run(database: Path | None, layout: Layout, stamps: dict[str, str], use: Callable[["Index"], T]) -> T:
     with closing(SealedDatabase(database)) as db:
         for refreshes in range(_REFRESHES + 1):
             # The comparison and the use share a transaction, so no other process comes between them.
-            is_made = db.begin_reading()
-            rows = db.execute("SELECT path, stamp, checksum, about FROM files").fetchall() if is_made else []
-            stale, settled = _compare(layout, stamps, rows)
-            if refreshes == _REFRESHES or (is_made and not stale):
+            version = db.begin_reading()
+            decoded = _Decoded.of(db, database, version)
+            stale, settled = _compare(layout, stamps, decoded.rows)
+            if refreshes == _REFRESHES or (version and not stale):
                 break
             db.rollback()
             from memoir.store.indexer import reindex
 
             reindex(db, layout, stale)
             stamps = _stamps(layout)
-        rows.sort()
-        files = {row[0]: FileInfo._make(about) for row, about in zip(rows, _last_column(rows), strict=True)}
-        result = use(Index(db, layout, files))
+        result = use(Index(db, layout, dict(decoded.files), decoded.postings))
         db.rollback()
         if settled:
             # Only a saving for the next call, so not worth a wait or a failure.
@@ -101,10 +120,15 @@ class Index:
     """The book and its archive, as they are at this moment. Entries are found by their key, a number."""
 
     def __init__(
-        self, db: sqlite3.Connection, layout: Layout, files: dict[str, FileInfo], whole: "Index | None" = None
+        self,
+        db: sqlite3.Connection,
+        layout: Layout,
+        files: dict[str, FileInfo],
+        postings: dict[str, Postings],
+        whole: "Index | None" = None,
     ) -> None:
-        """`whole` is the index that this one shows some files of."""
-        self._db, self._layout, self._whole = db, layout, whole
+        """`postings` are those that were read already. `whole` is the index that this one shows some files of."""
+        self._db, self._layout, self._postings, self._whole = db, layout, postings, whole
         self.files = files
         self.size = sum(info.size for info in self.files.values())
         self.hidden: set[int] = set()  # see `seen_from`
@@ -191,7 +215,7 @@ class Index:
             if sum(map(len, others)) < info.size:
                 files[path] = info
                 hidden.update(*others)
-        view = Index(self._db, self._layout, files, self)
+        view = Index(self._db, self._layout, files, {}, self)
         view.hidden = hidden
         return view
 
@@ -232,25 +256,21 @@ class Index:
         rows = self._db.execute("SELECT path, page_id, id FROM entries WHERE id != page_id")
         return {(path, page_id): id for path, page_id, id in rows}
 
-    def postings(self, term: str) -> Postings:
-        """The keys of the entries that hold the term, ascending, and its weight in each."""
-        return self.postings_of([term]).get(term) or (array("q"), array("f"))
-
-    def postings_of(self, terms: Iterable[str]) -> dict[str, Postings]:
-        """The postings of each of these terms that some entry holds."""
-        query = "SELECT term, keys, weights FROM postings WHERE term IN (SELECT value FROM json_each(?))"
-        if self._whole and len(self.files) < len(self._whole.files):
-            query += f" AND +file IN ({','.join(str(file_number(path)) for path in self.files)})"
-        rows = self._db.execute(f"{query} ORDER BY term, file", (json.dumps(list(terms)),)).fetchall()
-        found = {}
-        for term, group in groupby(rows, itemgetter(0)):
-            _, keys, weights = zip(*group, strict=True)
-            found[term] = array("q", b"".join(keys)), array("f", b"".join(weights))
-        return found
+    def postings_of(self, terms: Collection[str]) -> dict[str, Postings]:
+        """For each of these terms that some entry holds. The keys are in ascending order."""
+        if unread := [term for term in terms if term not in self._postings]:
+            query = "SELECT term, keys, weights, best FROM postings WHERE term IN (SELECT value FROM json_each(?))"
+            if self._whole and len(self.files) < len(self._whole.files):
+                query += f" AND +file IN ({','.join(str(file_number(path)) for path in self.files)})"
+            rows = self._db.execute(f"{query} ORDER BY term, file", (json.dumps(unread),)).fetchall()
+            for term, group in groupby(rows, itemgetter(0)):
+                _, keys, weights, best = zip(*group, strict=True)
+                self._postings[term] = array("q", b"".join(keys)), array("f", b"".join(weights)), max(best)
+        return {term: self._postings[term] for term in terms if term in self._postings}
 
     def keys_labelled(self, kind: str, label: str) -> set[int]:
         """The entries of a category or a section, or those with a tag or with a link to an id."""
-        return set(self.postings(label_term(kind, label))[0])
+        return {key for keys, _, _ in self.postings_of([label_term(kind, label)]).values() for key in keys}
 
     def linking_to(self, id: str) -> list[Entry]:
         return list(self.by_keys(self.keys_labelled("link", id)).values())

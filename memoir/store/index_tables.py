@@ -18,7 +18,8 @@ SCHEMA = (
     "INDEX by_fingerprint ON entries(fingerprint)",
     "INDEX renamed ON entries(path) WHERE id != page_id",
     # Stored in the order of its key, so that one term's rows are read from a page or two.
-    "TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB, PRIMARY KEY(term, file)) WITHOUT ROWID",
+    """TABLE postings(term TEXT, file INTEGER, keys BLOB, weights BLOB, best REAL, PRIMARY KEY(term, file))
+    WITHOUT ROWID""",
     "INDEX by_file ON postings(file)",
 )
 

@@ -92,7 +92,7 @@ def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
             db.execute("DELETE FROM postings WHERE file = ?", (file_number(path),))
             db.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", file)
             db.executemany("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", entries)
-            db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?)", postings)
+            db.executemany("INSERT INTO postings VALUES (?, ?, ?, ?, ?)", postings)
             _separate_ids(db, path)
 
 
@@ -124,7 +124,8 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
             weights.append(weight * nudge)
     number = file_number(path)
     return rows, [
-        (term, number, keys.tobytes(), weights.tobytes()) for term, (keys, weights) in sorted(postings.items())
+        (term, number, keys.tobytes(), weights.tobytes(), max(weights))
+        for term, (keys, weights) in sorted(postings.items())
     ]
 
 

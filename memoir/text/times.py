@@ -1,10 +1,16 @@
-"""Moments are seconds since the epoch; an entry's `at` is the local day of one."""
+"""Moments are seconds since the epoch; an entry's `at` is the local day of one.
+
+`datetime` is imported where it is used, since the message hook does without it.
+"""
 
 import re
 import time
-from datetime import date, datetime
+from typing import TYPE_CHECKING
 
 from memoir.errors import InvalidInput
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 DAY = 86400.0
 _LATEST = 32_503_680_000  # the year 3000; a larger number counts milliseconds
@@ -17,12 +23,17 @@ def day_of(moment: float) -> str:
 def start_of(day: str) -> float | None:
     """The first moment of an ISO day, or None if it is none."""
     try:
-        return datetime.fromisoformat(day[:10]).timestamp()
+        year, month, number = int(day[:4]), int(day[5:7]), int(day[8:10])
+        start = time.mktime((year, month, number, 0, 0, 0, 0, 0, -1))
+        # mktime would take 31 February for a day in March.
+        return start if day[4] == "-" and time.localtime(start + DAY / 2)[:3] == (year, month, number) else None
     except (ValueError, OverflowError, OSError):
         return None
 
 
 def iso(moment: float) -> str:
+    from datetime import datetime
+
     return datetime.fromtimestamp(moment).astimezone().isoformat(timespec="seconds")
 
 
@@ -35,6 +46,8 @@ def read_day(spelling: str) -> str:
 
 def read_moment(value: object, now: float) -> float:
     """A timestamp as people and programs write it. A bare day counts as its end, and no moment as future."""
+    from datetime import date
+
     if isinstance(value, bool) or not isinstance(value, str | int | float | date):
         raise InvalidInput(f"{value!r} is not a time; write it like 2026-10-09T14:30:00Z")
     spelling = str(value).strip()
@@ -47,7 +60,9 @@ def read_moment(value: object, now: float) -> float:
     return min(parsed.timestamp(), now)
 
 
-def _parse(spelling: str) -> datetime:
+def _parse(spelling: str) -> "datetime":
+    from datetime import datetime
+
     try:
         parsed = datetime.fromisoformat(spelling)
     except ValueError:
@@ -57,7 +72,9 @@ def _parse(spelling: str) -> datetime:
     return parsed
 
 
-def _parse_loosely(spelling: str) -> datetime:
+def _parse_loosely(spelling: str) -> "datetime":
+    from datetime import datetime
+
     from dateutil import parser
 
     text = re.sub("[年月]", "-", spelling).replace("日", " ")

@@ -179,5 +179,5 @@ def test_the_message_hook_loads_nothing_heavy(memory):
     command = [sys.executable, "-X", "importtime", MEMOIR, "hook", "claude-code"]
     done = subprocess.run(command, input=event, capture_output=True, text=True, check=True)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "Drinks tea." in done.stdout and "sqlite3" in loaded
+    assert "Drinks tea." in done.stdout and "_sqlite3" in loaded
     assert not loaded & {"numpy", "markdown_it", "filelock", "typer", "dataclasses", "subprocess", "hashlib", "logging"}

@@ -180,7 +180,8 @@ def test_pruning_gives_what_scoring_every_entry_gives(words, count):
     clues = [Clue("word", is_faint=number == 3) for number in range(len(words[:4]))]
     for clue, forms in zip(clues, words, strict=False):
         for worth, weights in forms:
-            clue.add(float(worth), array("q", sorted(weights)), array("f", [weights[key] for key in sorted(weights)]))
+            keys = array("q", sorted(weights))
+            clue.add(float(worth), keys, array("f", map(weights.get, keys)), max(weights.values()))
     matched = [key for key in range(61) if key % 7 and any(c.score(key) and not c.is_faint for c in clues)]
     every = sorted((-sum(clue.score(key) for clue in clues), key) for key in matched)
     assert best_keys(clues, count, without=set(range(0, 61, 7))) == {key: -score for score, key in every[:count]}
