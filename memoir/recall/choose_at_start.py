@@ -7,8 +7,8 @@ from typing import Any
 
 from memoir.book.model import Entry
 from memoir.recall.audience import Audience
+from memoir.recall.hits import weight_of
 from memoir.recall.injection import HEADER, Block, as_text, line_for
-from memoir.recall.ranking import weight_of
 from memoir.store.index import Index
 
 _PREFERENCES = "preferences"  # the starter category of standing rules

@@ -1,4 +1,7 @@
-"""What goes to the model with a message: at a session's start the book, and then the entries on the topic."""
+"""What goes to the model with a message: at a session's start the book, and then the entries on the topic.
+
+Each of the two is imported where it is used, since a hook seldom needs both.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -6,7 +9,6 @@ from typing import Any, NamedTuple
 from memoir.book.model import Entry
 from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
-from memoir.recall.choose_for_message import choose_for_message
 from memoir.recall.hits import recent_hits
 from memoir.recall.injection import Block, Given, version_of
 from memoir.store.index import Index, read_index
@@ -77,6 +79,8 @@ def recollect(
         room -= audience.size_of(blocks[0].text)
         held = {entry.id: version_of(entry) for entry in blocks[0].entries}
     if message:
+        from memoir.recall.choose_for_message import choose_for_message
+
         hits = recent_hits(layout, now)
 
         def choose(index: Index) -> tuple[Block, Given]:
@@ -92,7 +96,6 @@ def recollect(
 
 
 def _at_start(layout: Layout, settings: Mapping[str, Any], audience: Audience, session: str, room: int) -> Block:
-    # Imported here, so that the hook ahead of each prompt does not load them.
     from memoir.recall.choose_at_start import choose_at_start
     from memoir.recall.last_time import last_time
 

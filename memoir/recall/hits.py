@@ -1,14 +1,26 @@
-"""Which entries were recalled lately. Kept in state, so that a recall never changes a versioned file."""
+"""Which entries were recalled lately, and the weight that this, its age and its confidence give an entry.
+
+Hits are kept in state, so that a recall never changes a versioned file.
+"""
 
 from collections.abc import Container, Iterable
 from contextlib import suppress
 
+from memoir.book.model import WEIGHTS, Entry
 from memoir.store.files import append
 from memoir.store.layout import Layout
-from memoir.text.times import DAY
+from memoir.text.times import DAY, start_of
 
+HALF_LIFE = 60 * DAY
 RECENT = 7 * DAY
 MAX_HITS_BYTES = 16 * 1024
+
+
+def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
+    """Higher for an entry that is surer, newer, or was recalled lately."""
+    age = max(0.0, now - (start_of(entry.at) or now))
+    freshness: float = 0.5 + 0.5 * 0.5 ** (age / HALF_LIFE)
+    return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
 
 
 def note_hits(layout: Layout, ids: Iterable[str], now: float) -> None:

@@ -4,14 +4,13 @@ from collections.abc import Callable, Container, Iterable, Sequence, Set
 from typing import Any, NamedTuple
 
 from memoir.book.links import strength
-from memoir.book.model import WEIGHTS, Entry
+from memoir.book.model import Entry
+from memoir.recall.hits import weight_of
 from memoir.recall.query import Clue, asks_when, look_up, tells_when
 from memoir.store.index import Index
 from memoir.text.lexicon import STOP_CHARACTERS, THAI_STOP_WORDS
-from memoir.text.times import DAY, start_of
 from memoir.text.words import is_thai, is_unspaced
 
-HALF_LIFE = 60 * DAY
 LINK_SHARE = 0.35
 WEIGHT_SHARE = 0.05  # how far weight can move a score
 ARCHIVE_SHARE = 0.95
@@ -45,13 +44,6 @@ class Scored(NamedTuple):
 
     def explain(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("score", "relevance", "parts", "links", "weight")}
-
-
-def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
-    """Higher for an entry that is surer, newer, or was recalled lately."""
-    age = max(0.0, now - (start_of(entry.at) or now))
-    freshness: float = 0.5 + 0.5 * 0.5 ** (age / HALF_LIFE)
-    return WEIGHTS[entry.conf] * freshness * (1.25 if entry.id in hits else 1.0)
 
 
 def match(index: Index, text: str, limit: int, only: Set[int] | None = None) -> list[Match]:

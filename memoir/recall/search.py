@@ -6,9 +6,9 @@ from collections.abc import Container, Iterable, Sequence
 from memoir.book.model import Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
-from memoir.recall.hits import note_hits, recent_hits
+from memoir.recall.hits import note_hits, recent_hits, weight_of
 from memoir.recall.query import MAX_QUERY_WORDS, clipped, projects_in_view
-from memoir.recall.ranking import Match, Scope, Scored, is_chance, match, rank, weight_of, weightiest
+from memoir.recall.ranking import Match, Scope, Scored, is_chance, match, rank, weightiest
 from memoir.settings import Settings
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
