@@ -7,13 +7,15 @@ from memoir.book.model import Entry
 from memoir.recall.audience import Audience
 from memoir.recall.injection import HEADER, Block, Given, line_for, version_of
 from memoir.recall.query import clipped, projects_in_view
-from memoir.recall.ranking import is_chance, match, rank
+from memoir.recall.ranking import Match, is_chance, match, rank
 from memoir.store.index import Index
 from memoir.text.words import count_tokens, key_words
 
 _WRAPPER_TOKENS = 6
 _ON_TOPIC = 0.3  # of the best match's score
 _MOST_PASSED_OVER = 20
+_WORDS_FOR_ONE = 6  # one shared word is enough in a message of so many key words, two in four times as many
+_PART_OF_ENTRY = 0.3
 
 
 def choose_for_message(
@@ -71,9 +73,22 @@ def _on_topic(whole: Index, audience: Audience, message: str, count: int, hits: 
     projects = ["", *projects_in_view(whole, audience.project.key, message)]
     index = whole.seen_from(projects)
     message_words = len(key_words(clipped(message)))
-    ranked = rank(index, match(index, message, count), audience.now, hits)
-    usable = [s for s in ranked if s.entry.project in projects and not is_chance(s, message_words)]
+    matches = [found for found in match(index, message, count) if _bears_on(found, message_words)]
+    usable = [scored for scored in rank(index, matches, audience.now, hits) if scored.entry.project in projects]
     return [scored.entry for scored in usable if scored.links or scored.score >= _ON_TOPIC * usable[0].score]
+
+
+def _bears_on(found: Match, message_words: int) -> bool:
+    """A long message shares a word or two with almost any entry, so the longer it is, the more they must share.
+
+    Fewer will do if one is a tag of the entry, or if they are a good part of all that the entry says.
+    """
+    if is_chance(found, message_words):
+        return False
+    shared = len(found.parts)
+    if _WORDS_FOR_ONE * shared**2 >= message_words or _PART_OF_ENTRY * len(key_words(found.entry.text)) <= shared:
+        return True
+    return not key_words(" ".join(found.entry.tags)).isdisjoint(key_words(" ".join(found.parts)))
 
 
 def _topic(index: Index, audience: Audience, entry: Entry) -> str:

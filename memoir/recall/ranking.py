@@ -117,14 +117,14 @@ def rank(
     return sorted(found.values(), key=lambda scored: (-scored.score, scored.entry.id))
 
 
-def is_chance(scored: Scored, query_words: int) -> bool:
+def is_chance(found: Match | Scored, query_words: int) -> bool:
     """Whether it shares only single characters of Chinese, Japanese or Thai with a query that has much else.
 
     大象 (elephant) is not about everything that is 大 (big). A character that is one of the entry's tags does count.
     """
-    words = [word for word in scored.parts if not STOP_CHARACTERS.issuperset(word) and word not in THAI_STOP_WORDS]
+    words = [word for word in found.parts if not STOP_CHARACTERS.issuperset(word) and word not in THAI_STOP_WORDS]
     single = [word for word in words if is_unspaced(word) and len(word) <= (2 if is_thai(word) else 1)]
-    if scored.links or len(single) < len(words) or any(word in scored.entry.tags for word in single):
+    if len(single) < len(words) or any(word in found.entry.tags for word in single):
         return False
     return not 0 < query_words < 2 * len(single)
 

@@ -84,6 +84,14 @@ def test_a_message_on_no_topic_gets_nothing(quiet, write, message):
     assert opened(quiet).context(message).text == ""
 
 
+def test_one_word_of_a_long_message_counts_only_if_it_is_a_tag_or_much_of_the_entry(quiet, write):
+    stray = ("Ran a charity race around the office park with two colleagues last spring.", "to=aa")
+    tagged = ("Keeps to a strict vegan diet at home and on trips abroad.", "tags=recipe")
+    write(stray, tagged, "Is allergic to peanuts.", ("Owns running shoes.", "id=aa"))
+    message = "I am baking cookies with peanuts for the office party tomorrow, so find me a quick recipe"
+    assert set(texts(opened(quiet).context(message).entries)) == {tagged[0], "Is allergic to peanuts."}
+
+
 def test_the_context_is_told_once_of_what_changed_or_went(memory):
     tea, bike = (memory.note(text).entry for text in ("Drinks tea.", "Owns a bike."))
     session = opened(memory)
