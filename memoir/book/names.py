@@ -16,7 +16,9 @@ _MAX_NAME_BYTES = 200
 
 def is_page(file_name: str) -> bool:
     """Editors keep their locks and backups in hidden files. A name that is not text cannot be a category."""
-    return file_name.lower().endswith(".md") and not file_name.startswith(".") and encodable(file_name) == file_name
+    if not file_name.lower().endswith(".md") or file_name.startswith("."):
+        return False
+    return file_name.isascii() or encodable(file_name) == file_name
 
 
 def place_of(path: str) -> tuple[str, bool]:

@@ -1,6 +1,7 @@
 """What the owner's own git commands have done to the book: a checkout, a reset, a merge, a clean."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+_CHECKOUT_SECONDS = 3
 _LOSS = "history-lost.json"
 _LOSS_IS_NEWS = 7 * DAY
 _LOST = (
@@ -64,6 +66,21 @@ def follow_git(layout: Layout) -> None:
         git.note_head()
 
 
+def is_outer_checkout(layout: Layout, saved: float) -> bool:
+    """Whether a file saved at this moment was written by a checkout, reset or pull of a repository around the book.
+
+    Git writes the files and then notes the command in its reflog, so the two times tell.
+    """
+    top = _top_of_repository(layout.root)
+    if top is None or (top / ".git" / "memoir").exists():
+        return False
+    with suppress(OSError):
+        reflog = _git_directory(top) / "logs" / "HEAD"
+        moves = re.findall(rb"> (\d+) [+-]\d{4}\t(?:checkout|reset|pull|merge|rebase)", reflog.read_bytes())
+        return saved <= reflog.stat().st_mtime and any(abs(int(at) - saved) < _CHECKOUT_SECONDS for at in moves)
+    return False
+
+
 def _see_commit(layout: Layout, git: Git, commit: str) -> None:
     blobs = {}
     for row in filter(None, git.run("ls-tree", "-r", "-z", commit).split(b"\0")):
@@ -88,10 +105,8 @@ def _why_paused(layout: Layout) -> str:
     root, top = layout.root, _top_of_repository(layout.root)
     if top is None:
         return ""
-    directory = top / ".git"
     with suppress(OSError):
-        if directory.is_file():  # a worktree or a submodule
-            directory = top / os.fsdecode(directory.read_bytes()).removeprefix("gitdir:").strip()
+        directory = _git_directory(top)
         verb = next((verb for name, verb in _UNFINISHED.items() if (directory / name).exists()), "")
         is_detached = not (directory / "HEAD").read_bytes().startswith(b"ref:")
         if (verb or is_detached) and is_tracked(root, [*list_pages(root), ORDER, FORGOTTEN]):
@@ -99,6 +114,12 @@ def _why_paused(layout: Layout) -> str:
             remedy = f"finish it, or run `git {verb} --abort`" if verb else "check a branch out, as with `git switch -`"
             return f"{state} in {top}, so nothing is written and conversation waits; {remedy}"
     return ""
+
+
+def _git_directory(top: Path) -> Path:
+    if (top / ".git").is_file():  # a worktree or a submodule
+        return top / os.fsdecode((top / ".git").read_bytes()).removeprefix("gitdir:").strip()
+    return top / ".git"
 
 
 def _top_of_repository(folder: Path) -> Path | None:

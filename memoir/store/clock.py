@@ -5,7 +5,6 @@ from contextlib import suppress
 from memoir.errors import StorageError
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
-from memoir.store.tombstones import Tombstone
 from memoir.text.times import day_of
 
 SLACK = 600.0  # seconds by which honest clocks differ
@@ -32,9 +31,6 @@ class Clock:
             with suppress(OSError):
                 write_state(path, self._chosen)
         return self._chosen[day]
-
-    def corrected_tombstones(self, tombstones: dict[str, Tombstone]) -> dict[str, Tombstone]:
-        return {id: one._replace(time=self.corrected(one.time)) for id, one in tombstones.items()}
 
     def _last_sound_time(self) -> float:
         from memoir.store.git import Git

@@ -15,7 +15,7 @@ from memoir.store.index import read_index
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.misplaced import misplaced_pages
 from memoir.store.reading import Reading
-from memoir.store.tombstones import Tombstone, parse_tombstones
+from memoir.store.tombstones import Tombstone, parse_tombstones, with_sound_times
 from memoir.text.message import Project
 from memoir.text.sentences import shorten
 from memoir.text.times import day_of, start_of
@@ -38,7 +38,7 @@ class Draft(Reading):
         self.own_descriptions: dict[str, str] = dict(self._marks.get("descriptions", {}))
         self._clock = Clock(layout, now)
         self.written_tombstones = parse_tombstones(list_lines(self.lists[FORGOTTEN]))
-        self.first_tombstones = self._clock.corrected_tombstones(self.written_tombstones)
+        self.first_tombstones = with_sound_times(self.written_tombstones, self._clock)
         self.tombstones = dict(self.first_tombstones)
 
         # For the commit.

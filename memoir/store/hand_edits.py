@@ -6,13 +6,14 @@ from typing import NamedTuple
 from memoir.book.changes import Cause, EntryChange, compare
 from memoir.book.escaping import without_layout
 from memoir.book.model import TYPED, Entries, Entry
+from memoir.store.checkout import is_outer_checkout
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.freshness import checksum_on_disk
 from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
-from memoir.store.misplaced import misplaced_files
+from memoir.store.misplaced import misplaced_files, misplaced_pages
 from memoir.store.tombstones import Tombstone
 from memoir.text.compare import fingerprint
 
@@ -29,10 +30,8 @@ class HandEdits(NamedTuple):
 
 def wait_for_editor(layout: Layout) -> None:
     """While vim saves a file it is missing, then empty. That must not be taken for a deletion."""
-    pages = list_pages(layout.root)
-    if any(
-        stat.st_size and not (path in pages and pages[path].st_size) for path, stat in list_pages(layout.seen).items()
-    ):
+    had, has = ({path for path, stat in list_pages(top).items() if stat.st_size} for top in (layout.seen, layout.root))
+    if (gone := had - has) and gone - misplaced_pages(layout).keys():
         time.sleep(_SAVE_SECONDS)
 
 
@@ -44,6 +43,7 @@ def absorb(draft: Draft) -> HandEdits:
     after: Entries = {}
     times: dict[str, float] = {}
     undated: set[str] = set()
+    checked_out: set[str] = set()  # not deleted by the owner, if they are gone
     tasks: list[str] = []
     for path in _edited_pages(draft):
         page = draft.load(path) if path in draft.files else None
@@ -52,6 +52,8 @@ def absorb(draft: Draft) -> HandEdits:
         text = draft.found[path] if page else None
         accepted.append(Write(path, text, text))
         old, new = reader.seen_entries(path), page.entries if page else {}
+        if old.keys() - new.keys() and is_outer_checkout(draft.layout, reader.edit_time(path)):
+            checked_out |= old.keys()
         before |= old
         after |= new
         tasks += [item.entry.text for item in page.others] if page else []
@@ -70,7 +72,8 @@ def absorb(draft: Draft) -> HandEdits:
         if entry.src == TYPED and id not in undated and (id not in before or before[id].text != entry.text):
             draft.moments[id] = times[id]
     written = [entry.text for id, entry in after.items() if id not in before or before[id].text != entry.text]
-    for entry in _deleted(draft, [entry for id, entry in before.items() if id not in after], [*written, *tasks]):
+    missing = [entry for id, entry in before.items() if id not in after and id not in checked_out]
+    for entry in _deleted(draft, missing, [*written, *tasks]):
         draft.tombstones[entry.id] = Tombstone.of(entry, times[entry.id])
         causes[entry.id] = Cause("forgotten")
     return HandEdits(accepted, compare(before, after, causes))

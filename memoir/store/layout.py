@@ -71,10 +71,12 @@ def list_pages(root: Path) -> dict[str, os.stat_result]:
         except (FileNotFoundError, NotADirectoryError):
             continue
         for entry in found:
+            if not is_page(entry.name):
+                continue
             try:
-                if is_page(entry.name) and entry.is_file():
+                if entry.is_file():
                     pages[folder + entry.name] = entry.stat()
-                elif is_page(entry.name) and entry.is_symlink():
+                elif entry.is_symlink():
                     # Its target is away for now, which is no deletion: the file counts as unreadable.
                     pages[folder + entry.name] = entry.stat(follow_symlinks=False)
             except FileNotFoundError:

@@ -8,13 +8,14 @@ from memoir.book.model import Category, Entries, Entry
 from memoir.book.names import ARCHIVE, place_of
 from memoir.book.projects import all_keys
 from memoir.book.writer import new_page, retitled, with_entries
+from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import FORGOTTEN, ORDER, in_order, list_lines
 
 # An archive file is continued in another past this size, so that archiving never gets slower.
-ARCHIVE_FILE_ENTRIES = 100
+ARCHIVE_FILE_ENTRIES = 250
 
 
 def plan_writes(draft: Draft) -> list[Write]:
@@ -46,7 +47,10 @@ def _page_texts(draft: Draft) -> dict[str, str | None]:
     touched = [*(draft.homes[id] for id in draft.before if id in changed), *homes.values()]
     touched += [path for path, page in draft.pages.items() if page.text != draft.found[path]]
     touched += [draft.path_of(name) for name, category in categories.items() if _has_new_headings(draft, category)]
-    wanted: dict[str, Entries] = {path: {} for path in touched if path not in draft.files or draft.load(path)}
+    wanted: dict[str, Entries] = {path: {} for path in touched}
+    for path in wanted.keys() & draft.files.keys() - draft.replaced.keys():
+        if draft.load(path) is None:
+            raise InvalidInput(draft.problems[path])
     for id, entry in draft.entries.items():
         if (home := homes.get(id) or draft.homes[id]) in wanted:
             wanted[home][id] = entry

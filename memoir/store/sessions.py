@@ -1,7 +1,7 @@
 """What memoir remembers about a session between calls: its project, recent words, and what it was given."""
 
 import os
-import threading
+from _thread import allocate_lock  # importing `threading` would cost every hook 2%
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -15,7 +15,7 @@ RECENT_MESSAGES = 12
 RECENT_CHARS = {"user": 4000, "assistant": 600}
 KEEP_SESSIONS = 30 * DAY
 _ACTIVE = DAY / 4
-_LOCKS = [threading.Lock() for _ in range(64)]
+_LOCKS = [allocate_lock() for _ in range(64)]
 
 
 def read_session(layout: Layout, session: str) -> dict[str, Any]:

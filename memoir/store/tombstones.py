@@ -1,9 +1,11 @@
 """`.forgotten`: what must not come back from old conversation, as hashed key words and never as text."""
 
+import time
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from memoir.book.model import Entry
+from memoir.store.clock import Clock
 from memoir.store.files import read_bytes
 from memoir.store.layout import FORGOTTEN, Layout, list_lines
 from memoir.text.message import digest
@@ -44,13 +46,18 @@ def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
     found = {}
     for line in lines:
         match line.split():
-            case [id, time, *hashes] if time.replace(".", "", 1).isdecimal():
-                found[id] = Tombstone(id, float(time), frozenset(hashes))
+            case [id, moment, *hashes] if moment.replace(".", "", 1).isdecimal():
+                found[id] = Tombstone(id, float(moment), frozenset(hashes))
     return found
 
 
 def read_tombstones(layout: Layout) -> dict[str, Tombstone]:
-    return parse_tombstones(list_lines(read_bytes(layout.root / FORGOTTEN)))
+    written = parse_tombstones(list_lines(read_bytes(layout.root / FORGOTTEN)))
+    return with_sound_times(written, Clock(layout, time.time()))
+
+
+def with_sound_times(tombstones: dict[str, Tombstone], clock: Clock) -> dict[str, Tombstone]:
+    return {id: one._replace(time=clock.corrected(one.time)) for id, one in tombstones.items()}
 
 
 def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said: str = "") -> bool:

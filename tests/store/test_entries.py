@@ -102,7 +102,7 @@ def test_forgetting_sticks_until_it_is_said_again(memory, book, by_hand):
 def test_a_full_archive_file_is_continued_in_another(memory, book):
     ids = [memory.note(text).entry.id for text in ("Likes tea.", "Has a cat.")]
     (book / "archive").mkdir()
-    (book / "archive/user.md").write_text("".join(f"- Fact {n}.\n" for n in range(99)))
+    (book / "archive/user.md").write_text("".join(f"- Fact {n}.\n" for n in range(249)))
     memory.archive(*ids)
     assert "cat" in (book / "archive/user~2.md").read_text()
     assert [entry.category for entry in memory.restore(*ids)] == ["user", "user"]

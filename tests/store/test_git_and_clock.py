@@ -49,6 +49,21 @@ def test_a_checkout_in_the_repository_around_a_book_counts_only_if_it_tracks_the
         memory.note("Has a cat.")
 
 
+def test_a_reset_of_the_repository_around_a_book_forgets_nothing_but_a_deletion_after_it_does(tmp_path):
+    outer = repository(tmp_path / "outer")
+    memory, page = Memoir(outer / "notes"), outer / "notes/user.md"
+    for fact in ("Likes tea.", "Has a cat."):
+        memory.note(fact)
+        git(outer, "add", "notes")
+        git(outer, "commit", "-qm", fact)
+    git(outer, "reset", "-q", "--hard", "HEAD~1")
+    memory.note("Plays cello.", category="self")
+    assert texts(memory.list()) == ["Likes tea.", "Plays cello."] and not (outer / "notes/.forgotten").exists()
+    page.write_text("# User\n")
+    memory.note("Has a dog.")
+    assert len((outer / "notes/.forgotten").read_text().splitlines()) == 1
+
+
 def test_after_a_reset_undo_walks_back(memory, book):
     note_all(memory, "Likes tea.", "Has a cat.", "Plays cello.")
     git(book, "reset", "-q", "--hard", "HEAD~1")
