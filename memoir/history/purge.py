@@ -1,4 +1,4 @@
-"""Erasing an entry from everything that memoir keeps: book, history, waiting conversation, logs and caches."""
+"""Erasing an entry from everything that memoir keeps: book, history, conversations, review items, logs and caches."""
 
 import json
 import re
@@ -9,19 +9,21 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoir.book.model import Entries, Entry
+from memoir.conversations import keeping
 from memoir.errors import Conflict, InvalidInput, NotFound, Refused, StorageError
 from memoir.history.past import Past
 from memoir.history.rewrite_history import PURGED, rewrite_history
 from memoir.history.traces import Traces, longest_word
 from memoir.settings import Settings, require_enabled
 from memoir.store import journal
-from memoir.store.blocks import REGISTER, refresh_blocks
+from memoir.store.blocks import CHOSEN, REGISTER, SHARED, refresh_blocks
 from memoir.store.edits import look_up
-from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors
+from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors, write_state
 from memoir.store.git import Git, remove_repository
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, list_pages
 from memoir.store.locks import locked
+from memoir.store.misplaced import misplaced_files
 from memoir.store.pages import MAX_PAGE_BYTES
 from memoir.store.tombstones import Tombstone, read_tombstones
 from memoir.store.transaction import transaction
@@ -32,8 +34,26 @@ from memoir.text.sentences import one_line, shorten
 from memoir.text.words import fold
 
 # State files that hold no conversation. Replacing a word in one of them would only break it.
-_NO_TALK = (STATE, REGISTER, "seen", "consumed", "identities", "marks.json", "token", "hits", ".gitignore")
-_IDENTIFIERS = ("session", "project")  # JSON keys whose values name something, and so must stay as they are
+_NO_TALK = {STATE, REGISTER, CHOSEN, SHARED, "seen", "consumed", "identities", "marks.json", "token", "hits", "head"}
+_NO_TALK |= {
+    "folders",
+    "successions",
+    "misplaced.json",
+    "purged-talk",
+    "forgotten-quotes.json",
+    "first-read",
+    ".gitignore",
+}
+_CACHES = ("index-", "vectors", "conversations-")
+_REVIEW = "review.json"
+_IDENTIFIERS = (
+    "session",
+    "project",
+    "file",
+    "id",
+    "state",
+    "kind",
+)  # JSON keys whose values name something, and so must stay as they are
 
 
 class PurgePlan(NamedTuple):
@@ -48,6 +68,7 @@ class Purged(NamedTuple):
     id: str
     remaining: list[str]  # files that still have the words, as the owner's prose or in another entry
     remote: str
+    shared: list[str]  # files that `share` wrote the entry to
 
     def to_dict(self) -> dict[str, Any]:
         return self._asdict()
@@ -66,7 +87,7 @@ def purge_entry(
     plan = plan_purge(layout, _find(layout, id_or_text))
     if confirm and not confirm(plan):
         raise Refused("nothing was purged")
-    return Purged(plan.entry.id, purge(layout, settings, plan, who), plan.remote)
+    return purge(layout, settings, plan, who)
 
 
 def _find(layout: Layout, id_or_text: str) -> Entry:
@@ -128,8 +149,8 @@ def plan_purge(layout: Layout, entry: Entry) -> PurgePlan:
     return PurgePlan(entry, words, shown(remembered_remote(layout)))
 
 
-def purge(layout: Layout, settings: Settings, plan: PurgePlan, who: str = "python") -> list[str]:
-    """Returns the files that still hold the text, as the owner's prose or in another entry. Safe to repeat."""
+def purge(layout: Layout, settings: Settings, plan: PurgePlan, who: str = "python") -> Purged:
+    """Carry the plan out. If that is cut short, it is safe to repeat."""
     with storage_errors(), locked(layout, "sync"):
         # Looked up again, since the book may have changed while the owner read the plan.
         traces = Past(Git.find(layout)).traces(plan.entry, _live(layout))
@@ -140,24 +161,27 @@ def purge(layout: Layout, settings: Settings, plan: PurgePlan, who: str = "pytho
                 if version.id in draft.entries:
                     draft.forget(draft.entries[version.id])
                 draft.tombstones[version.id] = Tombstone.of(version, draft.now)
-            for entry in [entry for entry in draft.entries.values() if traces.is_quoted_by(entry)]:
-                draft.put(entry._replace(said=""))
+            for entry in list(draft.entries.values()):
+                if (erased := traces.without_in_evidence(entry)) != entry:
+                    draft.put(erased)
             draft.trailers[PURGED] = plan.entry.id
+        unread = keeping.erase(layout, traces.without_in_talk, [*traces.wordings, *traces.quotes])
         with locked(layout):
             journal.recover(layout)
             remove_repository(layout.state / CACHE)
             if plan.remote:
                 SyncState.read(layout)._replace(purged=True).write(layout)
             refresh_blocks(layout, settings, every=True)
+            _purge_review(layout, traces)
             _purge_state(layout, traces)
             # The history goes last: until then, a purge that was cut short can find the words again.
             _purge_versions(layout, traces)
-        files = [
-            *layout.root.iterdir(),
-            *layout.root.glob("archive/*"),
-            *map(Path, read_state(layout.state / REGISTER)),
-        ]
-        return [str(file) for file in sorted(files) if _holds(file, traces)]
+        shared = read_state(layout.state / SHARED)
+        files = {*layout.root.iterdir(), *layout.root.glob("archive/*"), *misplaced_files(layout)}
+        files |= set(map(Path, [*read_state(layout.state / REGISTER), *shared, *unread]))
+        remaining = [str(file) for file in sorted(files) if _holds(file, traces)]
+        written = [file for file, ids in shared.items() if not traces.ids.isdisjoint(ids)]
+    return Purged(plan.entry.id, remaining, plan.remote, written)
 
 
 def _live(layout: Layout) -> Entries:
@@ -185,17 +209,35 @@ def _purge_versions(layout: Layout, traces: Traces) -> None:
             replace(layout.seen / path, journal.encoded(erased) or b"")
     if (git := Git.find(layout)) and git.head():
         rewrite_history(git, traces, live_lines)
+        git.note_head()
+
+
+def _purge_review(layout: Layout, traces: Traces) -> None:
+    """Drop the review items that are about the entry. Accepting one that was only blanked would write a blank."""
+    review = read_state(layout.state / _REVIEW)
+
+    def is_about_it(item: dict[str, Any]) -> bool:
+        entries = [entry for entry in (item.get("before"), item.get("after"), *(item.get("merged") or ())) if entry]
+        return any(
+            entry["id"] in traces.ids or traces.without_in_talk(entry["text"]) != entry["text"] for entry in entries
+        )
+
+    kept = [item for item in review.get("items", ()) if not is_about_it(item)]
+    if kept != review.get("items", []):
+        write_state(layout.state / _REVIEW, review | {"items": kept})
 
 
 def _purge_state(layout: Layout, traces: Traces) -> None:
     """Delete the caches under `.memoir/`, and take the words out of every other file there."""
     for top in list(layout.state.iterdir()):
-        if top.name.startswith(("index-", "vectors")):
+        if top.name.endswith((".git", ".lock")) or top.name in _NO_TALK:
+            continue
+        if top.name.startswith(_CACHES):
             if top.is_dir():
                 shutil.rmtree(top)
             else:
                 top.unlink(missing_ok=True)
-        elif top.name not in _NO_TALK and not top.name.endswith((".git", ".lock")):
+        else:
             for file in [file for file in [top, *top.rglob("*")] if file.is_file() and not file.is_symlink()]:
                 _purge_file(file, traces)
 

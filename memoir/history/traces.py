@@ -16,7 +16,8 @@ from memoir.text.words import key_words
 
 MARK = "[purged]"
 _SHORTEST_CLIP = 12
-_BOOKKEEPING = r"(?:By|Entries|Undoes|Consumed|Purged): "
+_BETWEEN_QUOTES = " … "  # where several support one entry
+_BOOKKEEPING = r"(?:By|Entries|Undoes|Consumed|Purged|Source): "
 
 
 class Traces:
@@ -25,9 +26,12 @@ class Traces:
         self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
         self.ids = {entry.id for entry in versions}
         self.wordings = list(dict.fromkeys(entry.text for entry in versions))
-        self.quotes = [quote for quote in dict.fromkeys([*(entry.said for entry in versions), *quotes]) if quote]
+        evidence = [*(entry.said for entry in versions), *(entry.found for entry in versions), *quotes]
+        parts = (part.strip() for quote in evidence for part in quote.split(_BETWEEN_QUOTES))
+        self.quotes = [part for part in dict.fromkeys(parts) if part not in ("", MARK)]
         self._facts = [Tombstone.of(entry, 0.0) for entry in self.versions]
         self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
+        self._key_words = {word for text in self._texts for word in key_words(text) or [text.casefold()]}
         self._judged: dict[str, bool] = {}
 
     @cached_property
@@ -51,9 +55,12 @@ class Traces:
         """Whether this one word is a key word of the texts."""
         return any(not key_words(word).isdisjoint(key_words(text)) for text in self._texts)
 
-    def is_quoted_by(self, entry: Entry) -> bool:
-        """Whether another entry's quote has the words, as when one sentence is the evidence of several entries."""
-        return self._is_quote(entry.said)
+    def without_in_evidence(self, entry: Entry) -> Entry:
+        """Another entry without its quote if that has the words, as when one sentence supports several entries."""
+        if self._is_quote(entry.said):
+            entry = entry._replace(said="")
+        # Its `found` is what makes it a finding, which agents trust less, so a mark stays.
+        return entry._replace(found=MARK) if self._is_quote(entry.found) else entry
 
     def without_in_talk(self, text: str) -> str:
         """The text with a mark for each sentence that states the fact, in any words, or is a cut-off part of it."""
@@ -62,7 +69,7 @@ class Traces:
             sentence = text[start:end]
             clip = one_line(sentence).strip("…")
             is_clip = len(clip) >= _SHORTEST_CLIP and any(clip in whole for whole in self._texts)
-            if is_clip or any(fact.covers(sentence) for fact in self._facts):
+            if is_clip or self._states_it(sentence):
                 text = text[:start] + MARK + text[end:]
         return text
 
@@ -72,11 +79,7 @@ class Traces:
             if path.lower().endswith(".md") and self._may_be_in_page(text):
                 page = page_of(path, text)
                 entries = page.entries
-                kept = {
-                    id: entry._replace(said="") if self.is_quoted_by(entry) else entry
-                    for id, entry in entries.items()
-                    if id not in self.ids
-                }
+                kept = {id: self.without_in_evidence(entry) for id, entry in entries.items() if id not in self.ids}
                 text = with_entries(page, kept).text if kept != entries else text
 
         def erased(found: re.Match[str]) -> str:
@@ -100,7 +103,14 @@ class Traces:
         """A quick test before parsing, since parsing every version of every file would take minutes."""
         if any(id in text for id in self.ids) or any(longest_word(wording) in text for wording in self.wordings):
             return True
-        return any(self._is_quote(unescape(said)) for said in re.findall(r"said=([^|\n]*?)(?: \|| -->)", text))
+        return any(
+            self._is_quote(unescape(quote)) for quote in re.findall(r"(?:said|found)=([^|\n]*?)(?: \|| -->)", text)
+        )
+
+    def _states_it(self, sentence: str) -> bool:
+        # Years of conversation go through here, and few sentences share a word with the entry.
+        may_state_it = not self._key_words.isdisjoint(key_words(sentence) or [sentence.casefold()])
+        return may_state_it and any(fact.covers(sentence) for fact in self._facts)
 
     def _is_quote(self, said: str) -> bool:
         if said not in self._judged:

@@ -165,10 +165,10 @@ def _joined(one: Entry, two: Entry) -> Entry:
     """One fact that both sides learnt, in the words and place of the better copy, under their id."""
     best = max(two, one, key=lambda e: (e.pin, WEIGHTS[e.conf], not e.archived, e.src == TYPED))
     tags, links = (tuple(dict.fromkeys(getattr(two, f) + getattr(one, f))) for f in ("tags", "links"))
-    if one.id == two.id:  # if one side lacks the quote, it has purged it
-        best = best._replace(
-            **{field: "" for field in ("said", "found") if "" in (getattr(one, field), getattr(two, field))}
-        )
+    if one.id == two.id and not (one.said and two.said):
+        best = best._replace(said="")  # one side has purged the quote
+    if one.id == two.id and one.found and two.found:
+        best = best._replace(found=min(one.found, two.found, key=len))  # likewise, leaving a mark
     return best._replace(id=two.id, imp=max(one.imp, two.imp), tags=tags, links=links)
 
 

@@ -1,59 +1,84 @@
-"""The whole book, archive included, as JSON or as one Markdown file."""
+"""The whole book or one project's part of it, archive included, as JSON or as one Markdown file."""
 
 import json
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from memoir.book.model import Category, Entries, Entry
 from memoir.book.names import place_of
+from memoir.book.projects import keys_of
 from memoir.book.writer import new_page, with_entries
 from memoir.errors import Refused
-from memoir.store.files import replace
+from memoir.store.files import replace, storage_errors
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
-from memoir.transfer.formats.own import ARCHIVE_HEADING, VERSION
+from memoir.text.message import Project
+from memoir.transfer.formats.own import ARCHIVE_HEADING
 
-_Projects = dict[str, dict[str, str]]  # keys by category and section
+
+class _Contents(NamedTuple):
+    categories: list[Category]
+    projects: dict[str, dict[str, str]]  # each `project=` of the book, by category and section
+    entries: list[Entry]
 
 
-def export(layout: Layout, file: Path | None = None, *, markdown: bool = False) -> str:
+def export(layout: Layout, file: Path | None = None, *, markdown: bool = False, project: Project | None = None) -> str:
     """The export's text. It is also written to `file`, which must not exist yet."""
-    text = export_markdown(layout) if markdown else json.dumps(export_json(layout), ensure_ascii=False, indent=2) + "\n"
+    contents = read_index(layout, lambda index: _contents(index, project))
+    text = _as_markdown(contents) if markdown else _as_json(contents)
     if file:
         if file.exists():
             raise Refused(f"{file} exists; name a new file, or use --block to add the book to this one")
-        replace(file, text.encode(errors="replace"))
+        with storage_errors():
+            replace(file, text.encode(errors="replace"))
     return text
 
 
-def export_json(layout: Layout) -> dict[str, Any]:
-    categories, projects, entries = read_index(layout, _contents)
-    return {
-        "memoir": VERSION,
+def _contents(index: Index, project: Project | None) -> _Contents:
+    projects = {place_of(path)[0]: index.files[path].projects for path in index.paths()}
+    if not (project and project.key):
+        return _Contents(index.categories(), projects, index.all_entries())
+    key = index.project_key(project.key)
+    projects = {
+        name: {section: value for section, value in values.items() if index.project_key(keys_of(value)[-1]) == key}
+        for name, values in projects.items()
+    }
+    categories = [category for category in index.categories() if projects[category.name]]
+    return _Contents(categories, projects, [entry for entry in index.all_entries() if entry.project == key])
+
+
+def _as_json(contents: _Contents) -> str:
+    categories, projects, entries = contents
+    # A memoir from before project pages refuses version 2. It would make their entries personal.
+    has_pages = any("" in values for values in projects.values())
+    is_beyond_sections = any(e.project and e.section not in projects.get(e.category, ()) for e in entries)
+    document: dict[str, Any] = {
+        "memoir": 2 if has_pages or is_beyond_sections else 1,
         "categories": [category._asdict() | {"projects": projects[category.name]} for category in categories],
         "entries": [
             entry.to_dict() | {"links": [link._asdict() for link in entry.links], "extra": list(entry.extra)}
             for entry in entries
         ],
     }
+    text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
+    return re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)  # JSON escapes the other controls
 
 
-def export_markdown(layout: Layout) -> str:
-    categories, projects, entries = read_index(layout, _contents)
-    known = {category.name: category for category in categories}
-    groups: dict[tuple[str, bool], Entries] = {}
-    for entry in entries:
-        groups.setdefault((entry.category, entry.archived), {})[entry.id] = entry
+def _as_markdown(contents: _Contents) -> str:
+    """One `#` part for each category, and for each project that has entries in a category's archive."""
+    known = {category.name: category for category in contents.categories}
+    groups: dict[tuple[str, bool, str], Entries] = {}
+    for entry in contents.entries:
+        groups.setdefault((entry.category, entry.archived, entry.project if entry.archived else ""), {})[entry.id] = (
+            entry
+        )
     pages = []
-    for (name, archived), group in groups.items():
+    for (name, archived, key), group in groups.items():
         category = known.get(name, Category(name, name))
-        heading = Category(name, ARCHIVE_HEADING + category.title) if archived else category
-        pages.append(with_entries(new_page(heading, archived), group, projects[name]).text)
+        if archived:
+            page, keys = new_page(Category(name, ARCHIVE_HEADING + category.title), archived=True), {"": key}
+        else:
+            page, keys = new_page(category), contents.projects[name]
+        pages.append(with_entries(page, group, keys).text)
     return "\n".join(pages)
-
-
-def _contents(index: Index) -> tuple[list[Category], _Projects, list[Entry]]:
-    projects: _Projects = {}
-    for path in [*index.paths(archived=True), *index.paths()]:
-        projects.setdefault(place_of(path)[0], {}).update(index.files[path].projects)
-    return index.categories(), projects, index.all_entries()

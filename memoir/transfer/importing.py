@@ -1,29 +1,28 @@
 """Putting what a reader found into the book: once, never what was forgotten, and only as much as fits."""
 
-import os
-import re
 import time
+from collections import Counter
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memoir.book.model import TYPED, WEIGHTS, Category, Entry, checked_confidence, derive_id
-from memoir.book.names import checked_name, name_for
-from memoir.errors import InvalidInput
+from memoir.book.model import TYPED, WEIGHTS, Entry, Link, checked_confidence, derive_id
+from memoir.book.names import checked_name
+from memoir.errors import Refused
 from memoir.settings import Settings
 from memoir.store.draft import Draft
 from memoir.store.forgotten import buried
-from memoir.store.git import Git
 from memoir.store.layout import Layout
-from memoir.store.project import find_project
+from memoir.store.project import find_project, identify, is_listed
 from memoir.store.transaction import preview, transaction
-from memoir.text.compare import fingerprint
+from memoir.text.compare import fingerprint, spelling_key
 from memoir.text.message import Project
+from memoir.transfer.earlier import SOURCE, Earlier, drop_outdated, read_earlier, source_id
 from memoir.transfer.formats.recognise import read_source
 from memoir.transfer.formats.source import Found, Skipped, Source, label
-
-DEFAULT_CATEGORY = Category("imported", "Imported", "Moved in from another memory · edit by hand freely")
+from memoir.transfer.origin import repository_of
+from memoir.transfer.placing import Placer
 
 
 @dataclass
@@ -32,10 +31,13 @@ class Imported:
     added: list[Entry]
     skipped: list[Skipped]
     known: int  # how many of the skipped the book had already
+    # From an earlier import of this source, which no longer has them: archived, or else replaced by a new wording.
+    outdated: list[Entry] = field(default_factory=list)
 
     def to_dict(self) -> dict[str, Any]:
-        added, skipped = [entry.to_dict() for entry in self.added], [one._asdict() for one in self.skipped]
-        return {"format": self.format, "added": added, "skipped": skipped}
+        added, outdated = ([entry.to_dict() for entry in entries] for entries in (self.added, self.outdated))
+        skipped = [one._asdict() for one in self.skipped]
+        return {"format": self.format, "added": added, "skipped": skipped, "outdated": outdated}
 
 
 def import_path(
@@ -45,131 +47,114 @@ def import_path(
     *,
     category: str = "",
     conf: str = "",
+    project: Project | None = None,
     everywhere: bool = False,
     dry_run: bool = False,
     who: str = "python",
 ) -> Imported:
-    """`category` and `conf` override what the source says. It is one change, so one `undo` takes it back."""
+    """The arguments override what the source says. It is one change, so one `undo` takes it back."""
     if conf:
         conf = checked_confidence(conf)
     if category:
         category = checked_name(category)
     source = read_source(path, time.time())
-    project = Project() if everywhere else _project_of(path)
+    if everywhere or not (project and project.key):
+        project = Project() if everywhere else _project_of(layout, path)
+    if project.key and is_listed(project, project.root, settings["excludeProjects"]):
+        raise Refused(f"memoir is off in the project of {path} (see the setting excludeProjects)")
     changing = bool(source.found) and not dry_run
     with transaction(layout, settings, who) if changing else nullcontext(preview(layout, settings)) as draft:
-        draft.subject = f"Import {label(path.name)}"
+        draft.subject, draft.trailers[SOURCE] = f"Import {label(path.name)}", source_id(path)
         draft.load_archive()
         # Into an empty book, a book comes whole: its titles, its order, and however many entries it had.
-        is_restore = source.format == "memoir" and not draft.entries and not category
-        fresh, known = _new_to_the_book(draft, source)
-        entries = [entry._replace(conf=conf or entry.conf, category=category or entry.category) for entry in fresh]
-        if project.key and source.format == "markdown":
-            entries = [_in_project(draft, source, entry, project, category) for entry in entries]
-        if not is_restore:
-            entries = _fitted(draft, entries)
-        homes = _categories(draft, source, entries, is_restore)
-        added = [draft.put(entry._replace(category=homes[entry.category])) for entry in entries]
-        keys = {(homes[name], section): key for (name, section), key in source.projects.items() if name in homes}
-        draft.projects = keys | draft.projects
-    return Imported(source.format, added, source.skipped, known)
+        is_restore = source.format == "memoir" and not (draft.entries or category or everywhere or project.key)
+        placer = Placer(draft, source, project, category, everywhere, is_restore)
+        earlier = read_earlier(layout, path)
+        candidates = [found._replace(entry=placer.with_project(found)) for found in source.found]
+        fresh, kept, known = _new_to_the_book(draft, source, candidates, earlier)
+        outdated = drop_outdated(draft, source, earlier, kept, fresh)
+        entries = [entry._replace(conf=conf or entry.conf) for entry in fresh]
+        added = placer.put(entries if is_restore else _fitted(draft, entries))
+    return Imported(source.format, added, source.skipped, known, outdated)
 
 
-def _project_of(path: Path) -> Project:
-    """The project of a repository's instructions file, whose entries should come up in that repository only."""
-    is_instructions = path.name.lower() in ("claude.md", "claude.local.md", "agents.md", "gemini.md")
-    project = find_project(path.absolute().parent) if is_instructions else Project()
-    return Project() if project.root == os.path.realpath(Path.home()) else project
+def _project_of(layout: Layout, path: Path) -> Project:
+    if (folder := repository_of(path)) is None:
+        return Project()
+    # `identify` takes notes in the book, which a dry run must not create.
+    return identify(layout, folder) if layout.state.exists() else find_project(folder)
 
 
-def _in_project(draft: Draft, source: Source, entry: Entry, project: Project, category: str) -> Entry:
-    category = category or "projects"
-    is_taken = any(
-        key != project.key and title.partition(" / ")[0] == project.name for (_, title), key in draft.projects.items()
-    )
-    section = label(" / ".join(filter(None, (project.distinct_name if is_taken else project.name, entry.section))))
-    source.projects[category, section] = project.key
-    return entry._replace(category=category, section=section)
-
-
-def _new_to_the_book(draft: Draft, source: Source) -> tuple[list[Entry], int]:
-    # An id that follows from the text lets a second import know an entry that was reworded since.
-    candidates = [
-        Found(entry._replace(id=entry.id or derive_id("import", fingerprint(entry.text))), where)
-        for entry, where in source.found
-    ]
-    held = {fingerprint(entry.text): id for id, entry in draft.entries.items()}
-    forgotten = {entry.id for entry, _ in buried((found.entry for found in candidates), draft.tombstones.values())}
-    retired = _retired(draft.layout)
+def _new_to_the_book(
+    draft: Draft, source: Source, candidates: list[Found], earlier: Earlier
+) -> tuple[list[Entry], set[str], int]:
+    """The entries to add, the ids of the book's entries that the source has too, and how many lines those cover."""
+    held = {(entry.project, fingerprint(entry.text)): id for id, entry in draft.entries.items()}
+    numbered = (found.entry._replace(id=str(number)) for number, found in enumerate(candidates))
+    forgotten = {int(entry.id) for entry, _ in buried(numbered, draft.tombstones.values())}
     fresh: dict[str, Entry] = {}
-    twins, known = {}, 0
-    for (entry, where), original in zip(candidates, source.found, strict=True):
-        key = fingerprint(entry.text)
-        if twin := held.get(key) or (entry.id if entry.id in draft.entries else ""):
-            twins[entry.id] = twin
+    twins, known, previous = {}, 0, ""
+    for number, (entry, where, continues) in enumerate(candidates):
+        key, is_foreign = (entry.project, fingerprint(entry.text)), not entry.id
+        id = entry.id or _id_for(entry, draft, fresh, earlier)
+        twin = held.get(key) or (id if id in draft.entries else "")
+        if is_foreign and not twin:
+            twin = held.get(("", key[1]), "")  # what holds everywhere holds in the project too
+        if twin:
+            twins[id] = twin
             if twin in draft.entries:
                 known += 1
             source.skip(where, entry.text, f"it repeats {twin}" if twin in fresh else f"already in the book as {twin}")
-        elif entry.id in forgotten or entry.id in draft.tombstones:
+        elif number in forgotten or id in draft.tombstones:
             source.skip(where, entry.text, "it was forgotten; `memoir note` adds it again")
-        elif entry.id in retired:
-            source.skip(where, entry.text, f"a rewrite has since retired or merged it; see `memoir why {entry.id}`")
+        elif id in earlier.retired:
+            source.skip(where, entry.text, f"a rewrite has since retired or merged it; see `memoir why {id}`")
         else:
-            id = entry.id
             while id in fresh:
                 id = derive_id(id, entry.text)
             fresh[id] = entry._replace(id=id)
-            if not original.entry.id:  # a book keeps the twins that its owner typed
+            if is_foreign:  # a book keeps the twins that its owner typed
                 held[key] = id
+            if continues and previous in fresh:
+                fresh[previous] = fresh[previous]._replace(links=(*fresh[previous].links, Link(id)))
+        if not continues:
+            previous = id
     for id, entry in fresh.items():
         links = (link._replace(target=twins.get(link.target, link.target)) for link in entry.links)
         fresh[id] = entry._replace(links=tuple(links))
-    return list(fresh.values()), known
+    return list(fresh.values()), set(twins.values()), known
 
 
-def _retired(layout: Layout) -> set[str]:
-    git = Git.find(layout)
-    log = git.run("log", "--format=%B", "--grep=^retired ", "--grep=^merged ") if git and git.head() else b""
-    return set(re.findall(r"(?m)^(?:retired|merged) ([\w-]+):", log.decode(errors="replace")))
+def _id_for(entry: Entry, draft: Draft, fresh: dict[str, Entry], earlier: Earlier) -> str:
+    """An id that follows from the text, so that a second import knows an entry that has been reworded since.
+
+    The same words can be another entry: in another project, or with another sign, as in "B+" and "B-".
+    """
+    words = spelling_key(entry.text)
+    plain, exact = derive_id("import", words), derive_id("import", fingerprint(entry.text), entry.project)
+    if exact in draft.entries or exact in draft.tombstones or exact in earlier.retired:
+        return exact
+    if (holder := draft.entries.get(plain) or fresh.get(plain)) is None:
+        return plain
+    has_other_signs = spelling_key(holder.text) == words and fingerprint(holder.text) != fingerprint(entry.text)
+    is_elsewhere = holder.project not in ("", entry.project) and plain not in earlier.ids
+    return exact if has_other_signs or is_elsewhere else plain
 
 
 def _fitted(draft: Draft, entries: list[Entry]) -> list[Entry]:
-    """The surest, most important and newest get the room that the book has left. Nothing in it is displaced."""
-    room = min(draft.settings["bookEntryLimit"], draft.settings["distillMaxItems"]) - len(draft.book)
-    ranked = sorted(
-        (entry for entry in entries if not entry.archived),
-        key=lambda entry: (entry.pin, entry.src == TYPED, WEIGHTS[entry.conf], entry.imp, entry.at),
-        reverse=True,
-    )
-    surplus = {entry.id for entry in ranked[max(0, room) :] if not entry.pin}
+    """The person and each project have their own room. What does not fit is archived, and nothing is displaced."""
+    settings = draft.settings
+    personal_room = min(settings["bookEntryLimit"], settings["distillMaxItems"])
+    taken = Counter(entry.project for entry in draft.book.values())
+    surplus = set()
+    for entry in sorted((entry for entry in entries if not entry.archived), key=_worth, reverse=True):
+        taken[entry.project] += 1
+        if not entry.pin and taken[entry.project] > (settings["projectEntryLimit"] if entry.project else personal_room):
+            surplus.add(entry.id)
     return [entry._replace(archived=True) if entry.id in surplus else entry for entry in entries]
 
 
-def _categories(draft: Draft, source: Source, entries: list[Entry], is_restore: bool) -> dict[str, str]:
-    """The book's name for each category of the source. Those that get an entry are created."""
-    used = {entry.category for entry in entries if not entry.archived}
-    homes: dict[str, str] = {}
-    for name in dict.fromkeys([*source.categories, *(entry.category for entry in entries)]):
-        wanted = (
-            source.categories.get(name) or Category(name, name[:1].upper() + name[1:]) if name else DEFAULT_CATEGORY
-        )
-        found = draft.find_category(wanted.name)
-        found = found or (None if is_restore and name != wanted.title else draft.find_category(wanted.title))
-        homes[name] = found.name if found else _file_name(wanted.name, [*draft.categories, *homes.values()])
-        if found and is_restore and name in source.categories:
-            draft.categories[found.name] = wanted._replace(name=found.name)
-        elif not found and (name in used or (is_restore and name in source.categories)):
-            draft.ensure_category(wanted._replace(name=homes[name]))
-    if is_restore:
-        order = [homes[name] for name in source.categories]
-        draft.categories = {name: draft.categories[name] for name in order} | draft.categories
-    return homes
-
-
-def _file_name(wanted: str, taken: list[str]) -> str:
-    try:
-        name = checked_name(wanted)
-    except InvalidInput:
-        return name_for(wanted, taken)
-    # Agents load files of these names as instructions.
-    return name_for(name, taken) if name.lower() in ("agents", "claude", "gemini") else name
+def _worth(entry: Entry) -> tuple[object, ...]:
+    """Who the user is and what they want outlasts other notes, however much newer those are."""
+    is_profile, is_preference = entry.category == "user", entry.category == "preferences"
+    return entry.pin, entry.src == TYPED, WEIGHTS[entry.conf], entry.imp, is_profile, is_preference, entry.at

@@ -10,7 +10,6 @@ from memoir.errors import InvalidInput
 from memoir.store.blocks import refresh_blocks, write_block
 from memoir.store.project import find_project
 from memoir.text.message import Project
-from memoir.transfer.exporting import export_json
 from memoir.transfer.importing import import_path
 
 
@@ -38,7 +37,7 @@ def test_json_imports_back_equal(full, cli, tmp_path):
     copy.settings.set("bookEntryLimit", 2)
     cli("--dir", copy.path, "import", "book.json")
     assert everything(copy) == everything(full) and len(everything(copy)) == 7
-    assert export_json(copy._layout) == cli("export", "--json").data
+    assert json.loads(copy.export()) == cli("export", "--json").data
     assert cli("import", "book.json", "--json").data["added"] == []
     assert "exists" in cli("export", "book.json", status=1).stderr
 

@@ -180,7 +180,7 @@ def test_claude_codes_memory_folder(memory, tmp_path):
         ("- tea".encode("utf-16-le"), "UTF-16"),
         ('{"results": [\n{"memory": "a"', "line 2: not valid JSON"),
         ('{"name": "package"}', "is JSON, but not"),
-        ('{"memoir": 2, "entries": []}', "another version"),
+        ('{"memoir": 3, "entries": []}', "another version"),
         ('{"memoir": 1, "entries": 3}', "lists of objects"),
         ('{"a":' * 100_000, "nested too deeply"),
         ("".join(" " * 2 * depth + "- x\n" for depth in range(60)), "nested too deeply"),

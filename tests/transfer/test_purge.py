@@ -10,7 +10,6 @@ from helpers import MEMOIR, assistant, git, repository, texts, user
 from memoir import Memoir
 from memoir.book.changes import Cause
 from memoir.errors import NotFound
-from memoir.history.purge import plan_purge, purge
 from memoir.store.faults import log_fault
 from memoir.store.git import Git
 
@@ -26,7 +25,7 @@ def places(root, word):
 
 
 def erase(memory, id):
-    return purge(memory._layout, memory.settings, plan_purge(memory._layout, memory.history.why(id).entry))
+    return memory.purge(id).remaining
 
 
 def test_every_wording_and_quote_goes_from_everywhere(laptop, cli):
@@ -34,7 +33,7 @@ def test_every_wording_and_quote_goes_from_everywhere(laptop, cli):
     laptop.note("Plays cello.")
     id = laptop.note("Takes Zorvatin every morning.").entry.id
     with laptop._change("Rewrite") as draft:
-        draft.put(draft.entries[id]._replace(said=said))
+        draft.put(draft.fetch([id])[id]._replace(said=said))
         draft.put(draft.entries[id]._replace(id="0000aaaa", text="Lives in Graz.", said=said))
         draft.causes["0000aaaa"] = Cause("added", said)
     laptop.edit(id, "Takes Quellomab at night.")

@@ -4,40 +4,48 @@ import re
 from typing import Any
 
 from memoir.book.comment import COMMENT, read_fields, write_comment
-from memoir.book.model import Category, Entry, Link, checked_confidence, checked_importance
+from memoir.book.model import Category, Entry, Link, checked_confidence, checked_importance, checked_until
 from memoir.book.parser import parse
+from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
 from memoir.text.secrets import holds_secret
 from memoir.text.sentences import encodable, one_line
 from memoir.text.times import read_day
-from memoir.transfer.formats.source import Found, Source, label
+from memoir.transfer.formats.source import Found, Source, label, without_codes
 
-VERSION = 1
+_VERSIONS = ("1", "2")  # 2 has project pages
 ARCHIVE_HEADING = "Archive: "
 _FIELDS: dict[str, type] = dict.fromkeys(("id", "text", "category", "section", "conf", "at", "src", "said"), str)
+_FIELDS |= dict.fromkeys(("project", "found", "until"), str)
 _FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": list, "extra": list}
 
 
 def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
-    if document["memoir"] not in (VERSION, str(VERSION)):
-        raise InvalidInput(f"{name} is an export of another version of memoir; this one reads format {VERSION}")
+    if str(document["memoir"]) not in _VERSIONS:
+        raise InvalidInput(f"{name} is an export of another version of memoir; this one reads formats 1 and 2")
     source.format = "memoir"
     try:
         for about in document.get("categories") or ():
             name_, title, description = (_line(about.get(key) or "") for key in Category._fields)
             source.categories[name_] = Category(name_, title or name_, description)
-            source.projects |= {(name_, _line(s)): _line(key) for s, key in (about.get("projects") or {}).items()}
+            for section, keys in (about.get("projects") or {}).items():
+                if keys_of(_line(keys)):
+                    source.projects[name_, _line(section)] = ",".join(keys_of(_line(keys)))
         records = [dict(record) for record in document["entries"]]
     except (AttributeError, TypeError, ValueError):
         raise InvalidInput(f"{name}: `categories` and `entries` must be lists of objects, as exported") from None
     for number, record in enumerate(records, 1):
         where = f"{name}, entry {number}"
         with source.skipping(where, record.get("text")):
-            _keep(source, where, _entry(record))
+            entry = _entry(record)
+            if "project" not in record:  # as exported before entries had one
+                place = source.projects.get((entry.category, entry.section), "")
+                entry = entry._replace(project=place.rpartition(",")[2])
+            _keep(source, where, entry)
 
 
 def is_own_markdown(text: str) -> bool:
-    return bool(re.search(r"(?im)<!--[ \t]*memoir [^\n]*\b(?:id|conf|imp)=[^\n]*-->[ \t]*\r?$", text))
+    return bool(re.search(r"(?im)<!--[ \t]*memoir [^\n]*\b(?:id|conf|imp|project)=[^\n]*-->[ \t]*\r?$", text))
 
 
 def read_own_markdown(source: Source, name: str, text: str, stem: str, archived: bool) -> None:
@@ -49,20 +57,34 @@ def read_own_markdown(source: Source, name: str, text: str, stem: str, archived:
         page = parse("".join(whole.lines[start:end]), stem)
         title = page.category.title.removeprefix(ARCHIVE_HEADING)
         category = Category(title if starts[1:] else stem, label(title), _line(page.category.description))
-        source.categories.setdefault(category.name, category)
-        source.projects |= {(category.name, section): key for section, key in page.projects.items()}
+        is_archived = archived or title != page.category.title
+        if not is_archived:
+            while category.name in source.categories and page.projects.get("") != source.projects.get(
+                (category.name, "")
+            ):
+                category = category._replace(name=f"{category.name}-2")  # two projects' pages may have one title
+            source.categories.setdefault(category.name, category)
+            source.projects |= {(category.name, section): keys for section, keys in page.projects.items()}
         for item in page.items:
             where = f"{name}, line {start + item.start + 1}"
             with source.skipping(where, item.entry.text):
-                is_archived = archived or title != page.category.title
-                _keep(source, where, item.entry._replace(category=category.name, archived=is_archived))
+                entry = item.entry._replace(category=category.name, archived=is_archived)
+                if archived and entry.section and not entry.project:  # it left before its section got a key
+                    keys = source.projects.get((category.name, entry.section), "")
+                    entry = entry._replace(project=keys.rpartition(",")[2])
+                _keep(source, where, entry)
         if page.has_prose:
             source.skip(f"{name}, line {start + 1}", title, "the prose between a book's entries is not imported")
 
 
 def _keep(source: Source, where: str, entry: Entry) -> None:
     """Take an entry that holds no secret. Its length is not checked, since the owner may type any amount."""
-    if any(map(holds_secret, (entry.text, entry.section, entry.said, entry.src, *entry.tags, *entry.extra))):
+    if any(
+        map(
+            holds_secret,
+            (entry.text, entry.section, entry.said, entry.found, entry.project, entry.src, *entry.tags, *entry.extra),
+        )
+    ):
         raise InvalidInput("it holds a secret or <private> text, which memoir does not store")
     source.found.append(Found(entry, where))
 
@@ -71,7 +93,7 @@ def _entry(record: dict[str, Any]) -> Entry:
     fields = {key: value for key, value in record.items() if key in _FIELDS and value is not None}
     if wrong := [key for key, value in fields.items() if not isinstance(value, _FIELDS[key])]:
         raise InvalidInput(f"its `{wrong[0]}` is of the wrong type")
-    lines = re.split(r"\r\n|\r|\n", encodable(fields.get("text", "")).replace("\0", ""))
+    lines = re.split(r"\r\n|\r|\n", _text(fields.get("text", "")))
     if not (text := "\n".join(line.rstrip() for line in lines if line.strip()).strip()):
         raise InvalidInput("it has no text")
     try:
@@ -85,8 +107,11 @@ def _entry(record: dict[str, Any]) -> Entry:
         imp=checked_importance(fields.get("imp", 3)),
         pin=fields.get("pin", False),
         at=read_day(fields["at"].strip()) if fields.get("at") else "",
-        src=encodable(fields.get("src", "")),
-        said=encodable(fields.get("said", "")),
+        src=_text(fields.get("src", "")),
+        said=_text(fields.get("said", "")),
+        found=_text(fields.get("found", "")),
+        until=checked_until(fields.get("until", "")),
+        project="".join(keys_of(_line(fields.get("project", "")))[-1:]),
         tags=tuple(_line(tag) for tag in fields.get("tags", ())),
         archived=fields.get("archived", False),
         links=links,
@@ -105,4 +130,8 @@ def _link(target: object, kind: object = "", strength: float = 1.0, at: object =
 
 
 def _line(value: object) -> str:
-    return one_line(encodable(str(value)))
+    return one_line(_text(str(value)))
+
+
+def _text(value: str) -> str:
+    return without_codes(encodable(value))

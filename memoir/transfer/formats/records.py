@@ -1,15 +1,18 @@
-"""JSON and JSON Lines: the MCP reference server's graph, mem0, dsh-memory-pet, and our own export."""
+"""JSON and JSON Lines: the MCP reference server's graph, mem0, OpenMemory, dsh-memory-pet, and our own export."""
 
 import json
 import re
+from contextlib import suppress
 from typing import Any
 
+from memoir.book.model import checked_until
 from memoir.errors import InvalidInput
+from memoir.text.times import day_of
 from memoir.transfer.formats.own import read_export
 from memoir.transfer.formats.source import Source
 
 _PET_CONFIDENCE = {"user": "high", "model": "med", "derived": "low"}
-_KNOWN = "an export of memoir or mem0, the MCP memory server's memory.jsonl, or dsh-memory-pet's store.json"
+_KNOWN = "an export of memoir, mem0 or OpenMemory, the MCP memory server's memory.jsonl, or dsh-memory-pet's store.json"
 
 
 def json_in(text: str) -> str:
@@ -33,7 +36,7 @@ def read_json(source: Source, name: str, text: str) -> None:
         lines = _json_lines(name, text)
         if any("role" in record for _, record in lines):
             raise InvalidInput(f"{name} is a conversation; `memoir ingest` reads those") from None
-        if not any(_is_graph(record) or "memory" in record for _, record in lines):
+        if not any(_is_graph(record) or _is_openmemory(record) or "memory" in record for _, record in lines):
             raise InvalidInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
         _read_records(source, name, lines)
         return
@@ -48,7 +51,8 @@ def read_json(source: Source, name: str, text: str) -> None:
         records = [{"type": kind} | r if isinstance(r, dict) else r for kind, found in graph for r in found]
         _read_records(source, name, _numbered(name, records))
     else:
-        key = next((key for key in ("results", "memories") if isinstance(document.get(key), list)), "")
+        _name_categories(document)
+        key = next((key for key in ("results", "memories", "items") if isinstance(document.get(key), list)), "")
         _read_records(source, name, _numbered(name, document[key] if key else [document]))
         if document.get("snapshot"):
             source.skip(f"{name}, snapshot", "", "a summary of the last conversation is not a memory")
@@ -79,6 +83,8 @@ def _read_records(source: Source, name: str, records: list[tuple[str, dict[str, 
         source.format, read = "mcp-memory", _read_graph
     elif any("memory" in record for record in found):
         source.format, read = "mem0", _read_mem0
+    elif any(map(_is_openmemory, found)):
+        source.format, read = "openmemory", _read_openmemory
     elif any({"text", "category", "conf"} <= record.keys() for record in found):
         read_export(source, name, {"memoir": 1, "entries": found})
         return
@@ -117,7 +123,35 @@ def _read_graph(source: Source, where: str, record: dict[str, Any]) -> None:
 def _read_mem0(source: Source, where: str, record: dict[str, Any]) -> None:
     person, when = str(record.get("user_id") or ""), record.get("updated_at") or record.get("created_at")
     text = _about(person, record.get("memory"))
-    source.add(where, text, section=person, tags=_list(record.get("categories")), when=when)
+    metadata, until = record.get("metadata"), ""
+    expiry = record.get("expiration_date") or (metadata.get("expiration_date") if isinstance(metadata, dict) else "")
+    with suppress(InvalidInput):  # mem0 too takes a date that it cannot read for none
+        until = checked_until(str(expiry or ""))
+    if until and until < day_of(source.now):
+        source.skip(where, text, f"it expired on {until}")
+    else:
+        source.add(where, text, section=person, tags=_list(record.get("categories")), when=when, until=until)
+
+
+def _is_openmemory(record: dict[str, Any]) -> bool:
+    return "content" in record and _word(record.get("state")) in ("active", "paused", "archived", "deleted")
+
+
+def _read_openmemory(source: Source, where: str, record: dict[str, Any]) -> None:
+    state, when = _word(record.get("state")), record.get("updated_at") or record.get("created_at")
+    if state == "deleted":
+        source.skip(where, "", "it was deleted")
+    else:
+        tags = _list(record.get("categories"))
+        source.add(where, record.get("content"), tags=tags, when=when, archived=state in ("paused", "archived"))
+
+
+def _name_categories(document: dict[str, Any]) -> None:
+    """OpenMemory's `memories.json` gives each memory's categories by id, and lists their names apart."""
+    names = {str(one.get("id")): one.get("name") for one in _list(document.get("categories")) if isinstance(one, dict)}
+    for record in _list(document.get("memories")):
+        if isinstance(record, dict) and "category_ids" in record:
+            record["categories"] = [names.get(str(id)) for id in _list(record["category_ids"])]
 
 
 def _read_pet(source: Source, where: str, record: dict[str, Any]) -> None:

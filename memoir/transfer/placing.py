@@ -1,0 +1,153 @@
+"""Where imported entries go: a project's on its page, and a personal one never into a project's place."""
+
+from memoir.book.model import Category, Entry
+from memoir.book.names import checked_name, name_for, name_key
+from memoir.book.projects import keys_of, name_in
+from memoir.errors import InvalidInput
+from memoir.store.draft import Draft
+from memoir.text.message import Project
+from memoir.transfer.formats.source import PERSONAL, Found, Source, label
+
+DEFAULT_CATEGORY = Category("imported", "Imported", "Moved in from another memory · edit by hand freely")
+
+
+class Placer:
+    def __init__(
+        self, draft: Draft, source: Source, project: Project, category: str, everywhere: bool, is_restore: bool
+    ) -> None:
+        """`project` takes what has none of its own, `category` takes everything, and `everywhere` unties all."""
+        self._draft, self._source, self._category = draft, source, category
+        self._everywhere, self._is_restore = everywhere, is_restore
+        self._project = project._replace(key=draft.project_key(project.key))
+        self._homes: dict[str, str] = {}  # the book's name for each category of the source
+        # The book may know a project of the source by one of its older keys.
+        self._keys = {
+            keys[-1]: next((draft.project_key(key) for key in reversed(keys) if key in draft.newest), keys[-1])
+            for keys in filter(None, map(keys_of, source.projects.values()))
+        }
+
+    def with_project(self, found: Found) -> Entry:
+        """The entry with the key that its project has in this book."""
+        entry = found.entry
+        if self._everywhere:
+            return entry._replace(project="")
+        if entry.project:
+            return entry._replace(project=self._key_in_book(entry.project))
+        is_about_the_user = entry.category in PERSONAL and not entry.id
+        return entry if is_about_the_user else entry._replace(project=self._project.key)
+
+    def put(self, entries: list[Entry]) -> list[Entry]:
+        draft, source = self._draft, self._source
+        if self._is_restore:
+            order = [self._home(name, create=True) for name in source.categories]
+            draft.categories = {name: draft.categories[name] for name in order} | draft.categories
+            draft.projects |= {(self._homes[name], part): keys for (name, part), keys in source.projects.items()}
+        # The book's entries first, so that every category which gets one exists before the archive is filled.
+        stored = {entry.id: draft.put(self._placed(entry)) for entry in sorted(entries, key=lambda e: e.archived)}
+        return [stored[entry.id] for entry in entries]
+
+    def _key_in_book(self, key: str) -> str:
+        return self._keys.get(key) or self._draft.project_key(key)
+
+    def _placed(self, entry: Entry) -> Entry:
+        if entry.project:
+            return self._in_project(entry)
+        name = self._personal_home(self._category or entry.category, create=not entry.archived)
+        is_a_projects_heading = self._draft.project_at(name, entry.section)
+        return entry._replace(category=name, section="" if is_a_projects_heading else entry.section)
+
+    def _in_project(self, entry: Entry) -> Entry:
+        draft, source = self._draft, self._source
+        project = self._project if entry.project == self._project.key else self._project_of(entry)
+        if self._category:
+            return self._in_section(entry, project)
+        if self._is_restore:
+            return entry._replace(category=self._home(entry.category, create=False))
+        if entry.section and (entry.category, entry.section) in source.projects:  # a keyed section, as it was
+            name = self._personal_home(entry.category, create=not entry.archived)
+            if self._claim_section(name, entry.section, entry.project):
+                return entry._replace(category=name)
+        is_known = any(draft.project_at(name, "") == entry.project for name in draft.categories)
+        page = draft.page_for(project)
+        if not is_known and (keys := source.projects.get((entry.category, ""))) and entry.project in keys_of(keys):
+            older = [key for key in keys_of(keys) if key not in draft.newest and key != entry.project]
+            draft.projects[page.name, ""] = ",".join([*older, draft.projects[page.name, ""]])
+        return entry._replace(category=page.name, section=_without_name(entry.section, project))
+
+    def _project_of(self, entry: Entry) -> Project:
+        """A project of an exported book, named as it was there."""
+        page = self._source.categories.get(entry.category)
+        if page and (entry.category, "") in self._source.projects:
+            return Project(entry.project, name_in(page.title))
+        if "/" in entry.project:
+            return Project(entry.project, entry.project.rpartition("/")[2])
+        return Project(entry.project, name_in(entry.section) or entry.category)
+
+    def _in_section(self, entry: Entry, project: Project) -> Entry:
+        """In the category that was asked for, under a heading that ties the entry to its project."""
+        draft, topic = self._draft, _without_name(entry.section, project)
+        if (page := draft.find_category(self._category)) and draft.project_at(page.name, "") == entry.project:
+            return entry._replace(category=page.name, section=topic)
+        name = self._personal_home(self._category, create=True)
+        for title in (project.name, project.distinct_name):
+            section = label(" / ".join(filter(None, (title, topic))))
+            if self._claim_section(name, section, entry.project):
+                return entry._replace(category=name, section=section)
+        return entry._replace(category=draft.page_for(project).name, section=topic)
+
+    def _claim_section(self, name: str, section: str, key: str) -> bool:
+        """Tie a section to the project, unless that would take it from another project or from the person."""
+        draft = self._draft
+        if (name, section) in draft.projects or name not in draft.categories:
+            return draft.project_at(name, section) == key
+        if any((entry.category, entry.section) == (name, section) for entry in draft.entries.values()):
+            return False
+        draft.projects[name, section] = key
+        return True
+
+    def _personal_home(self, name: str, create: bool) -> str:
+        home = self._home(name, create)
+        if self._draft.is_project_page(home):
+            return self._draft.personal_category(DEFAULT_CATEGORY).name
+        return home
+
+    def _home(self, name: str, create: bool) -> str:
+        """The book's name for a category of the source."""
+        draft = self._draft
+        if name in self._homes and (not create or self._homes[name] in draft.categories):
+            return self._homes[name]
+        wanted = self._wanted(name)
+        found = draft.find_category(wanted.name)
+        if not found and (name == wanted.title or not self._is_restore):
+            found = draft.find_category(wanted.title)
+        if found and self._is_restore and found.name in self._homes.values():
+            found = None  # two pages with one title stay two
+        if found and not self._is_restore and draft.is_project_page(found.name):
+            found = None
+        taken = [*draft.categories, *self._homes.values()]
+        home = self._homes[name] = self._homes.get(name) or (found.name if found else _file_name(wanted.name, taken))
+        if found and self._is_restore and name in self._source.categories:
+            draft.categories[home] = wanted._replace(name=home)
+        elif create and not found:
+            draft.ensure_category(wanted._replace(name=home))
+        return home
+
+    def _wanted(self, name: str) -> Category:
+        if not name:
+            return DEFAULT_CATEGORY
+        return self._source.categories.get(name) or Category(name, name[:1].upper() + name[1:])
+
+
+def _without_name(section: str, project: Project) -> str:
+    """`Atlas / Tests` is `Tests` on the page of Atlas."""
+    return section.partition(" / ")[2] if name_key(name_in(section)) == name_key(project.name) else section
+
+
+def _file_name(wanted: str, taken: list[str]) -> str:
+    try:
+        name = checked_name(wanted)
+    except InvalidInput:
+        return name_for(wanted, taken)
+    # Agents load files of these names as instructions.
+    is_unfit = name.lower() in ("agents", "claude", "gemini") or name_key(name) in map(name_key, taken)
+    return name_for(name, taken) if is_unfit else name

@@ -1,0 +1,115 @@
+"""Handing a project's entries to the team, as plain bullets in the repository's instructions file."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.book.model import Entry
+from memoir.book.parser import Page, parse
+from memoir.errors import InvalidInput, Refused, StorageError
+from memoir.settings import Settings, require_enabled
+from memoir.store.blocks import BLOCK, SHARED, as_instruction, with_blank_line
+from memoir.store.edits import look_up
+from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
+from memoir.store.index import read_index
+from memoir.store.layout import Layout
+from memoir.store.locks import locked
+from memoir.store.pages import utf8_text
+from memoir.store.project import identify
+from memoir.text.compare import fingerprint
+from memoir.text.message import Project
+
+_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "QWEN.md", ".github/copilot-instructions.md")
+_HEADING = "Project notes"
+
+
+class Shared(NamedTuple):
+    file: str
+    added: list[Entry]
+    present: list[Entry]  # those that the file had already
+
+    def to_dict(self) -> dict[str, Any]:
+        added, present = ([entry.to_dict() for entry in entries] for entries in (self.added, self.present))
+        return {"file": self.file, "added": added, "present": present}
+
+
+def share(layout: Layout, settings: Settings, ids: Sequence[str], *, to: Path | None, folder: Path) -> Shared:
+    """Add all of the entries or none, to the file `to` or else to that of the repository around `folder`."""
+    require_enabled(settings)
+    if not ids:
+        raise InvalidInput("name the entries to share")
+    entries = list(dict.fromkeys(look_up(layout, id) for id in ids))
+    with storage_errors():
+        project, file = _destination(layout, to, folder)
+        key = read_index(layout, lambda index: index.project_key(project.key))
+        for entry in entries:
+            if not entry.project:
+                raise Refused(f"{entry.id} is personal, and only a project's entries are shared")
+            if entry.project != key:
+                raise Refused(f"{entry.id} belongs to {entry.project}, and {file} is in {key}")
+        with locked(layout, "share"):
+            text = utf8_text(str(file), read_bytes(file) or b"")
+            added = _missing_from(text, entries)
+            if added:
+                written = _with_bullets(file, text, [as_instruction(entry.text) for entry in added])
+                if file.exists() and not os.access(file, os.W_OK):
+                    raise StorageError(f"{file} is read-only")
+                _note_for_purge(layout, file, added)
+                replace(file, written.encode())
+    return Shared(str(file), added, [entry for entry in entries if entry not in added])
+
+
+def _destination(layout: Layout, to: Path | None, folder: Path) -> tuple[Project, Path]:
+    start = to.absolute().parent if to else folder.absolute()
+    if not start.is_dir():
+        raise InvalidInput(f"there is no folder {start}")
+    project = identify(layout, start)
+    if not project.root:
+        raise InvalidInput(f"{start} is in no git repository; run `memoir share` in the project's folder")
+    files = [Path(project.root, name) for name in _FILES]
+    file = to.absolute() if to else next((file for file in files if os.path.lexists(file)), files[0])
+    target = Path(os.path.realpath(file))
+    # A cloned repository chooses where its links point.
+    if not target.is_relative_to(project.root) or ".git" in target.relative_to(project.root).parts:
+        raise InvalidInput(f"{file} leads to {target}, which is not a file of the repository")
+    if target.parent in (layout.root.resolve(), layout.root.resolve() / "archive"):
+        raise InvalidInput(f"{file} is in the book, which would take the bullets for new entries")
+    return project, file
+
+
+def _missing_from(text: str, entries: list[Entry]) -> list[Entry]:
+    """memoir's own block does not count as having an entry, since it is overwritten."""
+    present = {fingerprint(entry.text) for entry in parse(BLOCK.sub("", text), "").entries.values()}
+    missing = []
+    for entry in entries:
+        if (line := fingerprint(as_instruction(entry.text))) not in present:
+            present.add(line)
+            missing.append(entry)
+    return missing
+
+
+def _with_bullets(file: Path, text: str, lines: list[str]) -> str:
+    """Under a heading of their own, since the file's last one, such as "Never", could change what they mean."""
+    page = parse(text, "")
+    last = next((part.items[-1] for part in page.sections if part.title == _HEADING and part.items), None)
+    marker = next((item.marker for item in [last, *page.items] if item and item.marker in ("- ", "* ", "+ ")), "- ")
+    bullets = "".join(f"{marker}{line}{page.newline}" for line in lines)
+    if last:
+        above, below = "".join(page.lines[: last.end]), "".join(page.lines[last.end :])
+        written = page.bom + above.rstrip("\r\n") + page.newline + bullets + below
+    else:
+        written = f"{with_blank_line(text, page.newline)}## {_HEADING}{page.newline * 2}{bullets}"
+    if _bullets_in(parse(written, "")) != _bullets_in(page) + len(lines):
+        raise InvalidInput(f"{file} would not show the new lines as bullets; is a code fence or comment left open?")
+    return written
+
+
+def _bullets_in(page: Page) -> int:
+    return len(page.items) + sum(bool(item.marker) for item in page.others)
+
+
+def _note_for_purge(layout: Layout, file: Path, entries: list[Entry]) -> None:
+    register = read_state(layout.state / SHARED)
+    register[str(file)] = sorted({*register.get(str(file), ()), *(entry.id for entry in entries)})
+    write_state(layout.state / SHARED, register)
