@@ -14,6 +14,7 @@ from memoir.store.index import Index
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
 _TOPICS_ROOM = 400
+_SHORTEST_LINE = 60  # with less room than this, it is not worth going through a long book for a line that fits
 _MAX_HEADING_CHARS = 80
 
 
@@ -84,7 +85,7 @@ def _fill(book: list[Entry], audience: Audience, room: int, most: int, has_secre
     sure = [entry for entry in book if not entry.pin and entry.conf != "low"]
     waiting = [deque(e for e in sure if e.project), deque(e for e in sure if not e.project)]
     had = [0.0, 0.0]
-    while any(waiting) and len(lines) < most:
+    while any(waiting) and len(lines) < most and left >= _SHORTEST_LINE:
         side = min((side for side in (0, 1) if waiting[side]), key=had.__getitem__)
         if size := take(waiting[side].popleft()):
             had[side] += max(size, room / most)  # a short line still takes one of the `most` places

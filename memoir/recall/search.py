@@ -112,7 +112,7 @@ def _while_typing(
     holding = set(keys)
     best = [key for key in index.keys_of(ranked) if key in holding]
     entries = index.by_keys({*keys[:limit], *best}).values()
-    literal = [ranked.pop(entry.id, None) or Scored(entry, {}, weight_of(entry, now, hits), {}) for entry in entries]
+    literal = [ranked.pop(entry.id, Scored(entry, {}, weight_of(entry, now, hits), {})) for entry in entries]
     query_words = len(key_words(clipped(query)))
     others = [scored for scored in ranked.values() if scored.links or not is_chance(scored, query_words)]
     return sorted(literal, key=lambda scored: (scored.entry.archived, -scored.score)) + others
