@@ -28,7 +28,7 @@ from memoir.text.message import digest
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
-# Raise it whenever the tables, the parser or the terms change.
+# Raise it whenever the tables, the parser, the terms or the shapes of secrets change.
 FILE_NAME = "index-8.sqlite"
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 _MAX_KEPT_TERMS = 1000

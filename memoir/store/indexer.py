@@ -60,9 +60,8 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
         page, edited = reader.read(path, content)
     except InvalidInput as error:
         checksum = checksum or checksum_on_disk(layout.root / path)
-        return _Indexed(
-            path, [(path, stamp, checksum, json.dumps(FileInfo(problem=str(error), checksum=checksum)))], [], []
-        )
+        info = FileInfo(problem=str(error), checksum=checksum)
+        return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], [], [])
     with suppress(PermissionError):
         if reader.is_edited(path, content):
             edited |= page.entries.keys() - reader.seen_entries(path).keys()

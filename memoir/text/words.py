@@ -42,7 +42,7 @@ def is_thai(word: str) -> bool:
 
 def is_unspaced(run: str) -> bool:
     """Whether it is in a script that puts no spaces between words."""
-    return is_thai(run) or is_cjk(run)
+    return not run.isascii() and (is_thai(run) or is_cjk(run))
 
 
 def count_cjk(text: str) -> int:
