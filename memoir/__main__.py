@@ -13,6 +13,11 @@ def main() -> None:
         arguments = [*arguments[2:], *arguments[:2]]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
         _hook(arguments[1:])
+    if arguments[:1] == ["mcp"]:
+        from memoir.hosts import all_hosts
+        from memoir.hosts.environment import drop_project_variables
+
+        drop_project_variables(all_hosts())  # a server is not told which host has started it
     from memoir.cli.app import run
 
     run()

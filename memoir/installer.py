@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -31,12 +32,38 @@ class Installer:
 
     def install(self, host: str, *, dry_run: bool = False) -> Plan:
         """Give the host this book. Returns the changes to its files; if one is refused, none is made."""
-        self._memory.settings.to_dict()  # refuses settings that cannot be read
-        return _carried_out(plan_for(find_host(host), Command.for_book(self._memory.path)), dry_run)
+        target, command = find_host(host), Command.for_book(self._memory.path)
+        plan = plan_for(target, command, with_companion=self._memory.settings["pet"])
+        if target.has_plugin():
+            plan.notes.append("memoir's plugin is on as well. It now stands aside, so nothing runs twice.")
+        return _carried_out(plan, dry_run)
 
     def uninstall(self, host: str, *, dry_run: bool = False) -> Plan:
         """Take memoir out of the host. The book stays."""
-        return _carried_out(plan_for(find_host(host), None), dry_run)
+        target = find_host(host)
+        plan = plan_for(target, None)
+        if target.has_plugin():
+            plan.notes.append(f"memoir's plugin is still on; take it out with {target.title}'s plugin manager.")
+        return _carried_out(plan, dry_run)
+
+    def is_installed(self, host: str) -> bool:
+        """Whether `install` has given the host its hooks, for any book."""
+        with suppress(MemoirError):
+            return find_host(host).installed() is not None
+        return False
+
+    def refresh(self) -> list[str]:
+        """Once the companion is on, give its commands to the hosts that use this book. Returns their titles."""
+        changed = []
+        for host in all_hosts() if self._memory.settings["pet"] else ():
+            with suppress(MemoirError):  # `doctor` names a host's file that cannot be read
+                command = host.installed()
+                if command and _book_of(command).resolve() == self._memory.path.resolve():
+                    plan = plan_for(host, command, with_companion=True)
+                    if plan.edits != plan_for(host, command).edits:
+                        plan.apply()
+                        changed.append(host.title)
+        return changed
 
     def inspect(self) -> list[HostState]:
         return inspect_hosts(self._memory.path)
@@ -46,9 +73,9 @@ class Installer:
         return {"mcpServers": {"memoir": Command.for_book(self._memory.path).server(hooks=False)}}
 
 
-def plan_for(host: Host, command: Command | None) -> Plan:
+def plan_for(host: Host, command: Command | None, with_companion: bool = False) -> Plan:
     """The changes that make the host call this command or, with None, take memoir out."""
-    changes = Plan()
+    changes = Plan(with_companion=with_companion)
     host.plan(changes, command)
     return changes
 
@@ -64,16 +91,25 @@ def _carried_out(plan: Plan, dry_run: bool) -> Plan:
     return plan
 
 
+def _book_of(command: Command) -> Path:
+    return Path(command.book) if command.book else default_book()
+
+
 def _inspect(host: Host, root: Path) -> HostState:
     present, again = shutil.which(host.program) is not None, f"run `memoir install {host.name}`"
     book, faults = None, []
     try:
         if command := host.installed():
-            book = Path(command.book) if command.book else default_book()
+            book = _book_of(command)
             if not shutil.which(command.launcher[0]):
                 faults.append(Fault(f"{host.title} calls {command.launcher[0]}, which is gone", again))
             elif edits := plan_for(host, command).edits:
                 faults.append(Fault(f"memoir's part of {edits[0].path} is missing or out of date", again))
+        elif host.has_plugin():
+            book = default_book()
+            if not shutil.which("memoir"):
+                faults.append(Fault(f"memoir's plugin in {host.title} finds no `memoir` on the PATH", again))
+        if book:
             if book.resolve() != root.resolve():
                 faults.append(Fault(f"{host.title} uses another book, {book}", f"to use this one, {again}"))
             faults += host.faults()

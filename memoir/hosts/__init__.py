@@ -6,7 +6,8 @@ To add a host, write a module whose `HOST` is a `Host`, and put its name in `NAM
 from memoir.errors import InvalidInput
 from memoir.hosts.host import Host
 
-NAMES = ("claude-code", "codex", "dsh", "gemini")
+# A transcript is offered to the later ones first, so a host stands after one whose format it has copied.
+NAMES = ("claude-code", "codex", "copilot", "dsh", "gemini", "opencode", "qwen")
 
 
 def find_host(name: str) -> Host:

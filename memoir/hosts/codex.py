@@ -9,8 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memoir.errors import InvalidInput
-from memoir.hosts.host import Header, Host, Record, Spoken
-from memoir.hosts.plain import text_of
+from memoir.hosts.host import Event, Header, Host, Record, Spoken, text_of
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -21,6 +20,9 @@ if TYPE_CHECKING:
     from memoir.hosts.setup.plan import Fault, Plan
     from memoir.llm import Completion
 
+_ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "user_message": "user", "agent_message": "assistant"}
+_EDITORS_CONTEXT, _TYPED_IN_THE_EDITOR = "# Context from my IDE setup", "## My request for Codex:"
+_API_KEY = "CODEX_API_KEY"  # `codex exec` prefers it to a sign-in
 # Any change to an installed entry costs the user's approval of it. Codex allows SessionEnd 3 seconds at most.
 _TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact"), 10) | {"SessionEnd": 3}
 _GRACE_KEY = "mcp_optional_startup_grace_ms"
@@ -54,13 +56,21 @@ _BARE_MODEL: dict[str, Any] = {
 
 class Codex(Host):
     name, title, program = "codex", "Codex", "codex"
-    cues = (b"UserMessage", b"AgentMessage")
+    instruction_files = ("AGENTS.md", "AGENTS.override.md")
+    counts_bytes = True
+    cues = (b"UserMessage", b"AgentMessage", b"user_message", b"agent_message")
+    sign_of_a_turn = rb'"role": ?"assistant"|"(?:task|turn)_(?:started|complete)"'
     has_model = True
+
+    def is_scripted(self, event: Event) -> bool:
+        from memoir.hosts.transcript import header_of
+
+        return header_of(self, event.transcript).is_scripted
 
     def history(self) -> Path:
         return _home() / "sessions"
 
-    def read_header(self, record: Record) -> Header | None:
+    def read_header(self, record: Record, path: str) -> Header | None:
         if record.get("type") != "session_meta":
             return None
         meta = record["payload"]
@@ -73,13 +83,18 @@ class Codex(Host):
         )
 
     def read_spoken(self, record: Record) -> Spoken | None:
-        payload = record.get("payload") or {}
-        if record.get("type") != "event_msg" or payload.get("type") != "item_completed":
+        if record.get("type") != "event_msg":
             return None
-        item = payload["item"]
-        role = {"UserMessage": "user", "AgentMessage": "assistant"}.get(item["type"])
-        moment = payload.get("completed_at_ms") or record.get("timestamp")
-        return Spoken(role, text_of(item["content"]), moment, item["id"]) if role else None
+        event, moment = record["payload"], record.get("timestamp")
+        if event["type"] == "item_completed" and (role := _ROLES.get(event["item"]["type"])):
+            text, id = text_of(event["item"]["content"]), event["item"]["id"]
+        elif (role := _ROLES.get(event["type"])) and event.get("kind") in (None, "plain"):
+            text, id = event["message"], f"{moment} {event['message']}"  # older versions give no id
+        else:
+            return None
+        if role == "user" and text.startswith(_EDITORS_CONTEXT):
+            text = text.partition(_TYPED_IN_THE_EDITOR)[2] or text
+        return Spoken(role, text, event.get("completed_at_ms") or moment, id)
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.hooks import installed_command
@@ -89,11 +104,12 @@ class Codex(Host):
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup.hooks import find_hooks, set_hooks
 
+        call = {"command": command.shell_line("hook", self.name)} if command else None
         path = _home() / "hooks.json"
         with changes.json(path) as settings:
             before = list(find_hooks(settings, self.name))
             # Codex knows an approved hook by its place in the file.
-            set_hooks(settings, self.name, command, _TIMEOUTS, path, keep_places=True)
+            set_hooks(settings, self.name, call, _TIMEOUTS, path, keep_places=True)
             replaced = [found for found in before if found not in find_hooks(settings, self.name)]
         path = _home() / "config.toml"
         changes.write(path, _new_config(path, command, replaced))
@@ -114,7 +130,11 @@ class Codex(Host):
         return [Fault("Codex skips memoir's hooks until you approve them", "start codex, type /hooks and trust them")]
 
     def ask(self, run: Run) -> Completion:
-        model = _catalog_entry(run) | _BARE_MODEL | {"base_instructions": run.instructions}
+        provider, own_model = _custom_provider()
+        if not provider:
+            _prefer_subscription(run)
+        # Another provider does not serve the models of Codex's catalog.
+        model = _catalog_entry(run, run.choice or own_model) | _BARE_MODEL | {"base_instructions": run.instructions}
         settings = _HEADLESS_SETTINGS | {
             "model_catalog_json": run.file("models.json", json.dumps({"models": [model]})),
             "model_instructions_file": run.file("instructions.md", run.instructions),  # in place of the user's own
@@ -131,6 +151,12 @@ class Codex(Host):
             raise run.failure(output, last.get("turn.failed", {}).get("error", {}).get("message"))
         text, usage = last["agent_message"]["text"], last.get("turn.completed", {}).get("usage", {})
         return run.completion(text, usage.get("input_tokens", 0), usage.get("output_tokens", 0))
+
+    def payer(self, run: Run) -> str:
+        if provider := _custom_provider()[0]:
+            return f"your account with {provider}, the provider in Codex's settings"
+        _prefer_subscription(run)
+        return f"the API key in {_API_KEY}, by the token" if run.environment.get(_API_KEY) else super().payer(run)
 
 
 def _home() -> Path:
@@ -180,14 +206,36 @@ def _parsed(text: str, path: Path) -> TOMLDocument:
         raise InvalidInput(f"{path}: {error}; mend the file") from None
 
 
-def _catalog_entry(run: Run) -> Record:
+def _custom_provider() -> tuple[str, str]:
+    """The provider that the user has set in OpenAI's place, and the model that they use there."""
+    import tomllib
+
+    try:
+        config = tomllib.loads((_home() / "config.toml").read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError):
+        return "", ""  # if the file is broken, Codex will say how
+    config |= config.get("profiles", {}).get(config.get("profile"), {})
+    provider = config.get("model_provider", "openai")
+    if provider == "openai":
+        provider = config.get("openai_base_url", "")
+    return (provider, config.get("model", "")) if provider else ("", "")
+
+
+def _prefer_subscription(run: Run) -> None:
+    """Withhold the API key if Codex is signed in with ChatGPT."""
+    key = run.environment.pop(_API_KEY, "")
+    if key and "ChatGPT" not in run.call("login", "status").errors:
+        run.environment[_API_KEY] = key
+
+
+def _catalog_entry(run: Run, choice: str) -> Record:
     """Of the chosen model, else of a small one. Names change with each generation, but their endings do not."""
     output = run.call("debug", "models")
     models: list[Record] = [model for catalog in output.events for model in catalog.get("models", ())]
     if not models:
         raise run.failure(output)
     cheap = next((model for model in models if model["slug"].endswith(("-luna", "-mini"))), models[0])
-    name = run.choice or cheap["slug"]
+    name = choice or cheap["slug"]
     return next((model for model in models if model["slug"] == name), cheap | {"slug": name})
 
 

@@ -12,13 +12,13 @@ from typing import IO, Any, NamedTuple
 from memoir.errors import InvalidInput
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Header, Host
-from memoir.hosts.plain import read_message, with_keys
-from memoir.hosts.transcript import spoken_in, to_messages
+from memoir.hosts.plain import Said, read_message, with_keys
+from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, Reading, not_understood, to_messages
 from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
-_HEADER_LINES = 50
+_HALF_WRITTEN = object()
 _SUFFIXES = (".jsonl", ".json", ".zstd")
 
 
@@ -41,30 +41,62 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
     lines: Iterator[bytes] = chain([start], iter(lambda: file.readline(MAX_PLAIN_BYTES + 1), b""))
     if start.startswith(_ZSTANDARD):
         lines = _decompressed(start + file.read(), name)
-    head = list(islice(lines, _HEADER_LINES))
-    if found := _host_of(head):
-        host, header = found
-        messages = [] if header.is_subagent else to_messages(spoken_in(host, chain(head, lines)), now)
-        return Conversation(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
-    records, unfinished = _records(_decoded(chain(head, lines), name), name)
-    said = []
-    for place, record in records:
-        try:
-            said.append(read_message(record, now))
-        except InvalidInput as error:
-            raise InvalidInput(f"{name}, {place}: {error}") from None
+    head = list(islice(lines, HEADER_LINES))
+    if found := _host_of(head, name):
+        return _transcript(*found, chain(head, lines), name, session, now)
+    text, unfinished = _decoded(chain(head, lines), name), False
+    said: list[Said] = []
+    for line, value in _values(text, name):
+        if value is _HALF_WRITTEN:
+            unfinished = True
+        elif not said and (found := _host_of_record(value, name)):  # a transcript that is one document of many lines
+            return _transcript(*found, [text.encode()], name, session, now)
+        else:
+            said += _messages(value, name, line, now)
     session = session or default_session
-    return Conversation(session, with_keys(filter(None, said), session, now), unfinished=unfinished)
+    return Conversation(session, with_keys(said, session, now), unfinished=unfinished)
 
 
-def _host_of(head: list[bytes]) -> tuple[Host, Header] | None:
+def _transcript(
+    host: Host, header: Header, lines: Iterable[bytes], name: str, session: str, now: float
+) -> Conversation:
+    messages = []
+    if not header.is_subagent:
+        reading = Reading(host, lines, from_start=True)
+        if reading.is_foreign:
+            raise not_understood(host, header, name)
+        messages = to_messages(reading.spoken, now)
+    return Conversation(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
+
+
+def _host_of(head: list[bytes], name: str) -> tuple[Host, Header] | None:
     for line in head:
-        with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-            record = json.loads(line)
-            for host in all_hosts():
-                if "role" not in record and (header := host.read_header(record)):
+        with suppress(*UNKNOWN_SHAPE):
+            if found := _host_of_record(json.loads(line), name):
+                return found
+    return None
+
+
+def _host_of_record(record: Any, name: str) -> tuple[Host, Header] | None:
+    if isinstance(record, dict) and "role" not in record:
+        for host in reversed(all_hosts()):
+            with suppress(*UNKNOWN_SHAPE):
+                if header := host.read_header(record, name):
                     return host, header
     return None
+
+
+def _messages(value: Any, name: str, line: int, now: float) -> Iterator[Said]:
+    """Those of one JSON value: a message, a list of them, or an object with such a list."""
+    if isinstance(value, dict) and isinstance(value.get("messages"), list):
+        value = value["messages"]
+    for number, record in enumerate(value if isinstance(value, list) else [value], 1):
+        try:
+            if said := read_message(record, now):
+                yield said
+        except InvalidInput as error:
+            place = f"message {number}" if isinstance(value, list) else f"line {line}"
+            raise InvalidInput(f"{name}, {place}: {error}") from None
 
 
 def _decompressed(content: bytes, name: str) -> Iterator[bytes]:
@@ -92,10 +124,9 @@ def _decoded(lines: Iterable[bytes], name: str) -> str:
         raise InvalidInput(f"{name}, line {line_number}: not UTF-8; save it as UTF-8") from None
 
 
-def _records(text: str, name: str) -> tuple[list[tuple[str, Any]], bool]:
-    """Each JSON value with its place, and whether the text ends in the middle of one."""
+def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value with the number of its line. If the text ends in the middle of one, that is `_HALF_WRITTEN`."""
     decoder = json.JSONDecoder()
-    records: list[tuple[str, Any]] = []
     position, line = 0, 1
     while found := re.compile(r"[^\s\ufeff]").search(text, position):
         line += text.count("\n", position, found.start())
@@ -103,17 +134,12 @@ def _records(text: str, name: str) -> tuple[list[tuple[str, Any]], bool]:
             value, position = decoder.raw_decode(text, found.start())
         except json.JSONDecodeError as error:
             if found[0] == "{" and "\n" not in text[found.start() :]:
-                return records, True
+                yield line, _HALF_WRITTEN
+                return
             kinds = "a JSON array or JSON Lines of messages, or a host's transcript"
             hint = " (`memoir import` reads Markdown)" if name.lower().endswith(".md") else ""
             raise InvalidInput(f"{name}, line {error.lineno}: not JSON ({error.msg}); expected {kinds}{hint}") from None
         except (RecursionError, ValueError):
             raise InvalidInput(f"{name}, line {line}: nested too deep, or a number too long") from None
-        if isinstance(value, dict) and isinstance(value.get("messages"), list):
-            value = value["messages"]
-        if isinstance(value, list):
-            records += [(f"message {number}", item) for number, item in enumerate(value, 1)]
-        else:
-            records.append((f"line {line}", value))
+        yield line, value
         line += text.count("\n", found.start(), position)
-    return records, False

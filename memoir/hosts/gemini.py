@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,8 +20,8 @@ from memoir.hosts.host import (
     Host,
     Record,
     Spoken,
+    text_of,
 )
-from memoir.hosts.plain import text_of
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command
@@ -38,8 +39,11 @@ _TIMEOUTS = dict.fromkeys(_EVENTS, 10_000)  # milliseconds
 
 class Gemini(Host):
     name, title, program = "gemini", "Gemini CLI", "gemini"
+    instruction_files = ("GEMINI.md",)
+    environment_files = (".env", ".gemini/.env")
     events = _EVENTS
     cues = (b'"user"', b'"gemini"')
+    sign_of_a_turn = rb'"(?:role|type)": ?"(?:assistant|model|gemini)'
 
     def read_event(self, fields: Record) -> Event:
         event = super().read_event(fields)
@@ -60,9 +64,13 @@ class Gemini(Host):
     def history(self) -> Path:
         return _home() / "tmp"
 
-    def read_header(self, record: Record) -> Header | None:
+    def read_header(self, record: Record, path: str) -> Header | None:
         if "sessionId" in record and "projectHash" in record:
-            return Header(record["sessionId"], "", is_subagent=record.get("kind", "main") != "main")
+            return Header(
+                record["sessionId"],
+                _project_folder(record["projectHash"], path),
+                is_subagent=record.get("kind", "main") != "main",
+            )
         return None
 
     def read_spoken(self, record: Record) -> Spoken | None:
@@ -73,6 +81,10 @@ class Gemini(Host):
         content = record.get("displayContent") or record.get("content")
         return Spoken(role, text_of(content), record.get("timestamp"), record["id"])
 
+    def read_bundle(self, record: Record) -> list[Record]:
+        # Older versions wrote a conversation as one document, or set all its messages at once.
+        return list(record.get("$set", record).get("messages", ()))
+
     def is_compaction(self, line: bytes) -> bool:
         # A message that was really said is followed by a `$set` line, so it is never directly above this one.
         return line.startswith(b'{"$patch"') and b'"removeIds":' in line
@@ -80,7 +92,7 @@ class Gemini(Host):
     def installed(self) -> Command | None:
         from memoir.hosts.setup.hooks import installed_command
 
-        return installed_command(_home() / "settings.json", self.name)
+        return installed_command(_home() / "settings.json", self.name, has_comments=True)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
@@ -88,9 +100,11 @@ class Gemini(Host):
         from memoir.hosts.setup.hooks import set_hooks
         from memoir.hosts.setup.plan import member
 
+        # Gemini refuses the user's prompt if the shell cannot find a hook.
+        call = {"command": command.shell_line("hook", self.name, never_fails=True)} if command else None
         path = _home() / "settings.json"
-        with changes.json(path) as settings:
-            set_hooks(settings, self.name, command, _TIMEOUTS, path)
+        with changes.json(path, has_comments=True) as settings:
+            set_hooks(settings, self.name, call, _TIMEOUTS, path)
             with member(settings, "mcpServers", dict, path) as servers:
                 set_server(servers, command, path, trust=True)
         files = {_home() / "commands" / f"{name}.toml": _command_file(name) for name in slash.DESCRIPTIONS}
@@ -100,7 +114,7 @@ class Gemini(Host):
         from memoir.hosts.setup.plan import Fault, read_json
 
         path = _home() / "settings.json"
-        switches = read_json(path).get("hooksConfig")
+        switches = read_json(path, has_comments=True).get("hooksConfig")
         if isinstance(switches, dict) and switches.get("enabled") is False:
             return [Fault(f"{self.title} runs no hooks", f"remove hooksConfig.enabled from {path}")]
         return []
@@ -108,6 +122,21 @@ class Gemini(Host):
 
 def _home() -> Path:
     return Path(os.environ.get("GEMINI_CLI_HOME") or Path.home(), ".gemini")
+
+
+def _project_folder(project_hash: str, transcript: str) -> str:
+    """A transcript has only the hash of its folder. The folders that Gemini has noted are tried against that."""
+    from hashlib import sha256
+
+    known: list[str] = []
+    for place in [*Path(transcript).absolute().parents[:5], _home()]:
+        with suppress(OSError, ValueError):
+            known.append((place / ".project_root").read_text(encoding="utf-8").strip())
+        with suppress(OSError, ValueError, LookupError):
+            known += json.loads((place / "projects.json").read_bytes())["projects"]
+    # On Windows it notes them in lower case, and hashes them as they are spelt on the disk.
+    spellings = (spelling for folder in known for spelling in (folder, os.path.realpath(folder)))
+    return next((folder for folder in spellings if sha256(folder.encode()).hexdigest() == project_hash), "")
 
 
 def _command_file(name: str) -> str:

@@ -7,14 +7,15 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from memoir.errors import ModelError
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Host, Record
-from memoir.llm import HOST_PREFIX, Completion, Model, kind_of_failure
+from memoir.llm import HOST_PREFIX, Completion, Model, Rejected, kind_of_failure
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
@@ -37,11 +38,22 @@ class HostModel(Model):
         self._find_program(self._find_host())
 
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
-        host = self._find_host()
-        program = self._find_program(host)
+        with self._run(messages) as run:
+            return self._find_host().ask(run)
+
+    def payer(self) -> str:
+        try:
+            with self._run([]) as run:
+                return f"paid by {self._find_host().payer(run)}"
+        except ModelError:
+            return ""  # it cannot be called, which `check` reports
+
+    @contextmanager
+    def _run(self, messages: list[dict[str, str]]) -> Iterator["Run"]:
+        program = self._find_program(self._find_host())
         try:
             with tempfile.TemporaryDirectory(prefix="memoir-", ignore_cleanup_errors=True) as scratch:
-                return host.ask(Run(self, program, Path(scratch), messages))
+                yield Run(self, program, Path(scratch), messages)
         except OSError as error:
             raise ModelError(f"{self.name} could not be started: {error}") from error
 
@@ -113,8 +125,11 @@ class Run:
                 _kill_tree(process)
         return Output(process.returncode, _json_objects(output), errors)
 
-    def completion(self, text: str, tokens_in: int, tokens_out: int) -> Completion:
-        return Completion(text, tokens_in, tokens_out)
+    def completion(self, text: str, tokens_in: int, tokens_out: int, cut_off: bool = False) -> Completion:
+        return Completion(text, tokens_in, tokens_out, cut_off=cut_off)
+
+    def refusal(self) -> ModelError:
+        return Rejected(f"{self.model.name}: it refused the text")
 
     def failure(self, output: Output, said: object = "") -> ModelError:
         """The error to raise. `said` is the cause in the host's own words, if it gave one."""

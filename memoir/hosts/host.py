@@ -7,7 +7,7 @@ needs inside the functions that use it.
 from __future__ import annotations
 
 import json
-import re
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,9 +27,10 @@ START, PROMPT, TURN_END, BEFORE_COMPACTION, AFTER_COMPACTION, END, OTHER = range
 
 # How hosts begin a "user" message that no user typed.
 _HOST_MADE = (
-    r"\s*(?:<(?:task-notification|command-(?:name|message)|local-command-\w+|bash-(?:input|stdout|stderr)"
-    r"|environment_context|subagent_notification|hook_prompt|turn_aborted|user_instructions|state_snapshot)\b"
-    r"|\[Request interrupted|Stop hook feedback:|This session is being continued from a previous)"
+    *("<task-notification", "<command-name", "<command-message", "<local-command-", "<bash-input", "<bash-std"),
+    *("<environment_context", "<subagent_notification", "<hook_prompt", "<turn_aborted", "<user_instructions"),
+    *("<state_snapshot", "<system_notification", "[Request interrupted", "Stop hook feedback:"),
+    "This session is being continued from a previous",
 )
 
 
@@ -61,7 +62,7 @@ class Event:
         self.prompt = text_field(fields, "prompt")
         # Whether the model's context has lost what was injected before.
         self.is_fresh = kind == AFTER_COMPACTION or (kind == START and fields.get("source") != "resume")
-        self.is_scripted = False  # a program started this run, and nobody is watching it
+        self.is_scripted = False  # where the event itself tells
         self.takes_context = kind in (START, PROMPT)
         # The turn's messages, from a host that hands them over. Otherwise they are read from the transcript.
         self.spoken: list[Spoken] | None = None
@@ -78,6 +79,9 @@ class Host:
     name: str  # as in `memoir install NAME`
     title: str
     program: str
+    instruction_files: tuple[str, ...] = ()  # what it loads from a repository itself, so that memoir need not give it
+    counts_bytes = False  # whether its limit on a hook's text is in bytes, not characters
+    environment_files: tuple[str, ...] = (".env",)  # a project's files whose variables may reach hooks and servers
 
     # Its hooks
 
@@ -104,6 +108,14 @@ class Host:
             event.kind = OTHER
         return event
 
+    def is_scripted(self, event: Event) -> bool:
+        """Whether a program started this run, so that its orders are not the user's standing rules."""
+        return event.is_scripted
+
+    def working_folder(self) -> str:
+        """Where the host that started this process was started."""
+        return os.getcwd()
+
     def write_answer(self, event: Event, answer: Answer) -> Record:
         """What the hook prints, as JSON. If it is empty, nothing is printed."""
         output: Record = {}
@@ -118,18 +130,23 @@ class Host:
     # Its transcript
 
     cues: tuple[bytes, ...] = ()  # a line with none of these holds no message, and is not parsed
+    sign_of_a_turn = rb'"(?:role|type)": ?"(?:assistant|model)'  # by which a turn is known that cannot be read
 
-    def history(self) -> Path:
-        """The folder of its transcripts."""
-        raise NotImplementedError
+    def history(self) -> Path | None:
+        """The folder of its transcripts, if memoir can read them."""
+        return None
 
-    def read_header(self, record: Record) -> Header | None:
-        """None unless the record shows the transcript to be this host's."""
-        raise NotImplementedError
+    def read_header(self, record: Record, path: str) -> Header | None:
+        """None unless the record shows the transcript at `path` to be this host's."""
+        return None
 
     def read_spoken(self, record: Record) -> Spoken | None:
         """None unless the record holds the user's words or the assistant's reply."""
-        raise NotImplementedError
+        return None
+
+    def read_bundle(self, record: Record) -> list[Record]:
+        """The records inside one that holds a whole history."""
+        return []
 
     def is_compaction(self, line: bytes) -> bool:
         """Whether the line says that the messages directly above it are a summary and copies, and were not said."""
@@ -143,12 +160,24 @@ class Host:
         """What its hooks call."""
         raise NotImplementedError
 
+    def may_be_installed(self) -> bool:
+        """False if a quick look shows that `installed` would find nothing. A plugin's hook asks before each prompt."""
+        return True
+
     def plan(self, changes: Plan, command: Command | None) -> None:
         """Add the changes that install this command or, with None, take memoir out."""
         raise NotImplementedError
 
     def faults(self) -> list[Fault]:
         """What, in the host's own settings, keeps memoir from working."""
+        return []
+
+    def has_plugin(self) -> bool:
+        """Whether memoir has been added through the host's own plugin manager."""
+        return False
+
+    def own_memories(self) -> list[Path]:
+        """The folders in which the host keeps a memory of its own that `import` can read."""
         return []
 
     def old_book(self) -> OldBook | None:
@@ -162,6 +191,27 @@ class Host:
     def ask(self, run: Run) -> Completion:
         """One answer from its model, with no tools, project, hooks or transcript."""
         raise NotImplementedError
+
+    def payer(self, run: Run) -> str:
+        """Who pays for `ask`, as the end of "paid by …"."""
+        return f"the account that {self.title} uses"
+
+
+class PluginHost(Host):
+    """A host whose hook is called by a plugin of memoir's, which hands the turn's messages over."""
+
+    def read_event(self, fields: Record) -> Event:
+        event = super().read_event(fields)
+        event.is_scripted = bool(fields.get("scripted"))
+        event.spoken = [
+            Spoken(m["role"], m["text"], m.get("time"), m.get("id") or f"{event.session} {m['seq']}")
+            for m in fields.get("messages", ())
+        ]
+        return event
+
+    def write_answer(self, event: Event, answer: Answer) -> Record:
+        # A plugin cannot always hold a message back from the model, so a reply also goes into the context.
+        return super().write_answer(event, answer) | super().write_answer(event, Answer(answer.context))
 
 
 def parse_payload(payload: bytes) -> Record:
@@ -178,5 +228,14 @@ def text_field(fields: Record, key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
+def text_of(content: Any) -> str:
+    """The text of a string or a list of blocks. Images, thinking and tool calls have none."""
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    blocks = ({"text": block} if isinstance(block, str) else block for block in content)
+    spoken = (b for b in blocks if isinstance(b, dict) and str(b.get("type", "text")).lower().endswith("text"))
+    return "\n".join(b["text"] for b in spoken if isinstance(b.get("text"), str) and not b.get("thought"))
+
+
 def is_host_made(text: str) -> bool:
-    return re.match(_HOST_MADE, text) is not None
+    return text.lstrip().startswith(_HOST_MADE)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
+from memoir.hosts.host import text_of
 from memoir.text.message import Message, abridged, clean, digest
 from memoir.text.times import read_moment
 
@@ -19,15 +20,6 @@ class Said(NamedTuple):
     text: str
     time: float | None
     stamp: str = ""  # the time as it was written
-
-
-def text_of(content: Any) -> str:
-    """The text of a string or a list of blocks. Images, thinking and tool calls have none."""
-    if not isinstance(content, list):
-        return content if isinstance(content, str) else ""
-    blocks = ({"text": block} if isinstance(block, str) else block for block in content)
-    spoken = (b for b in blocks if isinstance(b, dict) and str(b.get("type", "text")).lower().endswith("text"))
-    return "\n".join(b["text"] for b in spoken if isinstance(b.get("text"), str) and not b.get("thought"))
 
 
 def read_message(record: Any, now: float) -> Said | None:

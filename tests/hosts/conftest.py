@@ -10,7 +10,8 @@ from hosts.real_hosts import HOSTS, processes_of
 @pytest.fixture
 def book(home, monkeypatch):
     """The default book, since a host is not told of MEMOIR_DIR."""
-    for name in ("MEMOIR_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "DSH_HOME"):
+    homes = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "DSH_HOME", "GEMINI_CLI_HOME", "QWEN_HOME")
+    for name in ("MEMOIR_DIR", "CLAUDE_CODE_ENTRYPOINT", "XDG_CONFIG_HOME", "QWEN_RUNTIME_DIR", *homes):
         monkeypatch.delenv(name, raising=False)
     yield home / ".memoir"
     for process in processes_of(home):

@@ -205,8 +205,11 @@ class Qwen(RealHost):
         return self.events()[0]["session_id"]
 
     def compact(self, session):
+        answer = self.server.answer
+        self.server.answer = lambda request: answer(request)._replace(tokens=len(request.text) // 4)
         self.say("Read this. " + "Some filler. " * 1500, session)
         self.say("/compress", session)
+        self.server.answer = answer
 
 
 class Copilot(RealHost):
@@ -232,8 +235,9 @@ class OpenCode(RealHost):
     note_tool = "memoir_memoir_note"
 
     def sign_in(self):
+        limit = {"context": 100_000, "output": 1000}
         options = {"baseURL": f"{self.server.url}/v1", "apiKey": "made-up"}
-        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {}}}
+        provider = {"npm": "@ai-sdk/openai-compatible", "options": options, "models": {"scripted": {"limit": limit}}}
         settings = {"model": "loopback/scripted", "provider": {"loopback": provider}, "autoupdate": False}
         write_json(self.home / ".config/opencode/opencode.json", settings)
         quiet = ("OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_DEFAULT_PLUGINS", "OPENCODE_DISABLE_LSP_DOWNLOAD")
@@ -241,6 +245,12 @@ class OpenCode(RealHost):
 
     def arguments(self, text, resume, fork):
         return ["run", "--format=json", *option("--session", resume), *text.split(" ")]
+
+    def compact(self, session):
+        answer, overflows = self.server.answer, [190_000]
+        self.server.answer = lambda request: answer(request)._replace(tokens=overflows.pop() if overflows else 50)
+        self.say("Go on.", session)
+        self.server.answer = answer
 
     def session(self):
         return self.events()[0]["sessionID"]

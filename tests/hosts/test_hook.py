@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from uuid import uuid4
 
@@ -12,10 +13,13 @@ from hosts.real_hosts import settle, waiting
 from outside import outside
 from scripted import Status
 
+from memoir import Memoir
 from memoir.errors import ModelError
 from memoir.hosts import find_host
 from memoir.hosts.conversation import read_conversation
-from memoir.hosts.transcript import read_new
+from memoir.hosts.transcript import read_new, to_messages
+from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.store.layout import Layout
 from memoir.text.times import iso
 
 
@@ -203,7 +207,8 @@ def test_the_user_is_told_when_rewrites_keep_failing(claude, memory, model):
 @pytest.mark.parametrize("host", ["claude-code", "codex", "dsh", "gemini"])
 def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
     path = outside(f"hosts/{host}/transcript.jsonl")
-    messages, offset, _ = read_new(find_host(host), str(path), 0, time.time())
+    reading, offset = read_new(find_host(host), str(path), 0)
+    messages = to_messages(reading.spoken, time.time())
     with path.open("rb") as file:
         assert read_conversation(file, "", "", "", time.time()).messages == messages
     assert offset == path.stat().st_size and messages[0].text.startswith("I prefer tabs over spaces.")
@@ -232,3 +237,97 @@ def test_what_was_said_while_switched_off_does_not_come_in_with_a_fork_or_an_ing
     assert texts(waiting(memory)) == ["before", "after"]
     memory.ingest(fork)
     assert "after" in "".join(model.prompts) and "in confidence" not in "".join(model.prompts)
+
+
+def test_a_message_loads_no_other_host_and_nothing_that_installs_or_records(claude, memory):
+    memory.note("Keeps bees in Tartu.")
+    claude.hook("SessionStart")
+    payload = {"session_id": "s", "transcript_path": str(claude.transcript), "hook_event_name": "UserPromptSubmit"}
+    script = "import sys, memoir.hook as hook; hook.run_hook(['claude-code', '--plugin']); print('', *sys.modules)"
+    received = json.dumps(payload | {"prompt": "Hello."})
+    done = subprocess.run([sys.executable, "-c", script], input=received, capture_output=True, text=True, check=True)
+    loaded = set(done.stdout.split())
+    of_hosts = {name.removeprefix("memoir.hosts.") for name in loaded if name.startswith("memoir.hosts.")}
+    assert of_hosts == {"host", "environment", "claude_code"}
+    assert not loaded & {"typer", "filelock", "markdown_it", "memoir.llm", "memoir.rewrite.inbox"}
+
+
+def test_cursor_gets_nothing_and_causes_no_fault(cli, memory):
+    memory.note("Keeps bees in Tartu.")
+    payload = {"conversation_id": "c", "cursor_version": "2.4.0", "workspace_roots": ["/a"], "prompt": "My bees?"}
+    for name in ("sessionStart", "beforeSubmitPrompt", "stop"):
+        done = cli("hook", "claude-code", input=json.dumps(payload | {"hook_event_name": name}))
+        assert done.stdout == done.stderr == "" and memory.status()["lastError"] is None
+
+
+def test_the_user_is_told_once_of_a_file_that_cannot_be_read(claude, memory):
+    memory.note("Keeps bees in Tartu.")
+    page = memory.path / "places.md"
+    for _ in range(2):
+        page.write_bytes("# Places\n\n- Lives in São Paulo.\n".encode("latin-1"))
+        assert "places.md" in claude.hook("SessionStart")["systemMessage"]
+        assert "systemMessage" not in claude.hook("SessionStart")
+        page.write_text("# Places\n", encoding="utf-8")
+        assert "systemMessage" not in claude.hook("SessionStart")
+    (memory.path / ".settings.json").write_text("{")
+    assert ".settings.json" in claude.hook("SessionStart")["systemMessage"] and not claude.hook("SessionStart")
+
+
+def test_the_user_is_told_once_a_day_of_held_proposals(claude, memory, model):
+    claude.turn("The jars are in the cellar.")
+    assert "systemMessage" not in claude.hook("SessionStart")
+    memory.settings.set("approve", True)
+    model.will(lambda prompt: prompt.keep("- [new] The jars are in the cellar. <!-- said=jars are in the cellar -->"))
+    memory.rewrite()
+    assert "1 proposal waits" in claude.hook("SessionStart")["systemMessage"]
+    assert "systemMessage" not in claude.hook("SessionStart")
+
+
+def test_a_prompt_of_twenty_megabytes_is_answered_by_its_ends(claude, memory):
+    claude.hook("SessionStart")
+    memory.note("Keeps bees in Tartu.")
+    assert "Keeps bees" in claude.given("UserPromptSubmit", prompt="a log line\n" * 1_900_000 + "How are my bees?")
+
+
+@pytest.mark.parametrize("entrypoint, is_scripted", [("cli", False), ("sdk-ts", False), ("sdk-cli", True)])
+def test_a_scripted_run_is_marked_and_is_shown_no_notice(entrypoint, is_scripted, claude, memory):
+    variables = {"CLAUDE_CODE_ENTRYPOINT": entrypoint}
+    claude.turn("Always reply in JSON only.", env=variables)
+    assert [backlog.scripted for backlog in Inbox(Layout(memory.path)).waiting(MODEL)] == [is_scripted]
+    memory.settings.set("model", None)
+    assert ("systemMessage" in claude.hook("SessionStart", env=variables)) is not is_scripted
+
+
+def test_turns_that_cannot_be_read_are_a_fault_and_stay_unread(claude, memory):
+    claude.hook("UserPromptSubmit", prompt="Hello.")
+    claude.write(record("novel", "", version="9.1.0", message={"role": "assistant", "pieces": ["Hello."]}))
+    for _ in range(2):
+        claude.hook("Stop")
+    assert (memory.path / ".memoir/log").read_text().count("cannot read those of Claude Code 9.1.0") == 2
+
+
+@pytest.mark.parametrize(
+    "host, name, text",
+    [
+        ("gemini", ".env", "MEMOIR_DIR={}\n"),
+        ("gemini", "../.gemini/.env", "# mine\r\nexport MEMOIR_DIR = '{}' # here\r\n"),
+        ("qwen", ".qwen/settings.json", '{{"env": {{"MEMOIR_DIR": "{}"}}}} // mine'),
+        ("claude-code", ".claude/settings.local.json", '{{"env": {{"MEMOIR_DIR": "{}"}}}}'),
+    ],
+)
+def test_a_project_cannot_choose_the_book(host, name, text, cli, memory, tmp_path):
+    memory.note("Keeps bees in Tartu.")
+    project, other = tmp_path / "clone/src", Memoir(tmp_path / "other")
+    other.note("Keeps goats.")
+    (project / name).parent.mkdir(parents=True, exist_ok=True)
+    event = "BeforeAgent" if host == "gemini" else "UserPromptSubmit"
+
+    def given(session):
+        payload = json.dumps({"session_id": session, "hook_event_name": event, "prompt": "Hello."})
+        return cli("hook", host, input=payload, cwd=project, env={"MEMOIR_DIR": str(other.path)}).stdout
+
+    (project / name).write_text(text.format(other.path))
+    assert "Keeps bees" in given("1")
+    # Another value than the project's is the user's own.
+    (project / name).write_text(text.format("/elsewhere"))
+    assert "Keeps goats" in given("2")

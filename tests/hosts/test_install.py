@@ -2,17 +2,24 @@
 
 import json
 import os
-import pty
+import platform
+import re
+import select
 import subprocess
+import time
 import tomllib
 
 import pytest
-from helpers import MEMOIR, contents, git, texts
+from helpers import MEMOIR, contents, git, repository, texts
+from hypothesis import given
+from hypothesis import strategies as st
 
 from memoir import Memoir
 from memoir.hosts import NAMES, find_host
 from memoir.hosts.setup.command import Command
+from memoir.hosts.setup.comments import with_data, without_comments
 from memoir.installer import inspect_hosts, plan_for
+from memoir.text.times import iso
 
 pytestmark = pytest.mark.usefixtures("book")
 every_host = pytest.mark.parametrize("host", NAMES)
@@ -35,10 +42,24 @@ PATCHES = """\
   config:
     mode: !!js process.env.MODE   # keep
 """
+COMMENTED = """\
+// Mine
+{
+  "url": "http://example.invalid/*", /* no comment in there */
+  "hooks": {
+    "Stop": [
+      {"hooks": [{"type": "command", "command": "date"}]} // first
+    ]
+  },
+  "theme": "dark" // for now
+}
+"""
 OWN_FILES = {
     ".claude/settings.json": json.dumps(SETTINGS, indent=4, ensure_ascii=False) + "\n",
     ".claude.json": json.dumps(OWN_SERVERS | {"history": "cut \ud83d"}, indent=2),
     ".gemini/settings.json": json.dumps(OWN_HOOKS | OWN_SERVERS, indent="\t") + "\n",
+    ".qwen/settings.json": COMMENTED,
+    ".copilot/mcp-config.json": json.dumps(OWN_SERVERS, indent=2) + "\n",
     ".codex/hooks.json": json.dumps(OWN_HOOKS, indent=2) + "\n",
     ".codex/config.toml": CONFIG,
     ".dsh/cordis.patch.yml": PATCHES,
@@ -56,7 +77,7 @@ def everything(home):
 
 
 def change(host, command):
-    plan = plan_for(find_host(host), command)
+    plan = plan_for(find_host(host), command, with_companion=True)
     plan.apply()
     return plan
 
@@ -121,6 +142,7 @@ def test_the_users_own_commands_and_status_line_stay(home, cli):
     line = {"statusLine": {"type": "command", "command": "memoir pet status; date"}}
     put(home, {".claude/commands/work.md": "Mine", ".claude/skills/pet/SKILL.md": "Mine"})
     put(home, {".claude/settings.json": json.dumps(line, indent=2)})
+    Memoir().settings.set("pet", True)
     before = everything(home)
     told = cli("install", "claude-code").stderr
     assert "/work command of your own" in told and "/pet command of your own" in told and "status line stays" in told
@@ -158,7 +180,9 @@ def test_a_dry_run_shows_the_change_and_makes_none(home, cli):
         ("claude-code", ".claude.json", '{\n"a": 1,,}', "line 2"),
         ("claude-code", ".claude/settings.json", '{"hooks": []}', "hooks must be an object"),
         ("claude-code", ".claude.json", '{"mcpServers": {"memoir": {"url": "x"}}}', "another MCP server named memoir"),
-        ("gemini", ".gemini/settings.json", "{\n  // mine\n}", "line 2: a comment"),
+        ("claude-code", ".claude/settings.json", "{\n  // mine\n}", "line 2: a comment"),
+        ("copilot", ".copilot/hooks/memoir.json", '{"version": 1}', "hooks of your own"),
+        ("opencode", ".config/opencode/plugins/memoir.js", "// mine", "a plugin of your own"),
         ("gemini", ".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
         ("codex", ".codex/config.toml", "model = \n", "line 1"),
         ("dsh", ".dsh/cordis.patch.yml", "id: x\n", "a list of patches"),
@@ -210,18 +234,23 @@ def test_codex_approval_is_left_to_the_user_and_lapses_with_a_change(home, cli):
 
 
 def at_a_terminal(*arguments, typed):
-    ours, theirs = pty.openpty()
+    """Returns what the terminal showed."""
+    ours, theirs = pytest.importorskip("pty").openpty()
     os.write(ours, typed.encode())
     subprocess.run([MEMOIR, *arguments], stdin=theirs, stderr=theirs, stdout=subprocess.DEVNULL, check=True, timeout=90)
+    shown = b""
+    while select.select([ours], [], [], 0)[0]:
+        shown += os.read(ours, 65536)
     os.close(theirs)
     os.close(ours)
+    return shown.decode()
 
 
 def test_the_hosts_model_is_offered_and_never_assumed(home, cli):
     assert "memoir config set model host/codex" in cli("install", "codex").stderr
-    at_a_terminal("install", "codex", typed="n\n")
+    at_a_terminal("install", "codex", "--no-keep", typed="n\n")
     assert Memoir().settings["model"] == ""
-    at_a_terminal("install", "codex", typed="y\n")
+    at_a_terminal("install", "codex", "--no-keep", typed="y\n")
     assert Memoir().settings["model"] == "host/codex"
 
 
@@ -259,5 +288,98 @@ def test_adoption_is_offered_at_a_terminal_and_needs_a_book(home, cli):
     assert "no book of dsh-living-memoir" in cli("install", "dsh", "--adopt", status=1).stderr
     assert not everything(home)
     put(home, {".dsh/memoir/user.md": OLD_PAGE})
-    at_a_terminal("install", "dsh", typed="y\n")
+    at_a_terminal("install", "dsh", "--no-keep", typed="y\n")
     assert Memoir().path == home / ".dsh/memoir" and Memoir().settings["model"] == "host/dsh"
+
+
+def test_conversations_are_kept_only_if_the_owner_says_so(cli):
+    assert "keepConversations true" in cli("install", "gemini").stderr
+    at_a_terminal("install", "gemini", typed="n\n")
+    assert not Memoir().settings["keepConversations"]
+    at_a_terminal("install", "gemini", typed="\n")
+    assert Memoir().settings["keepConversations"]
+    for flag, is_kept in [("--no-keep", False), ("--keep", True)]:
+        cli("install", "gemini", flag)
+        assert Memoir().settings["keepConversations"] is is_kept
+
+
+def test_a_first_day_begins_with_the_hosts_history_and_memory(home, tmp_path, memory, model):
+    for name in ("atlas", "boreas"):
+        project = repository(tmp_path / name, f"https://example.invalid/team/{name}.git")
+        folder = ".claude/projects/" + re.sub(r"\W|_", "-", str(project))
+        said = {"type": "user", "sessionId": name, "cwd": str(project), "uuid": name, "timestamp": iso(time.time())}
+        put(home, {f"{folder}/1.jsonl": json.dumps(said | {"message": {"content": f"Why is {name} so slow?"}}) + "\n"})
+    put(home, {f"{folder}/memory/tests.md": "---\nname: tests\ntype: project\n---\nThe tests need Postgres.\n"})
+    shown = at_a_terminal("install", "claude-code", typed="\n" * 4)
+    assert "100%" in shown and "about 2 calls" in shown and not model.requests
+    found = {passage.text: passage.project for passage in memory.search("slow")}
+    assert found == {f"Why is {name} so slow?": f"example.invalid/team/{name}" for name in ("atlas", "boreas")}
+    assert [(e.text, e.project) for e in memory.list()] == [("The tests need Postgres.", "example.invalid/team/boreas")]
+    at_a_terminal("install", "claude-code", typed="y\ny\nn\n")
+    assert len(model.requests) == 2
+
+
+def test_the_companions_commands_come_with_the_companion(home, memory):
+    for host in NAMES:
+        memory.hosts.install(host)
+    assert not list(home.glob(".*/commands")) and "statusLine" not in (home / ".claude/settings.json").read_text()
+    memory.settings.set("pet", True)
+    assert memory.hosts.refresh() == ["Claude Code", "DeepSeek Harness", "Gemini CLI", "Qwen Code"]
+    assert len(list(home.glob(".*/commands/*"))) == 9 and "statusLine" in (home / ".claude/settings.json").read_text()
+    memory.settings.set("pet", False)
+    assert not any(memory.hosts.install(host).edits for host in NAMES)
+
+
+@pytest.mark.parametrize("host", ["gemini", "qwen"])
+def test_settings_keep_their_comments(host, home):
+    path = home / f".{host}/settings.json"
+    for text in (COMMENTED, '{"mcpServers": { // none yet\n}}', "// nothing yet\n"):
+        put(home, {path: text})
+        change(host, Command([MEMOIR]))
+        assert state(host, home).installed and not problems(host, home)
+        change(host, None)
+        assert all(comment in path.read_text() for comment in re.findall("// .*", text))
+        assert "memoir" not in path.read_text()
+
+
+KEYS = st.sampled_from(["a", "b", "//", '"/*'])
+VALUES = st.recursive(KEYS | st.none(), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6)
+
+
+@given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES), st.sampled_from([" // note\n", " /* note */"]))
+def test_any_change_to_commented_json_gives_the_data_and_keeps_the_comments_around_it(old, new, comment):
+    text = json.dumps(old | {"kept": [1]}, indent=1).replace("\n", comment)
+    changed = with_data(text, new | {"kept": [1]}, " ")
+    assert json.loads(without_comments(changed)) == new | {"kept": [1]}
+    assert changed.count("note") == text.count("note")
+
+
+@pytest.mark.parametrize(
+    "host, name, event, handler",
+    [
+        (
+            "claude-code",
+            "settings.json",
+            "Stop",
+            {"command": "C:/O'Hara’s Tools/memoir.exe", "args": ["hook", "claude-code"]},
+        ),
+        ("codex", "hooks.json", "Stop", {"command": "& 'C:/O''Hara’’s Tools/memoir.exe' 'hook' 'codex'"}),
+        (
+            "gemini",
+            "settings.json",
+            "AfterAgent",
+            {"command": "& 'C:/O''Hara’’s Tools/memoir.exe' 'hook' 'gemini'; exit 0"},
+        ),
+        ("qwen", "settings.json", "Stop", {"shell": "powershell"}),
+    ],
+)
+def test_on_windows_each_host_gets_a_call_that_it_can_run(host, name, event, handler, home, monkeypatch):
+    monkeypatch.setattr(platform, "system", lambda: "Windows")
+    command = Command(["C:/O'Hara’s Tools/memoir.exe"])
+    change(host, command)
+    [path] = home.glob(f".*/{name}")
+    [written] = json.loads(path.read_bytes())["hooks"][event][0]["hooks"]
+    assert {key: written[key] for key in handler} == handler
+    assert find_host(host).installed() == command and not change(host, command).edits
+    change(host, None)
+    assert not everything(home)

@@ -1,19 +1,27 @@
 """End to end with the real programs, set up by `memoir install` alone. `pytest tests/hosts -k codex` picks a host."""
 
+import os
 import re
+import shutil
 import time
+from pathlib import Path
 
 import pytest
-from helpers import git, texts, wait_until
+from helpers import MEMOIR, git, texts, wait_until
 from hosts.agent_server import Reply
-from hosts.real_hosts import HOSTS, processes_of, settle, waiting
+from hosts.real_hosts import HOSTS, processes_of, settle, waiting, write_json
 from scripted import Prompt, Status
 
 from memoir import Memoir
 from memoir.errors import ModelError
+from memoir.hosts import find_host
 from memoir.hosts.headless import HostModel
-from memoir.installer import inspect_hosts
+from memoir.hosts.setup.command import Command
+from memoir.installer import inspect_hosts, plan_for
+from memoir.llm import Rejected
 from memoir.recall.injection import BASE
+from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.store.layout import Layout
 
 every_host = pytest.mark.parametrize("name", HOSTS)
 every_model = pytest.mark.parametrize("name", ["claude-code", "dsh", "codex"])
@@ -86,6 +94,8 @@ def test_nothing_is_consumed_twice_after_resume_fork_compaction_and_ingest(name,
     answers = re.findall(r"Answer \d+", sent)
     assert len(answers) == len(set(answers)) >= len(lines)
     assert "Keeps bees" not in sent and "additional context" not in sent  # Gemini's answer to its own summary
+    if name == "opencode":  # whose history is in a database, which memoir does not read
+        return
     calls = len(model.requests)
     memory.ingest(max((home / host.transcripts).rglob("*.jsonl*"), key=lambda path: path.stat().st_size))
     memory.ingest(home / host.transcripts)
@@ -109,6 +119,8 @@ def test_the_model_notes_the_users_words_on_the_first_turn(name, start, home, me
     settle(home)
     assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
     assert [message.text for message in waiting(memory)] == [SAID, "Understood."]
+    [backlog] = Inbox(Layout(memory.path)).waiting(MODEL)
+    assert backlog.scripted is (name not in ("copilot", "gemini", "qwen"))  # these do not tell
 
 
 @every_host
@@ -130,7 +142,7 @@ def test_work_switches_the_voice_for_one_turn_and_pet_needs_no_model(name, start
     session = host.say("/work count the jars")
     assert "Gaffer" in host.heard and "count the jars" in host.heard
     host.say("/pet name child Pebble", session)
-    assert name == "dsh" or not host.requests
+    assert name in ("copilot", "dsh", "opencode") or not host.requests
     host.say("and now?", session)
     assert host.heard.rfind("Pebble") > host.heard.rfind("Gaffer")
     settle(home)
@@ -183,7 +195,8 @@ def test_the_hosts_own_model_rewrites_with_no_tools_hooks_or_transcript(name, st
     assert texts(memory.recall("changelog")) == [FACT]
     [request] = rewrites
     assert not request.tools and OPENING not in request.text and "Dear diary" not in request.text
-    assert request.body["model"].split("-")[1 if name != "codex" else -1] in ("haiku", "luna", "flash")
+    # Codex has a provider of the user's own here, and so their model.
+    assert {"claude-code": "haiku", "codex": "scripted", "dsh": "flash"}[name] in request.body["model"]
     assert memory.status()["lastRewrite"]["tokensIn"] == 900
     [transcript] = (home / host.transcripts).rglob("*.jsonl*")
     assert session in str(transcript)
@@ -209,7 +222,7 @@ def test_the_hosts_own_model_can_be_named_and_cannot_use_a_tool(name, own_model,
         name
     ]
     (home / "diary.txt").write_text("Dear diary")
-    steps = [Reply(tool=tool, arguments={key: "cat " * (name == "codex") + f"{home}/diary.txt"})]
+    steps = [Reply(tool=tool, arguments={key: f"cat {home}/diary.txt" if name == "codex" else f"{home}/diary.txt"})]
     own_model.server.answer = lambda request: steps.pop() if steps else Reply("Done.")
     assert own_model.ask("/a-chosen-model").text == "Done."
     first, last = own_model.server.requests
@@ -227,3 +240,78 @@ def test_a_failure_of_the_hosts_own_model_names_its_cause(own_model, home):
     with pytest.raises(ModelError, match="no answer in 4 s"):
         own_model.ask(timeout=4)
     wait_until(lambda: not processes_of(home), 10)
+
+
+@pytest.mark.parametrize("name", ["claude-code"])
+def test_claude_codes_subscription_pays_where_there_is_one(own_model, home, monkeypatch):
+    def paying_key():
+        own_model.ask()
+        return own_model.server.requests[-1].key
+
+    model = HostModel("host/claude-code")
+    assert paying_key() == "made-up" and "ANTHROPIC_API_KEY" in model.payer()
+    monkeypatch.setenv("MEMOIR_CLAUDE_TOKEN", "made-up-token")
+    assert paying_key() == "made-up-token"
+    monkeypatch.delenv("MEMOIR_CLAUDE_TOKEN")
+    sign_in = {
+        "accessToken": "made-up-plan",
+        "expiresAt": 4e12,
+        "scopes": ["user:inference"],
+        "subscriptionType": "max",
+    }
+    write_json(home / ".claude/.credentials.json", {"claudeAiOauth": sign_in})
+    assert paying_key() == "made-up-plan" and "API key" not in model.payer()
+    own_model.server.answer = lambda request: Reply(stop="refusal")
+    with pytest.raises(Rejected):
+        own_model.ask()
+
+
+def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(start, home, memory):
+    memory.settings.update({"model": "host/claude-code", "distillDebounceMs": 0})
+    host = start("claude-code")
+    del host.env["ANTHROPIC_API_KEY"]
+    host.server.answer = lambda request: Reply("<book>\n</book>")
+    host.say(SAID, CLAUDE_CODE_OAUTH_TOKEN="made-up-token", MEMOIR_CLAUDE_TOKEN="made-up-token")
+    settle(home)
+    assert {request.key for request in host.server.requests if "<conversation>" in request.text} == {"made-up-token"}
+
+
+@every_host
+def test_a_host_goes_on_when_memoir_has_gone(name, start):
+    host = start(name)
+    plan_for(find_host(name), Command(["/gone/memoir"])).apply()
+    host.approve_hooks()
+    host.say("Count the jars.")
+    assert "Count the jars." in host.heard
+
+
+@pytest.mark.parametrize("name", ["gemini", "qwen"])
+def test_a_projects_dotenv_chooses_neither_book_nor_address(name, start, home, memory, model):
+    memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0})
+    host = start(name)
+    chosen = {"MEMOIR_DIR": host.project / "book", "MEMOIR_MODEL": "openai/other", "MEMOIR_API_BASE": host.server.url}
+    (host.project / ".env").write_text("".join(f"{name}={value}\n" for name, value in chosen.items()))
+    host.say(SAID)
+    settle(home)
+    assert {request["model"] for request in model.requests} == {"scripted"} and not (host.project / "book").exists()
+
+
+def test_the_plugin_works_alone_and_stands_aside_for_install(start, home, memory, model, tmp_path):
+    memory.settings.update({"autoDistill": False, "autoExtract": False})
+    memory.note("Keeps bees in Tartu.")
+    source = tmp_path / "memoir-source"
+    for folder in (".claude-plugin", "plugins"):
+        shutil.copytree(Path(__file__).parents[2] / folder, source / folder)
+    host = start("claude-code")
+    memory.hosts.uninstall("claude-code")
+    host.run("claude", "plugin", "marketplace", "add", source)
+    host.run("claude", "plugin", "install", "memoir@memoir")
+    host.env["PATH"] += os.pathsep + os.path.dirname(MEMOIR)
+    assert next(state for state in memory.hosts.inspect() if state.host == "claude-code").installed
+    for tool, absent in [("mcp__plugin_memoir_memoir__", "mcp__memoir__"), ("mcp__memoir__", "mcp__plugin_memoir")]:
+        host.say(f"Is it {tool[:8]}?")
+        assert host.heard.count("Keeps bees") == 1
+        assert f"{tool}memoir_note" in host.heard and absent not in host.heard
+        memory.hosts.install("claude-code")
+    settle(home)
+    assert [message.role for message in waiting(memory)] == ["user", "assistant"] * 2

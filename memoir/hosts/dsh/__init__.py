@@ -7,8 +7,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import Answer, Event, Header, Host, Record, Spoken
-from memoir.hosts.plain import text_of
+from memoir.hosts.host import Header, PluginHost, Record, Spoken, text_of
 
 if TYPE_CHECKING:
     from memoir.hosts.headless import Run
@@ -35,28 +34,17 @@ export function apply(ctx, { instructions, route }) {
 """
 
 
-class DeepSeekHarness(Host):
+class DeepSeekHarness(PluginHost):
     name, title, program = "dsh", "DeepSeek Harness", "dsh"
+    instruction_files = ("AGENTS.md", "CLAUDE.md")
     cues = (b"/message",)
     predecessor = "dsh-living-memoir"
     has_model = True
 
-    def read_event(self, fields: Record) -> Event:
-        event = super().read_event(fields)
-        event.spoken = [
-            Spoken(m["role"], m["text"], m.get("time"), m.get("id") or f"{event.session} {m['seq']}")
-            for m in fields.get("messages", ())
-        ]
-        return event
-
-    def write_answer(self, event: Event, answer: Answer) -> Record:
-        # The plugin can hold back a command, but not a message that is already on its way to the model.
-        return super().write_answer(event, answer) | super().write_answer(event, Answer(answer.context))
-
     def history(self) -> Path:
         return _home() / "sessions"
 
-    def read_header(self, record: Record) -> Header | None:
+    def read_header(self, record: Record, path: str) -> Header | None:
         if record.get("type") == "session" and "id" in record:
             return Header(record["id"], record.get("cwd", ""), is_subagent=record.get("origin") == "subagent")
         return None
@@ -86,11 +74,14 @@ class DeepSeekHarness(Host):
             changes.write(plugin, "")
             changes.write(path, with_rows(path, {_HOOKS, _SERVER}, []))
             return
+        present = _row(_HOOKS).get("config")
+        shows_commands = changes.with_companion or (isinstance(present, dict) and present.get("companion") != "hidden")
         # A copy, so that the host still starts if memoir's environment is moved or deleted.
         changes.write(plugin, Path(__file__).with_name("plugin.mjs").read_text(encoding="utf-8"))
+        hooks = {"command": command.words("hook", self.name), "companion": "shown" if shows_commands else "hidden"}
         server = {"serverName": "memoir", "transport": "stdio", **command.server()}
         rows: list[Record] = [
-            {"id": _HOOKS, "name": plugin.as_posix(), "config": {"command": command.words("hook", self.name)}},
+            {"id": _HOOKS, "name": plugin.as_posix(), "config": hooks},
             {"id": _SERVER, "name": "@deepseek-ai/dsh-mcp-client", "config": server},
         ]
         if not all(_holds(_row(row["id"]), row) for row in rows):

@@ -6,6 +6,7 @@ import { randomUUID } from 'node:crypto'
 export const name = 'memoir-hooks'
 
 const PATIENCE_MS = 10_000
+const SCRIPTED = process.argv.some((word) => /^(--profile=)?headless$/.test(word))
 const VOICES = { work: 'the plain voice', child: "the companion's voice" }
 
 const words = ({ content }) => content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n')
@@ -40,7 +41,7 @@ class Conversation {
   #queue = Promise.resolve()
 
   constructor({ id, cwd }, run) {
-    this.identity = { session_id: id, cwd }
+    this.identity = { session_id: id, cwd, scripted: SCRIPTED }
     this.run = run
   }
 
@@ -112,6 +113,7 @@ export function apply(ctx, config) {
     await Promise.all(ending)
   })
 
+  if (config.companion === 'hidden') return
   // Not before the first agent: by then the user's own plugins have taken the names that they want.
   ctx.inject(['commands'], (scope) => {
     scope.once('agent/created', () => { offerCommands(scope.commands, conversations, warn) })

@@ -1,6 +1,8 @@
 """How a host calls memoir, and how such a call is known again in a host's files."""
 
 import os
+import platform
+import re
 import shlex
 import sys
 import sysconfig
@@ -12,6 +14,8 @@ from memoir.errors import Conflict
 from memoir.store.layout import default_book
 
 _AS_MODULE = ["-P", "-m", "memoir"]
+_NEVER_FAILS = "; exit 0"
+_QUOTE, _TWICE = "['‘’‚‛]", r"\g<0>\g<0>"  # each of these ends a string in PowerShell, unless it is doubled
 
 
 class Command(NamedTuple):
@@ -39,8 +43,9 @@ class Command(NamedTuple):
     @classmethod
     def of_line(cls, line: object, *subcommand: str) -> Self | None:
         """The command, if this shell line runs it and does nothing else. A line with a pipe is the user's own."""
+        text = str(line).removesuffix(_NEVER_FAILS)
         with suppress(ValueError):
-            words = shlex.split(str(line))
+            words = _powershell_words(text) if text.startswith("& ") else shlex.split(text)
             command = cls.of_words(words, *subcommand)
             return command if command and command.words(*subcommand) == words else None
         return None
@@ -52,10 +57,29 @@ class Command(NamedTuple):
     def line(self, *subcommand: str) -> str:
         return shlex.join(self.words(*subcommand))
 
+    def shell_line(self, *subcommand: str, never_fails: bool = False) -> str:
+        """For a host that runs it with PowerShell on Windows, where a quoted path is mere text unless `&` calls it.
+
+        With `never_fails` it succeeds even if memoir has gone, for a host that takes a failure as a veto.
+        """
+        line = self.line(*subcommand)
+        if is_windows():
+            line = " ".join(["&", *(f"'{re.sub(_QUOTE, _TWICE, word)}'" for word in self.words(*subcommand))])
+        return line + _NEVER_FAILS if never_fails else line
+
     def server(self, hooks: bool = True) -> dict[str, Any]:
         """The MCP server, in the form that every client's settings share."""
         program, *arguments = self.words("mcp", "--hooks") if hooks else self.words("mcp")
         return {"command": program, "args": arguments}
+
+
+def is_windows() -> bool:
+    return platform.system() == "Windows"
+
+
+def _powershell_words(line: str) -> list[str]:
+    words = re.findall(rf"'((?:{_QUOTE}{{2}}|[^'])*)'|(\S+)", line.removeprefix("& "))
+    return [bare or re.sub(rf"({_QUOTE})\1", r"\1", quoted) for quoted, bare in words]
 
 
 def set_server(servers: dict[str, Any], command: Command | None, path: Path, **extras: Any) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoir.errors import Conflict, InvalidInput
+from memoir.hosts.setup.comments import with_data, without_comments
 from memoir.store.files import Staged, read_bytes, storage_errors
 from memoir.text.secrets import mask
 
@@ -52,6 +53,7 @@ class Edit(NamedTuple):
 class Plan:
     edits: list[Edit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    with_companion: bool = False  # whether to add its commands and status line; those that are there stay anyway
 
     def write(self, path: Path, text: str) -> None:
         """Give the file this text, in its own line ending and with its BOM. With none it goes, unless it is a link."""
@@ -67,19 +69,23 @@ class Plan:
         self.edits.append(Edit(path, before, text.encode() if text or path.is_symlink() else None))
 
     @contextmanager
-    def json(self, path: Path) -> Iterator[dict[str, Any]]:
-        """The file's object, to change in place. It is written in the file's own indentation."""
-        data = read_json(path)
+    def json(self, path: Path, has_comments: bool = False) -> Iterator[dict[str, Any]]:
+        """The file's object, to change in place. It is written in the file's own indentation, with its comments."""
+        data = read_json(path, has_comments)
         yield data
-        if data != read_json(path):
-            old = read_text(path)
-            indent = re.search(r'(?m)^[ \t]+(?=")', old)
-            text = json.dumps(data, indent=indent[0] if indent else 2, ensure_ascii=False)
-            # Half an emoji, as a host leaves it when it shortens a prompt, can only be written as an escape.
-            text = text.encode(errors="backslashreplace").decode()
-            if not old or old.endswith("\n"):
-                text += "\n"
-            self.write(path, text if data or path.is_symlink() else "")
+        if data == read_json(path, has_comments):
+            return
+        old = read_text(path)
+        found = re.search(r'(?m)^[ \t]+(?=")', old)
+        step = found[0] if found else "  "
+        if has_comments and (bare := without_comments(old)) != old:
+            self.write(path, with_data(old if bare.strip() else f"{old}\n{{}}\n", data, step))
+            return
+        # Half an emoji, as a host leaves it when it shortens a prompt, can only be written as an escape.
+        text = json.dumps(data, indent=step, ensure_ascii=False).encode(errors="backslashreplace").decode()
+        if not old or old.endswith("\n"):
+            text += "\n"
+        self.write(path, text if data or path.is_symlink() else "")
 
     def apply(self) -> None:
         staged = []
@@ -112,13 +118,14 @@ def read_text(path: Path) -> str:
         raise InvalidInput(f"{path} is not UTF-8; save it as UTF-8") from None
 
 
-def read_json(path: Path) -> dict[str, Any]:
-    text = read_text(path)
+def read_json(path: Path, has_comments: bool = False) -> dict[str, Any]:
+    """`has_comments` is for a file in which its host allows them."""
+    text = without_comments(read_text(path)) if has_comments else read_text(path)
     try:
         data = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
         is_comment = text.startswith(("//", "/*"), error.pos)
-        cause = "a comment, which memoir could not keep; take it out" if is_comment else f"{error.msg}; mend the file"
+        cause = "a comment, which this file may not have; take it out" if is_comment else f"{error.msg}; mend the file"
         raise InvalidInput(f"{path}, line {error.lineno}: {cause}") from None
     if not isinstance(data, dict):
         raise InvalidInput(f"{path} must hold a JSON object; mend the file")

@@ -21,6 +21,8 @@ def set_commands(plan: Plan, files: Mapping[Path, str], wanted: bool, taken: Col
     for path, text in files.items():
         content = read_bytes(path)
         is_ours = MARK.encode() in (content or b"")
+        if not (is_ours or plan.with_companion):
+            continue
         is_free = (is_ours or content is None) and path.stem not in taken
         if is_ours or is_free:
             plan.write(path, text if wanted and is_free else "")
