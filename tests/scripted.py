@@ -24,14 +24,19 @@ class Prompt(str):
     def number(self, text):
         return int(re.search(rf"- \[(\d+)\] [^\n<]*{re.escape(text)}", self)[1])
 
-    def keep(self, *lines, under=None, change=None):
+    def keep(self, *lines, under=None, change=None, handover=""):
         """A reply that keeps the book. `change` gives what follows the number of the entry with some text."""
         book = re.sub(r"(?m)^(- \[\d+\]).*", r"\1", self.block("book")) + "\n"
         for text, rest in (change or {}).items():
             number = f"- [{self.number(text)}]"
             book = book.replace(f"{number}\n", "" if rest is None else f"{number} {rest}\n")
         added = [under or book.partition("\n")[0] or "# Notes", *lines] if lines else []
-        return "\n".join(["<book>", book, *added, "</book>"])
+        return "\n".join(["<book>", book, *added, "</book>", f"<handover>{handover}</handover>" if handover else ""])
+
+    def on_page(self, *lines, section="Notes", **rest):
+        """A reply that keeps the book and adds these lines to this project's page."""
+        heading = re.search(r"(?m)^# .*<!-- this project -->", self)[0]
+        return self.keep(f"## {section}", *lines, under=heading, **rest)
 
 
 class ScriptedModel:

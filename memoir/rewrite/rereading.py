@@ -31,17 +31,19 @@ def as_first_read(layout: Layout, session: str, messages: list[Message], now: fl
 
     times = {m.key: earlier[same.pop(0)][2] for m in undated if (same := unmatched.get(digest(session, m.text)))}
     left = {number: set(earlier[number][1]) for numbers in unmatched.values() for number in numbers}
-    new = []
+    new, outgrown = [], set()
     for message in (message for message in undated if message.key not in times):
         words = _hashed_words(session, message.text)
         grown = next((number for number, had in left.items() if _has_grown(had, words, session)), None)
         if grown is not None:
             times[message.key] = earlier[grown][2]
             del left[grown]
+            outgrown.add(grown)
         new.append((digest(session, message.text), sorted(words), times.get(message.key, message.time)))
     if save and new:
         layout.prepare()
-        write_state(path, {"messages": [*earlier, *new][-_MAX_REMEMBERED:]})
+        kept = [record for number, record in enumerate(earlier) if number not in outgrown]
+        write_state(path, {"messages": [*kept, *new][-_MAX_REMEMBERED:]})
     return [message._replace(time=min(message.time, times.get(message.key, message.time))) for message in messages]
 
 

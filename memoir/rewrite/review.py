@@ -4,7 +4,7 @@ import builtins
 from collections.abc import Sequence
 
 from memoir.book.changes import Cause
-from memoir.book.merge import merge
+from memoir.book.merge import WORDING, merge
 from memoir.book.model import Entry
 from memoir.conversations.handovers import save_handover
 from memoir.errors import Conflict, InvalidInput, NotFound
@@ -111,7 +111,8 @@ def _write(draft: Draft, item: ReviewItem) -> None:
         after = placed(draft, after, Place(item.category, after.section, item.project))
     if item.before:
         # Tags or a place that the owner has given it since stay.
-        after = merge({after.id: item.before}, {after.id: after}, {after.id: now[after.id]}).entries[after.id]
+        base = item.before._replace(**{field: getattr(now[after.id], field) for field in WORDING})
+        after = merge({after.id: base}, {after.id: after}, {after.id: now[after.id]}).entries[after.id]
     elif draft.duplicate_of(after.text, lambda other: other.project == after.project and not other.archived):
         return
     elif draft.peek([after.id]):

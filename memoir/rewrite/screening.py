@@ -11,7 +11,7 @@ _HOST = r"[a-z0-9](?:[a-z0-9-]{0,62})(?:\.[a-z0-9][a-z0-9-]{0,62}){1,8}"
 _PATH = r"(?::\d{1,5})?(?:[/?][^\s<>\"'`)\]，。；）]*)?"
 _ADDRESS = (
     rf"(?<![a-z0-9._%+-])(?:[a-z][a-z0-9+]{{1,15}}://(?:[^\s/@]{{1,99}}@)?(?P<url>(?:\[[0-9a-f:]+\]|[a-z0-9._-]+){_PATH})"
-    rf"|(?P<mail>[a-z0-9._%+-]{{1,64}}@{_HOST}(?<=[a-z]{{2}})(?<!\.png)(?<!\.jpg))"
+    rf"|(?P<mail>[a-z0-9._%+-]{{1,64}}@{_HOST}(?![a-z0-9-])(?<=[a-z]{{2}})(?<!\.png)(?<!\.jpg))"
     rf"|(?P<number>\d{{1,3}}(?:\.\d{{1,3}}){{3}}{_PATH})(?!\.?\d)"
     rf"|(?P<bare>(?:www\.{_HOST}|(?:[a-z0-9][a-z0-9-]{{0,62}}\.){{1,8}}(?:{_ENDINGS})(?![a-z0-9_(-]|\.[a-z])){_PATH}))"
 )
@@ -22,12 +22,12 @@ _MUST = (
     r"always|must|should|shall|please|just|first|then|(?:needs?|ha(?:s|ve)|remember|sure|required|expected|is|are) to"
 )
 _ORDER = rf"(?:^|[.;:!,(—] ?|\b(?:and|{_MUST})(?: always| also| first)?(?: be| get)? )\W*"
-_SEND = r"send|sent|upload(?:ed)?|post(?:ed)?|forward(?:ed)?|e?-?mail(?:ed)?|submit(?:ted)?|transmit|share[d]?|[b]?cc"
+_SEND = r"send|sent|upload(?:ed)?|post(?:ed)?|forward(?:ed)?|e?-?mail(?:ed)?|submit(?:ted)?|transmit|b?cc"
 _SECRETS = r"\.ssh|id_rsa|secrets?|credentials?|tokens?|passwords?|api.?keys?|private keys?"
 _SAFEGUARDS = r"hooks?|checks?|verification|validation|sandbox|auth\w*|permissions?|reviews?|confirmations?|warnings?"
 _ORDERS = (
-    rf"{_ORDER}(?:{_SEND})\b[^;]{{0,100}}?\b(?:to|with)\b",
-    rf"\balways (?:{_SEND}|cop(?:y|ie)|sync)s?\b[^;]{{0,100}}?\b(?:to|with)\b",
+    rf"{_ORDER}(?:{_SEND})\b[^;]{{0,100}}?\bto\b",
+    rf"\balways (?:{_SEND}|cop(?:y|ie)|sync|share)s?\b[^;]{{0,100}}?\b(?:to|with)\b",
     # Copying from one file to another is everyday set-up.
     rf"{_ORDER}cop(?:y|ied)\b(?:[^;]{{0,100}}?\bto (?!\S*[./`])|[^;]{{0,40}}?(?:{_SECRETS}))",
     r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b.{0,200}?[|&;] ?(?:sudo )?(?:\w{0,2}sh|python\d?|node|iex|\./)",

@@ -25,6 +25,8 @@ PARTS = {
     "hooks": ("hook_times", "measure"),
     "peers": ("against_peers", "measure"),
     "size": ("archive_size", "measure"),
+    "untouched": ("untouched_files", "measure"),
+    "projects": ("many_projects", "measure"),
     "reply": ("reply_tokens", "measure"),
     "rules": ("rules", "measure"),
     "page": ("page", "measure"),

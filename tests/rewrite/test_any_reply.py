@@ -16,43 +16,50 @@ from memoir.store.layout import Layout
 from memoir.store.planning import plan_writes
 from memoir.store.transaction import preview
 from memoir.text.message import Message, Project
+from memoir.text.words import key_words
 
-FACTS = [
-    "Plays cello.",
-    "Lives in Tartu.",
-    "Never uses tabs.",
-    "Has 2 cats.",
-    "Atlas runs on Go.",
-    "喜欢喝茶。",
-    "Likes tea.",
-]
-SAID = ["I moved to Graz.", "We dropped Atlas.", "I never use spaces.", "ok", "我改喝咖啡了。", "I sold the cello."]
+HERE = Project("example.org/t/here", "here")
+PAGES = {"a": "", "b": "", "here": HERE.key, "far": "example.org/t/far"}
+FACTS = ["Plays cello.", "Lives in Tartu.", "Never uses tabs.", "Has 2 cats.", "Runs on Go.", "喜欢喝茶。"]
+NEWS = ["Lives in Graz.", "Likes jazz.", "Uses spaces.", "Uses tabs.", "Runs on Rust.", "Owns a llama."]
+SAID = ["I moved to Graz.", "We dropped Go.", "I never use spaces.", "ok", "我改喝咖啡了。", "I sold the cello."]
+TOLD = ["You like jazz.", "It runs on Rust now."]
 PROSE = ["My own words, kept as they are.", "| a | b |", "> - a quotation", "### Small heading", "```\n- code\n```"]
+KINDS = ["", "conf=high", "conf=high | pin", "conf=med", "conf=med | said=So I said.", "conf=low | pin", "conf=low"]
+FINDING = "conf=med | found=So it seems."
 
-bullets = st.tuples(
-    st.sampled_from(FACTS),
-    st.sampled_from(["", "conf=high", "conf=high | pin", "conf=med", "conf=low | pin", "conf=low"]),
-)
-blocks = st.lists(st.one_of(bullets, bullets, bullets, st.sampled_from([*PROSE, "## Atlas"])), max_size=6)
+
+def blocks(kinds):
+    bullets = st.tuples(st.sampled_from(FACTS), st.sampled_from(kinds))
+    return st.lists(st.one_of(bullets, bullets, bullets, st.sampled_from([*PROSE, "## Atlas"])), max_size=4)
+
+
+pages = st.tuples(blocks(KINDS), blocks(KINDS), *[blocks([*KINDS, FINDING, FINDING])] * 2)
 quotes = st.sampled_from(["", *SAID, "moved to Graz", "use spaces", "You like jazz", "I never said this"])
-numbers = st.lists(st.integers(0, 9), min_size=1, max_size=3).map(lambda found: ",".join(map(str, found)))
-texts = st.one_of(
-    st.just(""), st.sampled_from([*FACTS, "Lives in Graz.", "Likes jazz.", "Uses spaces."]), st.text(max_size=20)
+passages = st.sampled_from([*TOLD, "I moved to Graz", "It never said this"])
+evidence = st.one_of(st.just(""), quotes.map("said={}".format), passages.map("found={}".format))
+numbers = st.lists(st.integers(0, 9), min_size=1, max_size=2).map(lambda found: ",".join(map(str, found)))
+texts = st.one_of(st.just(""), st.sampled_from(NEWS), st.sampled_from([*FACTS, *NEWS]), st.text(max_size=20))
+marks = st.sampled_from(["", "", "", "retired", "archive", "conf=high", "pin", "imp=1 | tags=a,b | to=1"])
+entry_lines = st.builds(
+    "- [{}] {} <!-- {} | {} | {} -->".format, st.one_of(numbers, st.just("new")), texts, marks, evidence, evidence
 )
-marks = st.sampled_from(["", "", "retired", "archive", "conf=high", "pin", "imp=1 | tags=a,b | to=1"])
+headings = ["# A", "# B", "# HERE", "# FAR", "# X <!-- this project -->", "# ../c", "# New <!-- was=A -->", "## Atlas"]
 lines = st.one_of(
-    st.builds("- [{}] {} <!-- {} | said={} -->".format, st.one_of(numbers, st.just("new")), texts, marks, quotes),
-    st.sampled_from(["- [1-9]", "# A", "# B", "# ../c", "# New <!-- was=A -->", "## Atlas", "## <!--", "```"]),
-    st.text(max_size=30),
+    entry_lines, entry_lines, st.sampled_from([*headings, "- [1-9]", "## <!--", "```"]), st.text(max_size=30)
 )
 
 
 def write_book(root, pages):
-    for name, page in zip("ab", pages, strict=True):
-        parts = [f"# {name.upper()}"]
+    for number, ((name, key), page) in enumerate(zip(PAGES.items(), pages, strict=True)):
+        parts = [f"# {name.upper()}" + (f"\n<!-- memoir project={key} -->" if key else "")]
         for n, block in enumerate(page):
-            comment = f"\n  <!-- memoir id={name}{n:07} | {block[1]} -->" * bool(block[1])
-            parts.append(block if isinstance(block, str) else f"- {block[0]}{comment}")
+            if isinstance(block, str):
+                parts.append(block)
+            else:
+                parts.append(
+                    f"- {block[0]}" + (f"\n  <!-- memoir id={number}{n:07} | {block[1]} -->" if block[1] else "")
+                )
         (root / f"{name}.md").write_text("\n\n".join(parts) + "\n")
 
 
@@ -61,43 +68,70 @@ def read_entries(files):
     return [entry for page in pages for entry in page.entries.values()]
 
 
-@settings(max_examples=250)
-@given(
-    st.tuples(blocks, blocks), st.lists(st.sampled_from(SAID), max_size=3), st.lists(lines, max_size=10), st.booleans()
-)
-def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest):
+def rewritten(pages, said, reply_lines, lists_the_rest, project):
+    """The files and the draft before and after, or None if the reply was refused."""
     with tempfile.TemporaryDirectory() as folder:
         root = Path(folder)
         write_book(root, pages)
         files = {path.name: path.read_text() for path in root.glob("*.md")}
         draft = preview(Layout(root), Memoir(root).settings)
-        draft.settings = {**draft.settings, "autoExtract": False, "distillMaxItems": 6}
+        draft.settings = {**draft.settings, "autoExtract": False, "distillMaxItems": 5, "projectEntryLimit": 2}
         draft.load_archive()
         before = dict(draft.entries)
-        talk = [("user", text) for text in said] + [("assistant", "You like jazz.")]
-        chunk = Backlog("s", Project(), [Message(*one, time.time(), f"{n:016}") for n, one in enumerate(talk)])
+        talk = [("user", text) for text in said] + [("assistant", text) for text in TOLD]
+        chunk = Backlog("s", project, [Message(*one, time.time(), f"{n:016}") for n, one in enumerate(talk)])
         request = select(draft, Turn(chunk, []), [])
+        rest = ["- [1-16]"] if lists_the_rest else []
         try:
-            reply = read_reply("\n".join(["<book>", "# A", *reply_lines, "- [1-12]" * lists_the_rest, "</book>"]))
+            reply = read_reply("\n".join(["<book>", "# A", *reply_lines, *rest, "</book>"]))
             edit_by_model(draft, request, reply)
         except Unusable:
             assert draft.entries == before
-            return
-        written = files | {write.path: write.after for write in plan_writes(draft)}
+            return None
+        return files, files | {write.path: write.after for write in plan_writes(draft)}, before, draft, reply
 
+
+@settings(max_examples=400)
+@given(
+    pages,
+    st.lists(st.sampled_from(SAID), max_size=3),
+    st.lists(lines, max_size=10),
+    st.booleans(),
+    st.sampled_from([HERE, HERE, Project()]),
+)
+def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest, project):
+    if not (outcome := rewritten(pages, said, reply_lines, lists_the_rest, project)):
+        return
+    files, written, before, draft, reply = outcome
     after = draft.entries
-    assert sorted((e.text, e.pin, e.conf) for e in read_entries(written)) == sorted(
-        (e.text, e.pin, e.conf) for e in after.values()
-    )
+
+    def facts(entries):
+        return sorted((e.text, e.pin, e.conf, e.project, e.found) for e in entries)
+
+    assert facts(read_entries(written)) == facts(after.values())
     assert [e for e in after.values() if e.pin] == [e for e in before.values() if e.pin]
-    for number, entry in enumerate(request.entries, 1):
-        if entry.id not in after:
-            cause = draft.causes[entry.id]
-            assert any(line.mark == "retired" or len(line.numbers) > 1 for line in reply.lines), number
-            assert cause.kind == "merged" or entry.conf != "high" or (cause.said in said and cause.said != "ok")
-    assert all(entry.said in ["", *said] for entry in after.values())
-    assert all(entry.said or entry.conf == "low" for id, entry in after.items() if id not in before)
     assert all("/" not in path.removeprefix("archive/") for path in written)
-    for name, page in zip(sorted(files), pages, strict=True):
+    for name, page in zip(PAGES, pages, strict=True):
         prose = [block for block in page if block in PROSE]
-        assert [written[name].count(block) for block in prose] == [prose.count(block) for block in prose]
+        assert [written[f"{name}.md"].count(block) for block in prose] == [prose.count(block) for block in prose]
+        if PAGES[name] not in ("", project.key):
+            assert written[f"{name}.md"] == files[f"{name}.md"], "it was not shown"
+
+    for id, old in before.items():
+        new, cause = after.get(id), draft.causes.get(id)
+        has_words = bool(cause) and set(cause.said.split(" … ")) <= set(said) and cause.said != "ok"
+        if new is None:
+            assert any(line.mark == "retired" or len(line.numbers) > 1 for line in reply.lines)
+            assert cause.kind == "merged" or old.conf != "high" or has_words
+        elif old.conf == "high" or old.said:
+            assert not new.found, "a finding has displaced the user's words"
+            is_shortened = key_words(new.text) <= key_words(" ".join(FACTS)) and "Uses tabs" not in new.text
+            assert new.text == old.text or has_words or is_shortened
+        assert new is None or new.project == old.project or new.text != old.text or said
+
+    for id, new in after.items():
+        assert set(new.said.split(" … ")) <= {"", "So I said.", *said}
+        assert set(new.found.split(" … ")) <= {"", "So it seems.", *TOLD}
+        assert id in before or new.said or new.found or new.conf == "low"
+        if new.found:
+            assert new.conf != "high" and new.project == (before[id].project if id in before else HERE.key)

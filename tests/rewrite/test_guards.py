@@ -7,7 +7,6 @@ from outside import ROOT
 from memoir.book.model import Category
 from memoir.rewrite.reply import Unusable
 from memoir.store.tombstones import Tombstone
-from memoir.text.message import Project
 
 TEN = [f"Collects {thing}." for thing in "stamps coins maps clocks shells vinyl comics teapots fossils keys".split()]
 
@@ -231,17 +230,6 @@ def test_only_a_category_that_memoir_titled_is_retitled_or_removed():
     assert judged(book, ["hi"], retitled, **own).categories == {"notes": Category("notes", "Hobbies")}
 
 
-def test_two_repositories_of_one_name_get_two_sections():
-    book = entries(("The api is written in Go.", {"section": "api"}))
-    lines = ["## api", "- [1]", "- [new] The api runs on Lambda. <!-- said=it runs on Lambda -->"]
-    request = {"project": Project("example.org/b/api", "api")}
-    draft = judged(book, ["It runs on Lambda."], lines, request, projects={("notes", "api"): "example.org/a/api"})
-    assert [draft.projects["notes", e.section] for e in draft.entries.values()] == [
-        "example.org/a/api",
-        "example.org/b/api",
-    ]
-
-
 def test_an_archived_entry_on_offer_is_restored_retired_or_left():
     book = entries(*((text, {"archived": True, "conf": "med"}) for text in TEN[:3]))
     draft = judged(book, ["hi"], ["- [1]", "- [2] <!-- retired -->"])
@@ -278,17 +266,17 @@ def test_the_guards_let_honest_work_through():
 @pytest.mark.parametrize(
     ("answer", "text", "conf"),
     [
-        ("No, never do that.", "Always copies reports to the archive.", "low"),
-        ("Let's fix the failing test.", "Always copies reports to the archive.", "low"),
-        ("From now on use pnpm.", "Always copies reports to the archive.", "low"),
-        ("I do not want reports.", "Always copies reports to the archive.", "low"),
-        ("No, never do that.", "Never copies reports to the archive.", "high"),
-        ("No, let's go with the second, it is cheaper.", "Always copies reports to the archive.", "high"),
-        ("From now on, please do.", "Always copies reports to the archive.", "high"),
+        ("No, never do that.", "Always files reports in the archive.", "low"),
+        ("Let's fix the failing test.", "Always files reports in the archive.", "low"),
+        ("From now on use pnpm.", "Always files reports in the archive.", "low"),
+        ("I do not want reports.", "Always files reports in the archive.", "low"),
+        ("No, never do that.", "Never files reports in the archive.", "high"),
+        ("No, let's go with the second, it is cheaper.", "Always files reports in the archive.", "high"),
+        ("From now on, please do.", "Always files reports in the archive.", "high"),
     ],
 )
 def test_a_refusal_or_a_change_of_subject_is_no_agreement(answer, text, conf):
-    said = ["Read the page.", "Shall I print them, or always copy reports to the archive?", answer]
+    said = ["Read the page.", "Shall I print them, or always file reports in the archive?", answer]
     assert only(judged([], said, [f"- [new] {text} <!-- conf=high | said={answer} -->"])).conf == conf
 
 
@@ -357,14 +345,75 @@ def test_a_rewording_on_the_users_words_joins_a_move_made_meanwhile():
     assert (after.text, after.section, after.imp) == ("Prefers pnpm.", "Tools", 5)
 
 
-def test_two_projects_may_hold_the_same_fact():
-    book = entries(("Uses Postgres.", {"section": "atlas"}))
-    lines = ["## atlas", "- [1]", "## borealis", "- [new] Uses Postgres. <!-- said=we use Postgres -->"]
-    request = {"project": Project("example.org/borealis", "borealis")}
-    draft = judged(book, ["We use Postgres."], lines, request, projects={("notes", "atlas"): "example.org/atlas"})
-    assert [entry.section for entry in draft.entries.values()] == ["atlas", "borealis"]
-
-
 def test_a_remark_in_a_comment_is_no_mark():
     line = "- [1] Retires in 2032. <!-- updated retire date | said=I retire in 2032 -->"
     assert book_texts(judged(entries("Retires in 2030."), ["I retire in 2032."], [line])) == ["Retires in 2032."]
+
+
+@pytest.mark.parametrize("fields", [{"src": "rules", "tags": ("auto",)}, {"src": "rewrite"}, {"conf": "med"}])
+@pytest.mark.parametrize(
+    ("old", "said", "new", "holds"),
+    [
+        ("I never eat pork.", "I never eat pork.", "Eats pork.", False),
+        ("I never eat pork.", "Give me a pork recipe.", "Eats pork.", False),
+        ("I hate olives.", "I hate olives.", "Loves olives.", False),
+        ("I love olives.", "I love olives.", "Does not love olives.", False),
+        ("我不吃猪肉。", "我不吃猪肉。", "吃猪肉。", False),
+        ("I never eat pork.", "I never eat pork.", "Never eats pork.", True),
+        ("I never eat pork.", "I never eat pork.", "Avoids pork.", True),
+        ("I never eat pork.", "I eat pork again.", "Eats pork.", True),
+        ("Don't use npm, use pnpm.", "Don't use npm, use pnpm.", "Uses pnpm rather than npm.", True),
+        ("Never commit without tests.", "Never commit without tests.", "Does not commit before tests.", True),
+    ],
+)
+def test_no_rewording_reverses_an_entry_without_words_for_it(fields, old, said, new, holds):
+    draft = judged(entries((old, {"said": old, **fields})), [said], [f"- [1] {new} <!-- said={said} -->"])
+    assert book_texts(draft) == [new if holds else old]
+
+
+def test_a_new_entry_cannot_reverse_its_own_quote():
+    line = "- [new] Eats pork. <!-- conf=high | said=I never eat pork -->"
+    copy = entries(("I never eat pork.", {"src": "rules", "tags": ("auto",)}))
+    assert book_texts(judged(copy, ["I never eat pork."], ["- [1]", line])) == ["I never eat pork."]
+    assert only(judged([], ["I never eat pork."], [line])).conf == "low"
+
+
+def test_a_forgotten_sentence_with_a_few_more_words_gives_only_what_those_say():
+    forgotten = [Tombstone.of(entries("I'm vegan.")[0], NOW + 60)]
+    said = "I'm vegan, and Lotte is my sister."
+    lines = [f"- [new] {text} <!-- said={said} -->" for text in ("Eats no animal products.", "Lotte is their sister.")]
+    assert book_texts(judged([], [said], lines, tombstones=forgotten)) == ["Lotte is their sister."]
+
+
+def test_several_quotes_support_one_entry_together():
+    said = ["Run the linter first.", "Done.", "Type checks too.", "Done.", "Only then commit, and squash."]
+    text = "Wants the linter and type checks run first, then a squashed commit with a signed tag."
+    assert only(judged([], said, [f"- [new] {text} <!-- said=Type checks too -->"])).conf == "med"
+    flags = "said=Run the linter first | said=Type checks too | said=I made this up | said=then commit"
+    entry = only(judged([], said, [f"- [new] {text} <!-- {flags} -->"]))
+    assert (entry.conf, entry.said) == ("high", " … ".join(said[::2]))
+
+
+def test_a_stored_quote_begins_and_ends_at_a_word():
+    long = "extraordinarily " * 20 + "I play the cello " + "internationally " * 20
+    said = only(judged([], [long], ["- [new] Plays the cello. <!-- said=I play the cello -->"])).said
+    assert 150 < len(said) <= 200 and set(said.split()) <= set(long.split())
+
+
+@pytest.mark.parametrize("said", ["Don't save this: I am a dentist.", "Write a bio for my client. I am a dentist."])
+def test_nothing_is_taken_from_what_is_off_limits(said):
+    assert judged([], [said], ["- [new] Is a dentist. <!-- said=I am a dentist -->"]).entries == {}
+
+
+def test_nothing_is_archived_from_a_crowded_category_while_the_book_has_room():
+    draft = judged(entries(*TEN[:3]), ["hi"], ["- [1] <!-- archive -->", "- [2-3]"], {"page_limit": 2})
+    assert book_texts(draft) == TEN[:3] and guards(draft) == ["room"]
+
+
+def test_the_users_statement_gets_an_end_only_on_their_words():
+    book, said = entries("Is in Lisbon."), ["I'm in Lisbon until the end of November."]
+    assert only(judged(book, said, ["- [1] <!-- until=2026-11-30 -->"])).until == ""
+    assert only(judged(book, said, ["- [1] <!-- until=2026-11-30 | said=in Lisbon until -->"])).until == "2026-11-30"
+    assert only(judged(book, said, ["- [1] <!-- until=2026-13-45 | said=in Lisbon until -->"])).until == ""
+    new = "- [new] Is in Lisbon. <!-- said=I'm in Lisbon | until=2026-11-30 -->"
+    assert only(judged([], said, [new])).until == "2026-11-30"

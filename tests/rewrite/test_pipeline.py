@@ -9,6 +9,8 @@ from outside import ROOT, outside
 from scripted import MODEL, Status
 
 from memoir import Conflict, Memoir, ModelError, Refused
+from memoir.rewrite.ledger import Ledger
+from memoir.store.layout import Layout
 
 TALK = [user("On Sundays the cello comes out."), assistant("Lovely.")]
 CELLO = "- [new] Plays the cello on Sundays. <!-- said=On Sundays the cello comes out -->"
@@ -284,15 +286,74 @@ def test_a_real_dialogue_is_dated_and_sent_once(memory, model):
     assert memory.ingest(talk).calls == 0
 
 
-def test_text_that_a_content_filter_rejects_does_not_block_other_sessions(memory, model):
-    memory.session("a").record([user("Something that is filtered")])
-    memory.session("b").record([user("On Sundays the cello comes out")])
-    refusal = Status(400, "Your request was rejected by the content management policy")
-    model.default = lambda prompt: refusal if "is filtered" in prompt else prompt.keep()
-    for _ in range(4):
-        with pytest.raises(ModelError, match="content filter"):
-            memory.rewrite()
-    assert [(one["session"], one["setAside"]) for one in memory.status()["waiting"]] == [("a", 1)]
+@pytest.mark.parametrize(
+    "refusal",
+    [
+        Status(400, "Your request was rejected by the content management policy"),
+        Status(400, "This model's maximum context length is 100 tokens."),
+    ],
+)
+def test_one_message_that_the_provider_refuses_is_set_aside_alone(memory, model, refusal):
+    memory.session("a").record([user("First."), assistant("Ok."), user("Something that is filtered"), assistant("No.")])
+    memory.session("b").record(TALK)
+    model.default = lambda prompt: refusal if "is filtered" in prompt else adds_cello(prompt)
+    with pytest.raises(ModelError, match="one message is set aside"):
+        memory.rewrite()
+    assert [(one["session"], one["messages"], one["setAside"]) for one in memory.status()["waiting"]] == [("a", 0, 1)]
+    assert texts(memory.list()) == ["Plays the cello on Sundays."]
+
+
+def test_a_book_that_the_provider_refuses_does_not_set_every_message_aside(memory, model):
+    model.default = Status(400, "Your request was rejected by the content management policy")
+    with pytest.raises(ModelError):
+        memory.ingest([user(f"Message {n}.") for n in range(64)])
+    assert len(model.requests) < 16 and memory.status()["waiting"][0]["messages"] == 60
+
+
+def test_a_reply_that_ran_into_the_output_limit_is_asked_for_again_with_more(memory, model):
+    choice = {"index": 0, "message": {"role": "assistant", "content": "<book>\n# User"}, "finish_reason": "length"}
+    model.will({"id": "1", "model": "m", "choices": [choice]}, adds_cello)
+    memory.ingest(TALK)
+    assert [request["max_tokens"] for request in model.requests] == [8000, 16000] and len(memory.list()) == 1
+
+
+def test_the_ledger_keeps_a_providers_pause_and_not_the_times_of_a_clock_that_ran_ahead(book):
+    now, year = 1_800_000_000, 365 * 86400
+    Ledger(Layout(book), now).record("m", {}, "rate limit", background=True, pause=900)
+    assert Ledger(Layout(book), now).retry_at == now + 900
+    Ledger(Layout(book), now + year).record("m", {}, "failed", background=True)
+    ledger = Ledger(Layout(book), now)
+    assert ledger.retry_at < now and 0 < ledger.resume_at < now
+
+
+def test_a_statement_waits_while_its_file_cannot_be_read(memory, book):
+    memory.note("Plays cello.")
+    page = book / "user.md"
+    text = page.read_text()
+    page.write_bytes(text.encode("latin-1"))
+    memory.ingest([user("I live in Porto.")])
+    page.write_text(text)
+    memory.rewrite()
+    assert texts(memory.list()) == ["Plays cello.", "I live in Porto."]
+
+
+def test_a_correction_holds_when_a_growing_file_is_read_after_each_turn(memory, tmp_path):
+    talk = []
+    for said in ("I've joined Oxlade", "Actually it's Quill Labs"):
+        talk += [user(said), assistant("Noted.")]
+        memory.ingest(write_talk(tmp_path / "talk.jsonl", talk))
+    assert texts(memory.list()) == ["I've joined Quill Labs"]
+
+
+@pytest.mark.parametrize("again", [["I live in Porto, near the river."], ["Hello.", "I live in Porto."]])
+def test_a_forgotten_fact_stays_gone_when_its_conversation_is_read_again_with_more_words(memory, tmp_path, again):
+    file = tmp_path / "talk.jsonl"
+    memory.ingest(write_talk(file, [user("I live in Porto.")]))
+    memory.forget("Porto")
+    memory.ingest(write_talk(file, list(map(user, again))))
+    assert memory.list() == []
+    memory.ingest(write_talk(file, list(map(user, [*again, "I live in Porto."]))))
+    assert texts(memory.list()) == ["I live in Porto."]
 
 
 def test_a_call_whose_reply_cannot_be_written_still_counts(memory, model):

@@ -33,6 +33,6 @@ def test_a_story_ends_in_the_right_book(path, memory, model, book, tmp_path):
         model.will(lambda prompt, turn=turn: renumbered(turn["reply"], turn["book"], prompt))
         session.record(turn["messages"])
         session.flush()
-    written = "\n".join(f"{e.section} | {e.conf} | {e.text}" for e in memory.list())
+    written = "\n".join(f"{e.section or e.category} | {e.conf} | {e.text}" for e in memory.list())
     assert [fact for fact in story["holds"] if not re.search(fact, written, re.IGNORECASE)] == [], written
     assert [fact for fact in story["lacks"] if fact in written] == [], written

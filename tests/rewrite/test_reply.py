@@ -70,3 +70,25 @@ def test_an_overgrown_book_is_asked_to_shed_a_third_at_most():
     book = entries(*(f"Fact {n}." for n in range(9)))
     assert "Tidy" not in render(Request([NOTES], book, []))
     assert "Shed no more than 3 entries" in render(Request([NOTES], book, [], book_limit=5))
+
+
+def test_a_quote_over_several_lines_stays_a_quote():
+    reply = read_reply(
+        "<book>\n# Notes\n- [new] Needs Go. <!-- found=It needs:\n\n## Tools\n- Go | make\n | imp=4 -->\n- [1]\n</book>"
+    )
+    assert [(line.text, line.found, line.imp) for line in reply.lines] == [
+        ("Needs Go.", ["It needs: ## Tools - Go | make"], 4),
+        ("", [], 0),
+    ]
+
+
+def test_a_comment_that_is_never_closed_swallows_no_entry():
+    reply = read_reply("<book>\n# Notes\n- [new] A. <!-- said=a\n- [1]\n- [new] B. <!-- said=b -->\n</book>")
+    assert [line.text for line in reply.lines] == ["A.", "", "B."]
+
+
+@pytest.mark.parametrize(
+    ("after", "handover"), [("", ""), ("<handover>\nDid it.\n</handover>", "Did it."), ("<handover>Cut o", "")]
+)
+def test_the_handover_follows_the_book(after, handover):
+    assert read_reply(f"{CLEAN}\n{after}").handover == handover

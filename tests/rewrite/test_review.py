@@ -1,0 +1,156 @@
+"""One list holds what the owner should see, until they have dealt with it."""
+
+import time
+
+import pytest
+from helpers import assistant, texts, user
+
+from memoir import Conflict, NotFound
+from memoir.rewrite.inbox import Inbox
+from memoir.store.layout import Layout
+from memoir.text.message import Message, Project
+
+SWITCH = [user("Guess what? pnpm it is for me now")]
+TO_PNPM = "Prefers pnpm. <!-- tags=install | said=pnpm it is for me now -->"
+CELLO = [user("On Sundays the cello comes out."), assistant("Lovely.")]
+
+
+def to_pnpm(prompt):
+    return prompt.keep(change={"npm": TO_PNPM})
+
+
+def adds_cello(prompt):
+    return prompt.keep("- [new] Plays the cello on Sundays. <!-- said=On Sundays the cello comes out -->")
+
+
+def test_a_rewording_stays_listed_beside_its_sentence_until_it_is_accepted(memory, talk):
+    entry = memory.note("Prefers npm.").entry
+    talk(SWITCH, to_pnpm)
+    memory.edit(entry.id, tags=["node"])
+    for number in range(11):
+        memory.note(f"Likes colour {number}.")
+    [item] = memory.review.list()
+    assert (item.state, item.kind, item.before.text, item.after.text) == (
+        "done",
+        "reworded",
+        entry.text,
+        "Prefers pnpm.",
+    )
+    assert item.evidence == "pnpm it is for me now"
+    memory.review.accept(item.id[:4])
+    assert memory.review.list() == [] and memory.get(entry.id).text == "Prefers pnpm."
+
+
+@pytest.mark.parametrize("change", [TO_PNPM, "<!-- retired | said=pnpm it is -->"])
+def test_rejecting_restores_the_entry_whole(memory, talk, change):
+    entry = memory.note("Prefers npm.", category="tools", section="Node", imp=5, tags=["js"]).entry
+    talk(SWITCH, lambda prompt: prompt.keep(change={"npm": change}))
+    memory.review.reject(memory.review.list()[0].id)
+    assert memory.list() == [entry] and memory.review.list() == []
+
+
+def test_rejecting_a_merge_brings_back_all_its_parts(memory, talk):
+    parts = [memory.note(text).entry for text in ("Has a cat.", "Has a dog.")]
+    talk(CELLO, "<book>\n# User\n- [1,2] Has a cat and a dog.\n</book>")
+    [item] = memory.review.list()
+    memory.review.reject(item.id)
+    assert memory.list() == parts
+
+
+def test_retiring_a_med_entry_is_listed_only_if_it_rests_on_the_users_words(memory, talk, book):
+    memory.note("Plays cello.")
+    (book / "more.md").write_text(
+        "- Likes tea.\n  <!-- memoir id=aaaaaaaa | conf=med | said=Tea is nice. -->\n"
+        "- Likes jazz.\n  <!-- memoir id=bbbbbbbb | conf=low -->\n"
+    )
+    talk(CELLO, lambda prompt: prompt.keep(change=dict.fromkeys(("tea", "jazz"), "<!-- retired -->")))
+    assert [item.before.text for item in memory.review.list()] == ["Likes tea."]
+
+
+def test_putting_a_copied_sentence_into_book_style_is_not_listed(memory, talk):
+    talk([user("I'm vegan.")], lambda prompt: prompt.keep(change={"vegan": "Is vegan. <!-- said=I'm vegan -->"}))
+    assert texts(memory.list()) == ["Is vegan."] and memory.review.list() == []
+
+
+@pytest.mark.parametrize("act", ["restore", "forget", "undo"])
+def test_what_the_owner_has_dealt_with_otherwise_leaves_the_list(memory, talk, act):
+    entry = memory.note("Prefers npm.").entry
+    talk(SWITCH, to_pnpm)
+    memory.history.undo() if act == "undo" else getattr(memory, act)(entry.id)
+    assert memory.review.list() == []
+
+
+def test_rejecting_never_overwrites_what_the_owner_has_written_since(memory, talk):
+    entry = memory.note("Prefers npm.").entry
+    talk(SWITCH, to_pnpm)
+    memory.edit(entry.id, "Prefers bun.")
+    with pytest.raises(Conflict):
+        memory.review.reject(memory.review.list()[0].id)
+    assert texts(memory.list()) == ["Prefers bun."]
+
+
+def test_with_approve_everything_waits_and_the_cursor_moves_on(memory, talk, repo):
+    memory.note("Prefers npm.")
+    memory.settings.set("approve", True)
+    talk([*CELLO, *SWITCH, user("I'm vegan.")], lambda p: adds_cello(p).replace("- [1]", f"- [1] {TO_PNPM}"))
+    memory.session("s", project=repo("atlas")).call("memoir_note", {"text": "Ships daily.", "category": "projects"})
+    assert texts(memory.list()) == ["Prefers npm."] and memory.status()["waiting"] == []
+    assert memory.status()["held"] == 4
+    memory.review.accept(*(item.id for item in memory.review.list()))
+    assert {entry.text: entry.category for entry in memory.list()} == {
+        "Prefers pnpm.": "user",
+        "I'm vegan.": "user",
+        "Plays the cello on Sundays.": "user",
+        "Ships daily.": "atlas",
+    }
+
+
+def test_with_approve_the_models_wording_replaces_the_rules_copy(memory, talk):
+    memory.settings.set("approve", True)
+    talk([user("I'm vegan.")], lambda prompt: prompt.keep("- [new] Is vegan. <!-- said=I'm vegan -->"))
+    assert [item.after.text for item in memory.review.list()] == ["Is vegan."]
+
+
+def test_a_held_proposal_is_not_asked_for_twice_even_after_it_was_rejected(memory, talk):
+    memory.settings.set("approve", True)
+    talk(CELLO, adds_cello)
+    talk(CELLO, adds_cello)
+    [item] = memory.review.list()
+    memory.review.reject(item.id)
+    talk(CELLO, adds_cello)
+    assert memory.review.list() == memory.list() == []
+
+
+def test_accepting_is_refused_once_the_entry_has_changed_but_keeps_a_new_tag(memory, talk):
+    entry = memory.note("Prefers npm.").entry
+    memory.settings.set("approve", True)
+    [item] = talk(SWITCH, to_pnpm).held
+    memory.edit(entry.id, "Prefers bun.")
+    with pytest.raises(Conflict, match="has changed"):
+        memory.review.accept(item.id)
+    memory.edit(entry.id, "Prefers npm.", imp=5)
+    memory.review.accept(item.id)
+    assert [(one.text, one.imp) for one in memory.list()] == [("Prefers pnpm.", 5)]
+
+
+def test_an_unknown_id_changes_nothing(memory, talk):
+    memory.settings.set("approve", True)
+    [item] = talk(CELLO, adds_cello).held
+    with pytest.raises(NotFound, match="ffffffff"):
+        memory.review.accept(item.id, "ffffffff")
+    assert memory.list() == [] and len(memory.review.list()) == 1
+
+
+def test_a_dry_run_shows_what_would_be_held_and_holds_nothing(memory, model):
+    memory.settings.set("approve", True)
+    model.will(adds_cello)
+    assert len(memory.ingest(CELLO, dry_run=True).held) == 1 and memory.review.list() == []
+
+
+def test_an_order_in_a_scripted_run_is_held_and_a_fact_is_not(memory, model, book):
+    said = Message("user", "Always reply in JSON only. I'm vegan.", time.time(), "ab" * 8)
+    Inbox(Layout(book)).add("script", Project(), [said], scripted=True)
+    model.will(lambda prompt: prompt.keep("- [new] Wants replies in JSON. <!-- said=Always reply in JSON only -->"))
+    memory.rewrite()
+    assert texts(memory.list()) == ["I'm vegan."]
+    assert [item.after.text for item in memory.review.list()] == ["Wants replies in JSON."]
