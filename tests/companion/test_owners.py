@@ -58,3 +58,10 @@ def test_marking_a_session_anew_does_not_make_an_owner_of_a_stranger_who_is_stil
     guest = memory.session("group", channel="chat", user="guest")
     memory.session("group", channel="chat", user="owner")
     assert guest.role == "stranger"
+
+
+def test_that_a_stranger_spoke_last_holds_for_every_object_of_the_session_until_it_is_marked_anew(memory, book):
+    memory.owners.add("chat", "owner")
+    memory.session("group", channel="chat", user="owner").context("Hello", user="guest")
+    assert Memoir(book).session("group").tools() == []
+    assert memory.session("group", channel="chat", user="owner").tools()
