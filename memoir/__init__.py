@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from memoir.sync.run import Synced
     from memoir.transfer.formats.source import Skipped
     from memoir.transfer.importing import Imported
+    from memoir.transfer.sharing import Shared
 
 __all__ = [
     "Avatar",
@@ -85,6 +86,7 @@ __all__ = [
     "Scored",
     "Session",
     "Settings",
+    "Shared",
     "Shell",
     "Skipped",
     "StorageError",
@@ -125,6 +127,7 @@ _HOMES = {
     "sync.run": "Synced",
     "transfer.formats.source": "Skipped",
     "transfer.importing": "Imported",
+    "transfer.sharing": "Shared",
 }
 
 

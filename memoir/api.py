@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from memoir.store.draft import Draft
     from memoir.sync.run import Synced
     from memoir.transfer.importing import Imported
+    from memoir.transfer.sharing import Shared
 
 ProjectName = str | os.PathLike[str] | None  # a folder of its repository, or its name or key
 
@@ -562,6 +563,7 @@ class Memoir:
         category: str = "",
         conf: str = "",
         everywhere: bool = False,
+        project: ProjectName = None,
         dry_run: bool = False,
     ) -> Imported:
         """Move in from another memory's file or folder. Doing it twice adds nothing twice."""
@@ -574,21 +576,37 @@ class Memoir:
             category=category,
             conf=conf,
             everywhere=everywhere,
+            project=self._project(project),
             dry_run=dry_run,
             who=self._who,
         )
 
-    def export(self, file: str | os.PathLike[str] | None = None, *, markdown: bool = False) -> str:
+    def export(
+        self, file: str | os.PathLike[str] | None = None, *, markdown: bool = False, project: ProjectName = None
+    ) -> str:
         """Book and archive as JSON or Markdown text. It is also written to `file`, which must not exist yet."""
         from memoir.transfer.exporting import export
 
-        return export(self._readable(), Path(file) if file else None, markdown=markdown)
+        return export(self._readable(), Path(file) if file else None, markdown=markdown, project=self._project(project))
 
-    def export_block(self, file: str | os.PathLike[str], *, keep: bool | None = None) -> bool:
+    def export_block(
+        self, file: str | os.PathLike[str], *, keep: bool | None = None, project: ProjectName = None
+    ) -> bool:
         """Write the book as a marked block into a file such as AGENTS.md. Returns whether memoir keeps it current."""
         from memoir.store.blocks import write_block
 
-        return write_block(self._readable(), self.settings, Path(file), keep)
+        return write_block(self._readable(), self.settings, Path(file), keep, project=self._project(project))
+
+    def share(
+        self, *ids: str, to: str | os.PathLike[str] | None = None, project: str | os.PathLike[str] | None = None
+    ) -> Shared:
+        """Add a project's entries to its repository's instructions file, or to `to`, as plain bullets.
+
+        `project` is a folder of that repository, by default the working directory.
+        """
+        from memoir.transfer.sharing import share
+
+        return share(self._readable(), self.settings, ids, to=Path(to) if to else None, folder=Path(project or "."))
 
     def sync(self, remote: str = "", *, interactive: bool = False) -> Synced:
         """Merge the book with its copies through a git remote. Only if `interactive` may git ask for a password."""

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memoir.access import Identity
+from memoir.errors import MemoirError
 from memoir.recall import injection
 from memoir.session import Session
 from memoir.settings import Settings
@@ -42,3 +43,9 @@ class ClientSession(Session):
     def run_tool(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
         heard = active_conversations(self._layout, time.time()) if self._hooks else []
         return self._call(name, arguments, heard, recorded=self._hooks)
+
+    def searches_by_meaning(self) -> bool:
+        try:
+            return bool(self._settings["semantic"])
+        except MemoirError:
+            return False  # the settings are broken, and a call will say so

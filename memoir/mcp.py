@@ -63,6 +63,10 @@ class Caller:
             for tool in (schema["function"] for schema in offered)
         ]
 
+    def is_quick(self, name: str) -> bool:
+        """Whether the tool takes no lock and loads no model, so that handing it to a thread would cost more than it."""
+        return name == "memoir_recall" and not self._session.searches_by_meaning()
+
     def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         try:
             result = self._session.run_tool(name, arguments)
@@ -83,6 +87,8 @@ async def _serve(caller: Caller) -> None:
         return types.ListToolsResult(tools=caller.tools())
 
     async def call_tool(context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+        if caller.is_quick(call.name):
+            return caller.call(call.name, call.arguments or {})
         return await anyio.to_thread.run_sync(caller.call, call.name, call.arguments or {})
 
     async with stdio_server() as (incoming, outgoing), anyio.create_task_group() as tasks:

@@ -13,7 +13,6 @@ from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.recall import injection
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
-from memoir.recall.query import prompt_ends
 from memoir.settings import Settings, require_enabled
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_listed
@@ -87,9 +86,13 @@ class Session:
         values = self._settings.to_dict()
         if not values["enabled"] or self._is_excluded(values):
             return Context()
+        if message:
+            from memoir.recall.query import prompt_ends
+
+            message = prompt_ends(message)
         if values["pet"]:
-            return self._context_with_voice(values, prompt_ends(message), owned, fresh, peek)
-        return self._memory_for(values, prompt_ends(message), fresh, peek) if owned else Context()
+            return self._context_with_voice(values, message, owned, fresh, peek)
+        return self._memory_for(values, message, fresh, peek) if owned else Context()
 
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> bool:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.

@@ -26,7 +26,7 @@ COMMANDS = {
     "hook": "hook",
     "chat": "chat",
     "serve": "serve",
-    "transfer": "import export sync",
+    "transfer": "import export share sync",
     "doctor": "doctor",
     "eval": "eval",
     "companion": "pet access",

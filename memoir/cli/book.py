@@ -139,6 +139,8 @@ def _status_rows(state: dict[str, Any], done: list["ReviewItem"]) -> Iterator[tu
     if state["retryAt"]:
         yield "next try", state["retryAt"]
     yield from _first_rows("problem", state["problems"])
+    if state["sync"]:
+        yield "sync", state["sync"]
     if state["held"]:
         yield "held", f"{state['held']} proposed, and not in the book until you accept with `memoir review`"
     yield from _first_rows("review", [_review(item) for item in done])

@@ -34,8 +34,11 @@ def show_shells(context: typer.Context, as_json: Json = False) -> None:
 @pet.command()
 def on() -> None:
     """Switch the voices on."""
-    open_book().settings.set("pet", True)
+    memory = open_book()
+    memory.settings.set("pet", True)
     tell("The voices are on. Begin a message with /work for the plain one.")
+    for host in memory.hosts.refresh():
+        tell(f"Restart {host} to get the commands /work, /child and /pet there.")
 
 
 @pet.command()

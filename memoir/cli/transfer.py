@@ -12,12 +12,14 @@ from memoir.api import Memoir
 from memoir.cli.shared import (
     DryRun,
     Json,
+    Project,
     entry_line,
     is_interactive,
     open_book,
     print_changes,
     print_json,
     printable,
+    printable_lines,
     tell,
     warn_of_problems,
 )
@@ -30,16 +32,19 @@ _SHOWN_ENTRIES = 100
 
 
 def import_(
-    path: Annotated[Path, typer.Argument(help="A Markdown or JSON memory file, or a folder of Markdown files.")],
+    path: Annotated[Path, typer.Argument(help="Another memory's file, or a folder of Markdown files.")],
     category: Annotated[str, typer.Option(help="Put everything in this category.")] = "",
     conf: Annotated[str, typer.Option(help="high, med or low. Use high for a file that you wrote yourself.")] = "",
-    everywhere: Annotated[bool, typer.Option("--everywhere", help="Do not tie a CLAUDE.md to its repository.")] = False,
+    project: Project = None,
+    everywhere: Annotated[bool, typer.Option("--everywhere", help="Tie nothing to a repository.")] = False,
     dry_run: DryRun = False,
     as_json: Json = False,
 ) -> None:
     """Move in from another memory. Running it twice adds nothing twice."""
+    if project and everywhere:
+        raise typer.BadParameter("give --project or --everywhere, not both")
     memory = open_book()
-    report = memory.import_(path, category=category, conf=conf, everywhere=everywhere, dry_run=dry_run)
+    report = memory.import_(path, category=category, conf=conf, project=project, everywhere=everywhere, dry_run=dry_run)
     if as_json:
         print_json(report.to_dict())
     else:
@@ -47,7 +52,7 @@ def import_(
     warn_of_problems(memory)
     if dry_run:
         tell(f"Would add {_counts(report)}. Nothing was changed.")
-    elif report.added and memory.history.enabled:
+    elif (report.added or report.outdated) and memory.history.enabled:
         tell(f"Added {_counts(report)}. `memoir undo` takes it back.")
     else:
         tell(f"Added {_counts(report)}.")
@@ -59,6 +64,9 @@ def _print_import(report: Imported, dry_run: bool) -> None:
         typer.echo(f"{'add' if dry_run else 'added':<8} {entry_line(entry)}")
     if hidden := len(report.added) - len(shown):
         print(f"and {hidden} more")
+    for entry in report.outdated:
+        verbs = ("archive", "archived") if entry.archived else ("replace", "replaced")
+        typer.echo(f"{verbs[0] if dry_run else verbs[1]:<8} {entry_line(entry)}")
     for where, text, reason in report.skipped:
         print(printable(f"skipped {where}: {reason}: {text}" if text else f"skipped {where}: {reason}"))
 
@@ -70,6 +78,8 @@ def _counts(report: Imported) -> str:
     counts += f"; {len(report.skipped)} skipped"
     if report.known:
         counts += f", {report.known} of them as already there"
+    if report.outdated:
+        counts += f"; {len(report.outdated)} from an earlier import are no longer in it"
     return counts
 
 
@@ -78,6 +88,7 @@ def export(
     markdown: Annotated[bool, typer.Option("--markdown", help="One Markdown file; the default for FILE.md.")] = False,
     block: Annotated[bool, typer.Option("--block", help="A marked block in FILE, such as AGENTS.md.")] = False,
     keep: Annotated[bool | None, typer.Option(help="Keep that block current from now on.", show_default=False)] = None,
+    project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Write out the book and its archive, as JSON unless you ask for Markdown."""
@@ -86,14 +97,36 @@ def export(
     memory = open_book()
     warn_of_problems(memory)
     if file is None:
-        print(memory.export(markdown=markdown), end="")
+        print(printable_lines(memory.export(markdown=markdown, project=project)), end="")
     elif block:
-        kept = memory.export_block(file, keep=keep)
+        kept = memory.export_block(file, keep=keep, project=project)
         tell(f"Wrote the block in {file}; " + ("memoir keeps it current." if kept else "--keep would keep it current."))
         tell("Whoever can read that file can read these memories: mind that before you commit it.")
     else:
-        memory.export(file, markdown=markdown or (file.suffix.lower() == ".md" and not as_json))
+        memory.export(file, markdown=markdown or (file.suffix.lower() == ".md" and not as_json), project=project)
         tell(f"Wrote {file}.")
+
+
+def share(
+    ids: Annotated[list[str], typer.Argument(metavar="ID...", help="Entries of this repository's project.")],
+    to: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Default: its instructions file, or AGENTS.md.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Add project entries to the repository's instructions file, for your team."""
+    shared = open_book().share(*ids, to=to)
+    if as_json:
+        print_json(shared.to_dict())
+    else:
+        for word, entries in (("added", shared.added), ("present", shared.present)):
+            for entry in entries:
+                typer.echo(f"{word:<8} {entry_line(entry, with_place=False)}")
+    for entry in shared.added:
+        if entry.until:
+            tell(f"{entry.id} ends after {entry.until}, but its line stays until you delete it.")
+    file = printable(shared.file)
+    tell(f"Wrote {file}. Read it over and commit it." if shared.added else f"{file} has that already.")
 
 
 def sync(
@@ -142,12 +175,14 @@ def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> No
     if as_json:
         print_json(purged.to_dict())
     tell(f"Purged {purged.id}.")
-    for file in purged.remaining:
+    for file in purged.shared:
+        tell(f"`memoir share` wrote it to {printable(file)}; remove it there, and mind that repository's history.")
+    for file in [file for file in purged.remaining if file not in purged.shared]:
         tell(f"{printable(file)} still has these words, outside that entry; memoir leaves it for you to edit.")
 
 
 def _describe_purge(plan: PurgePlan) -> None:
-    tell(f"Purging {plan.entry.id} erases these words from the book, its history and all of memoir's state, for good:")
+    tell(f"Purging {plan.entry.id} erases these words from the book, its history, conversations and state, for good:")
     for text in plan.words:
         tell(f"  {printable(text)}")
     tell(

@@ -19,6 +19,7 @@ from memoir.store.checkout import history_warnings
 from memoir.store.faults import last_fault
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.sync.state import STATE
 from memoir.text.times import DAY, iso
 
 MAX_PINS = 5
@@ -80,9 +81,18 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         "lastError": _last_error(layout, ledger, now),
         "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
         "problems": problems,
+        "sync": _upgrade_notice(layout),
         "held": held_count(layout),
         "review": _for_review(history),
     }
+
+
+def _upgrade_notice(layout: Layout) -> str:
+    if not (layout.state / STATE).exists():
+        return ""
+    from memoir.sync.older import upgrade_notice  # it loads the parser
+
+    return upgrade_notice(layout)
 
 
 def _last_error(layout: Layout, ledger: Ledger, now: float) -> dict[str, str] | None:

@@ -182,7 +182,7 @@ def test_slips_of_a_new_user_get_a_pointer(cli, memory):
     assert "--category" in cli("note", "Likes tea.", "preferences", status=2).stderr
     assert "Created the category prefs, beside user" in cli("note", "Likes tea.", "--category", "prefs").stderr
     assert not cli("note", "Likes rain.", "--category", "prefs").stderr
-    assert "memoir recall" in cli("search", "tea", status=2).stderr
+    assert "memoir recall" in cli("find", "tea", status=2).stderr
     assert "starts with `- `" in cli("edit", "user", env={"EDITOR": "sed -i '$a Just prose.'"}).stderr
 
 

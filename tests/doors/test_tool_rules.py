@@ -119,7 +119,7 @@ def test_recall_filters_and_marks_what_is_archived_or_auto_captured(memory, sess
     assert len(call(session, "recall", query="tea", limit="2")["entries"]) == 2
     [tagged] = call(session, "recall", query="tea", tags="drinks")["entries"]
     [old] = call(session, "recall", query="tea", category="preferences")["entries"]
-    assert (tagged["text"], "auto" in tagged, old["archived"]) == ("Likes green tea", True, "may be outdated")
+    assert (tagged["text"], "auto" in tagged, old["archived"]) == ("Likes green tea", True, f"in the archive; written {old['at']}")
 
 
 def test_recall_masks_a_secret_and_clips_a_huge_bullet_typed_by_hand(book, session):
