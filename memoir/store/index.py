@@ -133,6 +133,8 @@ class Index:
         self.size = sum(info.size for info in self.files.values())
         self.hidden: set[int] = set()  # see `seen_from`
 
+    # Files
+
     def paths(self, archived: bool = False) -> list[str]:
         """In the book's order."""
         names = {path: place_of(path)[0] for path in self.files if ("/" in path) == archived}
@@ -157,13 +159,12 @@ class Index:
         misnamed = [f"{name}: the file's name is not UTF-8; rename it" for name in misnamed_pages(self._layout.root)]
         return [problem for problems in found for problem in problems if problem] + misnamed + misplaced
 
-    def project_of(self, entry: Entry) -> str:
-        return entry.project
-
     @cached_property
     def has_secrets(self) -> bool:
         """If not, its entries need no masking, which would take a third of the start hook's time."""
         return any(info.has_secrets for info in self.files.values())
+
+    # Projects
 
     def projects_named_in(self, text: str) -> list[KnownProject]:
         # Most messages hold no project's name, and those need no list of the projects.
@@ -174,6 +175,8 @@ class Index:
 
     def project_key(self, key: str) -> str:
         """The newest key of the project that has or had this one."""
+        if self._whole:
+            return self._whole.project_key(key)
         return self._newest_keys.get(key, key) if key else ""
 
     def keys_of_project(self, key: str) -> list[str]:
@@ -199,9 +202,9 @@ class Index:
         """The entries of these projects, or of any, in book and archive."""
         wanted = None if projects is None else set(map(self.project_key, projects))
         stretches = (stretch for path in self.files for stretch in self._stretches(path))
-        return {
-            key for project, keys in stretches if (project if wanted is None else project in wanted) for key in keys
-        }
+        if wanted is None:
+            return {key for project, keys in stretches if project for key in keys}
+        return {key for project, keys in stretches if project in wanted for key in keys}
 
     def seen_from(self, projects: Iterable[str]) -> "Index":
         """An index for searching the personal entries and these projects' alone.
@@ -218,6 +221,8 @@ class Index:
         view = Index(self._db, self._layout, files, {}, self)
         view.hidden = hidden
         return view
+
+    # Entries
 
     def entries(self, archived: bool = False) -> list[Entry]:
         return [entry for path in self.paths(archived) for entry in self.entries_in(path)]
@@ -256,6 +261,8 @@ class Index:
         rows = self._db.execute("SELECT path, page_id, id FROM entries WHERE id != page_id")
         return {(path, page_id): id for path, page_id, id in rows}
 
+    # Searching
+
     def postings_of(self, terms: Collection[str]) -> dict[str, Postings]:
         """For each of these terms that some entry holds. The keys are in ascending order."""
         if unread := [term for term in terms if term not in self._postings]:
@@ -269,7 +276,7 @@ class Index:
         return {term: self._postings[term] for term in terms if term in self._postings}
 
     def keys_labelled(self, kind: str, label: str) -> set[int]:
-        """The entries of a category or a section, or those with a tag or with a link to an id."""
+        """The entries of a category, or those with a tag or with a link to an id."""
         return {key for keys, _, _ in self.postings_of([label_term(kind, label)]).values() for key in keys}
 
     def linking_to(self, id: str) -> list[Entry]:
@@ -301,6 +308,8 @@ class Index:
     def terms_from(self, prefix: str, limit: int) -> list[str]:
         query = "SELECT DISTINCT term FROM postings WHERE term > ? AND term < ? ORDER BY term LIMIT ?"
         return [term for (term,) in self._db.execute(query, (prefix, prefix + "\U0010ffff", limit))]
+
+    # Helpers
 
     @cached_property
     def _newest_keys(self) -> dict[str, str]:

@@ -61,5 +61,5 @@ def passage_of(entry: Entry) -> str:
 
 
 def label_term(kind: str, label: str) -> str:
-    """The term that lists the entries of one category, section, tag, day, end day or link target."""
+    """The term that lists the entries of one category, tag, day, end day or link target."""
     return f"={kind} {encodable(label).casefold()}"

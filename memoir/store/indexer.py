@@ -110,8 +110,6 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
         cues += [(_cue(entry.section), SECTION_WEIGHT), (category, CATEGORY_WEIGHT)]
         labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
         labels += [label_term("link", link.target) for link in entry.links]
-        if entry.section:
-            labels.append(label_term("section", f"{entry.category}/{entry.section}"))
         if entry.at:
             labels.append(label_term("day", entry.at))
         if entry.until and not entry.archived:

@@ -70,7 +70,7 @@ def match_meaning(
             for (_, parts), logit in zip(best, judge(sentence, [passage_of(m.entry) for m in best]), strict=True):
                 parts["(reranker)"] = RERANKER_SHARE * max(0.0, logit - _LOWEST_LOGIT)
     except ModelError as error:
-        warnings.warn(f"searching by words only, because {error}", stacklevel=5)
+        warnings.warn(f"searching by words only, because {error}", stacklevel=6)
         return None
     return matches
 
