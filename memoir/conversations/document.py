@@ -8,7 +8,6 @@ import heapq
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import datetime
 from typing import NamedTuple
 
 from memoir.book.comment import escape, pairs, unescape
@@ -115,6 +114,8 @@ def _blocks(text: str) -> list[tuple[Message, str]]:
 
 
 def _moment(spelling: str) -> float | None:
+    from datetime import datetime  # not at the top, since the start hook reads only handovers
+
     with suppress(ValueError, OverflowError, OSError):
         moment = datetime.fromisoformat(spelling).timestamp()
         return moment if 0 < moment < _LAST_MOMENT else None

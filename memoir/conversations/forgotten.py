@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 
-from memoir.book.comment import pairs, unescape
 from memoir.book.model import Entry
 from memoir.errors import StorageError
 from memoir.store.files import read_bytes, read_state, replace, write_state
@@ -43,6 +42,11 @@ class Screen:
                 if self._is_hidden(text[start:end], since):
                     text = text[:start] + self.mark + text[end:]
         return text
+
+    def hide_in_handover(self, text: str, time: float) -> str:
+        """Empty if nothing else is left of it."""
+        rest = self.hide(text, time)
+        return "" if self.is_all_hidden(rest) else rest
 
     def is_all_hidden(self, text: str) -> bool:
         return not text.replace(self.mark, "").strip()
@@ -99,6 +103,7 @@ def _lines(texts: Iterable[str], time: float) -> list[str]:
 
 def _quotes_in_history(layout: Layout, ids: list[str]) -> dict[str, set[str]]:
     """By id, every `said` and `found` that these entries have had."""
+    from memoir.book.comment import pairs, unescape
     from memoir.store.git import Git
 
     git = Git.find(layout)

@@ -2,6 +2,8 @@
 
 A project's latest ones have a small record each in the state directory, where the start hook finds them. If the
 conversation is kept, the record only names its file, so that editing or deleting that file holds here too.
+
+That hook loads this module, so what it may not need is imported where it is used.
 """
 
 import os
@@ -12,12 +14,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.conversations.document import read_head, with_handover
 from memoir.conversations.folder import LOCK, file_names, first_id, folder_of, id_of, last_files, read_file, write_file
-from memoir.conversations.forgotten import forgotten
 from memoir.errors import InvalidInput
 from memoir.store.files import read_state, storage_errors, write_state
-from memoir.store.layout import Layout
+from memoir.store.layout import FORGOTTEN, Layout
 from memoir.text.message import Project, digest
 from memoir.text.secrets import mask
 from memoir.text.sentences import encodable, one_line, shorten
@@ -37,6 +37,7 @@ class Handover(NamedTuple):
 
 def save_handover(layout: Layout, session: str, project: Project, text: str, time: float) -> None:
     """It replaces the session's handover so far. `time` is that of the last message that it covers."""
+    from memoir.conversations.document import with_handover
     from memoir.store.locks import locked
 
     words = one_line(mask(encodable(text))).split()
@@ -71,6 +72,8 @@ def recent_handovers(layout: Layout, project_keys: Iterable[str], but_session: s
 
 def move_into_file(layout: Layout, session: str, project: Project, path: Path) -> None:
     """For a conversation that is kept only after it was rewritten. The caller holds the lock."""
+    from memoir.conversations.document import with_handover
+
     record = read_state(_path(layout, project, session))
     if text := record.pop("text", ""):
         write_file(path, with_handover(read_file(path), text))
@@ -101,22 +104,26 @@ def _records(layout: Layout, pattern: str) -> list[tuple[Path, dict[str, Any]]]:
 def _readable(
     layout: Layout, records: list[tuple[Path, dict[str, Any]]], count: int, ask_history: bool
 ) -> list[Handover]:
-    if not records:
-        return []
-    screen = forgotten(layout, ask_history)
+    screen = None
+    if records and (layout.root / FORGOTTEN).exists():
+        from memoir.conversations.forgotten import forgotten
+
+        screen = forgotten(layout, ask_history)
     found: list[Handover] = []
     for _, record in records:
         if len(found) >= count:
             break
         name = str(record.get("file", ""))
         text = _in_file(folder_of(layout) / name) if name else str(record.get("text", ""))
-        text = screen.hide(shorten(mask(text), MAX_CHARS), record["time"])
-        if not screen.is_all_hidden(text):
+        text = shorten(mask(text), MAX_CHARS)
+        if text := screen.hide_in_handover(text, record["time"]) if screen else text:
             found.append(Handover(record["session"], record["time"], text, id_of(name) if name else ""))
     return found
 
 
 def _in_file(path: Path) -> str:
+    from memoir.conversations.document import read_head
+
     with suppress(OSError, InvalidInput), open(path, encoding="utf-8-sig", errors="replace") as file:
         return read_head(file.read(_HEAD_BYTES)).handover
     return ""

@@ -59,7 +59,7 @@ class Transcript(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         return self.conversation.to_dict() | {
-            "project_name": self.conversation.project_name,
+            "projectName": self.conversation.project_name,
             "total": self.conversation.messages,
             "focus": self.focus,
             "messages": [message.to_dict() for message in self.messages],

@@ -107,9 +107,9 @@ def file_with_id(index: ConversationIndex, id: str) -> int:
 
 
 def screened(conversation: Conversation, screen: Screen) -> Conversation:
-    handover = screen.hide(conversation.handover, conversation.end)
+    handover = screen.hide_in_handover(conversation.handover, conversation.end)
     opening = shorten(screen.hide(conversation.opening, conversation.start, "user"), OPENING_CHARS)
-    return conversation._replace(handover="" if screen.is_all_hidden(handover) else handover, opening=opening)
+    return conversation._replace(handover=handover, opening=opening)
 
 
 def _transcript(
