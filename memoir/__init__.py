@@ -9,7 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memoir.access import Identity
     from memoir.api import Memoir, Noted, Waiting
-    from memoir.book.changes import EntryChange, Overruled
+    from memoir.book.changes import CategoryChange, EntryChange, Overruled
     from memoir.book.model import Entry, Link
     from memoir.book.projects import KnownProject
     from memoir.companion.avatars import Avatar
@@ -44,6 +44,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Avatar",
     "Categories",
+    "CategoryChange",
     "Change",
     "Check",
     "Companion",
@@ -97,7 +98,7 @@ __all__ = [
 _HOMES = {
     "access": "Identity",
     "api": "Memoir Noted Waiting",
-    "book.changes": "EntryChange Overruled",
+    "book.changes": "CategoryChange EntryChange Overruled",
     "book.model": "Entry Link",
     "book.projects": "KnownProject",
     "companion.avatars": "Avatar",

@@ -41,7 +41,8 @@ class ClientSession(Session):
         return given.replace(injection.USE, _WITHOUT_HOOKS, 1)
 
     def run_tool(self, name: str, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        heard = active_conversations(self._layout, time.time()) if self._hooks else []
+        checks_a_quote = self._hooks and name in ("memoir_note", "memoir_forget")
+        heard = active_conversations(self._layout, time.time()) if checks_a_quote else []
         return self._call(name, arguments, heard, recorded=self._hooks)
 
     def searches_by_meaning(self) -> bool:

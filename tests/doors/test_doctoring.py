@@ -328,3 +328,22 @@ def test_an_installed_host_is_checked(book, page, home, cli, findings):
     (home / ".claude.json").write_text("{}")
     [finding] = findings(fix=True)
     assert finding.startswith("hosts: ") and "memoir install claude-code" in finding
+
+
+def test_a_moved_file_a_detached_head_and_a_damaged_conversation_are_named(book, memory, findings):
+    memory.note("Likes tea.", category="drinks")
+    memory.ingest([user("Hello there")], keep=True)
+    assert findings() == []
+    [kept] = book.glob("conversations/*.md")
+    kept.write_bytes(b"\xff\xfe\x00")
+    git(book, "checkout", "-q", "--detach")
+    (book / "old").mkdir()
+    (book / "drinks.md").rename(book / "old" / "drinks.md")
+    moved, detached, damaged = findings()
+    assert "old/drinks.md is not read" in moved and "git switch" in detached and kept.name in damaged
+
+
+def test_work_that_the_switch_cut_short_is_no_error(book, memory, findings):
+    memory.note("Likes tea.")
+    log_fault(Layout(book), "worker", "Refused: memoir is switched off; to switch it on, unset MEMOIR_OFF")
+    assert findings() == [] and memory.status()["lastError"] is None

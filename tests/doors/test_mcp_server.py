@@ -166,3 +166,16 @@ def test_it_exits_when_stdin_closes_and_creates_no_book(cli, book):
 def test_half_an_identity_or_a_bad_one_is_refused(cli):
     assert "go together" in cli("mcp", "--channel", "telegram", status=2).stderr
     assert "lower-case" in cli("mcp", "--channel", "Tele gram", "--user", "1", status=1).stderr
+
+
+def test_the_plugins_server_offers_nothing_where_memoir_is_also_installed(memory, cli, monkeypatch):
+    monkeypatch.delenv("CLAUDE_CONFIG_DIR", raising=False)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+    lines = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    wire = "".join(
+        json.dumps({"jsonrpc": "2.0", **line}) + "\n" for line in [*lines, {"id": 1, "method": "tools/list"}]
+    )
+    assert "memoir_note" in cli("mcp", "--hooks", "--plugin", "claude-code", input=wire).stdout
+    memory.hosts.install("claude-code")
+    answers = cli("mcp", "--hooks", "--plugin", "claude-code", input=wire).stdout
+    assert '"tools":[]' in answers and "memoir_" not in answers

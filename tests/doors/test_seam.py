@@ -1,12 +1,15 @@
-"""What the package exports and imports."""
+"""What the package exports and imports, and what a book passes to its worker."""
 
 import ast
+import os
 import re
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
 
+from helpers import contents, user, wait_until, workers
 from outside import ROOT
+from scripted import MODEL
 
 import memoir
 
@@ -39,3 +42,23 @@ def test_every_imported_package_is_declared():
     providers = packages_distributions()
     for package in imported - sys.stdlib_module_names - {"memoir"}:
         assert declared & {name.lower().replace("_", "-") for name in providers[package]}, package
+
+
+def test_a_books_own_model_and_key_reach_its_background_rewrite_and_are_kept_nowhere(book, server, monkeypatch):
+    key, seen = "own-key-4711", []
+    handler = server._server.RequestHandlerClass
+    answer = handler.do_POST
+
+    def look_and_answer(request):
+        [worker] = workers(book)
+        seen.append((request.headers["Authorization"], key in str([worker.cmdline(), worker.environ()])))
+        answer(request)
+
+    monkeypatch.setattr(handler, "do_POST", look_and_answer)
+    memory = memoir.Memoir(book, model=MODEL, api_base=server.url, api_key=key)
+    memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0})
+    memory.session("s").record([user("On Sundays the cello comes out.")])
+    memory.rewrite_in_background()
+    wait_until(lambda: seen and not workers(book))
+    assert seen == [(f"Bearer {key}", False)] and memory.waiting() == []
+    assert key not in str([contents(book, "**/*"), os.environ])
