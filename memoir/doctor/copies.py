@@ -30,7 +30,9 @@ def originals(pages: Mapping[str, Page]) -> dict[str, str]:
             continue
         for other in pages:
             is_named_after = path.startswith(other[:-3]) and re.fullmatch(_SUFFIX, path[len(other) - 3 : -3])
-            if is_named_after and _written(page) & _written(pages[other]):
+            # Two projects may have similar names and the same fact.
+            is_same_project = page.projects.get("") == pages[other].projects.get("")
+            if is_named_after and is_same_project and _written(page) & _written(pages[other]):
                 found[path] = other
     return found
 

@@ -4,7 +4,7 @@ import shutil
 import time
 
 import pytest
-from helpers import contents, git, texts, user
+from helpers import contents, git, repository, texts, user
 from scripted import ScriptedModel, Status
 
 from memoir import Memoir, ModelError
@@ -347,3 +347,9 @@ def test_work_that_the_switch_cut_short_is_no_error(book, memory, findings):
     memory.note("Likes tea.")
     log_fault(Layout(book), "worker", "Refused: memoir is switched off; to switch it on, unset MEMOIR_OFF")
     assert findings() == [] and memory.status()["lastError"] is None
+
+
+def test_the_page_of_a_project_with_a_similar_name_is_no_copy(memory, findings, tmp_path):
+    for name in ("atlas", "atlas-web"):
+        memory.note("Uses Postgres.", project=repository(tmp_path / name))
+    assert findings() == []
