@@ -5,7 +5,7 @@ the key in the file stops a second copy. After the owner has deleted the message
 """
 
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -27,7 +27,7 @@ from memoir.conversations.handovers import move_into_file
 from memoir.conversations.index import delete_index, index_path, read_conversations
 from memoir.errors import InvalidInput, NotFound
 from memoir.store import cursor
-from memoir.store.files import TEMPORARY, storage_errors
+from memoir.store.files import TEMPORARY, read_state, storage_errors
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.text.message import Message, Project
@@ -57,11 +57,24 @@ def keep(layout: Layout, values: Mapping[str, Any], talks: Iterable[Talk]) -> in
         count = len(new)
         for talk in talks:
             # A forked session repeats messages, and those stay with the first that had them.
-            if messages := [new.pop(message.key) for message in talk.messages if message.key in new]:
-                messages = [m._replace(text=screen.hide(m.text, m.time, m.role)) for m in messages]
+            unkept = (new.pop(message.key) for message in talk.messages if message.key in new)
+            for messages in _filefuls(m._replace(text=screen.hide(m.text, m.time, m.role)) for m in unkept):
                 _write(layout, talk._replace(messages=messages), files, by_day=values["conversationDays"] > 0)
                 cursor.consume(layout, (message.key + KEPT for message in messages))
     return count
+
+
+def _filefuls(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    run: list[Message] = []
+    size = 0
+    for message in messages:
+        run.append(message)
+        size += len(message.text)
+        if size >= FULL_FILE_CHARS:
+            yield run
+            run, size = [], 0
+    if run:
+        yield run
 
 
 def _write(layout: Layout, talk: Talk, files: dict[str, tuple[int, str]], by_day: bool) -> None:
@@ -93,17 +106,33 @@ def update_index(layout: Layout, values: Mapping[str, Any]) -> None:
         read_conversations(layout, values["conversationDays"], lambda _: None)
 
 
-def delete_conversation(layout: Layout, id: str) -> None:
-    """Delete its file, with its handover and all that the index has of it. The id must be whole."""
-    names = [name for name in file_names(layout) if id_of(name) == id]
-    if not names:
+def delete_conversation(layout: Layout, id: str) -> list[Message]:
+    """Delete its file, with its handover and all that the index has of it. The id must be whole.
+
+    Returns the messages that it had.
+    """
+    paths = [folder_of(layout) / name for name in file_names(layout) if id_of(name) == id]
+    if not paths:
         raise NotFound(f"there is no conversation {id!r}; `memoir conversations` lists them")
+    messages = []
     with storage_errors(), locked(layout, LOCK):
         _remove_leftovers(layout)
-        for name in names:
-            (folder_of(layout) / name).unlink(missing_ok=True)
+        for path in paths:
+            with suppress(InvalidInput):
+                text = read_file(path)
+                messages += document.read_messages(text)
+                _delete_snapshot(layout, id, document.read_head(text).project)
+            path.unlink(missing_ok=True)
     if index_path(layout).exists():
         read_conversations(layout, 0, lambda _: None)
+    return messages
+
+
+def _delete_snapshot(layout: Layout, id: str, project: Project) -> None:
+    """Or the next session would begin with the last words of the deleted conversation."""
+    for path in layout.state.glob("snapshots/*.json"):
+        if id.startswith(first_id(read_state(path).get("session", ""), project)):
+            path.unlink(missing_ok=True)
 
 
 def erase(layout: Layout, scrub: Callable[[str], str], texts: Iterable[str]) -> list[str]:

@@ -143,11 +143,13 @@ class Inbox:
 
     def drop(self, messages: Iterable[Message]) -> None:
         """Let no rewrite have these, now or from a later `ingest`. A kept conversation keeps them."""
-        keys = self._still_waiting(messages)
-        with storage_errors():
-            self._layout.prepare()
-            self.consume(key + consumer for key in keys for consumer in (RULES, MODEL))
-            self.sweep(MODEL)
+        self._pass_by(self._still_waiting(messages))
+
+    def delete_conversation(self, id: str) -> None:
+        """Delete a kept conversation, and with it what of it still waits for a rewrite."""
+        from memoir.conversations.keeping import delete_conversation
+
+        self._pass_by({message.key for message in delete_conversation(self._layout, id) if message.key})
 
     def trim(self, by_age: bool = False) -> None:
         """Drop the oldest turns that are beyond the bound, once the rules have had them, and leave word of it."""
@@ -168,9 +170,12 @@ class Inbox:
 
     def dropped(self) -> str:
         """A sentence on the waiting text that has lately passed the bound, if any has."""
-        last = read_state(self._drops)
-        if abs(time.time() - last.get("time", 0.0)) > _DROP_IS_NEWS:
+        last, now = read_state(self._drops), time.time()
+        if now - last.get("time", 0.0) > _DROP_IS_NEWS:
             return ""
+        if last["time"] > now:  # a clock that ran ahead did it, and the news must still grow old
+            with suppress(OSError):
+                write_state(self._drops, last | {"time": now})
         return (
             f"{last.get('messages', 0):,} messages up to {last.get('until')} no longer wait for the model, since at "
             f"most {MAX_WAITING_BYTES // 2**20} MiB wait, for {MAX_WAITING_DAYS} days; `memoir ingest` of their "
@@ -205,6 +210,12 @@ class Inbox:
         if turns and self._keep(turns):
             for turn in turns:
                 turn.path.unlink(missing_ok=True)
+
+    def _pass_by(self, keys: set[str]) -> None:
+        with storage_errors():
+            self._layout.prepare()
+            self.consume(key + consumer for key in keys for consumer in (RULES, MODEL))
+            self.sweep(MODEL)
 
     def _beyond_bound(self, oldest: float) -> list[Path]:
         beyond, size = [], 0

@@ -66,8 +66,8 @@ class Worker:
     def _work(self) -> bool:
         """Do the next thing, and say whether there may be another."""
         self._seen = self._signs()
-        run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
         self._inbox.keep()
+        run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
         require_branch(self._layout)  # before a call is paid for whose reply could not be written
         if (self._layout.state / SYNC_WANTED).exists():
             (self._layout.state / SYNC_WANTED).unlink()
