@@ -9,11 +9,12 @@ import uuid
 
 import psutil
 import pytest
-from helpers import texts, user, wait_until, workers
+from helpers import git, texts, user, wait_until, workers
 from scripted import Status
 
+from memoir import Conflict
 from memoir.rewrite import schedule
-from memoir.rewrite.inbox import Backlog, Inbox
+from memoir.rewrite.inbox import MODEL, Backlog, Inbox
 from memoir.rewrite.launch import wake
 from memoir.rewrite.worker import Worker
 from memoir.settings import SPECS
@@ -147,3 +148,62 @@ def test_a_hosts_model_runs_every_ten_minutes_and_at_session_end():
     on_host = DEFAULTS | {"model": "host/claude-code"}
     assert [schedule.allowed_at(ended, 1000, on_host) for ended in (False, True)] == [1600, 0]
     assert schedule.allowed_at(False, 1000, DEFAULTS) == 0
+
+
+def test_what_was_recorded_with_the_clock_a_year_ahead_is_due_at_once(memory, model, book, monkeypatch):
+    memory.settings.update({"distillDebounceMs": 600_000, "distillMinChars": 400})
+    ahead = time.time() + 365 * 86400
+    with monkeypatch.context() as clock:
+        clock.setattr(time, "time", lambda: ahead)
+        clock.setattr(time, "time_ns", lambda: int(ahead * 1e9))
+        record(book, "s", "I'm vegan.")
+    drain(book)
+    assert len(model.requests) == 1 and [entry.at for entry in memory.list()] == [time.strftime("%Y-%m-%d")]
+
+
+def test_on_a_detached_head_conversation_is_kept_and_waits_and_costs_no_call(memory, model, book):
+    memory.settings.set("keepConversations", True)
+    memory.note("Likes tea.")
+    git(book, "checkout", "-q", "HEAD~1")
+    record(book, "s", "Look at the export.")
+    drain(book)
+    assert model.requests == [] and "detached HEAD" in (book / ".memoir/log").read_text()
+    assert memory.search("export")
+    git(book, "checkout", "-q", "-")
+    drain(book)
+    assert len(model.requests) == 1 and memory.status()["waiting"] == []
+
+
+def test_the_worker_leaves_held_talk_alone_and_dropped_talk_is_never_rewritten(memory, model, book):
+    inbox = Inbox(Layout(book))
+    record(book, "held", "I'm vegan.")
+    record(book, "dropped", "I live in Porto.")
+    held, dropped = (backlog.messages for backlog in inbox.waiting(MODEL))
+    inbox.hold(held)
+    inbox.drop(dropped)
+    drain(book)
+    assert model.requests == [] and memory.list() == []
+    memory.rewrite()
+    assert texts(memory.list()) == ["I'm vegan."] and inbox.files() == []
+    with pytest.raises(Conflict):
+        inbox.hold(held)
+
+
+@pytest.mark.parametrize("bound", ["MAX_WAITING_BYTES", "MAX_WAITING_DAYS"])
+def test_text_beyond_the_bound_is_dropped_only_after_the_rules_and_with_a_word(memory, model, book, monkeypatch, bound):
+    memory.settings.update({"autoDistill": False, "keepConversations": True})
+    record(book, "s", "I'm vegan.")
+    monkeypatch.setattr(f"memoir.rewrite.inbox.{bound}", 0)
+    drain(book)
+    inbox = Inbox(Layout(book))
+    assert inbox.files() == [] and "no longer wait for the model" in inbox.dropped()
+    assert texts(memory.list()) == texts(memory.search("vegan")) == ["I'm vegan."]
+
+
+def test_a_backlog_says_whether_what_still_waits_is_from_a_scripted_run(book):
+    inbox = Inbox(Layout(book))
+    inbox.add("s", Project(), [Message("user", "Reply in JSON.", 1.0, "aa")], scripted=True)
+    inbox.add("s", Project(), [Message("user", "Hello.", 2.0, "bb")])
+    assert inbox.waiting(MODEL)[0].scripted
+    inbox.consume(["aa" + MODEL])
+    assert not inbox.waiting(MODEL)[0].scripted
