@@ -431,10 +431,10 @@ class Memoir:
         return overview(self._layout, self.settings)
 
     def delete_conversation(self, id: str) -> None:
-        """For good: no later `ingest` brings it back. Entries that came from it stay."""
-        from memoir.conversations.keeping import delete_conversation
+        """For good, with what of it still waits for a rewrite. Entries that came from it stay."""
+        from memoir.rewrite.inbox import Inbox
 
-        delete_conversation(self._layout, id)
+        Inbox(self._layout).delete_conversation(id)
 
     def read_history(
         self,
