@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from datetime import date
 from typing import Annotated
 
 import typer
@@ -183,6 +184,8 @@ def _edit_files(category: str, as_json: bool) -> None:
     if not editor and not is_interactive():
         raise InvalidInput("there is no terminal to edit in; set EDITOR, or open the files yourself")
     memory = open_book()
+    if any(entry.id == category for entry in memory.list()):
+        tell(f"Opening {category} as a category. To change the entry with that id, add --text or another option.")
     paths = memory.files.to_edit(category)
     command = shlex.split(editor, posix=os.name != "nt") if editor else ["notepad" if os.name == "nt" else "vi"]
     status = subprocess.run([*command, *paths]).returncode
@@ -246,6 +249,8 @@ def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:
         print_json(entry.to_dict())
     else:
         typer.echo(entry_line(entry))
+    if entry.has_ended(date.today().isoformat()):
+        tell(f"Warning: {entry.until} has passed, so agents are not given this entry.")
     if entry.pin:
         from memoir.facets.status import pin_warnings
 

@@ -131,7 +131,7 @@ def _tell_outcome(memory: Memoir, report: Report, dry_run: bool) -> None:
     outcome = "Dry run: nothing was written." if dry_run else f"The book is in {memory.path}"
     tell(f"{tally(report.changes).capitalize() or 'No change'}{spend}. {outcome}")
     if report.held and not dry_run:
-        tell(f"{len(report.held)} more {'waits' if len(report.held) == 1 else 'wait'} for your yes: `memoir review`")
+        tell(f"{len(report.held)} held until you say yes: `memoir review`")
     if not memory.settings["model"]:
         tell("No model is set, so the rules copied plain statements only. For a full rewrite see `memoir models`.")
 

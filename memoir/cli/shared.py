@@ -18,11 +18,24 @@ from memoir.text.sentences import one_line
 if TYPE_CHECKING:
     from memoir import EntryChange, Overruled, ReviewItem
 
+
+def _not_empty(value: str | None) -> str | None:
+    """A script's unset variable must not pass for leaving the option out."""
+    if value == "":
+        raise typer.BadParameter("it is empty")
+    return value
+
+
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")]
 Project = Annotated[
     str | None,
-    typer.Option("--project", metavar="FOLDER|NAME", help="A repository's folder (. is here), or a project's name."),
+    typer.Option(
+        "--project",
+        metavar="FOLDER|NAME",
+        callback=_not_empty,
+        help="A repository's folder (. is here), or a project's name.",
+    ),
 ]
 _Command = TypeVar("_Command", bound=Callable[..., None])
 

@@ -22,6 +22,7 @@ def test_a_project_is_named_by_its_folder_or_its_name(cli, memory, atlas):
     known = {"name": "atlas", "keys": [noted["project"]], "category": "atlas", "entries": 1}
     assert cli("projects", "--json").data == [known]
     assert "the book has: atlas" in cli("list", "--project", "atlantis", status=1).stderr
+    assert "it is empty" in cli("note", "Uses Redis.", "--project", "", status=2).stderr
 
 
 def test_the_working_directory_plays_no_part_unless_it_is_named(memory, atlas, tmp_path, monkeypatch):
