@@ -71,7 +71,8 @@ class Purged(NamedTuple):
     shared: list[str]  # files that `share` wrote the entry to
 
     def to_dict(self) -> dict[str, Any]:
-        return self._asdict()
+        """`shared` is left out if there is no such file."""
+        return {key: value for key, value in self._asdict().items() if key != "shared" or value}
 
 
 def purge_entry(

@@ -80,11 +80,13 @@ def _is_same_page(one: _Page, two: _Page, sides: list[Files]) -> bool:
     """With a key in common, or one file whose key the owner has changed."""
     if not set(one.keys).isdisjoint(two.keys):
         return True
-    return one.path == two.path and _share_entries(one.path, sides[one.side], sides[two.side])
+    return one.path == two.path and _continue_base(one.path, sides, one.side, two.side)
 
 
-def _share_entries(path: str, one: Files, two: Files) -> bool:
-    return not page_of(path, one[path]).entries.keys().isdisjoint(page_of(path, two[path]).entries)
+def _continue_base(path: str, sides: list[Files], *which: int) -> bool:
+    """Whether on each of these sides the file still has some entry that it had in the base."""
+    old = page_of(path, sides[_BASE].get(path, "")).entries.keys()
+    return all(not old.isdisjoint(page_of(path, sides[side][path]).entries) for side in which)
 
 
 def _naming_page(project: list[_Page]) -> _Page:
@@ -101,7 +103,7 @@ def _is_another_page(path: str, project: list[_Page], sides: list[Files], pages:
         if any(page.side == side for page in project):
             return True
         is_untouched = files[path] == sides[_BASE].get(path)
-        was_given_a_key = any(p.path == path and _share_entries(path, files, sides[p.side]) for p in project)
+        was_given_a_key = any(p.path == path and _continue_base(path, sides, side, p.side) for p in project)
         if not (is_untouched or was_given_a_key):
             return True
     return False

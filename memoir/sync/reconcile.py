@@ -50,8 +50,8 @@ def reconcile(base: Side, ours: Side, theirs: Side, newest: Mapping[str, str]) -
     origins: dict[str, str] = {}
     for id in clashes:
         old, one, two = base.entries.get(id), mine.get(id), other.get(id)
-        if not old and one and two and one.id == derive_id(one.text) and project_of(one) != project_of(two):
-            # One line that was typed for two projects has one id, but is two entries.
+        if not old and one and two and _has_id_of_text(one) and project_of(one) != project_of(two):
+            # One line that was typed or imported for two projects has one id, but is two entries.
             copy = derive_id(id, one.category)
             entries[copy], origins[copy] = one._replace(id=copy), id
         else:
@@ -119,6 +119,10 @@ def unmarked(entry: Entry) -> Entry:
 def _marked(entry: Entry, rival: str) -> Entry:
     entry = unmarked(entry)
     return entry._replace(tags=(*entry.tags, CONFLICT_TAG), extra=(*entry.extra, _RIVAL + rival))
+
+
+def _has_id_of_text(entry: Entry) -> bool:
+    return entry.id == derive_id(entry.text) or entry.src.startswith("import:")
 
 
 def _is_fresh(entry: Entry, old: Entry | None) -> bool:

@@ -1,5 +1,5 @@
 import pytest
-from helpers import contents, git
+from helpers import contents, git, repository
 
 from memoir import Memoir
 
@@ -55,3 +55,8 @@ def converge(laptop, desktop):
         assert laptop.versioned() == desktop.versioned()
 
     return run
+
+
+@pytest.fixture
+def atlas(tmp_path):
+    return repository(tmp_path / "atlas", "https://example.org/team/atlas.git")

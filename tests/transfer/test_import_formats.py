@@ -1,0 +1,215 @@
+"""Other programs' memories as those programs write them, and importing one again after it has changed."""
+
+import gzip
+import json
+import re
+import zipfile
+
+import pytest
+from helpers import git, repository, texts
+
+from memoir import InvalidInput, Refused
+
+KEY = "example.org/team/atlas"
+
+
+@pytest.fixture
+def shown(memory, tmp_path):
+    """What importing a file would do."""
+
+    def run(content, name="notes.md"):
+        file = tmp_path / name
+        file.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return memory.import_(file, dry_run=True)
+
+    return run
+
+
+def note(folder, name, kind, body, description=""):
+    folder.mkdir(parents=True, exist_ok=True)
+    head = f"name: {name}\ndescription: {description}\nmetadata:\n  type: {kind}"
+    (folder / f"{name}.md").write_text(f"---\n{head}\n---\n\n{body}\n")
+
+
+def claude_folder(home, project):
+    return home / ".claude/projects" / re.sub(r"[^a-zA-Z0-9]", "-", str(project)) / "memory"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_hermes_entries_are_parted_by_their_sign_and_a_long_one_between_sentences(shown, newline):
+    long = "Runs a lab at home. " + " ".join(f"Server {number} stands in the cellar." for number in range(15))
+    entries = [
+        "Prefers tea.",
+        "# not a heading\nbut one entry",
+        long,
+        "<private>Owes Ana",
+        "money</private>",
+        "Cycles.",
+    ]
+    report = shown("\n§\n".join(entries).replace("\n", newline), "USER.md")
+    first, second, start, rest, last = report.added
+    assert texts([first, second, last]) == [*entries[:2], "Cycles."] and report.format == "hermes"
+    assert rest.text.startswith("Runs a lab at home") and [link.target for link in start.links] == [rest.id]
+    assert all(f"Server {number} stands" in start.text + rest.text for number in range(15))
+    assert {entry.category for entry in report.added} == {"user"}
+    assert [one.where for one in report.skipped] == ["USER.md, line 8", "USER.md, line 10"]
+
+
+def test_cursor_rules_go_to_their_project_and_keep_the_files_that_they_are_for(memory, atlas):
+    rules = atlas / ".cursor/rules"
+    rules.mkdir(parents=True)
+    (rules / "a.mdc").write_text(
+        "---\ndescription:\nglobs: *.ts,*.{js,jsx}\nalwaysApply: false\n---\n# Never\n- Use any\n"
+    )
+    (rules / "b.mdc").write_text("---\ndescription: Core\nglobs: *.py\nalwaysApply: true\n---\n- Keep diffs small.\n")
+    assert [(entry.text, entry.category, entry.project) for entry in memory.import_(rules).added] == [
+        ("For `*.ts`, `*.{js,jsx}`: Never: Use any", "atlas", KEY),
+        ("Keep diffs small.", "atlas", KEY),
+    ]
+
+
+def test_claude_codes_notes_keep_their_reasons_and_each_kind_gets_its_own_room(memory, home, atlas):
+    memory.settings.update({"bookEntryLimit": 2, "projectEntryLimit": 3})
+    folder = claude_folder(home, atlas)
+    note(folder, "profile", "user", "Is a data engineer.")
+    note(folder, "mocks", "feedback", "Use a real database.\n\n**Why:** mocks hid a bug.\n**How to apply:** in tests.")
+    note(folder, "terse", "feedback", "Be terse.")
+    why = "it " + "really " * 52 + "broke."
+    note(folder, "freeze", "project", f"No deploys on Fridays.\n\n**Why:** it broke.\n\n**How to apply:** {why[:330]}.")
+    note(
+        folder,
+        "wiki",
+        "reference",
+        f"Runbooks live in the wiki, under Operations.\n\n**Why:** {why[:355]}.",
+        "Runbooks",
+    )
+    memory.import_(folder)
+    profile, mocks, freeze, wiki, reason = memory.list()
+    assert (profile.text, profile.category) == ("Is a data engineer.", "user")
+    assert mocks.text == "Use a real database. Why: mocks hid a bug. How to apply: in tests."
+    assert texts(memory.list(archive=True)) == ["Be terse."]
+    assert freeze.text.startswith("No deploys on Fridays. Why: it broke. How to apply: it really")
+    assert reason.text.startswith("Runbooks: Why: it really") and [link.target for link in wiki.links] == [reason.id]
+    assert [entry.project for entry in memory.list()] == ["", "", KEY, KEY, KEY]
+
+    memory.settings.set("excludeProjects", ["atlas"])
+    with pytest.raises(Refused, match="excludeProjects"):
+        memory.import_(folder)
+
+
+def test_a_transcript_tells_the_project_and_with_none_known_the_profile_still_comes_first(memory, home, atlas):
+    memory.settings.set("bookEntryLimit", 1)
+    folder = home / ".claude/projects/-gone-4f2a/memory"
+    note(folder, "z-profile", "user", "Is a data engineer.")
+    note(folder, "a-plan", "project", "Moves to Postgres.")
+    assert [entry.archived for entry in memory.import_(folder, dry_run=True).added] == [True, False]
+    (folder.parent / "s.jsonl").write_text('{"type": "summary"}\n' + json.dumps({"cwd": str(atlas)}) + "\n")
+    assert [(e.project, e.archived) for e in memory.import_(folder, dry_run=True).added] == [(KEY, False), ("", False)]
+
+
+def test_mem0s_expired_records_stay_out_and_the_others_keep_their_end(shown):
+    records = [
+        {"memory": "Is on a trial", "expiration_date": "2020-01-31"},
+        {"memory": "Is in Lisbon", "metadata": {"expiration_date": "2020-01-31"}},
+        {"memory": "Has a permit", "expiration_date": "2999-01-31"},
+        {"memory": "Is vegan", "expiration_date": "whenever"},
+    ]
+    report = shown(json.dumps({"results": records}))
+    assert [(entry.text, entry.until) for entry in report.added] == [("Has a permit", "2999-01-31"), ("Is vegan", "")]
+    assert [one.reason for one in report.skipped] == ["it expired on 2020-01-31"] * 2
+
+
+def test_openmemorys_export_as_a_zip_and_as_each_of_its_files(shown, tmp_path):
+    states = {"Is vegan": "active", "Lived in Tartu": "archived", "Owns a boat": "deleted"}
+    common = [
+        {"content": text, "state": state, "created_at": "2025-03-15T12:00:00+00:00"} for text, state in states.items()
+    ]
+    memories = [record | {"user_id": "9f1c", "category_ids": ["c1"]} for record in common]
+    document = json.dumps({"user": {}, "categories": [{"id": "c1", "name": "life"}], "memories": memories})
+    lines = gzip.compress("".join(json.dumps(record | {"categories": ["life"]}) + "\n" for record in common).encode())
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.writestr("memories.json", document)
+        archive.writestr("memories.jsonl.gz", lines)
+    for content in ((tmp_path / "export.zip").read_bytes(), document, lines):
+        assert [(e.text, e.archived, e.tags, e.at[:7], e.src) for e in shown(content).added] == [
+            ("Is vegan", False, ("life",), "2025-03", "import:openmemory"),
+            ("Lived in Tartu", True, ("life",), "2025-03", "import:openmemory"),
+        ]
+    for content, cause in ((lines[:-9], "cannot be unpacked"), (gzip.compress(b" " * 2**26 + b"x", 1), "the limit")):
+        with pytest.raises(InvalidInput, match=cause):
+            shown(content)
+
+
+@pytest.mark.parametrize(
+    ("block", "expected"),
+    [
+        ("bash\n# Set up\nmake db\npytest -x \\\n  -q  # quick", ["Tests: `make db` (Set up); `pytest -x -q` (quick)"]),
+        ("\nnpm ci\nCI=1 npm test", ["Tests: `npm ci`; `CI=1 npm test`"]),
+        ("console\n$ make test\n3 passed", ["Tests: `make test`"]),
+        ("python\nimport os\nos.remove(path)", []),
+        ("\nsrc/\n  main.py", []),
+        ("sh\nfor f in *; do\n  rm $f\ndone", []),
+    ],
+)
+def test_a_short_block_of_commands_is_an_entry_and_other_code_is_not(shown, block, expected):
+    assert texts(shown(f"## Tests\n\n```{block}\n```\n").added) == expected
+
+
+def test_colour_codes_are_not_stored(shown):
+    coloured = "The build is \x1b[1;32mgreen\x1b[0m\x1b]0;title\x07."
+    sources = [
+        f"- {coloured}",
+        json.dumps([{"memory": coloured}]),
+        json.dumps({"memoir": 1, "entries": [{"text": coloured}]}),
+    ]
+    assert [texts(shown(source).added) for source in sources] == [["The build is green."]] * 3
+
+
+def test_a_changed_file_replaces_its_old_lines_and_spares_those_of_the_owner_and_of_other_files(memory, tmp_path):
+    file, other = tmp_path / "rules.md", tmp_path / "other.md"
+    other.write_text("- Use npm for the docs site.\n- Blood type is B+.\n- Blood type is B-.\n")
+    file.write_text("- Use npm for packages.\n- Deploy on Fridays.\n- Indent with 2 spaces.\n- Be brief.\n")
+    assert len(memory.import_(other).added) == 3
+    memory.pin(memory.import_(file).added[2].id)
+    before = memory.list()
+
+    file.write_text("- Use pnpm for packages.\n- Indent with 4 spaces.\n- Be brief.\n")
+    report = memory.import_(file)
+    assert [(e.text, e.archived) for e in report.outdated] == [
+        ("Use npm for packages.", False),
+        ("Deploy on Fridays.", True),
+    ]
+    assert set(texts(before)) - set(texts(memory.list())) == {"Use npm for packages.", "Deploy on Fridays."}
+    assert texts(memory.list(archive=True)) == ["Deploy on Fridays."] and "pinned" in report.skipped[-1].reason
+    again = memory.import_(file)
+    assert again.added == again.outdated == memory.import_(other).added == []
+    memory.history.undo()
+    assert memory.list() == before
+
+
+def test_an_import_whose_path_the_history_does_not_have_is_known_by_its_name_and_lines(memory, tmp_path):
+    (tmp_path / "rules.md").write_text("- Use npm for packages.\n- Be brief.\n")
+    memory.import_(tmp_path / "rules.md")
+    message = git(memory.path, "log", "-1", "--format=%B")
+    git(
+        memory.path,
+        "-c",
+        "user.email=memoir@localhost",
+        "commit",
+        "--amend",
+        "-qm",
+        re.sub(r"Source: .*\n", "", message),
+    )
+    (tmp_path / "rules.md").write_text("- Use npm for the packages of Lark.\n")
+    assert memory.import_(tmp_path / "rules.md", dry_run=True).outdated == []
+    (tmp_path / "rules.md").write_text("- Use pnpm for packages.\n- Be brief.\n")
+    assert texts(memory.import_(tmp_path / "rules.md").outdated) == ["Use npm for packages."]
+
+
+def test_one_line_in_two_repositories_is_an_entry_of_each(memory, atlas, tmp_path):
+    files = [folder / "AGENTS.md" for folder in (atlas, repository(tmp_path / "lark"))]
+    for file in files:
+        file.write_text("- Build with make.\n")
+        assert len(memory.import_(file).added) == 1
+    assert [memory.import_(file).added for file in files] == [[], []]
+    assert [entry.category for entry in memory.list()] == ["atlas", "lark"]
