@@ -37,6 +37,7 @@ class Literal(NamedTuple):
 
 
 class Query(NamedTuple):
+    text: str
     weights: dict[str, float]  # of the terms that some passage has, the strongest first
     holders: dict[str, int]  # how many passages have each
     literals: list[Literal]
@@ -56,7 +57,7 @@ def read_query(index: ConversationIndex, text: str) -> Query:
     size = index.size()
     weights = {term: share * _rarity(holders[term], size) for term, share in shares.items() if holders[term]}
     weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_TERMS])
-    return Query(weights, holders, _literals(text, weights))
+    return Query(text, weights, holders, _literals(text, weights))
 
 
 def _shares(text: str) -> dict[str, float]:

@@ -2,14 +2,18 @@
 
 The score is BM25 in which the neighbours' words count as fainter occurrences, because an answer seldom repeats its
 question. A passage that has the query, or a name in it, exactly as typed gets those words' worth again.
+Search by meaning only reorders the best, so no vector has to be made or stored for all that was ever said.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from memoir.conversations.forgotten import Screen
 from memoir.conversations.index import ConversationIndex, Row, Scope
 from memoir.conversations.passages import terms_of
 from memoir.conversations.query import Query, flat
+
+# How near in meaning each of some texts is to a query, as a cosine. None if that cannot be said.
+Meaning = Callable[[str, list[str]], list[float] | None]
 
 K1 = 0.9
 B = 0.7
@@ -18,11 +22,18 @@ NEIGHBOURS = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.15}  # what their words count, by
 AS_TYPED = 2.0
 HERE = 3.0  # another project's passage must score this many times higher to take the place of one from here
 _CANDIDATES = 120
+_RUNNERS_UP = 40  # those that meaning may lift into the results
 _LOOKED_THROUGH = 30_000  # passages; commoner terms than fit into this only add to the score of those found
 
 
 def best_passages(
-    index: ConversationIndex, query: Query, scope: Scope, here: Collection[str], screen: Screen, limit: int
+    index: ConversationIndex,
+    query: Query,
+    scope: Scope,
+    screen: Screen,
+    limit: int,
+    here: Collection[str] = (),
+    meaning: Meaning | None = None,
 ) -> list[Row]:
     """The best first, with what was forgotten hidden. Those of the projects `here` come before the others."""
     count = max(_CANDIDATES, 2 * limit)
@@ -33,16 +44,23 @@ def best_passages(
     files = {ranking.rows[key].file for key in shown} if here else set()
     local_files = {file for file in files if index.conversation(file).project in here}
 
-    def standing(key: int) -> tuple[float, float, int]:
-        row = ranking.rows[key]
-        return ranking.score(key) * (HERE if row.file in local_files else 1.0), row.time, -row.position
+    def ordered(scores: dict[int, float]) -> list[int]:
+        def standing(key: int) -> tuple[float, float, int]:
+            row = ranking.rows[key]
+            return scores[key] * (HERE if row.file in local_files else 1.0), row.time, -row.position
+
+        return sorted(scores, key=standing, reverse=True)
 
     # Screening is slow, so it is done to the winners and their neighbours until they stay the winners.
     while True:
         eligible = (key for key in shown if ranking.score(key) and not screen.is_all_hidden(ranking.rows[key].text))
-        best = sorted(eligible, key=standing, reverse=True)[:limit]
+        best = ordered({key: ranking.score(key) for key in eligible})[: limit + _RUNNERS_UP if meaning else limit]
         if not ranking.hide(_around(best), screen):
-            return sorted((ranking.rows[key] for key in best), key=lambda row: row.file not in local_files)
+            break
+    if meaning and best and (cosines := meaning(query.text, [ranking.rows[key].text for key in best])):
+        top = max(map(ranking.score, best))
+        best = ordered({key: ranking.score(key) / top + max(0.0, c) for key, c in zip(best, cosines, strict=True)})
+    return sorted((ranking.rows[key] for key in best[:limit]), key=lambda row: row.file not in local_files)
 
 
 def _found(index: ConversationIndex, query: Query, scope: Scope, count: int) -> set[int]:

@@ -10,7 +10,7 @@ from memoir.conversations.index import ConversationIndex, Row, Scope, read_conve
 from memoir.conversations.model import Passage
 from memoir.conversations.passages import MAX_PASSAGE_CHARS, terms_of
 from memoir.conversations.query import read_query
-from memoir.conversations.ranking import best_passages
+from memoir.conversations.ranking import Meaning, best_passages
 from memoir.conversations.scope import When, keys_of, not_kept, read_scope
 from memoir.errors import InvalidInput
 from memoir.settings import Settings
@@ -34,6 +34,7 @@ def search(
     until: When = "",
     limit: int = 20,
     here: str = "",
+    meaning: Meaning | None = None,
 ) -> list[Passage]:
     """The passages that match best. `here` is a folder whose project's passages come first.
 
@@ -49,7 +50,7 @@ def search(
 
     def read(index: ConversationIndex) -> tuple[list[Passage], list[str]]:
         scope = read_scope(layout, index, project, since, until)
-        return find_passages(index, query, scope, screen, min(limit, MAX_LIMIT), local), index.problems()
+        return find_passages(index, query, scope, screen, min(limit, MAX_LIMIT), local, meaning), index.problems()
 
     passages, problems = read_conversations(layout, values["conversationDays"], read)
     for problem in problems:
@@ -58,13 +59,19 @@ def search(
 
 
 def find_passages(
-    index: ConversationIndex, text: str, scope: Scope, screen: Screen, limit: int, here: Collection[str] = ()
+    index: ConversationIndex,
+    text: str,
+    scope: Scope,
+    screen: Screen,
+    limit: int,
+    here: Collection[str] = (),
+    meaning: Meaning | None = None,
 ) -> list[Passage]:
     if not isinstance(text, str) or not text.strip():
         raise InvalidInput("the query is empty; `memoir conversations` lists what there is")
     half = MAX_QUERY_CHARS // 2  # what a long paste is about stands at its start or its end
     query = read_query(index, encodable(text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}"))
-    passages = (passage_of(index, row) for row in best_passages(index, query, scope, here, screen, limit))
+    passages = (passage_of(index, row) for row in best_passages(index, query, scope, screen, limit, here, meaning))
     return [passage._replace(marks=_marks(passage.text, query.weights)) for passage in passages]
 
 

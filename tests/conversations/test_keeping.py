@@ -235,3 +235,11 @@ def test_a_hosts_history_is_kept_by_project_and_rewritten_only_on_a_second_yes(
 def test_a_plain_file_can_be_given_a_project(memory, atlas):
     memory.ingest(TALK, project=atlas)
     assert [c.project for c in memory.conversations(project="atlas")] == ["example.invalid/team/atlas"]
+
+
+def test_a_deleted_conversation_is_neither_rewritten_nor_quoted_to_the_next_session(memory, model, say):
+    say("Look at the merger.", "Done.", "And at its price.")
+    assert "merger" in memory.session("next").context(peek=True).text
+    memory.delete_conversation(memory.conversations()[0].id)
+    memory.session("s").flush()
+    assert model.requests == [] and "merger" not in memory.session("next").context(peek=True).text
