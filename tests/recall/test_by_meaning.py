@@ -10,7 +10,7 @@ import pytest
 from helpers import texts
 
 from memoir import MemoirError
-from memoir.recall.semantic import EMBEDDER, RERANKER, download
+from memoir.recall.semantic import EMBEDDER, RERANKER, download, nearness
 
 # Read before the tests get a temporary HOME.
 HF_HOME = os.environ.get("HF_HOME") or str(
@@ -57,6 +57,12 @@ def test_meaning_finds_what_words_miss(semantic, query, fact):
 
 def test_an_unrelated_query_returns_nothing(semantic):
     assert semantic.recall("volcanic eruptions on Jupiter's moons") == []
+
+
+def test_nearness_compares_any_texts_with_an_english_query(semantic):
+    cello, tram = nearness(semantic.settings, "orchestra", list(FACTS[1:3]))
+    assert cello > tram + 0.1
+    assert nearness(semantic.settings, "乐团", list(FACTS)) is None
 
 
 def test_filters_links_and_hand_edits_hold(semantic, write):

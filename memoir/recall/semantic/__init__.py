@@ -55,8 +55,7 @@ def match_meaning(
     """None if the search must go by words alone. A model that is missing or broken is named in a warning."""
     embedder, reranker = _names(values)
     sentence = clipped(query, _QUERY_CHARS)
-    if script_of(sentence) != "LATIN" or language_of(runs(sentence)) not in (None, "en"):
-        # The default models know English only, and would spoil the order in any other language.
+    if not _may_be_english(sentence):
         if embedder == EMBEDDER:
             return None
         reranker = "" if reranker == RERANKER else reranker
@@ -73,6 +72,29 @@ def match_meaning(
         warnings.warn(f"searching by words only, because {error}", stacklevel=6)
         return None
     return matches
+
+
+def nearness(settings: Mapping[str, Any], query: str, texts: list[str]) -> list[float] | None:
+    """The cosine of each text with the query. None if `semantic` is off, or the model cannot judge this query."""
+    embedder, sentence = _names(settings)[0], clipped(query, _QUERY_CHARS)
+    if not settings["semantic"] or (embedder == EMBEDDER and not _may_be_english(sentence)):
+        return None
+    try:
+        with _needing_extra():
+            from memoir.recall.semantic.models import load
+
+            model = load(embedder)
+            wanted = model.embed([sentence])[0]
+            # One at a time: passages differ too much in length to be padded to the longest.
+            return [float(model.embed([text])[0] @ wanted) for text in texts]
+    except ModelError as error:
+        warnings.warn(f"searching by words only, because {error}", stacklevel=2)
+        return None
+
+
+def _may_be_english(query: str) -> bool:
+    """The default models know English only, and would spoil the order in any other language."""
+    return script_of(query) == "LATIN" and language_of(runs(query)) in (None, "en")
 
 
 def _fused(layout: Layout, embedder: str, query: str, count: int, scope: Scope) -> list[Match]:
