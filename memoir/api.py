@@ -9,6 +9,7 @@ import builtins
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -370,6 +371,7 @@ class Memoir:
     ) -> builtins.list[Passage]:
         """The passages of kept conversations that match best. Those of the repository around `here` rank first."""
         from memoir.conversations.search import search
+        from memoir.recall.semantic import nearness
 
         return search(
             self._layout,
@@ -380,6 +382,7 @@ class Memoir:
             until=until,
             limit=limit,
             here=os.fspath(here),
+            meaning=partial(nearness, self.settings) if self.settings["semantic"] else None,
         )
 
     def conversations(

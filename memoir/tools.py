@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from memoir.book.model import AUTO_TAG, Entry
 from memoir.conversations.for_agents import search_for_agent
 from memoir.errors import Refused
 from memoir.recall.search import search
+from memoir.recall.semantic import nearness
 from memoir.rewrite.by_tools import forget_by_agent, note_by_agent
 from memoir.settings import Settings
 from memoir.store import edits
@@ -76,7 +78,8 @@ class Toolbox:
         return {"entries": [_shown(scored.entry) for scored in found]}
 
     def _search(self, project: str = "", **arguments: str) -> dict[str, Any]:
-        return search_for_agent(self.layout, self.settings, self.project, named=project, **arguments)
+        meaning = partial(nearness, self.settings) if self.settings["semantic"] else None
+        return search_for_agent(self.layout, self.settings, self.project, named=project, meaning=meaning, **arguments)
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:
