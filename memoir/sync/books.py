@@ -6,7 +6,7 @@ from functools import cache
 
 from memoir.book.model import Entries, derive_id, is_same
 from memoir.book.names import name_key, place_of
-from memoir.book.parser import Page, parse
+from memoir.book.parser import Page
 from memoir.book.projects import newest_keys
 from memoir.book.writer import new_page, without_doubled_headings
 from memoir.store.layout import FORGOTTEN, LISTS, ORDER
@@ -15,7 +15,7 @@ from memoir.store.tombstones import parse_tombstones
 from memoir.sync.naming import aligned
 from memoir.sync.reconcile import Side, reconcile
 from memoir.sync.trees import Files, differing, lines_of
-from memoir.sync.weave import STARTERS, weave
+from memoir.sync.weave import STARTERS, woven_page
 
 Moments = Mapping[str, float]
 
@@ -92,12 +92,12 @@ def _page_text(versions: list[Page | None], wanted: Entries) -> str | None:
         entries = changed.entries if changed else {}
         if entries.keys() == wanted.keys() and all(is_same(entries[id], wanted[id]) for id in wanted):
             return changed.text if changed else None
-    woven = weave(base, ours, theirs, wanted)
+    woven = woven_page(base, ours, theirs, wanted)
     if not (woven and ours and theirs):
-        return woven
+        return woven.text if woven else None
     # Both sides may have begun the same section, at different places.
     allowed = Counter(part.title for part in ours.sections) | Counter(part.title for part in theirs.sections)
-    return without_doubled_headings(parse(woven, theirs.category.name, theirs.archived), allowed).text
+    return without_doubled_headings(woven, allowed).text
 
 
 def _order(base: Files, ours: Files, theirs: Files, merged: Files) -> list[str]:

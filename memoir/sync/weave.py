@@ -28,6 +28,12 @@ class _Piece(NamedTuple):
 
 
 def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Entries) -> str | None:
+    """The text of `woven_page`."""
+    page = woven_page(base, ours, theirs, wanted)
+    return page.text if page else None
+
+
+def woven_page(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Entries) -> Page | None:
     """The page with both sides' changes to its prose and exactly these entries; None if it is deleted."""
     model = theirs or ours
     if model is None:
@@ -49,7 +55,7 @@ def weave(base: Page | None, ours: Page | None, theirs: Page | None, wanted: Ent
         return None
     neighbours = {(a.key, b.key) for side in (old, mine, other) for a, b in pairwise(side)}
     page, as_read = _assembled(model, pieces, neighbours)
-    return with_entries(page, wanted | as_read, _projects(base, ours, model, page)).text
+    return with_entries(page, wanted | as_read, _projects(base, ours, model, page))
 
 
 def _projects(base: Page | None, ours: Page | None, theirs: Page, woven: Page) -> dict[str, str]:

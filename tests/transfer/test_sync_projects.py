@@ -12,6 +12,7 @@ from memoir.book.model import Entry, derive_id
 from memoir.store.tombstones import Tombstone
 from memoir.sync.books import entries_of, merge_books, read_pages
 from memoir.sync.matching import common_lines
+from memoir.sync.naming import page_keys
 
 
 def page(keys, *lines, title="api"):
@@ -129,3 +130,27 @@ def test_a_tombstone_from_a_clock_that_ran_ahead_removes_its_entry_and_nothing_s
     base = {"user.md": page("", "Owns a boat")}
     theirs = {"user.md": page(""), ".forgotten": "".join(f"{tombstone.to_line()}\n" for tombstone in ahead)}
     assert merged(base, {"user.md": page("", "Owns a boat", "Uses npm")}, theirs)[1] == [("Uses npm", "user", "")]
+
+
+owners = st.sampled_from(["", "h/a/api", "h/b/api"])
+names = st.sampled_from(["api", "api-a", "web"])
+additions = st.lists(st.tuples(names, owners, st.booleans()), max_size=4)
+
+
+@given(additions, additions, additions)
+def test_whatever_pages_two_machines_make_each_entry_stays_once_and_with_its_owner(start, our_steps, their_steps):
+    expected = []
+
+    def grown(files, steps, side):
+        files = dict(files)
+        for number, (name, owner, is_archived) in enumerate(steps):
+            files.setdefault(f"{name}.md", page(owner))
+            owner = "".join(page_keys(f"{name}.md", files[f"{name}.md"]))
+            path = f"archive/{name}.md" if is_archived else f"{name}.md"
+            files[path] = files.get(path, page(owner)) + f"- {side} {number}\n"
+            expected.append((f"{side} {number}", owner))
+        return files
+
+    base = grown({}, start, "base")
+    _, places = merged(base, grown(base, our_steps, "ours"), grown(base, their_steps, "theirs"))
+    assert [(text, project) for text, _, project in places] == sorted(expected)
