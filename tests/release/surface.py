@@ -104,6 +104,8 @@ def _members(owner, kind, names):
 def _signature(name, function):
     parameters = [one for one in inspect.signature(function).parameters.values() if one.name != "self"]
     for position, one in enumerate(parameters, 1):
+        if one.name.startswith("_"):
+            continue
         if one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD):
             yield f"python {name} takes {'*' if one.kind == one.VAR_POSITIONAL else '**'}{one.name}"
             continue

@@ -88,7 +88,7 @@ def test_owners_stay_owners(stored):
 )
 def test_an_installed_hook_still_answers(stored, home, tmp_path, file, event):
     line = json.loads((home / file).read_text())["hooks"][event][0]["hooks"][0]["command"]
-    payload = {"session_id": "new", "hook_event_name": event, "prompt": "Any peanuts?", "cwd": str(tmp_path / "atlas")}
+    payload = {"session_id": "new", "hook_event_name": event, "prompt": "Any peanuts?", "cwd": str(tmp_path)}
     done = subprocess.run(line, shell=True, input=json.dumps(payload), capture_output=True, text=True, check=True)
     assert "Is allergic to peanuts." in json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
 
