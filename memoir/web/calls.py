@@ -57,6 +57,10 @@ class Call:
             raise InvalidInput(f"{name} must be a whole number, not {shorten(self.text(name), 40)!r}")
         return int(self.text(name) or default)
 
+    def limit(self) -> int | None:
+        """The query's `limit`, for a list that is whole without one."""
+        return self.number("limit", 0) if self.text("limit") else None
+
     def flag(self, name: str) -> bool:
         if self.text(name) not in ("", "true", "false"):
             raise InvalidInput(f"{name} must be true or false, not {shorten(self.text(name), 40)!r}")

@@ -2,15 +2,18 @@
 
 import re
 import secrets
+from collections.abc import Callable
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from memoir.errors import MemoirError
 from memoir.text.message import digest
 from memoir.text.times import DAY
 from memoir.web.calls import failure
+from memoir.web.locked import LINKED, locked_page
 
 _COOKIE_LIFE = int(30 * DAY)
 # Any port, so that a forwarded one works. Checking the name stops DNS rebinding.
@@ -29,9 +32,9 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, token: str) -> None:
-        self._app, self._token = app, token
-        self._cookie = f"memoir-{digest(token, size=4)}"  # all ports share their cookies
+    def __init__(self, app: ASGIApp, read_token: Callable[[], str]) -> None:
+        """The token is read for each request, so that deleting its file revokes it at once."""
+        self._app, self._read_token = app, read_token
         self._ticket = ""
 
     def new_ticket(self) -> str:
@@ -47,10 +50,14 @@ class Gate:
                     headers.setdefault(name, value)
             await send(message)
 
-        answer = self._intercept(Request(scope)) or self._app
+        try:
+            answer = self._intercept(Request(scope)) or self._app
+        except MemoirError as error:
+            answer = failure(500, str(error))
         await answer(scope, receive, send_with_headers)
 
     def _intercept(self, request: Request) -> Response | None:
+        """The answer to a request that does not go on to the application."""
         host = request.headers.get("host", "")
         if not _HOST.fullmatch(host):
             return failure(403, "the Host header must be 127.0.0.1 or localhost")
@@ -59,20 +66,29 @@ class Gate:
         is_foreign = request.headers.get("sec-fetch-site", "none") not in ("none", "same-origin") and not is_page
         if is_foreign or request.headers.get("origin", f"http://{host}") != f"http://{host}":
             return failure(403, "requests from another origin are refused")
+        token = self._read_token()
+        cookie = f"memoir-{digest(token, size=4)}"  # named for the book, since all ports share their cookies
         offered = request.query_params.get("token", "") if is_page else ""
         if _same(offered, self._ticket):
-            self._ticket, offered = "", self._token
+            self._ticket, offered = "", token
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        proofs = (offered, request.cookies.get(self._cookie, ""), bearer.strip() if scheme.lower() == "bearer" else "")
-        if not any(_same(proof, self._token) for proof in proofs):
-            refusal = failure(401, "open the address that `memoir serve` printed, or send its token as a bearer")
-            refusal.headers["WWW-Authenticate"] = "Bearer"
-            return refusal
-        if not offered:
+        proofs = (offered, request.cookies.get(cookie, ""), bearer.strip() if scheme.lower() == "bearer" else "")
+        if not any(_same(proof, token) for proof in proofs):
+            return _refusal(request, is_page)
+        if not (offered or (is_page and LINKED in request.query_params)):
             return None
         welcome = RedirectResponse("/", 303)
-        welcome.set_cookie(self._cookie, self._token, _COOKIE_LIFE, httponly=True, samesite="strict")
+        welcome.set_cookie(cookie, token, _COOKIE_LIFE, httponly=True, samesite="strict")
         return welcome
+
+
+def _refusal(request: Request, is_page: bool) -> Response:
+    if is_page and "text/html" in request.headers.get("accept", ""):
+        refusal = locked_page(request)
+    else:
+        refusal = failure(401, "open the address that `memoir serve` printed, or send its token as a bearer")
+    refusal.headers["WWW-Authenticate"] = "Bearer"
+    return refusal
 
 
 def _same(given: str, secret: str) -> bool:

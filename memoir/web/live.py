@@ -14,8 +14,9 @@ from memoir.facets.serving import report_fault
 _ALSO_SHOWN = (
     ".settings.json",
     "shells.json",
+    ".memoir/token",
     *(f"avatars/{slot}" for slot in ("child", "work", "shared")),
-    *(f".memoir/{name}.json" for name in ("presence", "rewrites", "fault")),
+    *(f".memoir/{name}.json" for name in ("presence", "rewrites", "fault", "review")),
 )
 
 

@@ -17,13 +17,35 @@ from memoir.facets.serving import page_token
 from memoir.web.calls import failure, route
 from memoir.web.gate import Gate
 from memoir.web.live import Live
-from memoir.web.routes import categories, companion, entries, history, rewriting, sessions, settings
+from memoir.web.locked import ASSETS
+from memoir.web.routes import (
+    categories,
+    companion,
+    conversations,
+    entries,
+    history,
+    projects,
+    review,
+    rewriting,
+    sessions,
+    settings,
+)
 
 LOOPBACK = "127.0.0.1"
-ASSETS = Path(__file__).with_name("assets")
 ENDPOINTS = [
     endpoint
-    for topic in (entries, categories, history, rewriting, settings, sessions, companion)
+    for topic in (
+        entries,
+        categories,
+        projects,
+        review,
+        conversations,
+        history,
+        rewriting,
+        settings,
+        sessions,
+        companion,
+    )
     for endpoint in topic.ENDPOINTS
 ]
 
@@ -44,7 +66,7 @@ class PageServer(uvicorn.Server):
         token = page_token(memory.path)
         self._listener = _listen(port)
         self._live = Live(memory)
-        self._gate = Gate(_application(memory, self._live), token)
+        self._gate = Gate(_application(memory, self._live), lambda: page_token(memory.path))
         self.origin = f"http://{LOOPBACK}:{self._listener.getsockname()[1]}"
         self.address = f"{self.origin}/?token={token}"
         config = uvicorn.Config(

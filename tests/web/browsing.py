@@ -1,4 +1,4 @@
-"""Starting the system's Chromium, for the tests and the benchmark."""
+"""Starting the system's Chromium, and what its tests and the benchmark do on the page."""
 
 import shutil
 
@@ -8,3 +8,15 @@ _QUIET = "--disable-gpu --disable-quic --disable-background-networking --disable
 
 def launch(playwright):
     return playwright.chromium.launch(executable_path=CHROMIUM, args=_QUIET.split())
+
+
+def entry(page, text):
+    return page.locator(".entry", has_text=text)
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def go(page, name):
+    page.locator("#sidebar").get_by_role("link", name=name).click()

@@ -63,11 +63,12 @@ def page(browser, site):
     `page.open(view)` opens the book. Chromium logs each refused request, so a test names those in `page.refusals`.
     """
     tab, faults = browser.new_page(), []
+    own = (f"{site.origin}/", f"{site.origin}/".replace("127.0.0.1", "localhost"), "data:")
     tab.refusals = []
     tab.set_default_timeout(30_000)
     tab.on("console", lambda message: message.type == "error" and faults.append(message.text))
     tab.on("pageerror", lambda error: faults.append(str(error)))
-    tab.on("request", lambda request: request.url.startswith(f"{site.origin}/") or faults.append(request.url))
+    tab.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
     tab.open = lambda view="book": tab.goto(f"{site.address}#/{view}") and tab.wait_for_selector("h1")
     yield tab
     tab.close()

@@ -8,28 +8,13 @@ from helpers import assistant, contents, texts, user, wait_until
 from PIL import Image
 from playwright.sync_api import expect
 from scripted import MODEL, Status
+from web.browsing import entry, go, press
+from web.talking import reword, say, work_on_atlas
 
 from memoir import ModelError
 from memoir.web.server import ASSETS
 
 MARKUP = "<img src=x onerror=alert(1)>"
-
-
-def entry(page, text):
-    return page.locator(".entry", has_text=text)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def go(page, name):
-    page.locator("#sidebar").get_by_role("link", name=name).click()
-
-
-def say(memory, text):
-    memory.settings.update({"autoExtract": False, "autoDistill": False})
-    memory.session("chat-1").record([user(text), assistant("Noted.")])
 
 
 def test_an_empty_book_says_what_to_do_and_is_filled_by_keyboard_alone(page, memory, audit):
@@ -76,7 +61,7 @@ def test_move_forget_undo_archive_restore_and_search(page, memory, book):
     page.keyboard.press("/")
     page.keyboard.type("pos")
     expect(page.locator(".entry")).to_have_count(1)
-    expect(entry(page, "Postgres")).to_contain_text("may be outdated")
+    expect(entry(page, "Postgres")).to_contain_text("in the archive")
     go(page, "Archive")
     expect(page.locator("h1")).to_have_text("Archive")
     press(entry(page, "Atlas"), "Restore")
@@ -162,7 +147,7 @@ def test_history_shows_the_diff_the_guards_and_the_reason_and_undoes(page, memor
     expect(rewrite.locator("ins")).to_have_text("pnpm")
     expect(rewrite.locator(".overruled")).to_contain_text("pin")
     expect(page.locator(".chart")).to_contain_text("2 entries after 35 characters")
-    expect(page.locator(".review")).to_contain_text("I switched to pnpm last week.")
+    expect(rewrite.locator(".said")).to_contain_text("I switched to pnpm last week.")
     audit()
     press(rewrite, "Why?")
     for text in ("I switched to pnpm last week.", "chat-1", "Prefers npm.", "Allergic to peanuts."):
@@ -194,6 +179,7 @@ def test_the_agents_view_is_exact_and_a_rewrite_waits_for_consent(page, memory, 
     expect(page.locator(".preview")).to_contain_text("Atlas ships on Fridays.")
     audit()
     press(page, "Discard")
+    press(page.locator("dialog"), "Keep it waiting")
     assert len(memory.list()) == 1
     press(page, "Rewrite now")
     press(page, "Accept")
@@ -295,7 +281,10 @@ def test_the_bubble_follows_a_turn_and_shows_an_uploaded_face(page, memory, tmp_
 
 
 @pytest.mark.parametrize("locale", ["fr", "de", "ja", "zh"])
-def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, audit, locale):
+def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, model, tmp_path, audit, locale):
+    work_on_atlas(memory, model, tmp_path)
+    memory.note("Prefers npm.")
+    reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
     memory.note(f"See https://example.invalid/{'long' * 40}", pin=True)
     memory.settings.update({"locale": locale, "pet": True})
     words = json.loads((ASSETS / "locales" / f"{locale}.json").read_bytes())
@@ -303,6 +292,7 @@ def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, audit, lo
     page.emulate_media(color_scheme="dark")
     page.open()
     views = {"history": ".change", "agent": "pre", "companion": ".shell", "settings": ".setting", "book": ".entry"}
+    views |= {"projects": ".rows li", "review": ".inbox li", "conversations": "a.line"}
     for view, content in views.items():
         page.get_by_role("button", name=words["menu"]).click()
         page.locator(f"#sidebar a[href='#/{view}']").first.click()
@@ -311,6 +301,14 @@ def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, audit, lo
         assert page.evaluate("document.documentElement.scrollWidth") <= 360
         if locale == "fr":
             audit()
+    for link, content in (("a.line:has-text('atlas')", ".remark"), ("#view .about a", ".finding")):
+        page.locator(link).first.click()
+        wait_until(page.locator(content).count)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    page.refusals = [400]
+    page.get_by_label(words["add.label"]).fill("x" * 401)
+    page.keyboard.press("Enter")
+    expect(page.locator(".composer .error")).to_have_text(words["cause.long"].format(size=401, limit=400))
 
 
 @pytest.mark.parametrize(("view", "item", "part"), [("archive", "ul.entries > li", 50), ("history", ".change", 20)])

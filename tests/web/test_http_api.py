@@ -10,6 +10,7 @@ import httpx
 import pytest
 from helpers import MEMOIR, assistant, contents, texts, user, wait_until
 from PIL import Image
+from web.talking import FINDING, HANDOVER, KEY, PASSAGE, QUESTION, reword, work_on_atlas
 
 from memoir.web.server import ENDPOINTS
 
@@ -118,8 +119,11 @@ def test_a_stranger_gets_no_memory_and_changes_nothing(api, memory, book, cli):
         assert api("GET", "/tools", params=who) == []
         assert "bees" not in str(answers) and "Foreman" not in str(answers)
     api("POST", "/context", {"session": "group", "channel": "telegram", "userId": ""}, 400)
-    assert contents(book, "**/*") == before
+    after = contents(book, "**/*")
+    assert [Path(path).name for path in after if after[path] != before.get(path)] == ["stranger-spoke"]
 
+    # A tool call that names no sender has no more rights than the last sender had.
+    api("POST", "/tools/memoir_recall", {"session": "group", "arguments": {"query": "bees"}}, 403)
     assert "bees" in api("POST", "/context", {"session": "group"})["text"]
     assert "bees" in api("POST", "/peek")["text"]
     assert api("POST", "/tools/memoir_recall", {"session": "group", "arguments": '{"query": "bees"}'})["entries"]
@@ -150,6 +154,69 @@ def test_avatars_are_known_by_content_and_cached_by_etag(api):
     api("PUT", "/avatars/child", {}, 415)
     api("DELETE", "/avatars/shared")
     api("GET", "/avatars/child", None, 304, known)
+
+
+def test_deleting_the_token_revokes_it_at_once(api, book):
+    api("GET", "/entries")
+    (book / ".memoir" / "token").unlink()
+    api("GET", "/entries", status=401)
+    fresh = (book / ".memoir" / "token").read_text().strip()
+    api("GET", "/entries", headers={"Authorization": f"Bearer {fresh}"})
+
+
+def test_a_browser_without_the_token_is_told_what_to_run_in_its_language(anyone):
+    locked = anyone.get("/", headers={"Accept": "text/html", "Accept-Language": "et, de-AT;q=0.8"})
+    assert locked.status_code == 401 and "verschlossen" in locked.text and "memoir serve" in locked.text
+    assert "unsafe" not in locked.headers["content-security-policy"]
+
+
+def test_entries_are_noted_listed_recalled_and_shared_by_project(api, memory, model, tmp_path, monkeypatch):
+    atlas = work_on_atlas(memory, model, tmp_path)
+    monkeypatch.chdir(atlas)
+    personal = api("POST", "/entries", {"text": "Likes Postgres."}, 201)
+    freeze = api("POST", "/entries", {"text": "Postgres is frozen.", "project": "atlas", "until": "2999-01-31"}, 201)
+    assert (personal["project"], freeze["project"], freeze["until"]) == ("", KEY, "2999-01-31")
+    assert api("PATCH", f"/entries/{freeze['id']}", {"until": ""})["until"] == ""
+    assert "write it like" in api("PATCH", f"/entries/{freeze['id']}", {"until": "soon"}, 400)["error"]
+    for project in (KEY, "atlas", str(atlas)):
+        listed = api("GET", "/entries", params={"project": project})
+        assert {one["text"] for one in listed} == {FINDING, "Postgres is frozen."}
+    assert freeze["id"] in [one["id"] for one in api("GET", "/recall?query=frozen&project=atlas")]
+    assert "atlas" in api("GET", "/entries?project=other", status=404)["error"]
+    assert api("GET", "/projects") == [{"name": "atlas", "keys": [KEY], "category": "atlas", "entries": 2}]
+    assert [(one["project"], one["text"]) for one in api("GET", "/handovers")] == [(KEY, HANDOVER)]
+
+    monkeypatch.chdir(tmp_path)
+    api("POST", "/share", {"ids": [freeze["id"], personal["id"]], "project": str(atlas)}, 403)
+    api("POST", "/share", {"ids": [freeze["id"]], "project": str(atlas), "to": "NOTES.md"})
+    assert list(contents(atlas)) == ["NOTES.md"] and "- Postgres is frozen." in (atlas / "NOTES.md").read_text()
+
+
+def test_conversations_are_searched_read_and_deleted(api, memory, model, tmp_path):
+    assert "keepConversations" in api("GET", "/search?query=clone", status=403)["error"]
+    work_on_atlas(memory, model, tmp_path)
+    passage = api("GET", "/search", params={"query": "fresh clone", "project": "atlas", "since": "7d"})[0]
+    assert [passage["text"][start:end] for start, end in passage["marks"]] == ["fresh", "clone"]
+    assert api("GET", "/search?query=clone&until=2020-01-01") == []
+    api("GET", "/search?query=clone&since=someday", status=400)
+    [listed] = api("GET", "/conversations")
+    assert (listed["id"], listed["handover"], listed["opening"]) == (passage["conversation"], HANDOVER, QUESTION)
+    [answer] = api("GET", f"/conversations/{listed['id']}?skip=1&limit=1")["messages"]
+    why = f"/entries/{memory.list()[0].id}/why"
+    assert PASSAGE in answer["text"] and api("GET", why)["exchange"]["focus"] == answer["number"]
+    api("DELETE", f"/conversations/{listed['id']}")
+    api("GET", f"/conversations/{listed['id']}", status=404)
+    assert api("GET", why)["exchange"] is None and api("GET", "/conversations/overview")["messages"] == 0
+
+
+def test_review_items_are_listed_and_decided(api, memory, model):
+    memory.note("Prefers npm.")
+    reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
+    [item] = api("GET", "/review")
+    api("POST", "/review", {"accept": [item["id"]], "reject": [item["id"]]}, 400)
+    api("POST", "/review", {"reject": [item["id"], "unknown"]}, 404)
+    assert api("POST", "/review", {"reject": [item["id"]]}) == []
+    assert texts(memory.list()) == ["Prefers npm."]
 
 
 def test_every_route_is_documented():

@@ -23,7 +23,7 @@ def test_a_language_has_every_key_with_the_same_values(locale):
 
 
 def test_every_key_that_the_page_asks_for_exists():
-    asked = {*re.findall(r'\bt\("([^"]+)"', SCRIPTS), *re.findall(r'"(subject\.\w+)"', SCRIPTS)}
+    asked = {*re.findall(r'\bt\("([^"]+)"', SCRIPTS), *re.findall(r'"((?:subject|cause|reason)\.\w+)"', SCRIPTS)}
     asked |= {f"effort.{effort}" for effort in EFFORTS}
     asked |= {f"setting.{key}" for key in SPECS if f'"{key}"' in SCRIPTS}
     asked |= {f"kind.{kind}" for kind in re.findall(r"\b[a-z]+ed\b", EntryChange.__doc__.partition(".")[0])}

@@ -1,15 +1,40 @@
 """Reading, finding and changing entries."""
 
+from collections.abc import Callable
 from typing import Any
 
 from starlette.responses import Response
 
+from memoir import Entry, InvalidInput
+from memoir.text.words import fold
 from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, reply
+
+# For each `sort`, the key and whether the largest comes first. Without one the entries stay in the book's order.
+_ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
+    "newest": (lambda entry: entry.at, True),
+    "oldest": (lambda entry: entry.at, False),
+    "important": (lambda entry: (entry.imp, entry.at), True),
+    "category": (lambda entry: (entry.category, entry.section), False),
+}
 
 
 def list_entries(call: Call) -> list[dict[str, Any]]:
-    entries = call.memory.list(archive=call.flag("archive"))[call.number("skip", 0) :]
-    return [entry.to_dict() for entry in entries[: call.number("limit", len(entries))]]
+    entries = call.memory.list(archive=call.flag("archive"), project=call.text("project") or None)
+    if category := call.text("category"):
+        entries = [entry for entry in entries if entry.category == category]
+    if words := fold(call.text("query")).split():
+        entries = [entry for entry in entries if _contains_all(entry, words)]
+    if order := call.text("sort"):
+        if order not in _ORDERS:
+            raise InvalidInput(f"sort must be one of {', '.join(_ORDERS)}")
+        key, is_descending = _ORDERS[order]
+        entries.sort(key=key, reverse=is_descending)
+    return [entry.to_dict() for entry in entries[call.number("skip", 0) :][: call.limit()]]
+
+
+def _contains_all(entry: Entry, words: list[str]) -> bool:
+    text = fold(" ".join([entry.text, entry.section, *entry.tags]))
+    return all(word in text for word in words)
 
 
 def recall(call: Call) -> list[dict[str, Any]]:
@@ -18,23 +43,39 @@ def recall(call: Call) -> list[dict[str, Any]]:
         call.number("limit", 5),
         category=call.text("category"),
         tags=call.request.query_params.getlist("tag"),
+        project=call.text("project") or None,
         typing=call.flag("typing"),
     )
     return [entry.to_dict() for entry in found]
 
 
 def note(call: Call) -> Response:
-    fields = call.fields({"text": TEXT}, category=TEXT, section=TEXT, imp=NUMBER, conf=TEXT, tags=TEXTS, pin=FLAG)
+    fields = call.fields(
+        {"text": TEXT},
+        category=TEXT,
+        section=TEXT,
+        imp=NUMBER,
+        conf=TEXT,
+        tags=TEXTS,
+        pin=FLAG,
+        project=TEXT,
+        until=TEXT,
+    )
     entry, duplicate = call.memory.note(**fields)
     return reply(entry.to_dict() | {"duplicate": duplicate}, 200 if duplicate else 201)
 
 
 def edit(call: Call) -> dict[str, Any]:
-    return call.memory.edit(call.part("id"), **call.fields(text=TEXT, imp=NUMBER, tags=TEXTS, expect=TEXT)).to_dict()
+    fields = call.fields(text=TEXT, imp=NUMBER, conf=TEXT, tags=TEXTS, until=TEXT, expect=TEXT)
+    return call.memory.edit(call.part("id"), **fields).to_dict()
 
 
 def move(call: Call) -> dict[str, Any]:
     return call.memory.move(call.part("id"), **call.fields({"category": TEXT}, section=TEXT)).to_dict()
+
+
+def restore(call: Call) -> dict[str, Any]:
+    return call.memory.restore(call.part("id"), **call.fields(before=TEXT))[0].to_dict()
 
 
 def forget(call: Call) -> dict[str, Any]:
@@ -52,6 +93,6 @@ ENDPOINTS = [
     Endpoint("POST", "/entries/{id}/pin", lambda call: call.memory.pin(call.part("id")).to_dict()),
     Endpoint("POST", "/entries/{id}/unpin", lambda call: call.memory.unpin(call.part("id")).to_dict()),
     Endpoint("POST", "/entries/{id}/archive", lambda call: call.memory.archive(call.part("id"))[0].to_dict()),
-    Endpoint("POST", "/entries/{id}/restore", lambda call: call.memory.restore(call.part("id"))[0].to_dict()),
+    Endpoint("POST", "/entries/{id}/restore", restore),
     Endpoint("GET", "/recall", recall),
 ]

@@ -24,6 +24,8 @@ def update(call: Call) -> dict[str, Any]:
     if values.get("enabled") is not True:
         require_enabled(call.memory.settings)
     call.memory.settings.update(values)
+    if "pet" in values:
+        call.memory.hosts.refresh()
     return read(call)
 
 

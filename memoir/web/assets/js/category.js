@@ -4,11 +4,11 @@ import { path, send } from "./api.js";
 import { ask, field, iconButton, writing } from "./controls.js";
 import { h } from "./dom.js";
 import { t } from "./i18n.js";
-import { refresh, state } from "./state.js";
+import { personalCategories, refresh } from "./state.js";
 
 export function categoryHeading(category, level) {
-  const { name, title, description } = category;
-  const names = state.categories.filter((one) => !one.problem).map((one) => one.name);
+  const { name, title, description, project } = category;
+  const names = personalCategories().filter((one) => !one.problem).map((one) => one.name);
   const at = names.indexOf(name);
   const tool = (symbol, label, action, isPossible = true) =>
     iconButton(symbol, label, action, { ...writing(`${symbol} ${name}`), ...(isPossible || { "aria-disabled": "true" }) });
@@ -18,17 +18,17 @@ export function categoryHeading(category, level) {
     await refresh();
   };
   // What follows the last dot is a hint for whoever opens the file.
-  const about = description.replace(/ · [^·]*$/, "");
+  const about = description.replace(/ · [^·]*$/, "") || project;
   return h(
     "div.heading",
     h("div", h(level, title), h("p.about", about && `${about} · `, h("span.file", `${name}.md`))),
-    at >= 0 &&
+    (at >= 0 || Boolean(project)) &&
       h(
         "div.tools",
         { role: "group", "aria-label": title },
         tool("edit", t("category.rename"), () => rename(category)),
-        tool("up", t("category.up"), shift(-1), at > 0),
-        tool("down", t("category.down"), shift(1), at < names.length - 1),
+        !project && tool("up", t("category.up"), shift(-1), at > 0),
+        !project && tool("down", t("category.down"), shift(1), at < names.length - 1),
         tool("forget", t("category.delete"), () => remove(category)),
       ),
   );

@@ -1,6 +1,7 @@
 // The parts that every view is made of: buttons, fields, forms, dialogs and passing messages.
 
-import { focusOn, h, show } from "./dom.js";
+import { causeOf } from "./causes.js";
+import { focusOn, h, heirsOf, show } from "./dom.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { isOn, refresh, state } from "./state.js";
@@ -8,12 +9,14 @@ import { isOn, refresh, state } from "./state.js";
 const TOAST_MS = 5000;
 let ids = 0;
 
-export const causeOf = (error) => (error.status === 0 ? t("notice.offline") : t("failed", { cause: error.message }));
-
 /** A button that ignores presses while its action runs, and reports a failure. */
 export function button(selector, attributes, action, ...children) {
   const element = h(selector, { type: "button", ...attributes }, ...children);
-  element.addEventListener("click", () => busy(element, action).catch((error) => toast(causeOf(error), { sticky: true })));
+  element.addEventListener("click", (event) => {
+    // After the first click of a double click, the next entry's button may lie under the pointer.
+    if (event.detail > 1) return;
+    busy(element, action).catch((error) => toast(causeOf(error), { sticky: true }));
+  });
   return element;
 }
 
@@ -23,7 +26,7 @@ export function iconButton(name, label, action, attributes = {}) {
 
 /** A long list that is shown `part` items at a time: how many are `wanted`, and the button that asks for `more`. */
 export function paging(part, load, redraw) {
-  const parts = { wanted: part, more: button("button.more", {}, extend, t("more")) };
+  const parts = { wanted: part, more: button("button.more", { "data-focus": "more" }, extend, t("more")) };
   async function extend() {
     parts.wanted += part;
     await load();
@@ -53,12 +56,28 @@ export function field(label, control, hint) {
   return h("div.field", h("label", { for: control.id }, label), control, help || null);
 }
 
+/** Say in a `p.outcome` how something went, or with no text clear it. */
+export function report(outcome, text) {
+  outcome.classList.remove("error");
+  show(outcome, text);
+}
+
+export function reportFailure(outcome, error) {
+  outcome.classList.add("error");
+  show(outcome, causeOf(error));
+}
+
 export function options(pairs) {
   return pairs.map(([value, label]) => h("option", { value }, label));
 }
 
+/** The personal categories, and after them the projects' pages. */
 export function categoryOptions() {
-  return options(state.categories.filter((one) => !one.problem).map((one) => [one.name, one.title]));
+  const [personal, pages] = [false, true].map((isPage) => {
+    const own = state.categories.filter((one) => !one.problem && Boolean(one.project) === isPage);
+    return options(own.map((one) => [one.name, one.title]));
+  });
+  return pages.length ? [...personal, h("optgroup", { label: t("projects") }, pages)] : personal;
 }
 
 /** A form that stays as it is, and shows the cause, if `submit` fails. Enter in a text area submits it too. */
@@ -82,13 +101,13 @@ export function form(selector, submit, ...children) {
 export const isComposing = (event) => event.isComposing || event.keyCode === 229;
 
 export function dialog(title, ...children) {
-  const opener = document.activeElement;
+  const heirs = heirsOf(document.activeElement);
   const id = `dialog-${++ids}`;
   const close = iconButton("close", t("close"), () => element.close());
   const element = h("dialog", { "aria-labelledby": id }, h("h2", { id }, title), ...children, close);
   element.addEventListener("close", () => {
     element.remove();
-    if (!opener.isConnected && document.activeElement === document.body) focusOn(opener.dataset.focus);
+    if (document.activeElement === document.body) focusOn(...heirs);
   });
   document.body.append(element);
   element.showModal();
@@ -106,19 +125,37 @@ export function ask(title, verb, submit, ...children) {
   const element = dialog(title, form("form.stack", done, ...children, h("div.row", h("button.primary", verb), cancel)));
 }
 
-/** One with `undo` stays until it is dismissed or replaced, and Ctrl+Z presses its button. */
-export function toast(message, { undo, sticky = Boolean(undo) } = {}) {
+let shownToast = null;
+
+/**
+ * A passing message. One with `undo` stays, and Ctrl+Z presses its button; afterwards the element named `focus` is focused.
+ * It goes when its change is no longer the latest: at the page's next write, or when the value of `subject()` changes.
+ */
+export function toast(message, { undo, subject = () => null, focus, sticky = Boolean(undo) } = {}) {
+  const heirs = heirsOf(document.activeElement);
+  const dismiss = () => {
+    element.remove();
+    focusOn(...heirs);
+  };
   const takeBack = async () => {
     await undo();
-    element.remove();
     await refresh();
+    focusOn(focus, ...heirs);
   };
   const element = h(
     "div.toast",
     h("span", message),
     undo ? button("button.undo", { "aria-keyshortcuts": "Control+Z" }, takeBack, t("undo")) : null,
-    iconButton("close", t("close"), () => element.remove()),
+    iconButton("close", t("close"), dismiss),
   );
+  const stamp = JSON.stringify(subject());
+  shownToast = { element, isStale: () => JSON.stringify(subject()) !== stamp };
   show(document.getElementById("toasts"), element);
   if (!sticky) setTimeout(() => element.remove(), TOAST_MS);
 }
+
+export function dropStaleToast() {
+  if (shownToast?.isStale()) shownToast.element.remove();
+}
+
+addEventListener("written", () => shownToast?.element.remove());

@@ -1,7 +1,7 @@
 // Changes to entries, for reading: in the history, in an entry's past and in a preview.
 
 import { h } from "./dom.js";
-import { moment, named, t } from "./i18n.js";
+import { day, moment, named, t } from "./i18n.js";
 import { placeOf } from "./state.js";
 
 const SHOWN = 30;
@@ -16,24 +16,39 @@ export function entryChanges(changes, extra) {
   return [changes.length > 0 && list, folded.size > 0 && h("details", { ontoggle }, h("summary", t("more.count", { count: folded.size })))];
 }
 
-function entryChange(change, extra) {
+export function entryChange(change, extra) {
   const { kind, before, after, said } = change;
   const entry = after ?? before;
+  const found = after?.found !== before?.found && after?.found;
   const isReworded = before && after && before.text !== after.text;
   const texts = isReworded ? reworded(before.text, after.text) : h(!after ? "p.text.was" : "p.text", entry.text);
   const isMoved = before && after && placeOf(before) !== placeOf(after);
   return h(
     "li",
-    { "data-tone": !after ? "gone" : !before ? "new" : "changed" },
+    { "data-tone": toneOf(before, after) },
     h("span.kind", named("kind", kind)),
     h(
       "div",
       texts,
-      said && said !== entry.text && h("p.said", t("said", { said })),
+      found ? h("p.said", t("found", { found })) : Boolean(said) && said !== entry.text && h("p.said", t("said", { said })),
       h("div.marks", h("span", isMoved && `${placeOf(before)} → `, placeOf(entry)), details(before, after), extra?.(change)),
     ),
   );
 }
+
+/** Categories that were added, renamed or removed. */
+export function categoryChanges(changes) {
+  const item = ({ kind, before, after }) =>
+    h(
+      "li",
+      { "data-tone": toneOf(before, after) },
+      h("span.kind", t(`category.${kind}`)),
+      h(after ? "p.text" : "p.text.was", [before, after].filter(Boolean).join(" → ")),
+    );
+  return changes.length > 0 && h("ul.changes", changes.map(item));
+}
+
+const toneOf = (before, after) => (!after ? "gone" : !before ? "new" : "changed");
 
 function details(before, after) {
   if (!before || !after) return null;
@@ -41,6 +56,7 @@ function details(before, after) {
     [t("entry.importance"), (entry) => t(`imp.${entry.imp}`)],
     [t("entry.confidence"), (entry) => t(`conf.${entry.conf}`)],
     [t("entry.tags"), (entry) => entry.tags.join(", ") || "–"],
+    [t("entry.until"), (entry) => (entry.until ? day(entry.until) : "–")],
   ];
   return spellings.map(([label, of]) => of(before) !== of(after) && h("span", `${label}: ${of(before)} → ${of(after)}`));
 }

@@ -53,16 +53,57 @@ export function keeper() {
   };
 }
 
-/** Run `update`; if it took the focus away, give it back to that element or to its successor by `data-focus`. */
+/** The attributes of one item of a list, such as an entry: `j` and `k` step through them, and they take over a lost focus. */
+export const item = (id) => ({ "data-item": true, "data-focus": `item ${id}`, tabindex: "-1" });
+
+/** Who takes over the focus if this element goes, for `focusOn`: its rebuilt self, its item, the next item, the one before. */
+export function heirsOf(element) {
+  const own = element.closest("[data-item]");
+  const items = own ? [...document.querySelectorAll("[data-item]")] : [];
+  const at = items.indexOf(own);
+  return [element, own, items[at + 1], items[at - 1]].map((heir) => heir?.dataset.focus);
+}
+
+/** Run `update`. If it took the focus away, give it back to that element or to an heir. */
 export function keepingFocus(update) {
   const focused = document.activeElement;
+  const heirs = heirsOf(focused);
   update();
   if (document.activeElement !== document.body || focused === document.body) return;
   if (focused.isConnected) focused.focus({ preventScroll: true });
-  else focusOn(focused.dataset.focus);
+  else focusOn(...heirs);
 }
 
-export function focusOn(key) {
-  const target = key && document.querySelector(`[data-focus="${CSS.escape(key)}"]`);
-  (target || document.getElementById("sheet")).focus({ preventScroll: true });
+/** Focus the first element that has one of these as its `data-focus`, else the sheet. */
+export function focusOn(...keys) {
+  const target = keys.map((key) => key && document.querySelector(`[data-focus="${CSS.escape(key)}"]`)).find(Boolean);
+  (target ?? document.getElementById("sheet"))?.focus({ preventScroll: true });
+}
+
+/** The text, with a `mark` around each of the `[start, end]` spans. They count code points, and are in order. */
+export function marked(text, spans) {
+  const letters = [...text];
+  const parts = [];
+  let at = 0;
+  for (const [start, end] of spans) {
+    if (start < at) continue;
+    parts.push(letters.slice(at, start).join(""), h("mark", letters.slice(start, end).join("")));
+    at = end;
+  }
+  return [...parts, letters.slice(at).join("")];
+}
+
+/** Where any of these phrases stands in the text, as spans for `marked`. Case and white space may differ. */
+export function spansOf(phrases, text) {
+  const escaped = (word) => word.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+  const longestFirst = phrases.map((phrase) => phrase.trim()).filter(Boolean).sort((a, b) => b.length - a.length);
+  if (!longestFirst.length) return [];
+  const pattern = new RegExp(longestFirst.map((phrase) => phrase.split(/\s+/).map(escaped).join("\\s+")).join("|"), "giu");
+  let [units, points] = [0, 0];
+  const pointAt = (unit) => {
+    points += [...text.slice(units, unit)].length;
+    units = unit;
+    return points;
+  };
+  return Array.from(text.matchAll(pattern), (found) => [pointAt(found.index), pointAt(found.index + found[0].length)]);
 }

@@ -1,14 +1,15 @@
 // Editing an entry in place. An editor outlives every redraw, so what is typed stays whatever happens to the book.
 
 import { get, path, send } from "./api.js";
-import { button, field, form, isComposing, options } from "./controls.js";
-import { focusOn, h, show } from "./dom.js";
+import { button, field, form, isComposing, options, toast } from "./controls.js";
+import { focusOn, h, item, show } from "./dom.js";
 import { t } from "./i18n.js";
+import { marks } from "./marks.js";
 import { refresh } from "./state.js";
 
 const MAX_CHARACTERS = 400;
 const editors = new Map(); // by entry id
-const lists = new Map(); // by name: what each last showed, and how to redraw it
+const lists = new Map(); // by name: the entries that each last showed
 
 export const editorOf = (entry) => editors.get(entry.id)?.element;
 
@@ -24,12 +25,12 @@ export function withEdited(entries, list) {
 }
 
 /** A text area that grows with its text, and a count that appears near the limit. Nothing is ever cut. */
-export function entryText(attributes) {
+export function entryText(attributes, hasLimit = true) {
   const area = h("textarea.text", { rows: 1, required: true, dir: "auto", ...attributes });
   const counter = h("span.counter");
   const update = () => {
     const count = [...area.value].length;
-    counter.textContent = count > 0.75 * MAX_CHARACTERS ? `${count} / ${MAX_CHARACTERS}` : "";
+    counter.textContent = hasLimit && count > 0.75 * MAX_CHARACTERS ? `${count} / ${MAX_CHARACTERS}` : "";
     counter.classList.toggle("over", count > MAX_CHARACTERS);
     area.style.height = "";
     if (area.value) area.style.height = `${area.scrollHeight}px`;
@@ -41,29 +42,41 @@ export function entryText(attributes) {
 export const importanceSelect = (value) => h("select", { value }, options([1, 2, 3, 4, 5].map((imp) => [imp, t(`imp.${imp}`)])));
 export const tagsOf = (input) => input.value.split(/[,，、]/).map((tag) => tag.trim()).filter(Boolean);
 
+/** The tags that the book has now, with those added and removed that were added and removed in the editor. */
+function mergedTags(opened, mine, theirs) {
+  const kept = theirs.filter((tag) => mine.includes(tag) || !opened.includes(tag));
+  return [...new Set([...kept, ...mine.filter((tag) => !opened.includes(tag))])];
+}
+
 export function openEditor(entry, list) {
-  const { area, counter, update } = entryText({ "aria-label": t("entry.text"), value: entry.text });
+  const hasLimit = [...entry.text].length <= MAX_CHARACTERS; // a longer one was typed into the file, where there is none
+  const { area, counter, update } = entryText({ "aria-label": t("entry.text"), value: entry.text }, hasLimit);
   const imp = importanceSelect(entry.imp);
   const tags = h("input", { value: entry.tags.join(", ") });
+  const until = h("input", { type: "date", value: entry.until });
   const clash = h("div.conflict", { role: "alert" });
   const buttons = h("div.row", h("button.primary", t("save")), button("button", {}, close, t("cancel")));
+  const values = () => ({ text: area.value, imp: Number(imp.value), tags: tagsOf(tags), until: until.value });
+  const opened = values();
 
-  // Only what was touched is sent, so that the rest of a change made meanwhile stands.
-  function changes(expect) {
-    return {
-      ...(area.value !== entry.text && { text: area.value, expect }),
-      ...(Number(imp.value) !== entry.imp && { imp: Number(imp.value) }),
-      ...(tags.value !== entry.tags.join(", ") && { tags: tagsOf(tags) }),
-    };
-  }
-  const isChanged = () => Object.keys(changes()).length > 0;
+  /** Only these are sent, so that the rest of a change made meanwhile stands. */
+  const touched = () => Object.keys(opened).filter((name) => String(values()[name]) !== String(opened[name]));
+  const isChanged = () => touched().length > 0;
 
-  async function save(expect = entry.text) {
+  /** `seen` is the version of the entry that the owner knows of. A field that has changed since is never overwritten. */
+  async function save(seen = entry) {
+    if (!isChanged()) return finish();
+    const route = path`/entries/${entry.id}`;
+    const mine = Object.fromEntries(touched().map((name) => [name, values()[name]]));
     try {
-      if (isChanged()) await send("PATCH", path`/entries/${entry.id}`, changes(expect));
+      const theirs = await get(route);
+      const clashes = (name) => name !== "tags" && theirs[name] !== seen[name] && theirs[name] !== mine[name];
+      if (touched().some(clashes)) return showConflict(theirs);
+      if (mine.tags) mine.tags = mergedTags(entry.tags, mine.tags, theirs.tags);
+      await send("PATCH", route, "text" in mine ? { ...mine, expect: theirs.text } : mine);
     } catch (error) {
       if (error.status === 404) return showConflict(null);
-      if (error.status === 409) return showConflict((await get(path`/entries/${entry.id}`)).text);
+      if (error.status === 409) return showConflict(await get(route));
       throw error;
     }
     await finish();
@@ -71,7 +84,9 @@ export function openEditor(entry, list) {
 
   async function saveAsNew() {
     const { category, section } = entry;
-    await send("POST", "/entries", { text: area.value, category, section, imp: Number(imp.value), tags: tagsOf(tags) });
+    const added = await send("POST", "/entries", { ...values(), until: until.value || null, category, section });
+    // The editor stays open, or a text that differs in some small way would be lost.
+    if (added.duplicate && added.text !== area.value) return toast(t("add.duplicate", { text: added.text }));
     await finish();
   }
 
@@ -80,12 +95,12 @@ export function openEditor(entry, list) {
     const choices = theirs
       ? [
           button("button.primary", {}, () => save(theirs), t("conflict.mine")),
-          button("button", {}, saveAsNew, t("conflict.both")),
+          touched().includes("text") && theirs.text !== entry.text && button("button", {}, saveAsNew, t("conflict.both")),
           button("button", {}, finish, t("conflict.theirs")),
         ]
       : [button("button.primary", {}, saveAsNew, t("conflict.add")), button("button", {}, finish, t("discard"))];
     const explanation = theirs ? t("conflict.changed") : t("conflict.gone");
-    show(clash, h("p", explanation), theirs && h("blockquote", theirs), h("div.row", choices));
+    show(clash, h("p", explanation), theirs && h("blockquote", theirs.text, h("div.marks", marks(theirs))), h("div.row", choices));
     area.focus();
   }
 
@@ -101,9 +116,9 @@ export function openEditor(entry, list) {
     if (hadFocus) focusOn(`edit ${entry.id}`);
   }
 
-  const details = h("div.row.details", field(t("entry.importance"), imp), field(t("entry.tags"), tags), counter);
+  const details = h("div.row.details", field(t("entry.importance"), imp), field(t("entry.tags"), tags), field(t("entry.until"), until), counter);
   const onkeydown = (event) => event.key === "Escape" && !isComposing(event) && close();
-  const element = h("li.entry.editing", { onkeydown }, form("form.stack", save, area, details, clash, buttons));
+  const element = h("li.entry.editing", { ...item(entry.id), onkeydown }, form("form.stack", () => save(), area, details, clash, buttons));
   const at = lists.get(list.name).findIndex(({ id }) => id === entry.id);
   editors.set(entry.id, { entry, element, isChanged, home: list.name, at });
   list.redraw();

@@ -16,6 +16,8 @@ export async function useLanguage(code) {
     plural: new Intl.PluralRules(code),
     number: new Intl.NumberFormat(code),
     day: new Intl.DateTimeFormat(code, { dateStyle: "medium", timeZone: "UTC" }),
+    weekday: new Intl.DateTimeFormat(code, { dateStyle: "full" }),
+    clock: new Intl.DateTimeFormat(code, { timeStyle: "short" }),
     moment: new Intl.DateTimeFormat(code, { dateStyle: "medium", timeStyle: "short" }),
   };
   return true;
@@ -36,6 +38,8 @@ export function named(family, name) {
 export const number = (value) => formats.number.format(value);
 export const day = (text) => dated(formats.day, text.slice(0, 10));
 export const moment = (text) => dated(formats.moment, text);
+export const weekday = (text) => dated(formats.weekday, text);
+export const clock = (text) => dated(formats.clock, text);
 
 // A date that the owner typed can be anything.
 const dated = (format, text) => (Number.isNaN(Date.parse(text)) ? text : format.format(new Date(text)));

@@ -1,26 +1,32 @@
 // Which view the address names, and when things are drawn.
 
 import { hasUnsent } from "./composer.js";
-import { arrange, keepingFocus } from "./dom.js";
+import { dropStaleToast } from "./controls.js";
+import { arrange, h, keepingFocus, show } from "./dom.js";
 import { hasUnsaved } from "./editor.js";
-import { LANGUAGES, useLanguage } from "./i18n.js";
+import { LANGUAGES, t, useLanguage } from "./i18n.js";
 import { listenForKeys } from "./keys.js";
 import { notices } from "./notices.js";
 import { sidebar } from "./sidebar.js";
-import { follow, setting } from "./state.js";
+import { follow, isLockedOut, setting } from "./state.js";
 import { agent } from "./views/agent.js";
 import { archive } from "./views/archive.js";
 import { book } from "./views/book.js";
 import { companion } from "./views/companion.js";
+import { conversation } from "./views/conversation.js";
+import { conversations } from "./views/conversations.js";
 import { history } from "./views/history.js";
+import { project, projects } from "./views/projects.js";
+import { review } from "./views/review.js";
 import { search } from "./views/search.js";
 import { settings } from "./views/settings.js";
 
 // A view is made with `redraw` and its part of the address. It gives `draw()`, which returns its elements,
-// and may give `load()`, which fetches what only it shows.
-const VIEWS = { book, archive, history, agent, companion, settings };
+// and may give `load()`, which fetches what only it shows, and `drawn()`, which runs once they are on the page.
+const VIEWS = { book, projects, project, review, conversations, conversation, archive, history, agent, companion, settings };
 
 const sheet = document.getElementById("sheet");
+const frame = [...document.body.children];
 let side, banners, view, found;
 
 function route() {
@@ -39,18 +45,21 @@ function decoded(text) {
 const shown = () => (side.query().trim() ? found : view);
 
 function draw() {
+  if (isLockedOut()) return;
   keepingFocus(() => {
     side.draw(shown() === view ? route() : []);
     arrange(document.getElementById("notices"), banners.draw(route()[0]));
     arrange(document.getElementById("view"), shown().draw());
   });
+  shown().drawn?.();
+  dropStaleToast();
   document.title = `${sheet.querySelector("h1").textContent} · memoir`;
 }
 
 // A view that cannot load keeps what it has; the notices say why.
 const load = () => shown().load?.().then(draw, (error) => error.status === undefined && console.error(error));
 
-function show() {
+function update() {
   draw();
   load();
 }
@@ -58,7 +67,7 @@ function show() {
 function open() {
   const [name, argument] = route();
   view = VIEWS[name](draw, argument);
-  show();
+  update();
 }
 
 function turnTo() {
@@ -68,19 +77,27 @@ function turnTo() {
   scrollTo(0, 0);
 }
 
+/** The token was revoked. What was being typed is kept off the screen, and comes back if another tab gets the new token. */
+function lockOut() {
+  document.title = "memoir";
+  show(document.body, h("main.locked", h("h1", t("locked")), h("p", t("locked.how")), h("code", "memoir serve")));
+}
+
 follow(async (isComplete) => {
+  if (isLockedOut()) return side ? lockOut() : location.reload();
+  if (!sheet.isConnected) show(document.body, frame);
   const browsers = navigator.language.slice(0, 2);
   if (await useLanguage(setting("locale") ?? (browsers in LANGUAGES ? browsers : "en"))) {
     keepingFocus(() => {
-      side = sidebar(show, turnTo);
+      side = sidebar(update, turnTo);
       banners = notices();
       found = search(draw, side.query);
       open();
     });
   } else if (isComplete) draw();
-  else show();
+  else update();
 });
 
-addEventListener("hashchange", () => side && turnTo());
+addEventListener("hashchange", () => side && !isLockedOut() && turnTo());
 addEventListener("beforeunload", (event) => (hasUnsaved() || hasUnsent()) && event.preventDefault());
 listenForKeys();

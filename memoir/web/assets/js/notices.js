@@ -1,7 +1,8 @@
 // What the owner should know wherever they are: the switch, unreadable files, the last error, waiting text.
 
 import { send } from "./api.js";
-import { button, causeOf } from "./controls.js";
+import { causeOf, translated } from "./causes.js";
+import { button } from "./controls.js";
 import { h, keeper } from "./dom.js";
 import { moment, t } from "./i18n.js";
 import { isOn, refresh, state } from "./state.js";
@@ -18,7 +19,7 @@ export function notices() {
   const notice = (tone, text, action) => keep(text, Boolean(action), () => h(`p.notice.${tone}`, h("span", text), action?.()));
 
   function draw(view) {
-    const { outage, settings, status } = state;
+    const { outage, settings, status, review } = state;
     const error = status?.lastError;
     const link = (href, label) => (href === `#/${view}` ? null : () => h("a", { href }, label));
     const toRewrite = link("#/agent", t("rewrite.now"));
@@ -27,11 +28,9 @@ export function notices() {
     return [
       outage && notice("bad", causeOf(outage)),
       settings && !isOn() && notice("warn", t("notice.off"), remedy),
-      ...(status?.problems ?? []).map((problem) => notice("warn", problem)),
-      error && notice("bad", t("notice.error", { time: moment(error.time), cause: error.message })),
-      view === "book" &&
-        status?.review.length > 0 &&
-        notice("calm", t("notice.review", { count: status.review.length }), link("#/history", t("review"))),
+      ...(status?.problems ?? []).map((problem) => notice("warn", translated(problem) ?? problem)),
+      error && notice("bad", t("notice.error", { time: moment(error.time), cause: translated(error.message) ?? error.message })),
+      view === "book" && review.length > 0 && notice("calm", t("notice.review", { count: review.length }), link("#/review", t("review"))),
       toRewrite && waitingMessages() > 0 && notice("calm", t("waiting", { count: waitingMessages() }), toRewrite),
     ];
   }

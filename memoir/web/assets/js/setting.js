@@ -1,10 +1,10 @@
 // One setting as a control. It is saved when it changes, and follows the file unless it is being changed.
 
 import { send } from "./api.js";
-import { causeOf, field, options } from "./controls.js";
+import { button, field, options, report, reportFailure, toast } from "./controls.js";
 import { h, show } from "./dom.js";
 import { t } from "./i18n.js";
-import { isOn, refresh, state } from "./state.js";
+import { isOn, refresh, setting, state } from "./state.js";
 
 let saving = Promise.resolve();
 
@@ -15,7 +15,8 @@ export const saved = () => saving;
 export function settingControl(key, { hint, labelOf, placeholder } = {}) {
   const { value, choices, range } = state.settings[key];
   const isSwitch = typeof value === "boolean";
-  const type = isSwitch ? { type: "checkbox", role: "switch" } : range ? { type: "number", min: range[0], max: range[1] } : { placeholder };
+  // A number is typed as text: a number field would hand over what it cannot read as empty.
+  const type = isSwitch ? { type: "checkbox", role: "switch" } : range ? { inputmode: "numeric" } : { placeholder };
   const control = choices ? h("select", options(choices.map((choice) => [choice, labelOf(choice)]))) : h("input", { spellcheck: "false", ...type });
   const [outcome, origin] = [h("p.outcome", { role: "status" }), h("p.hint")];
   const element = field(t(`setting.${key}`), control, hint);
@@ -23,26 +24,40 @@ export function settingControl(key, { hint, labelOf, placeholder } = {}) {
   let isTouched = false;
   control.dataset.focus = key;
   element.classList.add("setting");
-  element.append(origin, outcome);
+  const reset = button("button.link", {}, backToDefault, t("default"));
+  element.append(origin, h("div.after", reset, outcome));
+
+  async function store(wanted) {
+    await send("PATCH", "/settings", { [key]: wanted });
+    await refresh();
+  }
 
   async function save(wanted) {
     try {
-      await send("PATCH", "/settings", { [key]: wanted === "" ? null : wanted });
-      await refresh();
+      // An emptied text means the default. An emptied number is a slip, and the server refuses it.
+      await store(wanted === "" && !range ? null : wanted);
       isTouched = control[property] !== wanted;
-      outcome.classList.remove("error");
-      show(outcome, !isSwitch && t("saved"));
+      report(outcome, !isSwitch && t("saved"));
     } catch (error) {
       isTouched = !isSwitch && !choices; // typed text stays, to be mended
-      outcome.classList.add("error");
-      show(outcome, causeOf(error));
+      reportFailure(outcome, error);
     }
     draw();
   }
 
+  async function backToDefault() {
+    await saved();
+    const before = setting(key);
+    isTouched = false;
+    report(outcome);
+    control.focus();
+    await store(null);
+    toast(t("default.done"), { undo: () => store(before), subject: () => setting(key), focus: key });
+  }
+
   control.addEventListener("input", () => {
     isTouched = true;
-    show(outcome);
+    report(outcome);
   });
   control.addEventListener("change", () => {
     const wanted = control[property];
@@ -56,6 +71,7 @@ export function settingControl(key, { hint, labelOf, placeholder } = {}) {
     const isForced = now.origin.startsWith("MEMOIR_");
     if (!isTouched && String(control[property]) !== String(now.value)) control[property] = now.value;
     control.disabled = isForced || (key !== "enabled" && !isOn());
+    reset.hidden = !range || now.origin !== "file" || control.disabled;
     show(origin, isForced && t("setting.forced", { variable: now.origin }));
   }
 

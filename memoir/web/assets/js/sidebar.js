@@ -6,15 +6,18 @@ import { button, iconButton, isComposing, writing } from "./controls.js";
 import { arrange, h, keeper, show } from "./dom.js";
 import { number, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { isOn, state } from "./state.js";
+import { isOn, keyOf, personalCategories, setting, state } from "./state.js";
+
+const LISTED_PROJECTS = 6;
 
 export function sidebar(onSearch, onSameView) {
   const root = document.getElementById("sidebar");
   const keep = keeper();
   const box = h("input", { type: "search", "aria-label": t("search"), placeholder: t("search"), oninput: onSearch });
   box.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && !isComposing(event)) document.querySelector(".entry button:enabled")?.focus();
-    if (event.key === "Enter") event.preventDefault();
+    if (event.key !== "Enter" || isComposing(event)) return;
+    event.preventDefault();
+    document.querySelector(".entry .tools button:enabled")?.focus();
   });
   const unfold = (isOpen) => {
     root.classList.toggle("open", isOpen);
@@ -24,13 +27,13 @@ export function sidebar(onSearch, onSameView) {
   menu.classList.add("menu");
   unfold(false);
   const gear = h("a.tool", { href: "#/settings", "aria-label": t("settings"), title: t("settings") }, icon("gear"));
-  const [contents, others, corner] = [h("ul"), h("ul.others"), h("div.corner")];
+  const [contents, projects, others, corner] = [h("ul"), h("ul.projects", { "aria-label": t("projects") }), h("ul.others"), h("div.corner")];
   show(
     root,
     button("button.skip", {}, () => document.getElementById("sheet").focus(), t("skip")),
     h("div.masthead", menu, h("a.wordmark", { href: "#/book" }, "memoir"), gear),
     h("div.search", { role: "search" }, icon("search"), box),
-    h("nav", { "aria-label": t("menu") }, contents, others),
+    h("nav", { "aria-label": t("menu") }, contents, projects, others),
     corner,
   );
   // A link to the view that is open changes no address, but it still ends a search and folds the menu.
@@ -38,7 +41,7 @@ export function sidebar(onSearch, onSameView) {
     if (event.target.closest("a")?.hash === location.hash) onSameView();
   };
 
-  function draw([view, category]) {
+  function draw([view, argument]) {
     const link = (href, label, isCurrent, count, symbol) =>
       keep(href, [label, isCurrent, count], () => {
         const attributes = { href, "aria-current": isCurrent && "page", "data-focus": href };
@@ -46,14 +49,25 @@ export function sidebar(onSearch, onSameView) {
         return h("li", h("a", attributes, symbol ? icon(symbol) : null, h("span.label", label), tally));
       });
     const add = () => h("li", button("button.add", writing("category"), createCategory, icon("plus"), t("category.new")));
+    const personal = personalCategories();
     arrange(contents, [
-      link("#/book", t("book"), view === "book" && !category, state.entries.length),
-      ...state.categories.map(({ name, title, entries, problem }) =>
-        link(path`#/book/${name}`, title, view === "book" && category === name, problem ? "!" : entries),
+      link("#/book", t("book"), view === "book" && !argument, personal.reduce((sum, { entries }) => sum + entries, 0)),
+      ...personal.map(({ name, title, entries, problem }) =>
+        link(path`#/book/${name}`, title, view === "book" && argument === name, problem ? "!" : entries),
       ),
       keep("add", isOn(), add),
     ]);
+    const room = ({ entries }) => (state.settings ? `${number(entries)} / ${number(setting("projectEntryLimit"))}` : entries);
+    projects.hidden = !state.projects.length;
+    arrange(projects, [
+      link("#/projects", t("projects"), view === "projects", state.projects.length),
+      ...latestProjects(view === "project" && argument).map((project) =>
+        link(path`#/project/${keyOf(project)}`, project.name, view === "project" && project.keys.includes(argument), room(project)),
+      ),
+    ]);
     arrange(others, [
+      link("#/review", t("review"), view === "review", state.review.length || null, "review"),
+      link("#/conversations", t("conversations"), ["conversations", "conversation"].includes(view), null, "conversations"),
       link("#/archive", t("archive"), view === "archive", state.status?.archived, "archive"),
       link("#/history", t("history"), view === "history", null, "history"),
       link("#/agent", t("agent"), view === "agent", null, "agent"),
@@ -70,6 +84,16 @@ export function sidebar(onSearch, onSameView) {
   }
 
   return { draw, reset, query: () => box.value };
+}
+
+/** The projects with the newest entries, and the one that is open, by name. */
+function latestProjects(open) {
+  const newest = new Map();
+  for (const { project, at } of state.entries) if (at > (newest.get(project) ?? "")) newest.set(project, at);
+  const dayOf = (project) => newest.get(keyOf(project)) ?? "";
+  const byDay = state.projects.toSorted((a, b) => dayOf(b).localeCompare(dayOf(a)));
+  const listed = byDay.filter((project, rank) => rank < LISTED_PROJECTS || project.keys.includes(open));
+  return listed.sort((a, b) => a.name.localeCompare(b.name));
 }
 
 function bubble(presence, face) {

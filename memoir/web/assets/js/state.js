@@ -1,10 +1,12 @@
 // What the page knows of the book, and keeping that current.
 
-import { get } from "./api.js";
+import { get, path } from "./api.js";
 
 const POLL_MS = 15_000; // for what no file announces: waiting text, and falling asleep
 
-export const state = { entries: [], categories: [], settings: null, status: null, presence: null, shells: [], outage: null };
+const EMPTY = { entries: [], categories: [], projects: [], review: [], settings: null, status: null, presence: null, shells: [] };
+
+export const state = { ...EMPTY, outage: null };
 
 let render = async () => {};
 let latest = Promise.resolve();
@@ -14,6 +16,14 @@ export const setting = (key) => state.settings?.[key].value;
 export const isOn = () => Boolean(setting("enabled"));
 export const titleOf = (name) => state.categories.find((category) => category.name === name)?.title ?? name;
 export const placeOf = (entry) => [titleOf(entry.category), entry.section].filter(Boolean).join(" › ");
+export const isLockedOut = () => state.outage?.status === 401;
+export const entryWith = (id) => state.entries.find((entry) => entry.id === id);
+export const projectWith = (key) => state.projects.find((project) => project.keys.includes(key));
+export const keyOf = (project) => project.keys.at(-1);
+export const personalCategories = () => state.categories.filter((category) => !category.project);
+
+/** The address of the view that shows this entry's category or project. */
+export const homeOf = (entry) => (projectWith(entry.project) ? path`#/project/${entry.project}` : path`#/book/${entry.category}`);
 
 /** Resolves once the page shows the book as it was at this call, or later. Calls in a burst share one reading. */
 export function refresh() {
@@ -29,21 +39,23 @@ export function refresh() {
 
 async function load() {
   try {
-    // With a broken settings file these two fail. The status then names the cause, and the book still shows.
+    // With a broken settings file these fail. The status then names the cause, and the book still shows.
     const optional = (route) => get(route).catch(() => null);
-    const [entries, categories, settings, presence] = await Promise.all([
+    const [entries, categories, projects, settings, presence] = await Promise.all([
       get("/entries"),
       get("/categories"),
+      get("/projects"),
       optional("/settings"),
       optional("/presence"),
     ]);
-    Object.assign(state, { entries, categories, settings, presence, outage: null });
+    Object.assign(state, { entries, categories, projects, settings, presence, outage: null });
     // The book is shown first: the status reads the history, which takes longer.
     await render();
-    const [status, shells] = await Promise.all([get("/status"), presence?.on && get("/shells")]);
-    Object.assign(state, { status }, shells && { shells });
+    const [status, review, shells] = await Promise.all([get("/status"), optional("/review"), presence?.on && get("/shells")]);
+    Object.assign(state, { status, review: review ?? [] }, shells && { shells });
   } catch (error) {
     state.outage = error;
+    if (isLockedOut()) Object.assign(state, EMPTY);
   }
   await render(true);
 }

@@ -1,88 +1,78 @@
 // What an agent would be given with a message, and the rewrite of what waits.
 
-import { get, send } from "../api.js";
-import { button, causeOf, field, toast, writing } from "../controls.js";
-import { entryChanges, overruled } from "../diff.js";
-import { arrange, h, keeper, show } from "../dom.js";
+import { get, path, request, send } from "../api.js";
+import { button, dialog, report, reportFailure, writing } from "../controls.js";
+import { categoryChanges, entryChanges, overruled } from "../diff.js";
+import { arrange, focusOn, h, keeper } from "../dom.js";
+import { givenText } from "../given.js";
 import { moment, t } from "../i18n.js";
 import { waitingMessages } from "../notices.js";
 import { isOn, refresh, state } from "../state.js";
 
-const PAUSE_MS = 150;
 let preview = null; // it was paid for, so it is still there after a look at the book
 
 export function agent(redraw) {
-  const [given, rewriting] = [injected(), rewrite(redraw)];
+  const [given, rewriting] = [givenText(), rewrite(redraw)];
   const top = [h("h1", t("agent")), h("p.about", t("agent.about"))];
   return { draw: () => [...top, given.element, rewriting.draw()], load: () => Promise.all([given.load(), rewriting.load()]) };
-}
-
-function injected() {
-  const message = h("textarea", { rows: 2, placeholder: t("agent.placeholder") });
-  const text = h("pre", { tabindex: "0", role: "region", "aria-label": t("agent.text") });
-  const tokens = h("span.tokens", { role: "status" });
-  let timer;
-  let asked = 0;
-
-  async function load() {
-    const turn = ++asked;
-    const given = await send("POST", "/peek", { message: message.value }).catch((error) => ({ error }));
-    if (turn !== asked) return;
-    const [shown, count] = given.error ? [causeOf(given.error), ""] : [given.text || t("agent.nothing"), t("tokens", { count: given.tokens })];
-    if (text.textContent === shown) return;
-    text.textContent = shown;
-    tokens.textContent = count;
-    text.scrollTop = text.scrollHeight; // the constant instructions come first, and the memories last
-  }
-
-  message.addEventListener("input", () => {
-    clearTimeout(timer);
-    timer = setTimeout(load, PAUSE_MS);
-  });
-  const element = h("section.stack.injected", field(t("agent.message"), message), h("div.row.spread", h("h2", t("agent.text")), tokens), text);
-  return { element, load };
 }
 
 function rewrite(redraw) {
   const keep = keeper();
   const [element, title, outcome] = [h("section.stack.part.rewrite"), h("h2", t("rewrite")), h("p.outcome", { role: "status" })];
   let waiting = [];
+  let result = null;
 
   async function propose() {
-    outcome.classList.remove("error");
-    show(outcome, t("rewrite.working"));
+    result = null;
+    report(outcome, t("rewrite.working"));
+    redraw();
     try {
-      const report = await send("POST", "/rewrite", { dryRun: true });
-      preview = report.messages || report.calls ? report : null;
-      show(outcome, !preview && t("rewrite.nothing"));
+      const proposed = await request("POST", "/rewrite", { dryRun: true, hold: true });
+      preview = proposed.messages || proposed.calls ? proposed : null;
+      report(outcome, !preview && t("rewrite.nothing"));
     } catch (error) {
-      outcome.classList.add("error");
-      show(outcome, causeOf(error));
+      reportFailure(outcome, error);
     }
     redraw();
     element.querySelector(".preview h3")?.focus();
   }
 
-  function discard() {
+  /** Run what ends the preview. One that the server no longer has, or whose talk was rewritten meanwhile, ends too. */
+  async function settle(action) {
+    try {
+      await action();
+    } catch (error) {
+      if (error.status !== 409) throw error;
+      reportFailure(outcome, error);
+    }
     preview = null;
-    redraw();
-  }
-
-  async function accept() {
-    await send("POST", "/rewrite", { accept: preview.preview });
-    toast(t("rewrite.done"));
     await refresh();
-    discard();
+    focusOn("result", "rewrite");
   }
 
-  const proposal = (report) =>
+  const accept = () => settle(async () => (result = written(preview, await send("POST", "/rewrite", { accept: preview.preview }))));
+
+  function discard() {
+    const choose = (keepWaiting) => () => {
+      question?.close();
+      return settle(async () => {
+        await send("POST", path`/rewrite/${preview.preview}/discard`, { keepWaiting });
+        report(outcome, preview.messages > 0 && (keepWaiting ? t("discard.kept") : t("discard.dropped")));
+      });
+    };
+    const choices = [button("button.primary", {}, choose(true), t("discard.keep")), button("button", {}, choose(false), t("discard.drop"))];
+    const question = preview.messages ? dialog(t("discard.title"), h("div.stack", h("p", t("discard.about")), h("div.row", choices))) : null;
+    if (!question) return choose(true)();
+  }
+
+  const proposal = () =>
     h(
       "div.card.preview",
       h("h3", { tabindex: "-1" }, t("rewrite.preview")),
-      h("p.hint", t("rewrite.unwritten"), " ", report.calls > 0 && spend(report)),
-      report.changes.length ? entryChanges(report.changes) : h("p", t("rewrite.same")),
-      overruled(report.overruled),
-      h("div.row", button("button.primary", writing("rewrite"), accept, t("accept")), button("button", { "data-focus": "rewrite" }, discard, t("discard"))),
+      h("p.hint", t("rewrite.unwritten"), " ", preview.calls > 0 && spend(preview)),
+      changesOf(preview, t("rewrite.same")),
+      h("div.row", button("button.primary", writing("rewrite"), accept, t("accept")), button("button", writing("discard"), discard, t("discard"))),
     );
 
   function draw() {
@@ -99,14 +89,38 @@ function rewrite(redraw) {
       title,
       keep("facts", [waitingMessages(), model, lastRewrite, retryAt], facts),
       waiting.length > 0 && keep("waiting", waiting, () => transcript(waiting)),
+      result,
       preview
-        ? keep("preview", [preview.preview, isOn()], () => proposal(preview))
+        ? keep("preview", [preview.preview, isOn()], proposal)
         : keep("start", isOn(), () => h("div.row", button("button.primary", writing("rewrite"), propose, t("rewrite.now")))),
       outcome,
     ]);
   }
 
   return { draw, load: async () => (waiting = await get("/waiting")) };
+}
+
+function changesOf({ changes, categories, held, overruled: refusals }, ifNone) {
+  return [
+    categoryChanges(categories),
+    changes.length ? entryChanges(changes) : !categories.length && h("p", ifNone),
+    held.length > 0 && [h("h4", t("rewrite.held")), entryChanges(held)],
+    overruled(refusals),
+  ];
+}
+
+/** What accepting a preview really did. If the book changed in between, that can be less than the preview showed. */
+function written(shown, done) {
+  // A new entry gets its id when it is written, so it is known by its text.
+  const signature = ({ before, after }) => JSON.stringify([before?.id, after?.text, after?.archived]);
+  const made = new Set(done.changes.map(signature));
+  const dropped = shown.changes.filter((change) => !made.has(signature(change)));
+  return h(
+    "div.card.result",
+    h("h3", { tabindex: "-1", "data-focus": "result" }, t("rewrite.written")),
+    h("div.made", changesOf(done, t("rewrite.written.none"))),
+    dropped.length > 0 && h("div.dropped", h("h4", t("rewrite.dropped")), entryChanges(dropped)),
+  );
 }
 
 function transcript(messages) {

@@ -1,30 +1,41 @@
-// The archive, a part at a time.
+// The archive, filtered and sorted, a part at a time.
 
-import { get } from "../api.js";
-import { paging } from "../controls.js";
+import { get, oneAtATime, path } from "../api.js";
+import { field, options, paging } from "../controls.js";
 import { arrange, h, keeper } from "../dom.js";
 import { withEdited } from "../editor.js";
 import { entryLines } from "../entry.js";
 import { t } from "../i18n.js";
+import { refresh, state } from "../state.js";
 
 const PART = 50;
+const ORDERS = ["newest", "oldest", "important", "category"];
 
 export function archive(redraw) {
   const lines = keeper();
-  const list = { name: "archive", redraw };
+  const list = { name: "archive", redraw, showsPlaces: true };
   const top = [h("h1", t("archive")), h("p.about", t("archive.about"))];
-  const [results, none] = [h("ul.entries"), h("p.none", t("archive.empty"))];
-  const parts = paging(PART, load, redraw);
+  const [results, none] = [h("ul.entries"), h("p.none")];
+  const words = h("input", { type: "search" });
+  const category = h("select", options([["", t("category.any")], ...state.categories.map(({ name, title }) => [name, title])]));
+  const order = h("select", options(ORDERS.map((name) => [name, t(`order.${name}`)])));
+  const fields = [field(t("filter"), words), field(t("category"), category), field(t("order"), order)];
+  const filters = h("div.row.filters", { oninput: () => load().catch(refresh) }, fields);
   let entries = null;
 
-  async function load() {
-    entries = await get(`/entries?archive=true&limit=${parts.wanted + 1}`);
-  }
+  const load = oneAtATime(async () => {
+    entries = await get(path`/entries?archive=true&limit=${parts.wanted + 1}&query=${words.value}&category=${category.value}&sort=${order.value}`);
+    redraw();
+  });
+  const parts = paging(PART, load, redraw);
 
   function draw() {
     if (!entries) return top;
+    const isFiltered = Boolean(words.value || category.value);
+    none.textContent = isFiltered ? t("archive.none") : t("archive.empty");
     arrange(results, entryLines(lines, withEdited(entries.slice(0, parts.wanted), list), list));
-    return [...top, results, !entries.length && none, entries.length > parts.wanted && parts.more];
+    const hasFilters = isFiltered || entries.length > 0 || filters.contains(document.activeElement);
+    return [...top, hasFilters && filters, results, !entries.length && none, entries.length > parts.wanted && parts.more];
   }
 
   return { draw, load };

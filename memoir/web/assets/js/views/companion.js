@@ -14,7 +14,7 @@ export function companion(redraw) {
   async function change(method, route, body) {
     state.shells = await send(method, route, body);
     redraw();
-    refresh();
+    await refresh();
   }
 
   function draw() {
@@ -47,7 +47,15 @@ function card(id, change) {
 
   // Only what was changed, so that the rest keeps following the interface language.
   const save = () => store(Object.fromEntries(Object.entries(inputs).flatMap(([key, { value }]) => (value === shown[key] ? [] : [[key, value]]))));
-  const reset = () => store({ name: null, style: null });
+
+  async function reset() {
+    const before = shown;
+    await store({ name: null, style: null });
+    const lost = Object.keys(inputs).filter((key) => before[key] !== shown[key]);
+    const undo = () => store(Object.fromEntries(lost.map((key) => [key, before[key]])));
+    if (lost.length) toast(t("default.done"), { undo, subject: () => [shown.name, shown.style] });
+  }
+
   const element = h(
     "section.card.shell.stack",
     { "aria-labelledby": `shell-${id}` },
@@ -58,7 +66,7 @@ function card(id, change) {
       save,
       field(t("shell.name"), inputs.name),
       inputs.style ? field(t("shell.style"), inputs.style) : h("p.hint", t("shell.plain")),
-      h("div.row.last", h("button.primary", t("save")), button("button", {}, reset, t("shell.reset"))),
+      h("div.row.last", h("button.primary", t("save")), button("button", {}, reset, t("default"))),
     ),
   );
 
@@ -76,9 +84,21 @@ function card(id, change) {
 
 function pictureButtons(slot, change) {
   const file = h("input", { type: "file", accept: "image/png,image/jpeg,image/webp,image/gif", hidden: true });
-  const upload = () => change("PUT", `/avatars/${slot}`, file.files[0]).finally(() => (file.value = ""));
+  const route = `/avatars/${slot}`;
+
+  /** With no picture it removes the one that is there. The book keeps no copy of that, so the page does, for an undo. */
+  async function replaceWith(picture) {
+    const origin = slot === "shared" ? "shared" : "own";
+    const wearer = state.shells.find(({ id, avatar }) => avatar.origin === origin && [id, "shared"].includes(slot));
+    const before = wearer && (await (await fetch(wearer.avatar.url)).blob());
+    await change(picture ? "PUT" : "DELETE", route, picture);
+    const subject = () => state.shells.map(({ avatar }) => avatar);
+    if (before) toast(picture ? t("saved") : t("avatar.removed"), { undo: () => change("PUT", route, before), subject });
+  }
+
+  const upload = () => replaceWith(file.files[0]).finally(() => (file.value = ""));
   const choose = button("button.small", {}, () => file.click(), t("avatar.upload"));
-  const reset = button("button.small", {}, () => change("DELETE", `/avatars/${slot}`), t("avatar.reset"));
+  const reset = button("button.small", {}, () => replaceWith(), t("avatar.reset"));
   const element = form("form.picture", upload, h("div.row", choose, reset, file));
   file.addEventListener("change", () => file.files.length && element.requestSubmit());
   return element;

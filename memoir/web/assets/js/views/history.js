@@ -3,11 +3,11 @@
 import { get, path, send } from "../api.js";
 import { growthChart } from "../chart.js";
 import { button, paging, toast, writing } from "../controls.js";
-import { byline, entryChanges, overruled } from "../diff.js";
-import { h, keeper } from "../dom.js";
+import { byline, categoryChanges, entryChanges, overruled } from "../diff.js";
+import { h, item, keeper } from "../dom.js";
 import { t } from "../i18n.js";
 import { isOn, refresh, state } from "../state.js";
-import { openWhy } from "../why.js";
+import { isRestorable, openWhy, restoreButton } from "../why.js";
 
 const PART = 20;
 // Commit subjects are English. These are the ones that memoir writes; any other stands as it is.
@@ -16,6 +16,9 @@ const SUBJECTS = [
   [/^Note\b/, "subject.note"],
   [/^Edit by hand/, "subject.hand"],
   [/^(?:Edit|Pin|Unpin|Move|Link|Archive|Restore|Forget)(?::|$)/, "subject.edit"],
+  [/^Accept\b/, "subject.accept"],
+  [/^Reject\b/, "subject.reject"],
+  [/^Move a project to its page/, "subject.page"],
   [/^Rewrite\b/, "subject.rewrite"],
   [/^Capture\b/, "subject.capture"],
   [/^Translate\b/, "subject.translate"],
@@ -39,13 +42,11 @@ export function history(redraw) {
   function draw() {
     if (state.status?.history === false) return [...top, keep("off", null, () => h("p.none", t("history.off")))];
     if (!changes) return top;
-    const review = state.status?.review ?? [];
     return [
       ...top,
       growth.at(-1)?.consumed > 0 && keep("chart", growth, () => growthChart(growth)),
-      review.length > 0 && keep("review", [review, isOn()], () => forReview(review)),
       pending.length > 0 && keep("pending", pending, () => uncommitted(pending)),
-      ...changes.slice(0, parts.wanted).map((change) => keep(change.id, isOn(), () => commit(change))),
+      ...changes.slice(0, parts.wanted).map((change) => keep(change.id, [isOn(), change.entries.map(isRestorable)], () => commit(change))),
       !changes.length && !pending.length && keep("none", null, () => h("p.none", t("history.empty"))),
       changes.length > parts.wanted && parts.more,
     ];
@@ -53,8 +54,6 @@ export function history(redraw) {
 
   return { draw, load };
 }
-
-const why = ({ id }) => button("button.link", {}, () => openWhy(id), t("why.short"));
 
 function commit(change) {
   const [pattern, key] = SUBJECTS.find(([known]) => known.test(change.subject)) ?? [];
@@ -64,15 +63,21 @@ function commit(change) {
     toast(t("history.undone"));
     await refresh();
   };
+  const controls = (one) => [
+    button("button.link", { "data-focus": `why ${change.id} ${one.id}` }, () => openWhy(one.id), t("why.short")),
+    restoreButton(change, one),
+  ];
   const attributes = { ...writing(`undo ${change.id}`), "aria-describedby": `change-${change.id}` };
   return h(
     "article.change",
+    item(change.id),
     h(
       "div.heading",
       h("div", h("h2", { id: `change-${change.id}` }, subject, " ", h("code", change.id)), byline(change)),
       key !== "subject.start" && button("button.small", attributes, undo, t("undo")),
     ),
-    entryChanges(change.entries, why),
+    categoryChanges(change.categories),
+    entryChanges(change.entries, controls),
     overruled(change.overruled),
     !change.entries.length && key === "subject.hand" && h("p.hint", change.files.join(", ")),
   );
@@ -80,14 +85,4 @@ function commit(change) {
 
 function uncommitted(changes) {
   return h("article.change", h("h2", t("subject.hand")), h("p.hint", t("history.pending")), entryChanges(changes));
-}
-
-function forReview(changes) {
-  const restore = ({ id }) => async () => {
-    await send("POST", path`/entries/${id}/restore`);
-    toast(t("entry.restored"));
-    await refresh();
-  };
-  const control = (change) => button("button.small", writing(`review ${change.id}`), restore(change), t("restore"));
-  return h("section.card.review", h("h2", t("review")), h("p.hint", t("review.about")), entryChanges(changes, control));
 }

@@ -1,13 +1,14 @@
 // The settings that an owner is likely to want. `memoir config` has them all.
 
-import { get, send } from "../api.js";
-import { button, causeOf, field, options } from "../controls.js";
+import { get, request } from "../api.js";
+import { causeOf } from "../causes.js";
+import { button, field, options, report, reportFailure } from "../controls.js";
 import { h, show } from "../dom.js";
 import { LANGUAGES, t } from "../i18n.js";
 import { saved, settingControl } from "../setting.js";
 import { isOn, setting, state } from "../state.js";
 
-const BOOK_LIMITS = ["bookEntryLimit", "pageEntryLimit", "distillMaxItems", "autoExtractMax"];
+const BOOK_LIMITS = ["bookEntryLimit", "pageEntryLimit", "projectEntryLimit", "distillMaxItems", "autoExtractMax"];
 const PROMPT_LIMITS = ["injectIndex", "snapshot", "maxInjectEntries", "maxMemories", "budgetTokens"];
 const REWRITE_LIMITS = ["autoDistill", "autoExtract", "distillMinChars", "distillDebounceMs", "distillMaxTokens", "maxRewritesPerDay"];
 
@@ -40,6 +41,7 @@ function build() {
       add(model),
       control("apiBase", { hint: t("setting.apiBase.hint"), placeholder: "https://…/v1" }),
       control("distillReasoningEffort", { hint: t("setting.distillReasoningEffort.hint"), labelOf: (effort) => t(`effort.${effort}`) }),
+      control("distillTimeoutMs"),
       add(modelTest()),
     ),
     group(
@@ -47,9 +49,14 @@ function build() {
       control("locale", { labelOf: (code) => LANGUAGES[code] }),
       control("memoryLanguage", { hint: t("setting.memoryLanguage.hint"), placeholder: t("setting.memoryLanguage.empty") }),
     ),
+    group(
+      t("conversations"),
+      control("keepConversations", { hint: t("setting.keepConversations.hint") }),
+      control("conversationDays", { hint: t("setting.conversationDays.hint") }),
+    ),
     group(t("settings.book"), BOOK_LIMITS.map((key) => control(key))),
     group(t("settings.prompt"), PROMPT_LIMITS.map((key) => control(key))),
-    group(t("settings.rewrite"), REWRITE_LIMITS.map((key) => control(key))),
+    group(t("settings.rewrite"), control("approve", { hint: t("setting.approve.hint") }), REWRITE_LIMITS.map((key) => control(key))),
   ];
   return { parts, elements };
 }
@@ -94,17 +101,27 @@ function modelPicker(input) {
 
 function modelTest() {
   const outcome = h("p.outcome", { role: "status" });
-  const test = async () => {
-    outcome.classList.remove("error");
-    show(outcome, t("models.testing"));
+  const choice = () => JSON.stringify(["model", "apiBase", "distillReasoningEffort"].map(setting));
+  let tested;
+
+  async function test() {
     await saved();
-    try {
-      show(outcome, t("models.works", await send("POST", "/models/test")));
-    } catch (error) {
-      outcome.classList.add("error");
-      show(outcome, causeOf(error));
-    }
-  };
+    const own = (tested = choice());
+    report(outcome, t("models.testing"));
+    const answer = await request("POST", "/models/test").catch((error) => error);
+    if (own !== tested) return;
+    if (answer instanceof Error) reportFailure(outcome, answer);
+    else report(outcome, t("models.works", answer));
+  }
+
+  function draw() {
+    control.disabled = !isOn();
+    // A result is about the model that was tested, and says nothing of another.
+    if (tested === choice()) return;
+    tested = null;
+    report(outcome);
+  }
+
   const control = button("button", {}, test, t("models.test"));
-  return { element: h("div.row.test", control, outcome), draw: () => (control.disabled = !isOn()) };
+  return { element: h("div.row.test", control, outcome), draw };
 }

@@ -1,0 +1,74 @@
+// The inbox: what a model did to the owner's words, and what waits for the owner's yes.
+
+import { send } from "../api.js";
+import { translated } from "../causes.js";
+import { button, toast, writing } from "../controls.js";
+import { entryChange } from "../diff.js";
+import { arrange, h, item, keeper } from "../dom.js";
+import { t } from "../i18n.js";
+import { isOn, refresh, state } from "../state.js";
+
+export function review() {
+  const keep = keeper();
+  const top = [h("h1", t("review")), h("p.about", t("review.about"))];
+  const none = h("p.none", t("review.empty"));
+  const groups = ["held", "done"].map((name) => ({
+    name,
+    heading: h("div.part", h("h2", t(`review.${name}`)), h("p.hint", t(`review.${name}.hint`))),
+    list: h("ul.inbox"),
+  }));
+
+  function draw() {
+    if (!state.status) return top;
+    if (!state.review.length) return [...top, none];
+    const ids = state.review.map(({ id }) => id);
+    const group = ({ name, heading, list }) => {
+      const own = state.review.filter((one) => one.state === name);
+      return own.length ? [heading, arrange(list, own.map((one) => keep(one.id, [one, isOn()], () => card(one))))] : [];
+    };
+    return [...top, keep("all", [ids, isOn()], () => forAll(ids)), ...groups.flatMap(group)];
+  }
+
+  return { draw };
+}
+
+/** A button that accepts or rejects these items. It names its key, which `keys.js` then presses it by. */
+function verdict(verb, ids, label, shortcut) {
+  async function decide() {
+    try {
+      await send("POST", "/review", { [verb]: ids });
+      toast(t(`review.${verb}ed`, { count: ids.length }));
+    } finally {
+      await refresh();
+    }
+  }
+  const attributes = { ...writing(`${verb} ${ids}`), "aria-keyshortcuts": shortcut };
+  return button("button.small", attributes, decide, label, h("kbd", { "aria-hidden": "true" }, shortcut.replace("Shift+", "⇧")));
+}
+
+function forAll(ids) {
+  return h(
+    "div.row.all",
+    h("p.hint", t("review.keys")),
+    verdict("accept", ids, t("review.acceptAll"), "Shift+A"),
+    verdict("reject", ids, t("review.rejectAll"), "Shift+R"),
+  );
+}
+
+function card({ id, kind, before, after, merged, evidence, reason }) {
+  const isAgents = Boolean(after?.found) || /^it would overturn/.test(reason);
+  // The evidence has its own place here, so the change is drawn without it.
+  const change = entryChange({ kind, before, after: after && { ...after, found: before?.found } });
+  return h(
+    "li",
+    item(id),
+    h("ul.changes", change, merged.map((other) => entryChange({ kind, before: other, after: null }))),
+    evidence && h("div.evidence", h("p.hint", isAgents ? t("why.found") : t("why.words")), h("blockquote", { dir: "auto" }, evidence)),
+    h(
+      "div.row",
+      h("p.hint", reason ? (translated(reason) ?? reason) : null),
+      verdict("accept", [id], t("review.accept"), "A"),
+      verdict("reject", [id], t("review.reject"), "R"),
+    ),
+  );
+}
