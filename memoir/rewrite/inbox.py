@@ -27,6 +27,7 @@ WITHHELD = "x"  # said while memoir was off or by a stranger, so a copy of the t
 MAX_WAITING_BYTES = 32 * 2**20
 MAX_WAITING_DAYS = 90
 _KEEP_FOR_MODEL = 30 * DAY
+_MESSAGES_A_SWEEP = 2000  # so that a large `ingest` is not in memory twice
 _DROP_IS_NEWS = 14 * DAY
 
 
@@ -120,11 +121,16 @@ class Inbox:
 
         A turn that was recorded for a model waits for it, even if this process has none.
         """
-        done = []
+        done: list[_Turn] = []
+        count = 0
         for turn in self._turns():
             waits_for_model = turn.for_model and time.time() - turn.recorded < _KEEP_FOR_MODEL
             if not self.unconsumed(MODEL if waits_for_model else consumer, turn.messages):
                 done.append(turn)
+                count += len(turn.messages)
+            if count >= _MESSAGES_A_SWEEP:
+                self._delete(done)
+                done, count = [], 0
         self._delete(done)
 
     def hold(self, messages: Iterable[Message], seconds: float = 0) -> None:

@@ -27,6 +27,7 @@ from memoir.text.message import Project, abridged, digest
 
 Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
 _MESSAGES_A_BATCH = 5000
+_CHARS_A_TURN = 500_000  # a file of the inbox is read as a whole
 
 
 class HistoryRead(NamedTuple):
@@ -77,7 +78,8 @@ def ingest(
         if todo and confirm and not confirm(calls):
             return run.report
         for backlog in new if not dry_run else ():
-            inbox.add(backlog.session, backlog.project, backlog.messages, run.consumer == MODEL, backlog.scripted)
+            for messages in chunks(backlog.messages, _CHARS_A_TURN):
+                inbox.add(backlog.session, backlog.project, messages, run.consumer == MODEL, backlog.scripted)
     return run.run(todo)
 
 

@@ -8,12 +8,14 @@ from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from statistics import mean
 
+import pytest
 from helpers import MEMOIR, repository
 from hook_times import Host, hooked_book
 from outside import ROOT, outside
 from processes import in_turn, new_folder, ratio_row, timed
 
-from memoir import Memoir
+from memoir import Memoir, ModelError
+from memoir.recall.semantic import download
 
 BUDGET = 6000  # characters
 TUNED_ON = ("26", "30", "41")
@@ -76,12 +78,12 @@ def coding_book():
     return memory, ids
 
 
-def coding_answers(in_project):
+def coding_answers(in_project, limit=100):
     """For each question, whether a passage of a message that answers it is within the budget."""
     memory, ids = coding_book()
     lines = (ROOT / "tests/data/coding-questions.tsv").read_text(encoding="utf-8").splitlines()
     for file, numbers, question in (line.split("\t") for line in lines if not line.startswith("#")):
-        passages = memory.search(question, limit=100, project=file.partition("/")[0] if in_project else "")
+        passages = memory.search(question, limit=limit, project=file.partition("/")[0] if in_project else "")
         yield any(p.conversation == ids[file] and str(p.message) in numbers.split() for p in within_budget(passages))
 
 
@@ -152,6 +154,22 @@ def speed():
     got = in_turn(ROUNDS, cases | {(name, "Turn-end"): partial(host.turn, "Stop") for name, host in hosts.items()})
     for hook in ("Message", "Turn-end"):
         yield ratio_row(f"{hook} hook, 100,000 messages kept against none", got["many", hook], got["none", hook], 1.1)
+
+
+def by_meaning():
+    """Only the order changes, so this counts the questions that have an answer among the first five passages."""
+    try:
+        download({"semanticModel": "", "semanticReranker": "none"})
+    except ModelError as error:
+        pytest.skip(str(error))
+    memory, _ = coding_book()
+    shares = []
+    for semantic in (False, True):
+        memory.settings.set("semantic", semantic)
+        shares.append(mean(coding_answers(in_project=False, limit=5)))
+    memory.settings.set("semantic", False)
+    figure = "The coding questions answered in the first five passages, by words / with `semantic`"
+    yield figure, f"{shares[0]:.3f} / {shares[1]:.3f}", "", None
 
 
 def measure():

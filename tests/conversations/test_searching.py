@@ -12,6 +12,7 @@ from memoir import InvalidInput, NotFound
 from memoir.conversations.handovers import save_handover
 from memoir.conversations.index import FILE_NAME
 from memoir.conversations.passages import split_message
+from memoir.conversations.search import search
 from memoir.store.layout import Layout
 from memoir.text.message import Project
 
@@ -198,3 +199,18 @@ def test_the_commands(memory, say, cli, atlas):
     assert "    Done." in printed and "\x1b" not in printed
     cli("conversations", listed["id"], "--delete")
     assert memory.conversations() == []
+
+
+def test_meaning_reorders_the_best_passages_and_never_sees_a_forgotten_sentence(memory, book, say):
+    say("The build is slow. Staging runs on the Hetzner box.", session="a")
+    say("The build takes ages on my old laptop.", session="b")
+    memory.forget(memory.note("Staging runs on the Hetzner box.").entry.id)
+    seen = []
+
+    def meaning(query, passages):
+        seen.extend(passages)
+        return [float("laptop" in text) for text in passages]
+
+    assert "laptop" not in memory.search("build", limit=1)[0].text
+    assert "laptop" in search(Layout(book), memory.settings, "build", limit=1, meaning=meaning)[0].text
+    assert len(seen) == 2 and "Hetzner" not in "".join(seen)
