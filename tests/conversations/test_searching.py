@@ -203,7 +203,7 @@ def test_the_commands(memory, say, cli, atlas):
 
 def test_meaning_reorders_the_best_passages_and_never_sees_a_forgotten_sentence(memory, book, say):
     say("The build is slow. Staging runs on the Hetzner box.", session="a")
-    say("The build takes ages on my old laptop.", session="b")
+    say("The build takes ages on my old laptop, and on the new one it is not much better.", session="b")
     memory.forget(memory.note("Staging runs on the Hetzner box.").entry.id)
     seen = []
 
