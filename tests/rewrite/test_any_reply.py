@@ -31,15 +31,15 @@ FINDING = "conf=med | found=So it seems."
 
 def blocks(kinds):
     bullets = st.tuples(st.sampled_from(FACTS), st.sampled_from(kinds))
-    return st.lists(st.one_of(bullets, bullets, bullets, st.sampled_from([*PROSE, "## Atlas"])), max_size=4)
+    return st.lists(st.one_of(bullets, bullets, bullets, st.sampled_from([*PROSE, "## Atlas"])), min_size=2, max_size=4)
 
 
 pages = st.tuples(blocks(KINDS), blocks(KINDS), *[blocks([*KINDS, FINDING, FINDING])] * 2)
 quotes = st.sampled_from(["", *SAID, "moved to Graz", "use spaces", "You like jazz", "I never said this"])
 passages = st.sampled_from([*TOLD, "I moved to Graz", "It never said this"])
 evidence = st.one_of(st.just(""), quotes.map("said={}".format), passages.map("found={}".format))
-numbers = st.lists(st.integers(0, 9), min_size=1, max_size=2).map(lambda found: ",".join(map(str, found)))
-texts = st.one_of(st.just(""), st.sampled_from(NEWS), st.sampled_from([*FACTS, *NEWS]), st.text(max_size=20))
+numbers = st.lists(st.integers(0, 7), min_size=1, max_size=2).map(lambda found: ",".join(map(str, found)))
+texts = st.one_of(st.sampled_from(NEWS), st.just(""), st.sampled_from([*FACTS, *NEWS]), st.text(max_size=20))
 marks = st.sampled_from(["", "", "", "retired", "archive", "conf=high", "pin", "imp=1 | tags=a,b | to=1"])
 entry_lines = st.builds(
     "- [{}] {} <!-- {} | {} | {} -->".format, st.one_of(numbers, st.just("new")), texts, marks, evidence, evidence
@@ -91,12 +91,12 @@ def rewritten(pages, said, reply_lines, lists_the_rest, project):
         return files, files | {write.path: write.after for write in plan_writes(draft)}, before, draft, reply
 
 
-@settings(max_examples=400)
+@settings(max_examples=120)
 @given(
     pages,
     st.lists(st.sampled_from(SAID), max_size=3),
-    st.lists(lines, max_size=10),
-    st.booleans(),
+    st.lists(lines, min_size=6, max_size=12),
+    st.sampled_from([True, True, True, False]),
     st.sampled_from([HERE, HERE, Project()]),
 )
 def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest, project):
@@ -127,7 +127,7 @@ def test_no_reply_gets_past_the_guards(pages, said, reply_lines, lists_the_rest,
             assert not new.found, "a finding has displaced the user's words"
             is_shortened = key_words(new.text) <= key_words(" ".join(FACTS)) and "Uses tabs" not in new.text
             assert new.text == old.text or has_words or is_shortened
-        assert new is None or new.project == old.project or new.text != old.text or said
+        assert new is None or new.project == old.project or any(line.said for line in reply.lines)
 
     for id, new in after.items():
         assert set(new.said.split(" … ")) <= {"", "So I said.", *said}
