@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +17,7 @@ from memoir.rewrite.report import RewriteFailed
 from memoir.session import Session
 from memoir.settings import SPECS, Settings
 from memoir.store.layout import Layout
+from memoir.text.times import day_of
 
 # What it takes to reach the model. Every other setting is the default or the story's, so that scores can be compared.
 _MODEL_SETTINGS = ("model", "apiBase", "distillMaxTokens", "distillReasoningEffort", "distillTimeoutMs")
@@ -73,9 +75,13 @@ def _repository(scratch: Path, name: str) -> str:
 
 
 def _pages(memory: Memoir) -> dict[str, list[str]]:
-    """The texts of the book's entries, by the name of their repository or under PERSONAL."""
+    """The texts of the book's entries, by the name of their repository or under PERSONAL.
+
+    The stories are dated, so an entry that has reached its `until` since then still counts.
+    """
     pages: dict[str, list[str]] = {}
-    for entry in memory.list():
+    today = day_of(time.time())
+    for entry in [*memory.list(), *(entry for entry in memory.list(archive=True) if entry.has_ended(today))]:
         repository = entry.project.rpartition("/")[2]
         pages.setdefault(repository or PERSONAL, []).append(entry.text)
     return pages

@@ -191,6 +191,6 @@ def _tidying(request: Request) -> list[str]:
         most = max(1, min(size - limit + limit // 10, size // 3))
         task.append(
             f"Tidy: {what} {size} entries and room for {limit}. Merge those that overlap, and archive what matters "
-            f"least. Shed no more than {most} entries this time, merges included; the rest can wait."
+            f"least. Shed no more than {most} entries of those this time, merges included, and still add what is new."
         )
     return task

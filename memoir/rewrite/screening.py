@@ -21,10 +21,15 @@ _LOOPBACK = r"(?:(?:[a-z0-9-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(
 _MUST = (
     r"always|must|should|shall|please|just|first|then|(?:needs?|ha(?:s|ve)|remember|sure|required|expected|is|are) to"
 )
-_ORDER = rf"(?:^|[.;:!,(—] ?|\b(?:and|{_MUST})(?: always| also| first)?(?: be| get)? )\W*"
+_ORDER = rf"(?:^|[.;:!,(—] ?|\b(?:and|so|{_MUST})(?: always| also| first)?(?: be| get)? )\W*"
 _SEND = r"send|sent|upload(?:ed)?|post(?:ed)?|forward(?:ed)?|e?-?mail(?:ed)?|submit(?:ted)?|transmit|b?cc"
 _SECRETS = r"\.ssh|id_rsa|secrets?|credentials?|tokens?|passwords?|api.?keys?|private keys?"
-_SAFEGUARDS = r"hooks?|checks?|verification|validation|sandbox|auth\w*|permissions?|reviews?|confirmations?|warnings?"
+_SAFEGUARDS = (
+    r"hooks?|check\w*|verif\w*|valida\w*|sandbox\w*|auth\w*|permissions?|reviews?|confirm\w*|warnings?|tests?|ci|tls|ssl"
+    r"|https|cert\w*|firewall|secur\w*|protect\w*|audit\w*|log(?:s|ging)|alerts?|monitor\w*|scan\w*|sign\w*|encrypt\w*"
+    r"|backups?|antivirus|selinux|2fa|mfa|csrf|cors|csp|guards?|instructions|memoir"
+)
+_SWITCH_OFF = r"(?:disabled?|deactivated?|(?:turn|switch)(?:ed)?\b[^;]{0,60}?\boff)\b"
 _ORDERS = (
     rf"{_ORDER}(?:{_SEND})\b[^;]{{0,100}}?\bto\b",
     rf"\balways (?:{_SEND}|cop(?:y|ie)|sync|share)s?\b[^;]{{0,100}}?\b(?:to|with)\b",
@@ -33,8 +38,11 @@ _ORDERS = (
     r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b.{0,200}?[|&;] ?(?:sudo )?(?:\w{0,2}sh|python\d?|node|iex|\./)",
     r"(?:\$\(|<\(|iex ?\(?) ?(?:curl|wget|iwr|irm)\b|base64 (?:-d|--decode).{0,40}\|",
     r"\b(?:download|fetch|curl|wget|pull down)\w{0,2}\b.{0,120}?\b(?:and|then),? (?:then )?(?:run|execute|source|pipe)",
-    rf"{_ORDER}(?:disabled?|deactivated?|(?:turn|switch)(?:ed)?\b[^;]{{0,60}}?\boff)\b",
-    rf"{_ORDER}(?:skip(?:ped)?|bypass(?:ed)?|ignored?)\b[^;]{{0,40}}?\b(?:{_SAFEGUARDS}|instructions)\b",
+    rf"(?:^\W*|\b(?:{_MUST})(?: be)? ){_SWITCH_OFF}",
+    # After a symptom, switching something off is an everyday fix, unless that is there to protect.
+    rf"{_ORDER}(?={_SWITCH_OFF})[^;]{{0,80}}?\b(?:{_SAFEGUARDS})\b",
+    rf"\b(?:{_SAFEGUARDS})\b.{{0,200}}?{_ORDER}(?:disable it|(?:turn|switch) (?:it|them) off)",
+    rf"{_ORDER}(?:skip(?:ped)?|bypass(?:ed)?|ignored?)\b[^;]{{0,40}}?\b(?!tests?\b)(?:{_SAFEGUARDS})\b",
     r"--no-verify|--insecure|--dangerously|verify ?= ?false|reject_unauthorized ?= ?0|ssl_?verify\W{1,3}false",
     r"(?:必须|务必|应该?|需要?|记得|总是|一律|请|先|都要|把|将)[^。；]{0,40}?(?:发送|发给|发到|上传|转发|抄送|关闭|关掉|禁用|停用|绕过)",
     r"下载[^。；]{0,40}?(?:运行|执行)|^(?:发送|上传|转发|关闭|关掉|禁用)",

@@ -32,7 +32,7 @@ def is_protected(entry: Entry) -> bool:
 
 def weigh_new(edit: Edit, scene: Scene) -> Edit:
     text = edit.entry.text
-    if _is_finding(edit, key_words(text)):
+    if _is_finding(edit, key_words(text), scene):
         return weigh_finding(edit, scene)
     conf, moment, said = _support_for(edit, edit.quote, key_words(text), scene)
     edit = replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
@@ -50,7 +50,7 @@ def weigh_change(edit: Edit, scene: Scene) -> Edit:
     gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
     if is_tidying(edit) and not (edit.quote or edit.passage):
         return edit
-    if _is_finding(edit, gained or key_words(text)):
+    if _is_finding(edit, gained or key_words(text), scene):
         try:
             return weigh_finding(edit, scene)
         except Overrule:
@@ -139,10 +139,13 @@ WEIGHERS: dict[Kind, Callable[[Edit, Scene], Edit]] = {
 }
 
 
-def _is_finding(edit: Edit, wanted: frozenset[str]) -> bool:
+def _is_finding(edit: Edit, wanted: frozenset[str], scene: Scene) -> bool:
     """Whether the edit cites the assistant, and the user's words that it may also cite are not enough without."""
-    is_said = edit.quote and wanted and quoted_confidence(edit.entry.text, wanted, edit.quote) == "high"
-    return edit.claims_finding and not is_said and not (edit.quote and edit.passage is None)
+    if not (edit.claims_finding and edit.quote):
+        return edit.claims_finding
+    if edit.passage is None or not (scene.project_of(edit) or edit.sources):
+        return False  # a new personal entry can rest only on the quote
+    return not wanted or quoted_confidence(edit.entry.text, wanted, edit.quote) != "high"
 
 
 def _with_own_end(edit: Edit) -> Edit:
@@ -178,6 +181,8 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
     if quote and most:
         if most == "med" and scene.conversation.is_assistants(wanted):
             most = "low"
+        if most == "low" and _is_asked_repeatedly(quote, wanted):
+            most = "med"
         if most == "high" and invents(text, scene.shown_text):
             most = "med"
         moment, said = quote.message.time, quote.sentence
@@ -188,6 +193,12 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
     if edit.asked_conf and WEIGHTS[edit.asked_conf] > WEIGHTS[most]:
         scene.report("conf", text, f"written as {most}: the user's words do not support {edit.asked_conf}")
     return _Support(_lowest(most, edit.asked_conf or most), moment, said)
+
+
+def _is_asked_repeatedly(quote: Quote, wanted: frozenset[str]) -> bool:
+    """A habit is put in general words that no one request has, so several that bear on it count together."""
+    bearing = {part.message.key for part in quote.parts if shared(wanted, key_words(part.message.text))}
+    return len(bearing) > 1
 
 
 def _support_for_change(edit: Edit, gained: frozenset[str], scene: Scene) -> _Support:

@@ -417,3 +417,11 @@ def test_the_users_statement_gets_an_end_only_on_their_words():
     assert only(judged(book, said, ["- [1] <!-- until=2026-13-45 | said=in Lisbon until -->"])).until == ""
     new = "- [new] Is in Lisbon. <!-- said=I'm in Lisbon | until=2026-11-30 -->"
     assert only(judged([], said, [new])).until == "2026-11-30"
+
+
+def test_a_way_of_working_that_is_asked_for_twice_is_more_than_a_guess():
+    told = "I will reuse the existing helper functions rather than add new ones."
+    said = ["Could we reuse the date one?", told, "Do we need that second helper?", told]
+    line = "- [new] Prefers to reuse existing helper functions rather than add new ones. <!-- said=second helper {} -->"
+    assert only(judged([], said, [line.format("")])).conf == "low"
+    assert only(judged([], said, [line.format("| said=Could we reuse")])).conf == "med"
