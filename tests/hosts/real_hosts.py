@@ -26,7 +26,7 @@ def option(name, value):
 class RealHost:
     def __init__(self, home, project, server):
         if not shutil.which(self.program):
-            needed = self.name == "claude-code" and os.environ.get("CI")
+            needed = self.name == "claude-code" and os.environ.get("CI") and os.name == "posix"
             (pytest.fail if needed else pytest.skip)(
                 f"{self.program} is not on PATH; `.ci/hosts {self.name}` installs it"
             )

@@ -1,7 +1,6 @@
 """Claude Code as people use it: on a terminal."""
 
 import os
-import pty
 import re
 import subprocess
 import threading
@@ -15,7 +14,7 @@ from hosts.real_hosts import settle, waiting
 
 class Terminal:
     def __init__(self, host):
-        self._ours, theirs = pty.openpty()
+        self._ours, theirs = pytest.importorskip("pty").openpty()
         ends = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         environment = host.env | {"TERM": "xterm", "COLUMNS": "160", "LINES": "50"}
         self.process = subprocess.Popen(
