@@ -270,7 +270,7 @@ def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(star
     memory.settings.update({"model": "host/claude-code", "distillDebounceMs": 0})
     host = start("claude-code")
     del host.env["ANTHROPIC_API_KEY"]
-    host.server.answer = lambda request: Reply("<book>\n</book>")
+    host.server.answer = lambda request: Reply(f"<book>\n# Notes\n{LEARNT}\n</book>")
     host.say(SAID, CLAUDE_CODE_OAUTH_TOKEN="made-up-token", MEMOIR_CLAUDE_TOKEN="made-up-token")
     settle(home)
     assert {request.key for request in host.server.requests if "<conversation>" in request.text} == {"made-up-token"}
@@ -315,3 +315,33 @@ def test_the_plugin_works_alone_and_stands_aside_for_install(start, home, memory
         memory.hosts.install("claude-code")
     settle(home)
     assert [message.role for message in waiting(memory)] == ["user", "assistant"] * 2
+
+
+HANDOVER = "Moved the importer to streaming. Still open: the retry on a closed socket."
+
+
+def test_a_second_session_starts_with_the_handover_of_the_first(start, home, memory, model):
+    memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0})
+    model.default = lambda prompt: f"{prompt.keep()}\n<handover>{HANDOVER}</handover>"
+    host = start("claude-code")
+    host.say("Make the importer stream its input.")
+    settle(home)
+    assert HANDOVER not in host.heard
+    host.say("Where were we?")
+    assert host.heard.count(HANDOVER) == 1
+
+
+def test_claude_code_finds_a_sentence_that_was_said_in_codex(start, home, memory):
+    memory.settings.update({"keepConversations": True, "snapshot": False})
+    codex, claude = start("codex"), start("claude-code")
+    reason = "We dropped leftpadder because it leaked file handles."
+    codex.server.answer = lambda request: Reply(reason)
+    codex.say("Tidy up the dependencies.")
+    settle(home)
+    tool = "mcp__memoir__memoir_search"
+    steps = [Reply(tool="ToolSearch", arguments={"query": f"select:{tool}"})]
+    steps.append(Reply(tool=tool, arguments={"query": "why drop leftpadder"}))
+    claude.server.answer = lambda request: steps.pop(0) if steps and request.tools else Reply()
+    claude.say("Why did we drop that library?")
+    first = next(request for request in claude.requests if request.tools).text
+    assert "memoir_search" in first and reason not in first and reason in claude.heard
