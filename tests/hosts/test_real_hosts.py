@@ -309,9 +309,12 @@ def test_the_plugin_works_alone_and_stands_aside_for_install(start, home, memory
     host.env["PATH"] += os.pathsep + os.path.dirname(MEMOIR)
     assert next(state for state in memory.hosts.inspect() if state.host == "claude-code").installed
     for tool, absent in [("mcp__plugin_memoir_memoir__", "mcp__memoir__"), ("mcp__memoir__", "mcp__plugin_memoir")]:
+        # A search waits for servers that are still starting.
+        steps = [Reply(tool="ToolSearch", arguments={"query": f"select:{tool}memoir_note"})]
+        host.server.answer = lambda request, steps=steps: steps.pop() if steps and request.tools else Reply()
         host.say(f"Is it {tool[:8]}?")
         assert host.heard.count("Keeps bees") == 1
-        assert f"{tool}memoir_note" in host.heard and absent not in host.heard
+        assert f"{tool}memoir_note" in str(host.requests[-1].tools) and absent not in host.heard
         memory.hosts.install("claude-code")
     settle(home)
     assert [message.role for message in waiting(memory)] == ["user", "assistant"] * 2
