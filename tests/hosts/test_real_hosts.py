@@ -31,6 +31,17 @@ LEARNT = f"- [new] {FACT} <!-- conf=high | said=the changelog is written in Finn
 OPENING = BASE[:40]
 
 
+def loading(tool, *steps):
+    """A model in Claude Code, which searches for the tool until its server has started, and then takes the steps."""
+    searches, steps = [Reply(tool="ToolSearch", arguments={"query": f"select:{tool}"})] * 20, list(steps)
+
+    def answer(request):
+        todo = steps if tool in [offered["name"] for offered in request.tools] else searches
+        return todo.pop(0) if todo and request.tools else Reply()
+
+    return answer
+
+
 def learn(prompt):
     return prompt.keep(LEARNT) if FACT not in prompt.block("book") else prompt.keep()
 
@@ -84,7 +95,7 @@ def test_nothing_is_consumed_twice_after_resume_fork_compaction_and_ingest(name,
         assert host.say(lines[-1], session, fork=True) != session
     host.compact(session)
     host.say(lines[2], session)
-    assert lines[0] not in host.heard or name == "codex"  # which keeps the user's messages
+    assert lines[0] not in host.heard or name in ("codex", "copilot")  # which keep the user's messages
     assert host.heard.count("Keeps bees") == 1 and host.heard.count(OPENING) == 1
     settle(home)
 
@@ -112,9 +123,10 @@ def test_the_model_notes_the_users_words_on_the_first_turn(name, start, home, me
     memory.settings.update({"autoDistill": False, "autoExtract": False})
     host = start(name)
     call = Reply(tool=host.note_tool, arguments={"text": FACT, "confidence": "high", "said": SAID})
-    search = Reply(tool="ToolSearch", arguments={"query": f"select:{host.note_tool}"})
-    steps = [search, call] if name == "claude-code" else [call]
-    host.server.answer = lambda request: steps.pop(0) if steps and request.tools else Reply()
+    steps = [call]
+    host.server.answer = lambda request: steps.pop() if steps and request.tools else Reply()
+    if name == "claude-code":
+        host.server.answer = loading(host.note_tool, call)
     host.say(SAID)
     settle(home)
     assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
@@ -309,9 +321,7 @@ def test_the_plugin_works_alone_and_stands_aside_for_install(start, home, memory
     host.env["PATH"] += os.pathsep + os.path.dirname(MEMOIR)
     assert next(state for state in memory.hosts.inspect() if state.host == "claude-code").installed
     for tool, absent in [("mcp__plugin_memoir_memoir__", "mcp__memoir__"), ("mcp__memoir__", "mcp__plugin_memoir")]:
-        # A search waits for servers that are still starting.
-        steps = [Reply(tool="ToolSearch", arguments={"query": f"select:{tool}memoir_note"})]
-        host.server.answer = lambda request, steps=steps: steps.pop() if steps and request.tools else Reply()
+        host.server.answer = loading(f"{tool}memoir_note")
         host.say(f"Is it {tool[:8]}?")
         assert host.heard.count("Keeps bees") == 1
         assert f"{tool}memoir_note" in str(host.requests[-1].tools) and absent not in host.heard
@@ -342,9 +352,7 @@ def test_claude_code_finds_a_sentence_that_was_said_in_codex(start, home, memory
     codex.say("Tidy up the dependencies.")
     settle(home)
     tool = "mcp__memoir__memoir_search"
-    steps = [Reply(tool="ToolSearch", arguments={"query": f"select:{tool}"})]
-    steps.append(Reply(tool=tool, arguments={"query": "why drop leftpadder"}))
-    claude.server.answer = lambda request: steps.pop(0) if steps and request.tools else Reply()
+    claude.server.answer = loading(tool, Reply(tool=tool, arguments={"query": "why drop leftpadder"}))
     claude.say("Why did we drop that library?")
     first = next(request for request in claude.requests if request.tools).text
     assert "memoir_search" in first and reason not in first and reason in claude.heard

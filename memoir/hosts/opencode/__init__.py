@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import PluginHost
+from memoir.hosts.host import START, Event, PluginHost, Record
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command
@@ -18,6 +18,12 @@ if TYPE_CHECKING:
 class OpenCode(PluginHost):
     name, title, program = "opencode", "OpenCode", "opencode"
     instruction_files = ("AGENTS.md",)
+
+    def read_event(self, fields: Record) -> Event:
+        event = super().read_event(fields)
+        if event.kind == START:
+            event.takes_context = False  # the plugin can add text only to a message
+        return event
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import Command
