@@ -37,6 +37,7 @@ from memoir.text.words import script_of
 
 Progress = Callable[[str], None]
 _MOST_REFUSALS = 4
+_RULES_CHUNK_CHARS = 500_000  # so that a long history is not all in memory at once
 _LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
 
 
@@ -156,7 +157,7 @@ class Rewriter:
         ordered = [usual for usual, _ in parts]
         if not self._background:
             ordered += [aside for _, aside in parts]
-        limit = self._values["distillChunkChars"] if self._model else 10**9
+        limit = self._values["distillChunkChars"] if self._model else _RULES_CHUNK_CHARS
         return [backlog._replace(messages=chunk) for backlog in ordered for chunk in chunks(backlog.messages, limit)]
 
     def _turn_of(self, chunk: Backlog) -> Turn:

@@ -110,7 +110,7 @@ def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
     readings = [reading for reading in turn.readings if reading.message.key in fresh and draft.settings["autoExtract"]]
     # A message whose file cannot be read waits until the owner has mended that.
     blocked = {reading.message.key for reading in readings if by_rules.is_blocked(reading, chunk.project, draft)}
-    draft.consumed += [m.key + RULES for m in chunk.messages if m.key in fresh - blocked]
+    draft.consumed += [m.key + RULES for m in chunk.messages if m.key in fresh and m.key not in blocked]
     readings = [reading for reading in readings if reading.message.key not in blocked]
     if not readings:
         return []
