@@ -80,6 +80,17 @@ def test_conversations_are_listed_searched_read_as_text_and_deleted(page, memory
     )
 
 
+def test_the_reader_opens_at_a_late_passage_of_a_long_answer(page, memory):
+    memory.settings.set("keepConversations", True)
+    filler = "".join(f"Step {number} went well.\n" for number in range(300))
+    memory.ingest([user("Go on."), assistant(f"The cache is warm.\n{filler}🐝 The cache broke the geocoder.")])
+    page.open("conversations")
+    page.get_by_label("Search what was said").fill("geocoder cache")
+    page.locator("a.line", has_text="broke").click()
+    expect(page.locator(".remark mark")).to_have_text(["cache", "geocoder"])
+    expect(page.locator(".remark mark").last).to_be_in_viewport()
+
+
 def test_a_review_item_stays_until_it_is_dealt_with_by_one_key(page, memory, model, audit):
     tool, home = (memory.note(text).entry for text in ("Prefers npm.", "Lives in Tartu."))
     reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")

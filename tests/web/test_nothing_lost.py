@@ -141,6 +141,18 @@ def test_a_malformed_number_changes_nothing_and_back_to_default_can_be_undone(pa
     assert memory.settings["budgetTokens"] == 900
 
 
+def test_a_limit_that_deletes_conversations_is_confirmed_first(page, memory):
+    page.open("settings")
+    days = page.get_by_role("textbox", name="Days to keep each")
+    for answer, stored in (("Cancel", 0), ("Save", 3)):
+        days.fill("3")
+        page.keyboard.press("Enter")
+        press(page.locator("dialog", has_text="more than 3 days ago"), answer)
+        expect(page.locator("dialog")).to_have_count(0)
+        expect(days).to_have_value(str(stored))
+        assert memory.settings["conversationDays"] == stored
+
+
 def test_resetting_a_voice_or_removing_its_picture_can_be_undone(page, memory, book, tmp_path):
     Image.new("RGB", (40, 30), "teal").save(picture := tmp_path / "face.png")
     memory.companion.set_avatar("child", picture.read_bytes())

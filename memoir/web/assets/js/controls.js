@@ -123,6 +123,7 @@ export function ask(title, verb, submit, ...children) {
   };
   const cancel = button("button", {}, () => element.close(), t("cancel"));
   const element = dialog(title, form("form.stack", done, ...children, h("div.row", h("button.primary", verb), cancel)));
+  return element;
 }
 
 let shownToast = null;

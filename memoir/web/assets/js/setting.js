@@ -1,7 +1,7 @@
 // One setting as a control. It is saved when it changes, and follows the file unless it is being changed.
 
 import { send } from "./api.js";
-import { button, field, options, report, reportFailure, toast } from "./controls.js";
+import { ask, button, field, options, report, reportFailure, toast } from "./controls.js";
 import { h, show } from "./dom.js";
 import { t } from "./i18n.js";
 import { isOn, refresh, setting, state } from "./state.js";
@@ -11,8 +11,8 @@ let saving = Promise.resolve();
 /** Resolves when every change made so far has been saved or refused. */
 export const saved = () => saving;
 
-/** `labelOf` names the choices of a setting that has them. */
-export function settingControl(key, { hint, labelOf, placeholder } = {}) {
+/** `labelOf` names the choices of a setting that has them. `warningFor(value)` gives a text if that value must be confirmed. */
+export function settingControl(key, { hint, labelOf, placeholder, warningFor } = {}) {
   const { value, choices, range } = state.settings[key];
   const isSwitch = typeof value === "boolean";
   // A number is typed as text: a number field would hand over what it cannot read as empty.
@@ -61,8 +61,14 @@ export function settingControl(key, { hint, labelOf, placeholder } = {}) {
   });
   control.addEventListener("change", () => {
     const wanted = control[property];
+    const proceed = () => (saving = saving.then(() => save(wanted)));
+    const warning = warningFor?.(wanted);
     isTouched = true;
-    saving = saving.then(() => save(wanted));
+    if (!warning) return proceed();
+    ask(t(`setting.${key}`), t("save"), proceed, h("p", warning)).addEventListener("close", () => {
+      isTouched = false;
+      draw();
+    });
   });
 
   function draw() {

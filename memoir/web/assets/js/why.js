@@ -3,7 +3,7 @@
 import { get, path, send } from "./api.js";
 import { button, dialog, toast, writing } from "./controls.js";
 import { byline, entryChanges } from "./diff.js";
-import { h } from "./dom.js";
+import { h, spansOf } from "./dom.js";
 import { t } from "./i18n.js";
 import { marks } from "./marks.js";
 import { remark, turnToMessage } from "./remarks.js";
@@ -12,7 +12,7 @@ import { entryWith, placeOf, refresh } from "./state.js";
 const PREVIEW_CHARACTERS = 400;
 
 const read = (id) => get(path`/entries/${id}/why`);
-const quotesOf = (entry) => (entry.found || entry.said).split(" … ");
+const quotesOf = (entry) => (text) => spansOf((entry.found || entry.said).split("…"), text);
 
 export const openWhy = async (id) => showWhy(await read(id));
 

@@ -77,17 +77,19 @@ function rewrite(redraw) {
 
   function draw() {
     const { model, lastRewrite, retryAt } = state.status ?? {};
+    const keptBack = preview ? 0 : (state.status?.waiting ?? []).reduce((sum, one) => sum + one.keptBack, 0);
     const facts = () =>
       h(
         "div",
         h("p", waitingMessages() ? t("waiting", { count: waitingMessages() }) : t("waiting.none")),
+        keptBack > 0 && h("p.hint", t("waiting.keptBack", { count: keptBack })),
         model === "" && h("p.hint", t("rewrite.rules"), " ", h("a", { href: "#/settings" }, t("empty.model"))),
         lastRewrite && h("p.hint", t("rewrite.last", { time: moment(lastRewrite.time), model: lastRewrite.model }), " ", spend(lastRewrite)),
         retryAt && h("p.hint", t("rewrite.retry", { time: moment(retryAt) })),
       );
     return arrange(element, [
       title,
-      keep("facts", [waitingMessages(), model, lastRewrite, retryAt], facts),
+      keep("facts", [waitingMessages(), keptBack, model, lastRewrite, retryAt], facts),
       waiting.length > 0 && keep("waiting", waiting, () => transcript(waiting)),
       result,
       preview

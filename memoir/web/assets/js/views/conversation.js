@@ -39,7 +39,7 @@ export function conversation(redraw, address) {
   const later = button("button.more", {}, extend(() => (end += PART)), t("more"));
 
   function message(one) {
-    const element = remark(one, one.number === target ? soughtIn(id) : []);
+    const element = remark(one, soughtIn(id, one.number));
     if (one.number === target) Object.assign(element, { ariaCurrent: "true", tabIndex: -1 });
     return element;
   }

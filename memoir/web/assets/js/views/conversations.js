@@ -89,8 +89,13 @@ function handoverRow({ id, projectName, end, handover, opening, messages }) {
 }
 
 function passageRow({ conversation, projectName, time, role, text, message, position, marks }) {
-  const letters = [...text];
-  const onclick = () => seek(conversation, marks.map(([start, end]) => letters.slice(start, end).join("")));
+  // The marks count from the start of the passage, which may be a late part of its message.
+  function spansIn(whole) {
+    const at = whole.indexOf(text);
+    const offset = [...whole.slice(0, at)].length;
+    return at < 0 ? [] : marks.map(([start, end]) => [offset + start, offset + end]);
+  }
+  const onclick = () => seek(conversation, message, spansIn);
   return h(
     "a.line",
     { ...item(`${conversation}/${position}`), tabindex: null, href: messageAddress(conversation, message), onclick },

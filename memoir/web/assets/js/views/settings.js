@@ -52,7 +52,7 @@ function build() {
     group(
       t("conversations"),
       control("keepConversations", { hint: t("setting.keepConversations.hint") }),
-      control("conversationDays", { hint: t("setting.conversationDays.hint") }),
+      control("conversationDays", { hint: t("setting.conversationDays.hint"), warningFor: expiryWarning }),
     ),
     group(t("settings.book"), BOOK_LIMITS.map((key) => control(key))),
     group(t("settings.prompt"), PROMPT_LIMITS.map((key) => control(key))),
@@ -60,6 +60,8 @@ function build() {
   ];
   return { parts, elements };
 }
+
+const expiryWarning = (days) => Number(days) > 0 && t("setting.conversationDays.warning", { count: Number(days) });
 
 /** A dropdown of what is reachable, which fills in the free entry. */
 function modelPicker(input) {
