@@ -16,6 +16,7 @@ from memoir.text.compare import listed, names, negated, numbers, reverses, share
 from memoir.text.sentences import without_pasted
 from memoir.text.words import key_words, script_of
 
+_USERS_OWN = 0.8  # of the key words of a text that cites both speakers
 _LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 
 
@@ -145,7 +146,12 @@ def _is_finding(edit: Edit, wanted: frozenset[str], scene: Scene) -> bool:
         return edit.claims_finding
     if edit.passage is None or not (scene.project_of(edit) or edit.sources):
         return False  # a new personal entry can rest only on the quote
-    return not wanted or quoted_confidence(edit.entry.text, wanted, edit.quote) != "high"
+    if not wanted or quoted_confidence(edit.entry.text, wanted, edit.quote) != "high":
+        return True
+    if any(map(rests_on_user, edit.sources)) or assents(edit.quote.sentence):
+        return False
+    # The user's question and the assistant's answer share many words, and the answer is not the user's statement.
+    return shared(wanted, key_words(edit.quote.message.text)) < _USERS_OWN * len(wanted)
 
 
 def _with_own_end(edit: Edit) -> Edit:

@@ -30,6 +30,8 @@ PARTS = {
     "search": ("conversations", "quality"),
     "search-semantic": ("conversations", "by_meaning"),
     "search-speed": ("conversations", "speed"),
+    "day": ("working_day", "measure"),
+    "merge": ("sync_size", "measure"),
     "reply": ("reply_tokens", "measure"),
     "rules": ("rules", "measure"),
     "page": ("page", "measure"),

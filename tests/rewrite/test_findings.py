@@ -29,6 +29,13 @@ def test_a_finding_is_med_dated_by_its_message_and_given_as_found(memory, talk, 
     assert "found" in line and "2026-03-02" in line
 
 
+def test_an_answer_is_not_the_users_word_because_it_repeats_their_question(memory, talk):
+    said = [user("Why do the invoice tests fail on my laptop?"), assistant("Your laptop is not in UTC.")]
+    line = "- [new] Invoice tests fail on a laptop outside UTC. <!-- said=invoice tests fail | found=not in UTC -->"
+    talk(said, lambda prompt: prompt.on_page(line))
+    assert [(entry.conf, entry.said, entry.found) for entry in memory.list()] == [("med", "", said[1]["content"])]
+
+
 def test_a_finding_is_on_this_projects_page_or_nowhere(memory, talk):
     talk(DB, lambda prompt: prompt.keep(DB_LINE), where=None)
     assert memory.list() == []
