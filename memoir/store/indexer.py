@@ -29,6 +29,8 @@ CATEGORY_WEIGHT = 0.3
 # Each commit waits for the disk and rewrites much of the indexes, so files are written in batches. A batch
 # is small enough that a hook which is cut short leaves progress to the next.
 _BATCH_ENTRIES = 4000
+# A change indexes its whole file again, so a process that writes often remembers the entries that it has analysed.
+_KEPT_ENTRIES = 1024
 
 _Rows = list[tuple[object, ...]]
 
@@ -66,7 +68,7 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
         if reader.is_edited(path, content):
             edited |= page.entries.keys() - reader.seen_entries(path).keys()
     _, title, description = page.category
-    has_secrets = any(holds_secret(f"{item.entry.section}: {item.entry.text}") for item in page.items)
+    has_secrets = any(_has_secret(item.entry) for item in page.items)
     size, stretches = len(page.items), _stretches(page)
     info = FileInfo(title, description, size, page.projects, "", page.warnings, checksum, has_secrets, stretches)
     return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], *_rows(path, page, edited))
@@ -98,32 +100,44 @@ def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
 def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
     rows: _Rows = []
     postings: dict[str, tuple[array[int], array[float]]] = defaultdict(lambda: (array("q"), array("f")))
-    category = _cue(f"{page.category.name} {page.category.title}", once=True)
+    category = f"{page.category.name} {page.category.title}"
     for key, item in enumerate(page.items, key_range(path)[0]):
         entry = item.entry
         # Of two entries with one id, the lower claim keeps it: a written id first, then the older line.
         claim = 2 if item.comment is None else int(entry.id in edited)
-        data = json.dumps(entry[1:], ensure_ascii=False)
-        digests = digest(fingerprint(entry.text)), digest(passage_of(entry))
-        rows.append((key, path, entry.id, entry.id, claim, *digests, fold(passage_of(entry)), data))
-        cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != AUTO_TAG]
-        cues += [(_cue(entry.section), SECTION_WEIGHT), (category, CATEGORY_WEIGHT)]
-        labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
-        labels += [label_term("link", link.target) for link in entry.links]
-        if entry.at:
-            labels.append(label_term("day", entry.at))
-        if entry.until and not entry.archived:
-            labels.append(label_term("until", entry.until))
-        nudge = _nudge(entry)
-        for term, weight in (term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)).items():
+        columns, terms = _analysed(entry, category)
+        rows.append((key, path, entry.id, entry.id, claim, *columns))
+        for term, weight in terms.items():
             keys, weights = postings[term]
             keys.append(key)
-            weights.append(weight * nudge)
+            weights.append(weight)
     number = file_number(path)
     return rows, [
         (term, number, keys.tobytes(), weights.tobytes(), max(weights))
         for term, (keys, weights) in sorted(postings.items())
     ]
+
+
+@lru_cache(maxsize=_KEPT_ENTRIES)
+def _analysed(entry: Entry, category: str) -> tuple[tuple[str, ...], dict[str, float]]:
+    """The columns of its row that follow from its content, and the weight of each of its terms."""
+    passage = passage_of(entry)
+    columns = digest(fingerprint(entry.text)), digest(passage), fold(passage), json.dumps(entry[1:], ensure_ascii=False)
+    cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != AUTO_TAG]
+    cues += [(_cue(entry.section), SECTION_WEIGHT), (_cue(category, once=True), CATEGORY_WEIGHT)]
+    labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
+    labels += [label_term("link", link.target) for link in entry.links]
+    if entry.at:
+        labels.append(label_term("day", entry.at))
+    if entry.until and not entry.archived:
+        labels.append(label_term("until", entry.until))
+    nudge, weights = _nudge(entry), term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)
+    return columns, {term: weight * nudge for term, weight in weights.items()}
+
+
+@lru_cache(maxsize=_KEPT_ENTRIES)
+def _has_secret(entry: Entry) -> bool:
+    return holds_secret(f"{entry.section}: {entry.text}")
 
 
 @lru_cache(maxsize=4096)
