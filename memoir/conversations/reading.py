@@ -108,7 +108,9 @@ def file_with_id(index: ConversationIndex, id: str) -> int:
 
 def screened(conversation: Conversation, screen: Screen) -> Conversation:
     handover = screen.hide_in_handover(conversation.handover, conversation.end)
-    opening = shorten(screen.hide(conversation.opening, conversation.start, "user"), OPENING_CHARS)
+    # Only whole sentences can be screened, and only the first few are shown.
+    end = next((end for _, end in sentence_spans(conversation.opening) if end > OPENING_CHARS), None)
+    opening = shorten(screen.hide(conversation.opening[:end], conversation.start, "user"), OPENING_CHARS)
     return conversation._replace(handover=handover, opening=opening)
 
 

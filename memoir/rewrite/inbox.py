@@ -134,10 +134,11 @@ class Inbox:
         self._delete(done)
 
     def hold(self, messages: Iterable[Message], seconds: float = 0) -> None:
-        """Keep these from the worker for so long or, with 0, until the owner asks for a rewrite."""
+        """Keep these from the worker for so long or, with 0, until the owner asks for a rewrite. A 0 stands."""
         keys, now = self._still_waiting(messages), time.time()
         waiting = {message.key for turn in self._turns() for message in turn.messages}
-        holds = read_state(self._holds) | dict.fromkeys(keys, now + seconds if seconds else 0)
+        holds = read_state(self._holds)
+        holds |= {key: now + seconds if seconds else 0 for key in keys if holds.get(key) != 0}
         with storage_errors():
             self._layout.prepare()
             write_state(self._holds, {key: until for key, until in holds.items() if key in waiting})

@@ -180,6 +180,7 @@ def test_the_worker_leaves_held_talk_alone_and_dropped_talk_is_never_rewritten(m
     record(book, "dropped", "I live in Porto.")
     held, dropped = (backlog.messages for backlog in inbox.waiting(MODEL))
     inbox.hold(held)
+    inbox.hold(held, seconds=1e-6)
     inbox.drop(dropped)
     drain(book)
     assert model.requests == [] and memory.list() == []
