@@ -57,18 +57,28 @@ def test_an_accepted_preview_reports_what_was_really_written(page, memory, model
     assert texts(memory.list()) == ["Prefers npm.", "Atlas ships on Fridays."]
 
 
-def test_preview_and_history_show_what_happens_to_categories(page, memory, model):
-    memory.note("Keeps bees.")
+def test_preview_and_history_show_what_a_rewrite_does_to_categories(page, memory, model):
+    memory.note("Keeps bees.", category=memory.categories.create("Garden"))
+    memory.note("Plays the cello.", category=memory.categories.create("Music"))
+    memory.note("Lives in Tartu.")
     say(memory, "Atlas ships on Fridays.")
-    model.will(lambda prompt: prompt.keep(FRIDAYS, under="# Releases"))
-    expect(preview(page).locator("li", has_text="new category")).to_contain_text("Releases")
+
+    def reply(prompt):
+        bees, cello, tartu = (f"- [{prompt.number(word)}]" for word in ("bees", "cello", "Tartu"))
+        return f"<book>\n# User\n{tartu}\n{cello}\n# Hobbies\n{bees}\n# Releases\n{FRIDAYS}\n</book>"
+
+    model.will(reply)
+    before = {one["title"] for one in memory.categories.list()}
+    previewed = preview(page).locator(".categories li").all_text_contents()
     press(page, "Accept")
-    expect(page.locator(".result")).to_be_visible()
+    expect(page.locator(".result .categories li")).to_have_text(previewed)
+    changed = before ^ {one["title"] for one in memory.categories.list()}
+    assert changed >= {"Hobbies", "Releases"} and all(title in str(previewed) for title in changed)
     memory.categories.rename("releases", "Shipping")
-    memory.categories.delete("self")
+    memory.categories.delete("releases")
     go(page, "History")
-    expected = ["category removedSelf", "category renamedReleases → Shipping", "new categoryReleases"]
-    expect(page.locator(".changes > li", has_text="category")).to_contain_text(expected)
+    later = ["category removedShipping", "category renamedReleases → Shipping"]
+    expect(page.locator(".change").locator(".categories li")).to_contain_text([*later, *previewed])
 
 
 def test_a_failed_model_test_gives_the_remedy_and_a_result_goes_with_its_model(page, memory, model):

@@ -45,7 +45,7 @@ export function categoryChanges(changes) {
       h("span.kind", t(`category.${kind}`)),
       h(after ? "p.text" : "p.text.was", [before, after].filter(Boolean).join(" → ")),
     );
-  return changes.length > 0 && h("ul.changes", changes.map(item));
+  return changes.length > 0 && h("ul.changes.categories", changes.map(item));
 }
 
 const toneOf = (before, after) => (!after ? "gone" : !before ? "new" : "changed");

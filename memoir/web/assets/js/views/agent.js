@@ -21,7 +21,7 @@ function rewrite(redraw) {
   const keep = keeper();
   const [element, title, outcome] = [h("section.stack.part.rewrite"), h("h2", t("rewrite")), h("p.outcome", { role: "status" })];
   let waiting = [];
-  let result = null;
+  let result = null; // the preview that was accepted, and the report of writing it
 
   async function propose() {
     result = null;
@@ -51,7 +51,7 @@ function rewrite(redraw) {
     focusOn("result", "rewrite");
   }
 
-  const accept = () => settle(async () => (result = written(preview, await send("POST", "/rewrite", { accept: preview.preview }))));
+  const accept = () => settle(async () => (result = { shown: preview, done: await send("POST", "/rewrite", { accept: preview.preview }) }));
 
   function discard() {
     const choose = (keepWaiting) => () => {
@@ -91,7 +91,7 @@ function rewrite(redraw) {
       title,
       keep("facts", [waitingMessages(), keptBack, model, lastRewrite, retryAt], facts),
       waiting.length > 0 && keep("waiting", waiting, () => transcript(waiting)),
-      result,
+      result && keep("result", [result.shown.preview, state.categories], () => written(result)),
       preview
         ? keep("preview", [preview.preview, isOn()], proposal)
         : keep("start", isOn(), () => h("div.row", button("button.primary", writing("rewrite"), propose, t("rewrite.now")))),
@@ -112,7 +112,7 @@ function changesOf({ changes, categories, held, overruled: refusals }, ifNone) {
 }
 
 /** What accepting a preview really did. If the book changed in between, that can be less than the preview showed. */
-function written(shown, done) {
+function written({ shown, done }) {
   // A new entry gets its id when it is written, so it is known by its text.
   const signature = ({ before, after }) => JSON.stringify([before?.id, after?.text, after?.archived]);
   const made = new Set(done.changes.map(signature));
