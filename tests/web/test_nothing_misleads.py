@@ -58,27 +58,24 @@ def test_an_accepted_preview_reports_what_was_really_written(page, memory, model
 
 
 def test_preview_and_history_show_what_a_rewrite_does_to_categories(page, memory, model):
-    memory.note("Keeps bees.", category=memory.categories.create("Garden"))
-    memory.note("Plays the cello.", category=memory.categories.create("Music"))
-    memory.note("Lives in Tartu.")
+    def reshape(prompt):
+        bees, cello = (f"- [{prompt.number(word)}]" for word in ("bees", "cello"))
+        return f"<book>\n# Hobbies <!-- was=Garden -->\n{bees}\n{cello}\n# Releases\n{FRIDAYS}\n</book>"
+
+    # A model may rename and remove only the categories that it made.
+    say(memory, "I keep bees. I play the cello.")
+    bees, cello = (f"- [new] I {fact}. <!-- said=I {fact} -->" for fact in ("keep bees", "play the cello"))
+    model.will(lambda prompt: prompt.keep(bees, "# Music", cello, under="# Garden"), reshape)
+    memory.rewrite()
     say(memory, "Atlas ships on Fridays.")
-
-    def reply(prompt):
-        bees, cello, tartu = (f"- [{prompt.number(word)}]" for word in ("bees", "cello", "Tartu"))
-        return f"<book>\n# User\n{tartu}\n{cello}\n# Hobbies\n{bees}\n# Releases\n{FRIDAYS}\n</book>"
-
-    model.will(reply)
-    before = {one["title"] for one in memory.categories.list()}
-    previewed = preview(page).locator(".categories li").all_text_contents()
+    expected = ["category removedMusic", "category renamedGarden → Hobbies", "new categoryReleases"]
+    assert sorted(preview(page).locator(".categories li").all_text_contents()) == expected
     press(page, "Accept")
-    expect(page.locator(".result .categories li")).to_have_text(previewed)
-    changed = before ^ {one["title"] for one in memory.categories.list()}
-    assert changed >= {"Hobbies", "Releases"} and all(title in str(previewed) for title in changed)
-    memory.categories.rename("releases", "Shipping")
-    memory.categories.delete("releases")
+    expect(page.locator(".result .categories li")).to_have_count(3)
     go(page, "History")
-    later = ["category removedShipping", "category renamedReleases → Shipping"]
-    expect(page.locator(".change").locator(".categories li")).to_contain_text([*later, *previewed])
+    shown = page.locator(".change").first.locator(".categories li")
+    expect(shown).to_have_count(3)
+    assert sorted(shown.all_text_contents()) == expected
 
 
 def test_a_failed_model_test_gives_the_remedy_and_a_result_goes_with_its_model(page, memory, model):
