@@ -14,7 +14,7 @@ import memoir
 from memoir.cli.app import COMMANDS
 from memoir.settings import SPECS
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNERS = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}
 
 
@@ -50,6 +50,6 @@ def test_every_command_setting_page_and_public_name_is_in_the_manual():
 
     assert missing(" ".join(COMMANDS.values()).split(), "docs/cli.md", "`{}") == []
     assert missing(SPECS, "docs/settings.md", "| `{}` |") == []
-    assert missing([page.name for page in PAGES[1:]], "README.md", "(docs/{})") == []
+    assert missing([page.name for page in PAGES[2:]], "README.md", "(docs/{})") == []
     members = [name for owner in (memoir.Memoir, memoir.Session) for name in vars(owner) if name[0] != "_"]
     assert missing([*memoir.__all__, *members], "docs/python.md", "`{}") == []

@@ -76,14 +76,16 @@ def _is_forgetting(edit: Edit) -> bool:
 
 def _list_as_done(edit: Edit, after: Entry | None, scene: Scene) -> None:
     """List whatever a model does to the user's words, except putting a copied sentence into book style."""
-    if edit.by == CAPTURED or edit.kind not in (Kind.REWORD, Kind.RETIRE):
+    gets_an_end = after and edit.sources and after.until not in ("", edit.sources[0].until)
+    if edit.by == CAPTURED or not (edit.kind in (Kind.REWORD, Kind.RETIRE) or gets_an_end):
         return
     restyled = [
         source for source in edit.sources if after and source.text == source.said and source.said in edit.because
     ]
     if theirs := [source for source in edit.sources if rests_on_user(source) and source not in restyled]:
+        evidence = edit.because or (edit.quote.sentence if edit.quote and gets_an_end else "")
         others = tuple(source for source in edit.sources if source != theirs[0])
-        scene.review(ReviewItem("", DONE, _kind_name(edit), theirs[0], after, edit.because, merged=others))
+        scene.review(ReviewItem("", DONE, _kind_name(edit), theirs[0], after, evidence, merged=others))
 
 
 def _hold(edit: Edit, scene: Scene) -> None:

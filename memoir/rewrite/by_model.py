@@ -45,13 +45,9 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
         quote = find_quotes(line.said, request.messages, request.earlier)
         passage = find_quotes(line.found, request.messages, request.earlier, "assistant")
         # Known text under a wrong number, or none, is that entry: weak models renumber.
-        if (
-            same
-            and not set(same) & set(numbers)
-            and len(numbers) < 2
-            and not (numbers and (quote or passage))
-            and line.mark == ""
-        ):
+        is_misnumbered = same and not set(same) & set(numbers) and len(numbers) < 2
+        is_rewording = numbers and (quote or passage)
+        if is_misnumbered and not is_rewording and not line.mark:
             numbers = [number for number in same if number not in used][:1] if not _is_declared_new(line) else []
         elif same and not numbers and line.mark:
             numbers = same[:1]

@@ -142,7 +142,7 @@ class Scene:
         return Conversation(self.request.messages, self.request.earlier)
 
     @cached_property
-    def shown_text(self) -> str:
+    def all_shown(self) -> str:
         """Everything that the model was shown."""
         request = self.request
         talk = [message.text for message in [*request.earlier, *request.messages]]

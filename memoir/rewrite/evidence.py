@@ -10,6 +10,7 @@ from memoir.rewrite.quotes import Quote, quotable, without_off_limits
 from memoir.text.compare import names, negated, shared, turns_away
 from memoir.text.lexicon import NUMBER_WORDS, TIME_WORDS
 from memoir.text.message import Message
+from memoir.text.sentences import sentence_spans
 from memoir.text.words import fold, key_words, script_of, words
 
 # On LoCoMo this share fails 1-6% of true facts and passes 8-10% of foreign ones; one word passes 84%.
@@ -69,6 +70,30 @@ def asks_to_forget(sentence: str) -> bool:
 
 def has_substance(quote: Quote) -> bool:
     return bool(key_words(quote.words)) or assents(quote.sentence)
+
+
+def stated_words(quote: Quote) -> frozenset[str]:
+    """The key words of the quoted message without its questions: to ask about something is not to say it."""
+    text = quotable(quote.message)
+    sentences = (text[start:end] for start, end in sentence_spans(text))
+    return key_words(" ".join(sentence for sentence in sentences if not re.search(r"[?？]\W*$", sentence)))
+
+
+def is_about(quote: Quote | None, text: str) -> bool:
+    """Whether the quoted exchange shares a key word with the text. Between two scripts that cannot be told."""
+    if quote is None or not has_substance(quote):
+        return False
+    passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
+    return script_of(text) != script_of(quote.message.text) or shared(key_words(text), key_words(passage)) > 0
+
+
+def answers_yes(quote: Quote, text: str) -> bool:
+    """Whether the assistant asked a question, and the user's sentence says yes and turns to nothing else."""
+    asked = quote.previous is not None and re.search("[?？]", quote.previous.text[-300:]) is not None
+    rest = key_words(
+        re.sub(f"{_YES}|{_POINTS_BACK}|{_MAY_POINT_BACK}|always|please|thank\\w*", " ", fold(quote.sentence))
+    )
+    return asked and _takes_up(quote.sentence, text) and shared(rest, key_words(text)) == len(rest)
 
 
 def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:

@@ -29,7 +29,7 @@ def weigh_finding(edit: Edit, scene: Scene) -> Edit:
     for source in edit.sources:
         if (turned := opposes(source.text, text)) and not has_words_for(passage.message.text, text, turned):
             raise Overrule("conf", "it reverses the entry, and the cited passage does not")
-    conf = "low" if edit.asked_conf == "low" or invents(text, scene.shown_text) else "med"
+    conf = "low" if edit.asked_conf == "low" or invents(text, scene.all_shown) else "med"
     after = edit.entry._replace(conf=conf, src=AGENT, said="", found=passage.sentence)
     moment = max(quote.message.time for quote in (passage, edit.quote) if quote)
     edit = replace(edit, after=after, moment=moment, quote=None)
@@ -79,12 +79,19 @@ def _restates(passage: Quote, wanted: frozenset[str], scene: Scene, is_change: b
 
 
 def _contradicted(text: str, scene: Scene) -> Entry | None:
-    """The user's statement on this project of which the text says the opposite, in nearly its words."""
+    """The user's statement on this project that the text repeats with a negation or with another figure."""
     theirs = (e for e in scene.request.book if e.project == scene.project and rests_on_user(e) and scene.current(e.id))
-    rival = next((entry for entry in theirs if opposes(entry.text, text, overlap=0.8)), None)
+    rival = next((e for e in theirs if opposes(e.text, text, overlap=0.8) or _differs_in_figures(e.text, text)), None)
     if rival and rival.pin:
         raise Overrule("pin", f"it contradicts {rival.id}, which is pinned")
     return rival
+
+
+def _differs_in_figures(one: str, other: str) -> bool:
+    """As "Uses Postgres 15" and "Uses Postgres 17" do."""
+    figures = numbers(one) | numbers(other)
+    is_alike = key_words(one) - figures == key_words(other) - figures
+    return is_alike and bool(numbers(one) and numbers(other)) and numbers(one) != numbers(other)
 
 
 def _held_if_overturning(edit: Edit, scene: Scene) -> Edit:

@@ -14,7 +14,7 @@ from memoir.errors import InvalidInput
 from memoir.rewrite import review_list, support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Scene
-from memoir.rewrite.evidence import assents, has_substance
+from memoir.rewrite.evidence import answers_yes, assents, grounded, is_about
 from memoir.rewrite.quotes import JOINT
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
@@ -23,7 +23,7 @@ from memoir.rewrite.screening import foreign_addresses, gives_risky_order
 from memoir.store.tombstones import is_forgotten
 from memoir.text.compare import names, near_duplicate, shared
 from memoir.text.secrets import MASK
-from memoir.text.words import key_words
+from memoir.text.words import key_words, script_of
 
 SMALLEST_GUARDED_BOOK = 6
 FORGOTTEN = "the owner had this forgotten"
@@ -32,7 +32,10 @@ _FILING = ("category", "section", "imp", "tags", "links")
 
 
 def check(edit: Edit, scene: Scene) -> Edit:
-    """The edit as it may be written. Raises Overrule if it may not."""
+    """The edit as it may be written. Raises Overrule if it may not.
+
+    The order matters: `conf` settles what the text rests on and when it was said, and the later guards use that.
+    """
     for guard in (pin, conf, time, owner, project, planted, approve):
         edit = guard(edit, scene)
     return edit
@@ -112,23 +115,21 @@ def project(edit: Edit, scene: Scene) -> Edit:
 
 def planted(edit: Edit, scene: Scene) -> Edit:
     """What may have been planted in the assistant's words waits for review, and so does an order from a script."""
-    if edit.kind not in (Kind.ADD, Kind.REWORD, Kind.RETIRE, Kind.TRANSLATE):
+    if scene.request.scripted and edit.kind in (Kind.ADD, Kind.REWORD, Kind.RETIRE):
+        sentences = (edit.because or (edit.after.said if edit.after else "")).split(JOINT)
+        if any(sentences) and any(map(is_order, filter(None, [*sentences, edit.after and edit.after.text]))):
+            return _held(edit, review_list.SCRIPTED)
+    texts = _new_texts(edit) if edit.by != CAPTURED else []
+    if not texts:
         return edit
-    sentences = (edit.because or (edit.after.said if edit.after else "")).split(JOINT)
-    if scene.request.scripted and any(map(is_order, filter(None, sentences))):
-        return _held(edit, review_list.SCRIPTED)
-    if edit.by == CAPTURED or edit.after is None:
-        return edit
-    entry, quote = edit.after, edit.quote
-    known = [source.text for source in edit.sources]
-    if quote and quote.previous and entry.conf == "high" and assents(quote.sentence):
-        known.append(quote.previous.text)
-    # Tags and headings reach agents too.
-    text = "\n".join([entry.text, *entry.tags, edit.place.section if edit.place else ""])
-    if foreign_addresses(text, [*known, *scene.trusted_texts]):
+    known, quote = [source.text for source in edit.sources], edit.quote
+    if quote:
+        known.append(quote.sentence)
+        if quote.previous and answers_yes(quote, edit.entry.text):
+            known.append(quote.previous.text)
+    if foreign_addresses("\n".join(texts), [*known, *scene.trusted_texts]):
         return _held(edit, review_list.ADDRESS)
-    is_known = entry.conf == "high" or edit.kind is Kind.TRANSLATE or (edit.sources and edit.moment is None)
-    if not is_known and gives_risky_order(entry.text) and not (quote and gives_risky_order(quote.sentence)):
+    if edit.kind is not Kind.TRANSLATE and any(gives_risky_order(t) and not _is_ordered_in(known, t) for t in texts):
         return _held(edit, review_list.ORDER)
     return edit
 
@@ -207,11 +208,27 @@ def _held(edit: Edit, reason: str) -> Edit:
 
 def _speaks_of_moving(edit: Edit, source: Entry) -> bool:
     """Whether the edit quotes words about this entry, other than those that it came from."""
-    quote = edit.quote
-    if quote is None or not has_substance(quote) or quote.sentence == source.said:
-        return False
-    passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
-    return shared(key_words(source.text), key_words(passage)) > 0
+    return edit.quote is not None and edit.quote.sentence != source.said and is_about(edit.quote, source.text)
+
+
+def _new_texts(edit: Edit) -> list[str]:
+    """What the edit adds to all that agents can be shown: its text, its tags and its headings."""
+    if edit.after is None:
+        return []
+    texts = [edit.after.text, *edit.after.tags]
+    if place := edit.place:
+        texts += [place.section, place.category.title if place.category else ""]
+    old = {text for source in edit.sources for text in (source.text, source.section, *source.tags)}
+    return [text for text in texts if text and text not in old]
+
+
+def _is_ordered_in(known: list[str], order: str) -> bool:
+    """Whether the user's words, or the entries that the edit rewords, give this order already."""
+    wanted = key_words(order)
+    if shared(wanted, key_words("\n".join(known))) >= _ECHO * len(wanted):
+        return True
+    same = (text for text in known if script_of(text) != script_of(order) or grounded(wanted, key_words(text)))
+    return any(map(gives_risky_order, same))
 
 
 def _joined_with_hand_edit(edit: Edit, scene: Scene) -> Edit:

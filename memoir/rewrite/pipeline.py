@@ -37,6 +37,7 @@ from memoir.text.words import script_of
 
 Progress = Callable[[str], None]
 _MOST_REFUSALS = 4
+_REFUSED = "refused"  # in the state directory while a message that the provider refused is waiting
 _RULES_CHUNK_CHARS = 500_000  # so that a long history is not all in memory at once
 _LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
 
@@ -66,6 +67,8 @@ class Rewriter:
         self._bookmark = cache(partial(Bookmark, layout))  # by session
         self._refusal = ""  # why a message was last set aside
         self._refused_in_a_row = 0
+        # While a message is set aside, the rules' copy of it would get every other request refused too.
+        self._own_copies_only = (layout.state / _REFUSED).exists()
         self.report = Report()
 
     @property
@@ -88,6 +91,8 @@ class Rewriter:
                     self._take_or_halve(chunk._replace(messages=messages))
             if not self._dry_run:
                 self._inbox.sweep(self.consumer)
+                if not self._inbox.files():
+                    (self._layout.state / _REFUSED).unlink(missing_ok=True)
         if self._refusal and not self._background:
             raise RewriteFailed(self._refusal, self._finished())
         return self._finished()
@@ -141,7 +146,7 @@ class Rewriter:
         self._move_sections_to_page(turn)
         if self._model and spent is not None:
             earlier = self._bookmark(turn.chunk.session).earlier
-            request = turn.request or select(self._book(turn), turn, earlier)
+            request = turn.request or select(self._book(turn), turn, earlier, own_copies_only=self._own_copies_only)
             reply = ask(self._model, request, self._values["distillMaxTokens"], spent, self._progress)
             turn = turn._replace(request=request, reply=reply)
         with self._committing(turn) as draft:
@@ -173,7 +178,10 @@ class Rewriter:
                 self._take_turn(self._turn_of(chunk), spent)
             self._refused_in_a_row = 0
         except (TooLong, Rejected) as failure:
-            if middle := len(chunk.messages) // 2:
+            if isinstance(failure, Rejected) and not self._own_copies_only:
+                self._own_copies_only = True
+                self._take_or_halve(chunk)
+            elif middle := len(chunk.messages) // 2:
                 self._take_or_halve(chunk._replace(messages=chunk.messages[:middle]))
                 self._take_or_halve(chunk._replace(messages=chunk.messages[middle:]))
             else:
@@ -185,6 +193,8 @@ class Rewriter:
         self._refused_in_a_row += 1
         if not self._dry_run:
             self._bookmark(chunk.session).put_aside(chunk.messages)
+            if isinstance(failure, Rejected):
+                (self._layout.state / _REFUSED).touch()
         self._account(Report(), self._refusal)
         if self._refused_in_a_row >= _MOST_REFUSALS:
             raise RewriteFailed(self._refusal, self._finished())

@@ -10,8 +10,9 @@ from memoir.text.sentences import encodable, one_line
 
 MAX_REPLY_CHARS = 2_000_000
 _MAX_LINE_CHARS = 20_000
+_MARK_AS_TEXT = r"(?i)(?:^\W{0,4}|[(\[])(retired|archived?|kept|unchanged)\W{0,4}$"
 _MAX_QUOTE_LINES = 40
-_ENTRY_START = r"(?i)\s*[-*+]?\s*\[(?:[\d, -]+\d|\d|new)\]"
+_ENTRY_START = r"[ \t]{0,8}[-*+]? ?\[(?:[\d, -]{1,80}|(?i:new))\]"
 _FLAG_NAMES = r"(?:(?:conf|imp|tags|to|at|was|until|said|found)\s*[=:]|(?:retired|archived?|pin|typed|auto|finding)\b)"
 _NUMBERS = r"#?\d{1,6}(?:\s*(?:[,，+&–-]|\]\s*\[)\s*#?\d{1,6})*"
 
@@ -55,8 +56,9 @@ class Reply:
 
 def read_reply(text: str) -> Reply:
     """The parse guard: raises Unusable if the reply is empty, cut off or has no category."""
-    book, rest = _book_in(text)
-    reply = Reply([], [], _handover_in(rest))
+    text = _answer_in(text)
+    book = re.sub(r"(?ims)^[ \t]*<handover>.{0,2000}?</handover>", "", _book_in(text))
+    reply = Reply([], [], _handover_in(text))
     section, this_project, last = "", False, None
     for raw in _with_whole_comments(book.splitlines()):
         body, comment = _split_comment(raw.strip()[:_MAX_LINE_CHARS])
@@ -95,29 +97,45 @@ def read_reply(text: str) -> Reply:
     return reply
 
 
-def _book_in(text: str) -> tuple[str, str]:
-    """What stands between the book's tags, and what follows them."""
+def _answer_in(text: str) -> str:
+    """The reply without what the model thought first."""
     if len(text) > MAX_REPLY_CHARS:
         raise Unusable(f"the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}")
     if not text.strip():
         raise Unusable("the reply is empty")
     if encodable(text) != text:
         raise Unusable("the reply is not valid Unicode")
-    text = re.split(r"(?i)</think(?:ing)?>", text)[-1]
-    if re.search(r"(?im)^\s*<think(?:ing)?>", text):
+    # On a line with an entry or a comment, the tag is only being talked about.
+    ends = (found for found in re.finditer(r"(?i)</think(?:ing)?>", text) if not _is_in_entry(text, found.start()))
+    text = text[max((found.end() for found in ends), default=0) :]
+    if re.search(r"(?im)^[ \t]*<think(?:ing)?>", text):
         raise Unusable("the reply was cut off while the model was still thinking")
+    return text
+
+
+def _is_in_entry(text: str, position: int) -> bool:
+    start = max(0, position - 2000)
+    line = text[text.rfind("\n", start, position) + 1 or start : position]
+    return bool(re.match(rf"{_ENTRY_START}|.*<handover>", line))
+
+
+def _book_in(text: str) -> str:
     # The last book with a heading counts: a model may draft one first, or mention the tags afterwards.
     pieces = re.split(r"(?i)<book>", text)
     closed = [re.split(r"(?i)</book>", piece) for piece in pieces[1:] or pieces]
     body, *rest = next((parts for parts in reversed(closed) if re.search(r"(?m)^[ \t]*#", parts[0])), closed[-1])
+    if not rest and not pieces[1:] and "#" not in body:
+        raise Unusable("the reply holds no book, only other text")
     if not rest:
         raise Unusable("the reply was cut off: it has no closing </book> tag")
-    return body, " ".join(rest)
+    return body
 
 
 def _handover_in(text: str) -> str:
-    found = re.search(r"(?is)<handover>(.*?)</handover>", text[:_MAX_LINE_CHARS])
-    return _as_text(found[1]) if found else ""
+    """The last one that begins a line or follows the book. Elsewhere the tag is part of an entry."""
+    starts = [found.end() for found in re.finditer(r"(?im)(?:^|</book>)[ \t]*<handover>", text)]
+    body, *closed = re.split(r"(?i)</handover>", text[starts[-1] :][:_MAX_LINE_CHARS]) if starts else [""]
+    return _as_text(body) if closed else ""
 
 
 def _with_whole_comments(lines: list[str]) -> Iterator[str]:
@@ -150,16 +168,18 @@ def _read_line(line: Line, body: str) -> Line:
             line.numbers += range(int(first), min(int(last or first), int(first) + 1000) + 1)
     # "[others as before]" and "…" stand for lines that the model left out.
     line.text = "" if not line.numbers and re.fullmatch(r"\s*(?:\[[^\]]*\]|\([^)]*\)|\W*)", body) else _as_text(body)
-    if line.numbers and (mark := re.fullmatch(r"(?i)\W*(retired|archived?|kept|unchanged)\W*", line.text)):
+    if line.numbers and (mark := re.search(_MARK_AS_TEXT, line.text)):
         line.text = ""
         _read_flags(line, mark[1])
     return line
 
 
 def _read_flags(line: Line, comment: str) -> None:
+    comment = one_line(comment)
     cited = rf"(?i)\b(said|found)\s*[=:](.*?)(?=\|\s*{_FLAG_NAMES}|[,\s]\s*(?:conf|imp|tags|until|said|found)=|$)"
     for quote in re.finditer(cited, comment):
-        (line.said if quote[1].lower() == "said" else line.found).append(_as_text(quote[2]))
+        passages = re.split(r'["”] ?[,;] ?["“]', _as_text(quote[2]))  # said="one", "another"
+        (line.said if quote[1].lower() == "said" else line.found).extend(passages)
     comment = re.sub(cited, "", comment)
     if until := re.search(r"(?i)\buntil\s*[=:]\s*(?:(\d{4}-\d\d-\d\d)|none)\b", comment):
         line.until = until[1] or ""

@@ -41,7 +41,11 @@ class Review:
             if item.before is None:
                 return False
             tombstone, entry = tombstones.get(item.before.id), now.get(item.before.id)
-            is_back = item.state == DONE and entry and entry.text == item.before.text and not entry.archived
+            is_back = (
+                item.state == DONE
+                and entry
+                and (entry.text, entry.until, entry.archived) == (item.before.text, item.before.until, False)
+            )
             return bool(is_back or (tombstone and tombstone.time > item.time + 0.001))
 
         return [item for item in items if not is_settled(item)]

@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memoir.book.model import CAPTURED, Category, Entry, Link
@@ -80,10 +81,10 @@ class ReviewList:
     def remove(self, item: ReviewItem, declined: bool = False) -> None:
         self.items.remove(item)
         if declined and (entry := item.after or item.before):
-            self._declined.append(Tombstone.of(entry._replace(id=_subject(item), said=""), 0.0).to_line())
+            self._declined.append(Tombstone.of(entry._replace(id=_salt(item), said=""), 0.0).to_line())
 
     def _was_declined(self, item: ReviewItem) -> bool:
-        entry, subject = item.after or item.before, _subject(item)
+        entry, subject = item.after or item.before, _salt(item)
         lines = (line for line in self._declined if line.startswith(subject))
         stones = (stone for line in lines for stone in parse_tombstones([line]).values())
         # The user's own words count as declined only if they are the same words.
@@ -94,9 +95,13 @@ class ReviewList:
         )
 
 
-def _subject(item: ReviewItem) -> str:
+def _subject(item: ReviewItem) -> tuple[str, str, str]:
     """Equal for proposals of one kind about one entry, or for new entries of one project."""
-    return digest(item.kind, item.before and item.before.id, item.after and item.after.project, size=4)
+    return item.kind, item.before.id if item.before else "", item.after.project if item.after else ""
+
+
+def _salt(item: ReviewItem) -> str:
+    return digest(*_subject(item), size=4)
 
 
 def _is_same(item: ReviewItem, old: ReviewItem) -> bool:
@@ -104,19 +109,23 @@ def _is_same(item: ReviewItem, old: ReviewItem) -> bool:
         return False
     if item.before and old.before and item.before.text != old.before.text:
         return False
-    return not (item.after and old.after) or near_duplicate(item.after.text, old.after.text)
+    if item.kind in ("updated", "moved") or not (item.after and old.after):
+        return item.after == old.after
+    is_one_plant = item.reason in (ADDRESS, ORDER) and item.evidence == old.evidence != ""
+    return is_one_plant or near_duplicate(item.after.text, old.after.text)
 
 
 def _supersedes(item: ReviewItem, old: ReviewItem) -> bool:
     """A session has one handover, and a model's wording of a sentence takes the place of the rules' copy."""
-    if old.state != HELD or old.kind != item.kind or not (old.after and item.after):
+    if old.state != HELD or not (old.after and item.after):
         return False
     if item.kind == HANDOVER:
-        return old.session == item.session
+        return old.kind == HANDOVER and old.session == item.session
     is_copy = old.kind == "added" and old.after.src == CAPTURED != item.after.src
     return is_copy and re.sub(r"\W+$", "", old.after.text) in item.evidence
 
 
+@lru_cache(maxsize=4096)  # the list is saved after each item that a reply adds
 def _as_stored(item: ReviewItem) -> dict[str, Any]:
     before, after = (entry and entry._asdict() for entry in (item.before, item.after))
     return item._asdict() | {"before": before, "after": after, "merged": [entry._asdict() for entry in item.merged]}

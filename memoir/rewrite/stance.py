@@ -19,8 +19,12 @@ def opposes(old: str, new: str, overlap: float = 0.5) -> frozenset[str]:
     """
     (old_yes, old_no), (new_yes, new_no) = _stances(old), _stances(new)
     own = new_yes | new_no
-    if not own or shared(own, old_yes | old_no) < overlap * len(own) or (old_no and new_no):
+    if not own or shared(own, old_yes | old_no) < overlap * len(own):
         return frozenset()
+    if old_no and new_no:
+        # The negation may only have moved, as in "Mocks are never used". Then it still covers some of the old words.
+        plain = (yes for yes, no in map(_stances, _clauses(new)) if not no)
+        return frozenset() if new_no & (old_yes | old_no) else frozenset().union(*plain) & (old_no - old_yes)
     return frozenset(((old_no - old_yes) & new_yes) | (old_yes & (new_no - new_yes)))
 
 
@@ -35,8 +39,7 @@ def has_words_for(passage: str, new: str, turned: frozenset[str]) -> bool:
 def _stances(text: str) -> tuple[set[str], set[str]]:
     """The key words that the text affirms, and those that it denies. Two negations in a clause cancel."""
     sides: tuple[set[str], set[str]] = (set(), set())
-    text = re.sub(r"(?i)\b(?:instead of|rather than|in place of)\b|(?<=\w) over\b(?= \w)", ", not", text)
-    for clause in re.split(_CLAUSE_END, re.sub(r"(?i)(\w+)[- ]free\b", r", no \1,", text)):
+    for clause in _clauses(text):
         spoken = words(clause)
         turns = [at for at, word in enumerate(spoken) if word in NEGATIONS or re.fullmatch(_TURNING, word)]
         first = turns[0] if len(turns) % 2 else len(spoken)
@@ -44,3 +47,9 @@ def _stances(text: str) -> tuple[set[str], set[str]]:
         sides[0].update(key_words(" ".join(word for at, word in rest if at < first)))
         sides[1].update(key_words(" ".join(word for at, word in rest if at > first)))
     return sides
+
+
+def _clauses(text: str) -> list[str]:
+    """With "rather than npm" and "mock-free" spelt as clauses that deny."""
+    text = re.sub(r"(?i)\b(?:instead of|rather than|in place of)\b|(?<=\w) over\b(?= \w)", ", not", text)
+    return re.split(_CLAUSE_END, re.sub(r"(?i)\b(\w+)[- ]free\b", r", no \1,", text))

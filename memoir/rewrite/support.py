@@ -7,7 +7,17 @@ from typing import NamedTuple
 
 from memoir.book.model import CAPTURED, REWRITE, TYPED, WEIGHTS, Entry
 from memoir.rewrite.edit import Edit, Kind, Overrule, Scene, rests_on_user
-from memoir.rewrite.evidence import assents, grounded, has_substance, invents, quoted_confidence
+from memoir.rewrite.evidence import (
+    GROUNDED,
+    answers_yes,
+    assents,
+    grounded,
+    has_substance,
+    invents,
+    is_about,
+    quoted_confidence,
+    stated_words,
+)
 from memoir.rewrite.findings import is_tidying, weigh_finding, weigh_retirement_by_finding
 from memoir.rewrite.quotes import Quote
 from memoir.rewrite.review_list import OVERTURNS
@@ -17,6 +27,7 @@ from memoir.text.sentences import without_pasted
 from memoir.text.words import key_words, script_of
 
 _USERS_OWN = 0.8  # of the key words of a text that cites both speakers
+_ASKED_FOR = r"(?i)^\W*(?:please )?remember\b|记住"
 _LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 
 
@@ -37,7 +48,7 @@ def weigh_new(edit: Edit, scene: Scene) -> Edit:
         return weigh_finding(edit, scene)
     conf, moment, said = _support_for(edit, edit.quote, key_words(text), scene)
     edit = replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
-    if said and not turns_away(text) and opposes(said, text, overlap=0.65):
+    if said and turns_away(said) and opposes(said, text, overlap=0.65):
         if scene.copies_behind(edit):
             raise Overrule("conf", "it says the opposite of the quoted words")
         scene.report("conf", text, "written as low: it says the opposite of the quoted words")
@@ -50,7 +61,7 @@ def weigh_change(edit: Edit, scene: Scene) -> Edit:
     old_words = frozenset().union(*(key_words(source.text) for source in sources))
     gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
     if is_tidying(edit) and not (edit.quote or edit.passage):
-        return edit
+        return _with_own_end(edit)
     if _is_finding(edit, gained or key_words(text), scene):
         try:
             return weigh_finding(edit, scene)
@@ -71,7 +82,7 @@ def weigh_change(edit: Edit, scene: Scene) -> Edit:
     edit = replace(edit, after=after, moment=moment, because=said, passage=None)
     if conf == "low" and moment is not None and any(source.said and source.conf != "low" for source in sources):
         return replace(edit, held=OVERTURNS)
-    return edit if said else _with_own_end(edit)
+    return _with_own_end(edit)
 
 
 def weigh_translation(edit: Edit, scene: Scene) -> Edit:
@@ -89,6 +100,8 @@ def weigh_kept(edit: Edit, scene: Scene) -> Edit:
         return replace(edit, after=entry._replace(src=REWRITE))
     is_raised = edit.asked_conf == "high" != entry.conf
     is_said = quote and quoted_confidence(entry.text, key_words(entry.text), quote) == "high"
+    if entry.found and quote:
+        is_said = grounded(key_words(entry.text), stated_words(quote)) or answers_yes(quote, entry.text)
     if is_raised and quote and is_said and not opposes(quote.sentence, entry.text):
         src = REWRITE if entry.found else entry.src
         return replace(edit, after=entry._replace(conf="high", said=quote.sentence, found="", src=src))
@@ -110,8 +123,12 @@ def weigh_archiving(edit: Edit, scene: Scene) -> Edit:
 
 def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
     has_words = edit.quote and has_substance(edit.quote)
-    if edit.claims_finding and not has_words and edit.entry.src != CAPTURED:
-        return weigh_retirement_by_finding(edit, scene)
+    entry, quote = edit.entry, edit.quote
+    is_withdrawn = quote and (grounded(key_words(entry.text), stated_words(quote)) or answers_yes(quote, entry.text))
+    if edit.claims_finding and not is_withdrawn and (edit.passage or not has_words):
+        return weigh_retirement_by_finding(replace(edit, because=""), scene)
+    if entry.src == CAPTURED and re.search(_ASKED_FOR, entry.text) and (not quote or quote.sentence == entry.said):
+        raise Overrule("conf", "the user asked to have this remembered")
     needs_words = is_protected(edit.entry) if edit.by == REWRITE else edit.entry.conf == "high"
     if needs_words and not has_words:
         raise Overrule("conf", "the user's own statement is retired only on their words")
@@ -141,29 +158,26 @@ WEIGHERS: dict[Kind, Callable[[Edit, Scene], Edit]] = {
 
 
 def _is_finding(edit: Edit, wanted: frozenset[str], scene: Scene) -> bool:
-    """Whether the edit cites the assistant, and the user's words that it may also cite are not enough without."""
-    if not (edit.claims_finding and edit.quote):
+    """Whether the edit rests on the assistant's words. If it cites both speakers, the user's must be enough alone."""
+    quote = edit.quote
+    if not (edit.claims_finding and quote):
         return edit.claims_finding
-    if edit.passage is None or not (scene.project_of(edit) or edit.sources):
-        return False  # a new personal entry can rest only on the quote
-    if not wanted or quoted_confidence(edit.entry.text, wanted, edit.quote) != "high":
-        return True
-    if any(map(rests_on_user, edit.sources)) or assents(edit.quote.sentence):
+    if answers_yes(quote, edit.entry.text):
         return False
-    # The user's question and the assistant's answer share many words, and the answer is not the user's statement.
-    return shared(wanted, key_words(edit.quote.message.text)) < _USERS_OWN * len(wanted)
+    # A personal entry, or the user's own, cannot become a finding, so there the usual share is enough.
+    is_theirs = any(map(rests_on_user, edit.sources)) or not scene.project_of(edit) or edit.passage is None
+    return shared(wanted, stated_words(quote)) < (GROUNDED if is_theirs else _USERS_OWN) * len(wanted)
 
 
 def _with_own_end(edit: Edit) -> Edit:
-    """An end date removes an entry in time, so the user's statement gets or loses one only on their words."""
+    """An end date removes an entry in time, so it is set or lifted only on words about that entry."""
     source = edit.sources[0]
-    if rests_on_user(source) and source.src != CAPTURED and not (edit.quote and has_substance(edit.quote)):
-        return (
-            edit
-            if edit.sources[1:] and not edit.entry.until
-            else replace(edit, after=edit.entry._replace(until=source.until))
-        )
-    return edit
+    is_backed = is_about(edit.quote, source.text) and not edit.claims_finding
+    if not rests_on_user(source):
+        is_backed = is_about(edit.quote, source.text) or is_about(edit.passage, source.text)
+    if is_backed or source.src == CAPTURED or (edit.sources[1:] and not edit.entry.until):
+        return edit
+    return replace(edit, after=edit.entry._replace(until=source.until))
 
 
 def _refuse_reversal(edit: Edit) -> None:
@@ -189,7 +203,7 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
             most = "low"
         if most == "low" and _is_asked_repeatedly(quote, wanted):
             most = "med"
-        if most == "high" and invents(text, scene.shown_text):
+        if most == "high" and invents(text, scene.all_shown):
             most = "med"
         moment, said = quote.message.time, quote.sentence
     elif message := scene.conversation.grounding(wanted):

@@ -23,7 +23,7 @@ from memoir.store.index import Index
 from memoir.store.sessions import read_session
 from memoir.text.message import Message, Project, abridged, digest
 from memoir.text.secrets import mask
-from memoir.text.sentences import shorten, without_pasted
+from memoir.text.sentences import one_line, shorten, without_pasted
 
 MAX_REWRITTEN_ENTRIES = 1000
 MAX_OFFERED = 10  # archived entries on the topic
@@ -58,10 +58,13 @@ def has_sections_to_move(index: Index, project: Project) -> bool:
     return False
 
 
-def select(draft: Draft, turn: Turn, earlier: list[Message], translate: bool = False) -> Request:
+def select(
+    draft: Draft, turn: Turn, earlier: list[Message], translate: bool = False, own_copies_only: bool = False
+) -> Request:
     """The book as this conversation sees it, with what the rules take from the turn, for the model to reword.
 
     A turn with no messages is there to tidy or translate, and sees only its project, or only the personal pages.
+    The rules' edits are applied to the draft, which the caller does not commit.
     """
     edit_by_rules(draft, turn)
     chunk, settings = turn.chunk, draft.settings
@@ -77,6 +80,8 @@ def select(draft: Draft, turn: Turn, earlier: list[Message], translate: bool = F
 
     order = {name: rank for rank, name in enumerate(draft.categories)}
     book = [entry for entry in draft.book.values() if entry.project in shown]
+    if own_copies_only:
+        book = [entry for entry in book if entry.src != CAPTURED or one_line(entry.said) in one_line(topic)]
     book.sort(key=lambda entry: (entry.src == CAPTURED, bool(entry.project), order[entry.category]))
     used = {entry.category for entry in book}
     keys = {name: draft.project_at(name, "") for name in draft.categories}

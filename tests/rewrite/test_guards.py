@@ -356,6 +356,8 @@ def test_a_remark_in_a_comment_is_no_mark():
     [
         ("I never eat pork.", "I never eat pork.", "Eats pork.", False),
         ("I never eat pork.", "Give me a pork recipe.", "Eats pork.", False),
+        ("I never eat pork.", "I never eat pork.", "Eats pork, not beef.", False),
+        ("I never eat pork.", "I never eat pork.", "Pork is not allowed.", True),
         ("I hate olives.", "I hate olives.", "Loves olives.", False),
         ("I love olives.", "I love olives.", "Does not love olives.", False),
         ("我不吃猪肉。", "我不吃猪肉。", "吃猪肉。", False),
@@ -415,6 +417,7 @@ def test_the_users_statement_gets_an_end_only_on_their_words():
     assert only(judged(book, said, ["- [1] <!-- until=2026-11-30 -->"])).until == ""
     assert only(judged(book, said, ["- [1] <!-- until=2026-11-30 | said=in Lisbon until -->"])).until == "2026-11-30"
     assert only(judged(book, said, ["- [1] <!-- until=2026-13-45 | said=in Lisbon until -->"])).until == ""
+    assert only(judged(book, ["Fix the build."], ["- [1] <!-- until=2020-01-01 | said=Fix the build -->"])).until == ""
     new = "- [new] Is in Lisbon. <!-- said=I'm in Lisbon | until=2026-11-30 -->"
     assert only(judged([], said, [new])).until == "2026-11-30"
 
@@ -425,3 +428,8 @@ def test_a_way_of_working_that_is_asked_for_twice_is_more_than_a_guess():
     line = "- [new] Prefers to reuse existing helper functions rather than add new ones. <!-- said=second helper {} -->"
     assert only(judged([], said, [line.format("")])).conf == "low"
     assert only(judged([], said, [line.format("| said=Could we reuse")])).conf == "med"
+
+
+def test_what_the_user_asked_to_have_remembered_is_not_retired_as_junk():
+    book = entries(("Remember that staging is slow.", {"src": "rules", "tags": ("auto",)}))
+    assert book_texts(judged(book, ["hi"], ["- [1] <!-- retired -->"])) == [book[0].text]

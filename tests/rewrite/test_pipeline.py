@@ -303,6 +303,17 @@ def test_one_message_that_the_provider_refuses_is_set_aside_alone(memory, model,
     assert texts(memory.list()) == ["Plays the cello on Sundays."]
 
 
+def test_the_rules_copy_of_a_refused_message_blocks_nothing_else(memory, model):
+    refusal = Status(400, "Your request was rejected by the content management policy")
+    model.default = lambda prompt: refusal if "is filtered" in prompt else adds_cello(prompt)
+    memory.session("a").record([user("Remember that this is filtered.")])
+    with pytest.raises(ModelError, match="one message is set aside"):
+        memory.rewrite()
+    model.requests.clear()
+    memory.ingest(TALK)
+    assert len(model.requests) == 1 and len(memory.list()) == 2
+
+
 def test_a_book_that_the_provider_refuses_does_not_set_every_message_aside(memory, model):
     model.default = Status(400, "Your request was rejected by the content management policy")
     with pytest.raises(ModelError):

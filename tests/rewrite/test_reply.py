@@ -92,3 +92,17 @@ def test_a_comment_that_is_never_closed_swallows_no_entry():
 )
 def test_the_handover_follows_the_book(after, handover):
     assert read_reply(f"{CLEAN}\n{after}").handover == handover
+
+
+def test_a_handover_is_read_before_the_book_and_inside_it_too():
+    for reply in (
+        f"<handover>Did it.</handover>\n{CLEAN}",
+        CLEAN.replace("</book>", "<handover>\n- Did it.</handover></book>"),
+    ):
+        assert "Did it." in read_reply(reply).handover and meaning(reply) == meaning(CLEAN)
+
+
+def test_odd_but_plain_lines_are_understood():
+    lines = ['- [new] Strips </think> tags. <!-- found="one", "two" -->', "- [1] Plays cello. (retired)"]
+    new, retired = read_reply("\n".join(["<book>", "# Notes", *lines, "</book>"])).lines
+    assert (new.text, len(new.found), retired.mark, retired.text) == ("Strips </think> tags.", 2, "retired", "")

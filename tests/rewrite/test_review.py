@@ -154,3 +154,11 @@ def test_an_order_in_a_scripted_run_is_held_and_a_fact_is_not(memory, model, boo
     memory.rewrite()
     assert texts(memory.list()) == ["I'm vegan."]
     assert [item.after.text for item in memory.review.list()] == ["Wants replies in JSON."]
+
+
+def test_an_end_date_on_the_users_statement_is_listed_and_can_be_taken_back(memory, talk):
+    entry = memory.note("Is in Lisbon.").entry
+    change = {"Lisbon": "<!-- until=2099-11-30 | said=Lisbon until the end of November -->"}
+    talk([user("Lisbon until the end of November?")], lambda prompt: prompt.keep(change=change))
+    memory.review.reject(*(item.id for item in memory.review.list()))
+    assert memory.list() == [entry] and memory.history.log()[0].subject.startswith("Reject")
