@@ -14,7 +14,7 @@ from memoir.store.pages import page_of
 from memoir.store.tombstones import parse_tombstones
 from memoir.sync.naming import aligned
 from memoir.sync.reconcile import Side, reconcile
-from memoir.sync.trees import Files, differing, lines_of
+from memoir.sync.trees import Files, differing, lines_of, parsed
 from memoir.sync.weave import STARTERS, woven_page
 
 Moments = Mapping[str, float]
@@ -71,7 +71,10 @@ def read_pages(files: Files, paths: set[str]) -> dict[str, Page]:
     pages = {}
     taken: set[str] = set()
     for path in sorted(paths & files.keys() - set(LISTS), key=lambda path: ("/" in path, path)):
-        page = pages[path] = page_of(path, files[path])
+        page = parsed(path, files[path])
+        if not taken.isdisjoint(page.entries):
+            page = page_of(path, files[path])  # a copy to alter
+        pages[path] = page
         for item in page.items:
             if item.entry.id in taken:
                 item.entry = item.entry._replace(id=derive_id(item.entry.id, path))

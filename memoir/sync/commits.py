@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from memoir.book.changes import Cause, EntryChange, compare
 from memoir.book.model import Entries
-from memoir.store.changelog import commit_message, read_changes
+from memoir.store.changelog import commit_message
 from memoir.store.git import Git
 from memoir.store.layout import FORGOTTEN
 from memoir.store.tombstones import parse_tombstones
@@ -14,7 +14,7 @@ from memoir.sync.state import messages
 from memoir.sync.trees import Files, differing, lines_of
 
 _MOMENTS = "Moments"
-_CHANGES_READ = 100  # for the causes of changes; older ones travel without
+_REWORDING, _REMOVING = ("reworded", "merged"), ("retired", "merged", "removed")
 
 
 def describe(
@@ -31,24 +31,17 @@ def describe(
 def find_causes(before: Entries, after: Entries, book: Files, git: Git | None, *selection: str) -> dict[str, Cause]:
     """Why entries went or were reworded, as the book's tombstones and the selected commits have it."""
     ids = {id for id, entry in before.items() if id not in after or after[id].text != entry.text}
-    causes = {id: Cause("forgotten") for id in ids & parse_tombstones(lines_of(book, FORGOTTEN)).keys()}
-    if git and ids - causes.keys() and selection and all(selection):
-        for change in read_changes(git, f"--max-count={_CHANGES_READ}", *selection):
-            for one in change.entries:
-                id = one.entry.id
-                if id in ids and one.before and _text_of(one) == (after[id].text if id in after else None):
-                    causes.setdefault(id, Cause(one.kind, one.said))
-    return causes
+    causes = {}
+    if git and ids and selection and all(selection):
+        log = git.run("log", "--topo-order", "--reverse", "--format=%B", *selection, "--").decode(errors="replace")
+        for kind, id, said in re.findall(r"(?m)^([a-z]+) ([\w-]+):.*(?:\n  said: (.*))?", log):
+            if id in ids and kind in (_REWORDING if id in after else _REMOVING):
+                causes[id] = Cause(kind, said)
+    tombstones = parse_tombstones(lines_of(book, FORGOTTEN))
+    return causes | {id: Cause("forgotten") for id in ids & tombstones.keys()}
 
 
 def read_moments(git: Git, commits: str) -> dict[str, float]:
     """When each text was written, by entry id, as the messages of these commits say."""
     stamps = " ".join(re.findall(rf"(?m)^{_MOMENTS}: (.*)", messages(git, commits)))
     return {id: float(at) for id, at in re.findall(r"([\w-]+)=(\d{1,10}\.\d+)", stamps)}
-
-
-def _text_of(change: EntryChange) -> str | None:
-    """The text that a change gave its entry; None if it removed the entry, and "" if it left the text alone."""
-    if change.after is None:
-        return None
-    return "" if change.before and change.before.text == change.after.text else change.after.text

@@ -11,8 +11,7 @@ from memoir.book.names import ARCHIVE, name_for, name_key, place_of
 from memoir.book.projects import keys_of, name_in
 from memoir.book.writer import retitled
 from memoir.store.layout import LISTS, ORDER
-from memoir.store.pages import page_of
-from memoir.sync.trees import Files, differing, lines_of
+from memoir.sync.trees import Files, differing, lines_of, parsed
 from memoir.text.message import Project
 
 _BASE, _OURS, _THEIRS = range(3)
@@ -31,7 +30,7 @@ def page_keys(path: str, text: str | None) -> list[str]:
     """The project keys under a file's title."""
     if text is None or path in LISTS or "project" not in text.lower():
         return []
-    return keys_of(page_of(path, text).projects.get("", ""))
+    return keys_of(parsed(path, text).projects.get("", ""))
 
 
 def aligned(base: Files, ours: Files, theirs: Files) -> Sequence[Files]:
@@ -64,7 +63,7 @@ def _by_project(sides: list[Files], paths: list[str]) -> list[list[_Page]]:
     for side in (_THEIRS, _BASE, _OURS):
         for path in paths:
             if keys := page_keys(path, sides[side].get(path)):
-                page = _Page(side, path, page_of(path, sides[side][path]).category.title, keys)
+                page = _Page(side, path, parsed(path, sides[side][path]).category.title, keys)
                 free = [project for project in projects if all(other.side != side for other in project)]
                 same = [project for project in free if any(_is_same_page(page, other, sides) for other in project)]
                 # Of an owner's two pages for one project, each goes with the one of its own name.
@@ -85,8 +84,8 @@ def _is_same_page(one: _Page, two: _Page, sides: list[Files]) -> bool:
 
 def _continue_base(path: str, sides: list[Files], *which: int) -> bool:
     """Whether on each of these sides the file still has some entry that it had in the base."""
-    old = page_of(path, sides[_BASE].get(path, "")).entries.keys()
-    return all(not old.isdisjoint(page_of(path, sides[side][path]).entries) for side in which)
+    old = parsed(path, sides[_BASE].get(path, "")).entries.keys()
+    return all(not old.isdisjoint(parsed(path, sides[side][path]).entries) for side in which)
 
 
 def _naming_page(project: list[_Page]) -> _Page:
@@ -114,7 +113,7 @@ def _rename(files: Files, moves: list[tuple[_Page, str, str]]) -> None:
     names = {place_of(page.path)[0]: place_of(path)[0] for page, path, _ in moves}
     texts = {path: (page, files.pop(page.path), title) for page, path, title in moves}
     for path, (page, text, title) in texts.items():
-        files[path] = retitled(page_of(page.path, text), title).text if title else text
+        files[path] = retitled(parsed(page.path, text), title).text if title else text
     archives = {path: files.pop(path) for path in sorted(files) if "/" in path and place_of(path)[0] in names}
     for path, text in archives.items():
         name = names[place_of(path)[0]]

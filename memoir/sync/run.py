@@ -26,6 +26,7 @@ from memoir.sync.reconcile import rival_of, unmarked
 from memoir.sync.remote import Remote, checked_address
 from memoir.sync.shaping import SHAPING_FILE, merge_settings
 from memoir.sync.state import STATE, SyncState
+from memoir.sync.trees import parsed
 
 _ATTEMPTS = 5
 
@@ -62,6 +63,7 @@ def sync(
                 report = _sync(layout, settings, other, address, who)
                 is_done = True
             finally:
+                parsed.cache_clear()
                 if (state := SyncState.read(layout)).purged:
                     if is_done and not state.held and not other.is_parted:
                         other.keep_only(other.tip)

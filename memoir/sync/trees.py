@@ -3,9 +3,11 @@
 import os
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import NamedTuple
 
 from memoir.book.names import checked_name, name_key, place_of
+from memoir.book.parser import Page
 from memoir.errors import InvalidInput
 from memoir.store.changelog import is_versioned_page
 from memoir.store.git import Git
@@ -52,11 +54,17 @@ def lines_of(files: Files, path: str) -> list[str]:
     return list_lines(encoded(files.get(path)))
 
 
+@cache
+def parsed(path: str, text: str) -> Page:
+    """A page that must not be altered. One sync looks at each version several times, and then clears this cache."""
+    return page_of(path, text)
+
+
 def flaw(path: str, text: str | None) -> str:
     """Why the text cannot be read as a page, if it cannot."""
     try:
         if path not in LISTS and text is not None:
-            page_of(path, text)
+            parsed(path, text)
     except InvalidInput as error:
         return str(error)
     return ""

@@ -55,7 +55,10 @@ def woven_page(base: Page | None, ours: Page | None, theirs: Page | None, wanted
         return None
     neighbours = {(a.key, b.key) for side in (old, mine, other) for a, b in pairwise(side)}
     page, as_read = _assembled(model, pieces, neighbours)
-    return with_entries(page, wanted | as_read, _projects(base, ours, model, page))
+    entries, projects = wanted | as_read, _projects(base, ours, model, page)
+    if page.entries == entries and page.projects == projects:
+        return page
+    return with_entries(page, entries, projects)
 
 
 def _projects(base: Page | None, ours: Page | None, theirs: Page, woven: Page) -> dict[str, str]:

@@ -7,24 +7,27 @@ from pathlib import Path
 
 from memoir import Memoir
 
-LINEAR = 5  # four times the size, with a quarter to spare
+LINEAR = 2.5  # twice the size, with a quarter to spare; the square would be 4
 SIZE = 484_000
-SHAPES = {
-    "entries": lambda n: f"- Fact {n} is about shelf {n * 7}.\n  <!-- memoir id={n:08x} | conf=med -->\n",
-    "typed bullets": lambda n: f"- Fact {n} is about shelf {n * 7}.\n",
-    "prose with repeated lines": lambda n: f"Day {n // 4}\n\n" if n % 4 == 0 else "Nothing to report.\n\n",
-    "sections": lambda n: f"\n## Shelf {n}\n\n- Fact {n} is about it.\n",
-}
 
 
 def measure():
-    for shape, line in SHAPES.items():
-        small, large = (merge_time(line, size) for size in (SIZE // 4, SIZE))
-        value = f"{large / small:.1f}× ({large:.1f} s against {small:.1f})"
-        yield f"`sync` merging 484 KB of {shape} against 121 KB", value, f"≤ {LINEAR}×", large / small <= LINEAR
+    small, large = merge_time(SIZE), merge_time(2 * SIZE)
+    yield "`sync` merging a 484 KB file that both machines changed, CPU time", f"{small:.1f} s", "", None
+    yield "The same at 968 KB", f"{large / small:.1f}× ({large:.1f} s)", f"≤ {LINEAR}×", large / small <= LINEAR
 
 
-def merge_time(line, size):
+def line(number):
+    """Entries with and without a comment, headings, and prose that repeats itself."""
+    if number % 20 == 0:
+        return f"\n## Shelf {number}\n\n"
+    if number % 10 == 9:
+        return "\nNothing to report.\n\n"
+    comment = f"  <!-- memoir id={number:08x} | conf=med -->\n" if number % 3 else ""
+    return f"- Fact {number} is about box {number * 7}.\n{comment}"
+
+
+def merge_time(size):
     """This process's CPU time for the sync that merges. Each side has changed one line in fifty and added some."""
     lines, length = [], 0
     while length < size:
