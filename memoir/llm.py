@@ -100,16 +100,16 @@ class Model:
 
     def check(self) -> None:
         """Raise ModelError if a call cannot work, as for lack of a key. Nothing is sent."""
-        with translated_errors(self):
-            call_arguments(self)
+        with _translated_errors(self):
+            _call_arguments(self)
 
     def payer(self) -> str:
         """Who pays for a call, where the model's name does not tell."""
         return ""
 
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
-        with translated_errors(self):
-            arguments = call_arguments(self)
+        with _translated_errors(self):
+            arguments = _call_arguments(self)
             name = arguments["model"]
             max_tokens = min(max_tokens, _listed(name).get("max_output_tokens") or max_tokens)
             arguments |= {"messages": messages, "max_tokens": max_tokens}
@@ -173,19 +173,19 @@ def stream(
     model: Model, messages: list[dict[str, Any]], tools: list[dict[str, Any]], show: Callable[[str], None]
 ) -> dict[str, Any]:
     """Pass the reply's text to `show` as it arrives, and return the whole message with its `tool_calls`, if any."""
-    with translated_errors(model):
+    with _translated_errors(model):
         pieces = iter(_open_stream(model, messages, tools))
     chunks = []
     while True:
         # `show` stays outside, so that a closed pipe is not blamed on the model.
-        with translated_errors(model):
+        with _translated_errors(model):
             chunk = next(pieces, None)
         if chunk is None:
             break
         chunks.append(chunk)
         if chunk.choices and (text := chunk.choices[0].delta.content):
             show(text)
-    with translated_errors(model):
+    with _translated_errors(model):
         whole: Any = load_litellm().stream_chunk_builder(chunks)
         message: dict[str, Any] = whole.choices[0].message.model_dump(exclude_none=True) if whole else {}
     if not (message.get("content") or message.get("tool_calls")):
@@ -195,8 +195,8 @@ def stream(
 
 def generate(model: Model, prompt: str, size: str, max_bytes: int) -> bytes:
     """A picture. One that must be fetched is read to one byte past `max_bytes`, so that the caller can refuse it."""
-    with translated_errors(model):
-        pictures = load_litellm().image_generation(prompt=prompt, size=size, **call_arguments(model)).data
+    with _translated_errors(model):
+        pictures = load_litellm().image_generation(prompt=prompt, size=size, **_call_arguments(model)).data
         if pictures and pictures[0].b64_json:
             return b64decode(pictures[0].b64_json)
         if pictures and (pictures[0].url or "").startswith(("https://", "http://")):
@@ -231,7 +231,7 @@ def _lent_variables(variables: dict[str, str]) -> Iterator[None]:
             os.environ.pop(name, None)
 
 
-def call_arguments(model: Model) -> dict[str, Any]:
+def _call_arguments(model: Model) -> dict[str, Any]:
     """What every litellm call for this model is given."""
     litellm, name = load_litellm(), _routed_name(model)
     arguments: dict[str, Any] = {"model": name, "timeout": model.timeout, "max_retries": 0, "drop_params": True}
@@ -313,7 +313,7 @@ def _call(arguments: dict[str, Any], reasoning: dict[str, Any]) -> Any:
 
 
 def _open_stream(model: Model, messages: list[dict[str, Any]], tools: list[dict[str, Any]]) -> Any:
-    arguments = call_arguments(model) | {"messages": messages, "stream": True}
+    arguments = _call_arguments(model) | {"messages": messages, "stream": True}
     try:
         return load_litellm().completion(**arguments, tools=tools or None)
     except Exception as error:
@@ -324,7 +324,7 @@ def _open_stream(model: Model, messages: list[dict[str, Any]], tools: list[dict[
 
 
 @contextmanager
-def translated_errors(model: Model) -> Iterator[None]:
+def _translated_errors(model: Model) -> Iterator[None]:
     try:
         yield
     except ModelError:
