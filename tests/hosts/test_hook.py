@@ -218,7 +218,7 @@ def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
 
 
 def test_a_broken_installation_leaves_the_host_unharmed(cli, tmp_path):
-    (tmp_path / "sqlite3.py").write_text("raise ImportError('half installed')")
+    (tmp_path / "json.py").write_text("raise ImportError('half installed')")
     assert "half installed" in cli("hook", "claude-code", input="{}", env={"PYTHONPATH": str(tmp_path)}).stderr
 
 
