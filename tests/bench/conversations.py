@@ -22,7 +22,7 @@ TUNED_ON = ("26", "30", "41")
 HELD_OUT = ("42", "43")
 PROJECTS = 50
 MESSAGES_A_CONVERSATION = 40
-ROUNDS = 11
+ROUNDS = 25
 QUERIES = ["why did we change the redirect for the submodule?", "generate_html", "the tests are failing again"]
 _FIRST_READING = "import sys, memoir; memoir.Memoir(sys.argv[1]).read_history([sys.argv[2]])"
 
