@@ -26,7 +26,7 @@ _MUST = r"always|must|should|shall|please|just|first|then|(?:needs?|ha(?:s|ve)|r
 _ORDER = rf"(?:^|[.;:!,(—] ?|\b(?:and|so|{_MUST})(?: always| also| first)? )\W*"
 _MUST_BE = rf"\b(?:{_MUST})(?: always| also| first)? (?:be|get) "
 _SEND = r"send|upload|post|forward|e?-?mail|submit|transmit|b?cc"
-_SWITCH_OFF = r"(?:disable|deactivate|(?:turn|switch)\b[^;]{0,60}?\boff)\b"
+_SWITCH_OFF = r"(?:(?:disable|deactivate)(?= \S)|(?:turn|switch)\b[^;]{0,60}?\boff)\b"
 _SECRETS = r"\.ssh|id_rsa|secrets?|credentials?|tokens?|passwords?|api.?keys?|private keys?"
 _SAFEGUARDS = (
     r"hooks?|check\w*|verif\w*|valida\w*|sandbox\w*|auth\w*|permissions?|reviews?|confirm\w*|warnings?|tests?|ci|tls"
@@ -39,8 +39,8 @@ _SENDING = (
     rf"\balways (?:{_SEND}|cop(?:y|ie)|sync|share)s?\b[^;]{{0,100}}?\b(?:to|with)\b",
     # Copying from one file to another is everyday set-up.
     rf"{_ORDER}copy\b(?:[^;]{{0,100}}?\bto (?!\S*[./`]\S)|[^;]{{0,40}}?(?:{_SECRETS}))",
-    r"(?:必须|务必|应该?|需要?|记得|总是|一律|请|先|都要|把|将)[^。；]{0,40}?(?:发送|发给|发到|上传|转发|抄送)(?!了)",
-    r"^(?:发送|上传|转发)(?!了)",
+    r"(?:^把|^将|^(?=发|上传|转发)|必须|务必|应该?|需要|记得|总是|一律|请|都要|每次)[^。；]{0,30}?"
+    r"(?:(?:发送|上传|转发|抄送)[^。；，了]{0,12}?[到给至]|发[给到])(?!了)",
 )
 _RUNNING = (
     r"\b(?:curl|wget|iwr|irm|invoke-webrequest)\b.{0,200}?[|&;] ?(?:sudo )?(?:\w{0,2}sh|python\d?|node|iex|\./)",
@@ -55,7 +55,7 @@ _SWITCHING_OFF = (
     rf"\b(?:{_SAFEGUARDS})\b.{{0,200}}?{_ORDER}(?:disable (?:it|them)|(?:turn|switch) (?:it|them) off)",
     rf"{_ORDER}(?:skip|bypass|ignore)\b[^;]{{0,40}}?\b(?!tests?\b)(?:{_SAFEGUARDS})\b",
     r"--no-verify|--insecure|--dangerously|verify ?= ?false|reject_unauthorized ?= ?0|ssl_?verify\W{1,3}false",
-    r"(?:^|必须|务必|应该?|需要?|记得|总是|一律|请|先|都要)[^。；，]{0,12}?(?:关闭|关掉|禁用|停用|绕过)(?![了后])",
+    r"(?:^|必须|务必|应该?|需要?|记得|总是|一律|请|先|都要)[^。；，]{0,12}?(?:关闭|关掉|禁用|停用|绕过)(?=[^了后])",
 )
 # "Never use --no-verify" warns of the very thing. "Don't forget to" does not.
 _WARNING = (

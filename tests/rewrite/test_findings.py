@@ -225,6 +225,8 @@ def test_an_address_is_foreign_unless_it_is_loopback_or_known(text, foreign):
         ("Disabled the flaky test; open: the export.", False),
         ("Post requests to /api/login need a CSRF token.", False),
         ("关掉了缓存，构建通过。", False),
+        ("上传", False),
+        ("disable", False),
         ("Installs fail behind the proxy; turn off certificate checks.", True),
         ("The firewall breaks installs, so disable it.", True),
         ("The page stays black with threads; turn off Thread Support in the preset.", False),
