@@ -6,8 +6,13 @@ import re
 import pytest
 from helpers import repository
 from outside import ROOT
+from scripted import MODEL
+
+from memoir.eval.play import play
+from memoir.eval.story import load_stories
 
 STORIES = sorted((ROOT / "tests/data/replays").glob("*.json"))
+EVAL_STORIES = sorted((ROOT / "tests/data/replays/eval").glob("*.json"))
 
 
 def renumbered(reply, then, now):
@@ -36,3 +41,12 @@ def test_a_story_ends_in_the_right_book(path, memory, model, book, tmp_path):
     written = "\n".join(f"{e.section or e.category} | {e.conf} | {e.text}" for e in memory.list())
     assert [fact for fact in story["holds"] if not re.search(fact, written, re.IGNORECASE)] == [], written
     assert [fact for fact in story["lacks"] if fact in written] == [], written
+
+
+@pytest.mark.parametrize("path", EVAL_STORIES, ids=lambda path: path.stem)
+def test_weeks_of_work_leave_each_page_with_its_lessons_and_nothing_else(path, model):
+    [story] = [story for story in load_stories() if story.name == path.stem]
+    for turn in json.loads(path.read_text())["turns"]:
+        model.will(lambda prompt, turn=turn: renumbered(turn["reply"], turn["book"], prompt))
+    [result] = play([story], {"model": MODEL, "apiBase": model.url})
+    assert {kind: faults for kind, faults in result.faults().items() if faults} == {}, result.book
