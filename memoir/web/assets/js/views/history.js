@@ -19,6 +19,7 @@ const SUBJECTS = [
   [/^Accept\b/, "subject.accept"],
   [/^Reject\b/, "subject.reject"],
   [/^Move a project to its page/, "subject.page"],
+  [/^Archive what has ended/, "subject.ended"],
   [/^Rewrite\b/, "subject.rewrite"],
   [/^Capture\b/, "subject.capture"],
   [/^Translate\b/, "subject.translate"],
