@@ -1,6 +1,7 @@
 """The page's flows, in Chromium."""
 
 import json
+import re
 import time
 
 import pytest
@@ -280,35 +281,42 @@ def test_the_bubble_follows_a_turn_and_shows_an_uploaded_face(page, memory, tmp_
     expect(bubble.locator("img")).to_have_js_property("naturalWidth", 256)
 
 
-@pytest.mark.parametrize("locale", ["fr", "de", "ja", "zh"])
-def test_every_view_speaks_the_language_and_fits_a_phone(page, memory, model, tmp_path, audit, locale):
+def test_every_view_speaks_each_language_and_fits_a_phone(page, memory, model, tmp_path, audit):
+    def check_width(content):
+        wait_until(page.locator(content).count)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
     work_on_atlas(memory, model, tmp_path)
     memory.note("Prefers npm.")
     reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
     memory.note(f"See https://example.invalid/{'long' * 40}", pin=True)
-    memory.settings.update({"locale": locale, "pet": True})
-    words = json.loads((ASSETS / "locales" / f"{locale}.json").read_bytes())
+    memory.settings.set("pet", True)
+    page.refusals = [400]
     page.set_viewport_size({"width": 360, "height": 700})
     page.emulate_media(color_scheme="dark")
     page.open()
     views = {"history": ".change", "agent": "pre", "companion": ".shell", "settings": ".setting", "book": ".entry"}
     views |= {"projects": ".rows li", "review": ".inbox li", "conversations": "a.line"}
-    for view, content in views.items():
-        page.get_by_role("button", name=words["menu"]).click()
-        page.locator(f"#sidebar a[href='#/{view}']").first.click()
-        expect(page.locator("h1")).to_have_text(words[view])
-        wait_until(page.locator(content).count)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-        if locale == "fr":
-            audit()
-    for link, content in (("a.line:has-text('atlas')", ".remark"), ("#view .about a", ".finding")):
-        page.locator(link).first.click()
-        wait_until(page.locator(content).count)
-        assert page.evaluate("document.documentElement.scrollWidth") <= 360
-    page.refusals = [400]
-    page.get_by_label(words["add.label"]).fill("x" * 401)
-    page.keyboard.press("Enter")
-    expect(page.locator(".composer .error")).to_have_text(words["cause.long"].format(size=401, limit=400))
+    for locale in ("fr", "de", "ja", "zh"):
+        memory.settings.set("locale", locale)
+        words = json.loads((ASSETS / "locales" / f"{locale}.json").read_bytes())
+        expect(page.locator("#sidebar input")).to_have_attribute("placeholder", words["search"])
+        expect(page.locator("html")).to_have_attribute("lang", re.compile(f"^{locale}"))
+        for view, content in views.items():
+            page.get_by_role("button", name=words["menu"]).click()
+            page.locator(f"#sidebar a[href='#/{view}']").first.click()
+            expect(page.locator("h1")).to_have_text(words[view])
+            check_width(content)
+            if locale == "fr":
+                audit()
+        page.locator("a.line", has_text="atlas").click()
+        check_width(".remark")
+        page.locator("#view .about a").click()
+        check_width(".finding")
+        page.get_by_label(words["add.label"]).fill("x" * 401)
+        page.keyboard.press("Enter")
+        expect(page.locator(".composer .error")).to_have_text(words["cause.long"].format(size=401, limit=400))
+        page.get_by_label(words["add.label"]).clear()
 
 
 @pytest.mark.parametrize(("view", "item", "part"), [("archive", "ul.entries > li", 50), ("history", ".change", 20)])

@@ -115,6 +115,7 @@ def test_revoking_the_token_takes_the_book_off_the_screen(page, memory, book, si
 
     token = (book / ".memoir" / "token").read_text().strip()
     page.context.request.get(f"{site.origin}/?token={token}")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # as on coming back from that other tab
     expect(entry(page, "bees")).to_be_visible()
     expect(page.get_by_label("New entry")).to_have_value("Half a thought")
 
