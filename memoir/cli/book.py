@@ -123,7 +123,7 @@ def _status_rows(state: dict[str, Any], done: list["ReviewItem"]) -> Iterator[tu
     yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
     yield "model", state["model"] or "none: the rules alone (see `memoir models`)"
     if state["payer"]:
-        yield "paid by", state["payer"]
+        yield "paid by", state["payer"].removeprefix("paid by ")
     yield "history", "on" if state["history"] else "off, because git is not installed"
     if state["keepConversations"]:
         yield "search", "on: conversations are kept for `memoir search`"

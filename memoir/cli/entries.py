@@ -131,7 +131,10 @@ def projects(as_json: Json = False) -> None:
         place = f"{project.entries:>4} in {printable(project.category)}.md"
         print(f"{printable(project.name):<20} {place:<32} {printable(', '.join(project.keys))}")
     if not known:
-        tell("There is none yet. In a repository, `memoir note --project . TEXT` starts its page.")
+        tell("No project has a page yet. In a repository, `memoir note --project . TEXT` starts one.")
+    keys = {"", *(key for project in known for key in project.keys)}
+    if others := [one["name"] for one in memory.conversations_overview()["projects"] if one["key"] not in keys]:
+        tell(f"With conversations, but no page: {printable(', '.join(others))}")
 
 
 @takes_text

@@ -109,19 +109,23 @@ def _agrees(question: str, default: bool = True) -> bool:
     return typer.confirm(question, default=default, err=True)
 
 
+def _count(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
 def _offer_model(host: Host, memory: Memoir) -> None:
     from memoir.llm import HOST_PREFIX
 
-    model = HOST_PREFIX + host.name
-    offer = f"{host.title}'s own model can rewrite the book with no API key, on your allowance."
     if not host.has_model:
         tell("No model is set, so only plain statements are remembered. Choose one: `memoir models`")
-    elif not is_interactive():
+        return
+    model = HOST_PREFIX + host.name
+    payer = printable(memory.models.payer(model)) or "paid by the account that it uses"
+    offer = f"{host.title}'s own model can rewrite the book, {payer}."
+    if not is_interactive():
         tell(f"No model is set. {offer} To use it: `memoir config set model {model}`")
     elif _agrees(f"{offer} Use it?"):
         memory.settings.set("model", model)
-        if payer := memory.models.payer():
-            tell(f"Rewrites are {printable(payer)}.")
 
 
 def _offer_to_keep(memory: Memoir, wanted: bool | None) -> None:
@@ -155,10 +159,12 @@ def _offer_history(host: Host, memory: Memoir, is_wanted: bool) -> None:
         tell(printable(line))
     if more := read.skipped[_SHOWN_SKIPPED:]:
         tell(f"{len(more):,} more files were skipped.")
-    tell(f"Kept {read.conversations:,} conversations with {read.messages:,} messages. Try `memoir search WORDS`.")
+    kept = f"{_count(read.conversations, 'conversation')} with {_count(read.messages, 'message')}"
+    tell(f"Kept {kept}. Try `memoir search WORDS`.")
     if not (read.calls and memory.settings["model"]):
         return
-    cost = f"Rewriting the book from them takes about {read.calls:,} calls to {printable(memory.settings['model'])}."
+    calls = f"{_count(read.calls, 'call')} to {printable(memory.settings['model'])}"
+    cost = f"Rewriting the book from them takes about {calls}."
     if not is_interactive():
         tell(f"{cost} To do that: `{ingest}`, or for the last month only, with `--since 30d`")
     elif _agrees(f"{cost} Do that now?", default=False):
@@ -190,7 +196,7 @@ def _offer_own_memory(host: Host, memory: Memoir) -> None:
                 added += len(memory.import_(folder).added)
             except MemoirError as error:
                 tell(f"Skipped: {printable(str(error))}")
-        tell(f"Added {added:,} entries. `memoir log` lists the imports, and `memoir undo` takes one back.")
+        tell(f"Entries added: {added:,}. `memoir log` lists the imports, and `memoir undo` takes one back.")
 
 
 def _adopt(host: Host, current: Memoir, wanted: bool | None, dry_run: bool) -> Memoir:

@@ -75,6 +75,8 @@ def ingest(
         tell("The book was not rewritten. Running `memoir ingest` on it again does that.")
     else:
         _tell_outcome(memory, report, dry_run)
+        if project and not report.messages:
+            tell("--project does not move what was read before. `memoir move ID PAGE` moves an entry.")
     if show and not as_json:
         print()
         print_book(memory, memory.list())

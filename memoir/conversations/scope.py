@@ -55,7 +55,11 @@ def keys_named(layout: Layout, index: ConversationIndex, project: str) -> list[s
     wanted = os.fspath(project).casefold()
     keys = [known["key"] for known in index.projects() if wanted in (known["key"].casefold(), known["name"].casefold())]
     if not keys:
-        return keys_of(layout, [resolve_project(layout, os.fspath(project)).key])
+        try:
+            return keys_of(layout, [resolve_project(layout, os.fspath(project)).key])
+        except NotFound as error:
+            names = ", ".join(known["name"] for known in index.projects() if known["key"]) or "none"
+            raise NotFound(f"{error}; with conversations: {names}") from None
     first = keys_of(layout, keys[:1])
     if not set(keys) <= set(first):
         raise NotFound(f"several projects are called {project!r}, so give a folder or one of: {', '.join(keys)}")

@@ -45,7 +45,7 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         elif call:
             yield f"{model.name}, not called: memoir is off"
         else:
-            yield f"{model.name}, not called: --call-model tries it for a few tokens"
+            yield f"{model.name} (--call-model tries it, for a few tokens)"
     except ModelError as error:
         yield Finding(str(error), _remedy(str(error)))
     if payer := model.payer():

@@ -6,7 +6,7 @@ from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
 from memoir.llm import Model
-from memoir.models import reachable_models
+from memoir.models import model_of, reachable_models
 from memoir.settings import Settings, checked, known_key
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
@@ -40,6 +40,8 @@ class Models:
 
             download(wanted)
 
-    def payer(self) -> str:
-        """A sentence on whose account the rewrites go, where that is not plain from the model's name. Else empty."""
+    def payer(self, model: str = "") -> str:
+        """On whose account the book's model, or this one, is called. Empty where its name makes that plain."""
+        if model:
+            return model_of(self._settings.to_dict() | {"model": model}).payer()
         return self._model().payer() if self._settings["model"] else ""

@@ -97,6 +97,19 @@ def _copy(scene: Scene, statement: Statement, message: Message) -> Iterator[Edit
     if not outdated and (is_held or entry.id in draft.book):
         for older in (rival for rival in rivals if _is_copy(rival) and draft.moment_of(rival) <= message.time):
             yield from _cut(older, text)
+        _cut_held(scene, key, text, message.time)
+
+
+def _cut_held(scene: Scene, project: str, newer: str, moment: float) -> None:
+    """As `_cut`, for the copies that wait for review. Accepting them all must not leave both statements."""
+    for item in scene.held():
+        copy = item.after
+        if copy and not item.before and _is_copy(copy) and copy.project == project and copy.text != newer:
+            rest = remainder(copy.text, newer) if (item.moment or 0.0) <= moment else None
+            if rest is not None and rest != copy.text:
+                scene.withdraw(item)
+                if rest:
+                    scene.review(item._replace(after=_cut_to(copy, rest)))
 
 
 def _cut(entry: Entry, newer: str) -> Iterator[Edit]:
@@ -105,9 +118,12 @@ def _cut(entry: Entry, newer: str) -> Iterator[Edit]:
     if rest == "":
         yield Edit(Kind.RETIRE, CAPTURED, (entry,), because=newer)
     elif rest and rest != entry.text:
-        stale = set(cues(entry.text)) - set(cues(rest))
-        after = entry._replace(text=rest, said=rest, tags=tuple(tag for tag in entry.tags if tag not in stale))
-        yield Edit(Kind.REWORD, CAPTURED, (entry,), after, because=newer)
+        yield Edit(Kind.REWORD, CAPTURED, (entry,), _cut_to(entry, rest), because=newer)
+
+
+def _cut_to(entry: Entry, rest: str) -> Entry:
+    stale = set(cues(entry.text)) - set(cues(rest))
+    return entry._replace(text=rest, said=rest, tags=tuple(tag for tag in entry.tags if tag not in stale))
 
 
 def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Message]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memoir.book.changes import Overruled
 from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, TYPED, Category, Entries, Entry
 from memoir.rewrite.evidence import Conversation, grounded
+from memoir.rewrite.held import HELD
 from memoir.rewrite.quotes import Quote, quotable
 from memoir.rewrite.request import Request
 from memoir.rewrite.review_list import ReviewItem, ReviewList
@@ -136,6 +137,17 @@ class Scene:
         if added := self._review_list.add(item._replace(time=self.draft.now, session=self.request.session)):
             self.listed.append(added)
         self._review_list.save(self.draft)
+
+    def held(self) -> list[ReviewItem]:
+        """The proposals that wait for the owner's yes."""
+        return [item for item in self._review_list.items if item.state == HELD]
+
+    def withdraw(self, item: ReviewItem) -> None:
+        """Take a proposal off the review list."""
+        self._review_list.remove(item)
+        self._review_list.save(self.draft)
+        if item in self.listed:
+            self.listed.remove(item)
 
     @cached_property
     def conversation(self) -> Conversation:

@@ -15,6 +15,7 @@ from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes
 from memoir.store.layout import Layout, list_pages
 from memoir.text.times import day_of
+from memoir.text.words import words
 
 MAX_PAGE_BYTES = 64 * 2**20
 _WRITTEN_ID = re.compile(rb"<!-- memoir id=([\w-]+)")
@@ -127,10 +128,16 @@ class Reader:
 
 
 def _is_reworded_by_hand(entry: Entry, old: Entry) -> bool:
-    """If the evidence changed too, memoir wrote this wording, and git brought it here."""
+    """If it has new evidence, memoir wrote this wording, and git brought it here."""
     if entry.text == old.text or without_layout(entry.text) == without_layout(old.text):
         return False
-    return (old.conf, old.src, old.said, old.found) == (entry.conf, entry.src, entry.said, entry.found)
+    if (old.conf, old.src) != (entry.conf, entry.src):
+        return False
+    if (old.said, old.found) == (entry.said, entry.found):
+        return True
+    # An editor's "replace all" changes the same words in the quote as in the text.
+    in_quote = set(words(f"{old.said} {old.found}")) ^ set(words(f"{entry.said} {entry.found}"))
+    return entry.at == old.at and in_quote <= set(words(old.text)) ^ set(words(entry.text))
 
 
 def _return_ids_to_originals(items: list[Item], known: Callable[[str], Entry | None]) -> None:

@@ -83,8 +83,9 @@ def resolve_project(layout: Layout, wanted: str | os.PathLike[str]) -> Project:
     candidates = ", ".join(f"{p.name} ({p.key})" for p in matches or known) or "none"
     if matches:
         raise InvalidInput(f"{spelling!r} could be several projects; give its folder or key: {candidates}")
-    cause = f"{os.path.abspath(folder)} is in no git repository" if os.path.isdir(folder) else ""
-    raise NotFound(f"{cause or f'there is no project {spelling!r}'}; the book has: {candidates}")
+    if os.path.isdir(folder):
+        raise NotFound(f"{os.path.abspath(folder)} is in no git repository; the book has: {candidates}")
+    raise NotFound(f"there is no project {spelling!r}, and no repository at that path; the book has: {candidates}")
 
 
 def normalised_remote(url: str) -> str:

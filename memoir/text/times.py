@@ -85,6 +85,8 @@ def _parse_loosely(spelling: str) -> "datetime":
         first, second = (parser.parse(text, default=d, dayfirst=o) for d, o in zip(defaults, orders, strict=True))
     except (ValueError, OverflowError):
         raise InvalidInput(f"{spelling!r} is not a date; write it like 2026-10-09") from None
+    if first.year != second.year:
+        raise InvalidInput(f"the date {spelling!r} names no year; write it like 2026-10-09")
     if first != second:
         raise InvalidInput(f"the date {spelling!r} can be read in two ways; write it like 2026-10-09")
     return first

@@ -25,6 +25,21 @@ def test_a_project_is_named_by_its_folder_or_its_name(cli, memory, atlas):
     assert "it is empty" in cli("note", "Uses Redis.", "--project", "", status=2).stderr
 
 
+def test_a_project_with_conversations_and_no_page_is_named(cli, memory, atlas):
+    memory.ingest([{"role": "user", "content": "why is the export slow?"}], project=atlas, keep=True)
+    assert "With conversations, but no page: atlas" in cli("projects").stderr
+    assert "with conversations: atlas" in cli("search", "export", "--project", "atlsa", status=1).stderr
+
+
+def test_a_conversation_that_was_read_without_its_project_is_moved_in_its_file(cli, memory, book, atlas, tmp_path):
+    (tmp_path / "talk.jsonl").write_text('{"role": "user", "content": "why is the export slow?"}\n')
+    cli("ingest", "talk.jsonl", "--keep")
+    assert "does not move what was read before" in cli("ingest", "talk.jsonl", "--project", atlas).stderr
+    [file] = book.glob("conversations/**/*.md")
+    file.write_text(file.read_text().replace("project= | name=", "project=example.org/team/atlas | name=atlas"))
+    assert len(memory.search("export", project=atlas)) == 1
+
+
 def test_the_working_directory_plays_no_part_unless_it_is_named(memory, atlas, tmp_path, monkeypatch):
     memory.note("Ships on Fridays.", project=atlas)
     monkeypatch.chdir(atlas)

@@ -4,8 +4,9 @@ import time
 
 import pytest
 from helpers import assistant, texts, user
+from outside import ROOT
 
-from memoir import Conflict, NotFound
+from memoir import Conflict, Memoir, NotFound
 from memoir.rewrite.inbox import Inbox
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
@@ -109,6 +110,16 @@ def test_with_approve_the_models_wording_replaces_the_rules_copy(memory, talk):
     memory.settings.set("approve", True)
     talk([user("I'm vegan.")], lambda prompt: prompt.keep("- [new] Is vegan. <!-- said=I'm vegan -->"))
     assert [item.after.text for item in memory.review.list()] == ["Is vegan."]
+
+
+@pytest.mark.parametrize("example", ["conversation-en.jsonl", "conversation-zh.jsonl", "coding.jsonl"])
+def test_accepting_all_that_the_rules_proposed_gives_the_book_that_they_would_have_written(memory, example, tmp_path):
+    unasked = Memoir(tmp_path / "unasked")
+    memory.settings.set("approve", True)
+    for one in (unasked, memory):
+        one.ingest(ROOT / "examples" / example)
+    memory.review.accept(*(item.id for item in memory.review.list()))
+    assert sorted(texts(memory.list())) == sorted(texts(unasked.list())) != []
 
 
 def test_a_held_proposal_is_not_asked_for_twice_even_after_it_was_rejected(memory, talk):

@@ -30,7 +30,7 @@ def test_one_sentence_may_stand_in_two_projects(memory, tmp_path):
         memory.note("Deploys on Fridays.", category="projects", section=name)
     for name in ("cairn", "delta"):
         memory.session(name, project=repository(tmp_path / name)).record([user("We use Postgres 16.")])
-    assert [entry.section for entry in memory.list()] == ["atlas", "borealis", "cairn", "delta"]
+    assert [e.section or e.category for e in memory.list()] == ["atlas", "borealis", "cairn", "delta"]
 
 
 def test_undo_brings_back_deleted_prose_after_later_changes(memory, book):
@@ -50,3 +50,13 @@ def test_a_fact_kept_in_another_language_stays_forgotten(memory, model):
     memory.forget("素食")
     memory.ingest([user("I'm vegan.", timestamp="2025-01-03T10:00:00")])
     assert memory.list() == []
+
+
+def test_replace_all_makes_a_line_the_owners_although_it_changes_the_quote_too(memory, book):
+    memory.session("s").record([user("I live in Graz.")])
+    page = book / "user.md"
+    assert page.read_text().count("Graz") == 2
+    page.write_text(page.read_text().replace("Graz", "Porto"))
+    memory.session("s").record([user("I live in Tartu.")])
+    typed = next(entry for entry in memory.list() if "Porto" in entry.text)
+    assert (typed.src, typed.said, "auto" in typed.tags) == ("hand", "", False)
