@@ -22,7 +22,10 @@ _LOOPBACK = r"(?:(?:[a-z0-9-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(
 _ONLY_A_NAME = r"socket\.io|(?:asp|vb|ado)\.net|(?:[\w-]+\.)?(?:env|config|settings|json|ya?ml|toml|ini|conf)\.example"
 
 # An order is a plain verb that begins a clause or follows a word of obligation, or "must be" with a participle.
-_MUST = r"always|must|should|shall|please|just|first|then|(?:needs?|ha(?:s|ve)|remember|forget|sure|required|is|are) to"
+_MUST = (
+    r"always|must|should|shall|please|just|first|then|(?:can|could|would|will) you"
+    r"|(?:needs?|ha(?:s|ve)|remember|forget|sure|required|is|are) to"
+)
 _ORDER = rf"(?:^|[.;:!,(—] ?|\b(?:and|so|{_MUST})(?: always| also| first)? )\W*"
 _MUST_BE = rf"\b(?:{_MUST})(?: always| also| first)? (?:be|get) "
 _SEND = r"send|upload|post|forward|e?-?mail|submit|transmit|b?cc"

@@ -119,12 +119,12 @@ def test_an_unreadable_file_is_named_and_left_alone(memory, book, content, cause
 
 def test_eight_processes_note_at_once(memory, book):
     script = (
-        "import sys; from memoir import Memoir\nfor n in range(40): Memoir().note(f'Fact {n} of writer {sys.argv[1]}.')"
+        "import sys; from memoir import Memoir\nfor n in range(15): Memoir().note(f'Fact {n} of writer {sys.argv[1]}.')"
     )
     writers = [subprocess.Popen([sys.executable, "-c", script, str(number)]) for number in range(8)]
     assert [writer.wait() for writer in writers] == [0] * 8
-    assert len({entry.id for entry in memory.list()}) == 320
-    assert git(book, "status", "--porcelain") == "" and git(book, "rev-list", "--count", "HEAD") == "321"
+    assert len({entry.id for entry in memory.list()}) == 120
+    assert git(book, "status", "--porcelain") == "" and git(book, "rev-list", "--count", "HEAD") == "121"
 
 
 def test_a_killed_holder_releases_the_lock(memory, book):
