@@ -96,17 +96,11 @@ class Gemini(Host):
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
-        from memoir.hosts.setup.command import set_server
-        from memoir.hosts.setup.hooks import set_hooks
-        from memoir.hosts.setup.plan import member
+        from memoir.hosts.setup.hooks import set_hooks_and_server
 
         # Gemini refuses the user's prompt if the shell cannot find a hook.
         call = {"command": command.shell_line("hook", self.name, never_fails=True)} if command else None
-        path = _home() / "settings.json"
-        with changes.json(path, has_comments=True) as settings:
-            set_hooks(settings, self.name, call, _TIMEOUTS, path)
-            with member(settings, "mcpServers", dict, path) as servers:
-                set_server(servers, command, path, trust=True)
+        set_hooks_and_server(changes, _home() / "settings.json", self.name, command, call, _TIMEOUTS)
         files = {_home() / "commands" / f"{name}.toml": _command_file(name) for name in slash.DESCRIPTIONS}
         slash.set_commands(changes, files, command is not None)
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.hosts.setup.command import Command
-from memoir.hosts.setup.plan import member, read_json
+from memoir.hosts.setup.command import Command, set_server
+from memoir.hosts.setup.plan import Plan, member, read_json
 
 
 class Found(NamedTuple):
@@ -59,6 +59,21 @@ def set_hooks(
                     del handlers[found.position]
                     if not handlers and not (keep_places and groups[found.group + 1 :]):
                         del groups[found.group]
+
+
+def set_hooks_and_server(
+    changes: Plan,
+    path: Path,
+    host: str,
+    command: Command | None,
+    call: Mapping[str, Any] | None,
+    timeouts: Mapping[str, int],
+) -> None:
+    """For the one settings file, with comments, in which Gemini CLI and its fork Qwen Code keep both."""
+    with changes.json(path, has_comments=True) as settings:
+        set_hooks(settings, host, call, timeouts, path)
+        with member(settings, "mcpServers", dict, path) as servers:
+            set_server(servers, command, path, trust=True)
 
 
 def _called_by(handler: Mapping[str, Any], host: str) -> Command | None:
