@@ -15,6 +15,7 @@ from memoir.cli.shared import DryRun, Json, chosen_directory, is_interactive, op
 from memoir.errors import MemoirError, ModelError, NotFound
 from memoir.hosts import NAMES, all_hosts, find_host
 from memoir.hosts.host import Host
+from memoir.text.sentences import counted
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.plan import Plan
@@ -109,10 +110,6 @@ def _agrees(question: str, default: bool = True) -> bool:
     return typer.confirm(question, default=default, err=True)
 
 
-def _count(number: int, noun: str) -> str:
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
 def _offer_model(host: Host, memory: Memoir) -> None:
     from memoir.llm import HOST_PREFIX
 
@@ -159,11 +156,11 @@ def _offer_history(host: Host, memory: Memoir, is_wanted: bool) -> None:
         tell(printable(line))
     if more := read.skipped[_SHOWN_SKIPPED:]:
         tell(f"{len(more):,} more files were skipped.")
-    kept = f"{_count(read.conversations, 'conversation')} with {_count(read.messages, 'message')}"
+    kept = f"{counted(read.conversations, 'conversation')} with {counted(read.messages, 'message')}"
     tell(f"Kept {kept}. Try `memoir search WORDS`.")
     if not (read.calls and memory.settings["model"]):
         return
-    calls = f"{_count(read.calls, 'call')} to {printable(memory.settings['model'])}"
+    calls = f"{counted(read.calls, 'call')} to {printable(memory.settings['model'])}"
     cost = f"Rewriting the book from them takes about {calls}."
     if not is_interactive():
         tell(f"{cost} To do that: `{ingest}`, or for the last month only, with `--since 30d`")

@@ -24,6 +24,7 @@ from memoir.store.layout import Layout
 from memoir.store.project import identify, is_listed, project_of_gone_folder, resolve_project
 from memoir.store.sessions import read_session
 from memoir.text.message import Project, abridged, digest
+from memoir.text.sentences import counted
 
 Source = str | os.PathLike[str] | IO[bytes] | Iterable[Mapping[str, Any]]
 _MESSAGES_A_BATCH = 5000
@@ -67,7 +68,7 @@ def ingest(
         if values["keepConversations"] and not dry_run:
             inbox.keep()  # first, so that a message which a hook has recorded stays in that conversation
             if count := _keep(layout, values, talks):
-                progress(f"Kept {count:,} {'messages' if count > 1 else 'message'} for `memoir search`.")
+                progress(f"Kept {counted(count, 'message')} for `memoir search`.")
             keeping.update_index(layout, values)
         todo, new = _backlogs(inbox, run.consumer, talks)
         calls = _calls(todo, values) if run.consumer == MODEL else 0

@@ -42,3 +42,8 @@ def shorten(text: str, limit: int) -> str:
 def encodable(text: str) -> str:
     """The text with "?" for half a surrogate pair, which JSON can carry and a UTF-8 file cannot."""
     return text.encode(errors="replace").decode()
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 message" and "1,200 messages"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
