@@ -11,7 +11,7 @@ from memoir.store.layout import FORGOTTEN, Layout, list_lines
 from memoir.text.message import digest
 from memoir.text.words import key_words, script_of
 
-_SAME_FACT = 0.6
+SAME_FACT = 0.6  # the share of their key words that two statements of one fact have in common
 
 
 class Tombstone(NamedTuple):
@@ -21,9 +21,7 @@ class Tombstone(NamedTuple):
 
     @classmethod
     def of(cls, entry: Entry, time: float) -> "Tombstone":
-        # An entry in another language than its sentence shares no word with the talk that could bring it back.
-        said = entry.said if script_of(entry.said) != script_of(entry.text) else ""
-        return cls(entry.id, time, _hashed(entry.id, f"{entry.text} {said}".rstrip()))
+        return cls(entry.id, time, _hashed(entry.id, known_by(entry)))
 
     def to_line(self) -> str:
         return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes)])
@@ -33,11 +31,11 @@ class Tombstone(NamedTuple):
 
     def covers(self, text: str, said: str = "") -> bool:
         """Whether the text is this fact, in its own words or in those of the sentence that it rests on."""
-        if said and _hashed(self.id, said) <= self.hashes:
+        if said and _hashed(self.id, words_of(said)) <= self.hashes:
             return True  # the sentence holds nothing else
-        mine = _hashed(self.id, text)
+        mine = _hashed(self.id, words_of(text))
         common = len(mine & self.hashes)
-        if common >= _SAME_FACT * len(self.hashes) or (common >= 2 and common >= _SAME_FACT * len(mine)):
+        if common >= SAME_FACT * len(self.hashes) or (common >= 2 and common >= SAME_FACT * len(mine)):
             return common > 0
         return common > 0 and bool(said) and self.covers(said)
 
@@ -65,5 +63,16 @@ def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said
     return any(tombstone.time >= moment and tombstone.covers(text, said) for tombstone in tombstones)
 
 
-def _hashed(salt: str, text: str) -> frozenset[str]:
-    return frozenset(digest(salt, word, size=3) for word in key_words(text) or [text.casefold()])
+def known_by(entry: Entry) -> frozenset[str]:
+    """The words that its tombstone has."""
+    # An entry in another language than its sentence shares no word with the talk that could bring it back.
+    said = entry.said if script_of(entry.said) != script_of(entry.text) else ""
+    return words_of(f"{entry.text} {said}".rstrip())
+
+
+def words_of(text: str) -> frozenset[str]:
+    return key_words(text) or frozenset([text.casefold()])
+
+
+def _hashed(salt: str, words: Iterable[str]) -> frozenset[str]:
+    return frozenset(digest(salt, word, size=3) for word in words)

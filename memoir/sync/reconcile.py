@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Mapping
 from difflib import get_close_matches
+from functools import cache
 from typing import NamedTuple
 
 from memoir.book.merge import WORDING, merge
@@ -144,11 +145,12 @@ def _unforgotten(base: Side, side: Side, other: Side, project_of: _ProjectOf) ->
         for id in tombstones.keys() & side.entries.keys() - other.entries.keys()
         if id not in fresh or side.moment_of(fresh[id]) <= tombstones[id].time
     }
-    held = {fingerprint(entry.text) for entry in other.entries.values()} if fresh else set()
-    for entry, tombstone in buried((e for id, e in fresh.items() if id not in base.entries), tombstones.values()):
+    held = cache(lambda: {fingerprint(entry.text) for entry in other.entries.values()})
+    added = (entry for id, entry in fresh.items() if id not in base.entries)
+    for entry, tombstone in buried(added, tombstones.values(), base.entries):
         known = base.entries.get(tombstone.id)
         differs = known and (negated(known.text) != negated(entry.text) or project_of(known) != project_of(entry))
-        is_other_fact = differs or fingerprint(entry.text) in held
+        is_other_fact = differs or fingerprint(entry.text) in held()
         if side.moment_of(entry) <= tombstone.time and not is_other_fact and tombstone.id not in side.tombstones:
             gone.add(entry.id)
     return {id: entry for id, entry in side.entries.items() if id not in gone}
