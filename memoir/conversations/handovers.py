@@ -35,15 +35,19 @@ class Handover(NamedTuple):
     conversation: str = ""  # its id, if it is kept
 
 
+def as_handover(text: str) -> str:
+    """The text as it is kept and given: one short line, with its secrets masked."""
+    words = one_line(mask(encodable(text))).split()
+    return shorten(" ".join(words[:MAX_WORDS]) + ("…" if len(words) > MAX_WORDS else ""), MAX_CHARS)
+
+
 def save_handover(layout: Layout, session: str, project: Project, text: str, time: float) -> None:
     """It replaces the session's handover so far. `time` is that of the last message that it covers."""
     from memoir.conversations.document import with_handover
     from memoir.store.locks import locked
 
-    words = one_line(mask(encodable(text))).split()
-    if not words:
+    if not (text := as_handover(text)):
         return
-    text = shorten(" ".join(words[:MAX_WORDS]) + ("…" if len(words) > MAX_WORDS else ""), MAX_CHARS)
     record: dict[str, Any] = {"session": session, "time": time, "text": text}
     with storage_errors(), locked(layout, LOCK):
         if last := last_files(file_names(layout)).get(first_id(session, project)):

@@ -3,29 +3,25 @@
 `Rewriter._take_turn` is one turn, top to bottom. No lock on the book is held while a model answers.
 """
 
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 
 from memoir.conversations.handovers import save_handover
-from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError
-from memoir.llm import Model, RateLimited, Rejected, TooLong
+from memoir.errors import Conflict, InvalidInput, ModelError
+from memoir.llm import Model, Rejected, TooLong
 from memoir.models import model_of
-from memoir.rewrite import by_rules, guards
+from memoir.rewrite import by_rules
+from memoir.rewrite.accounts import REFUSED, Accounts
 from memoir.rewrite.asking import ask
 from memoir.rewrite.bookmark import Bookmark, set_aside
-from memoir.rewrite.edit import Scene
 from memoir.rewrite.held import HELD
 from memoir.rewrite.inbox import MODEL, RULES, Backlog, Inbox
-from memoir.rewrite.ledger import Ledger
-from memoir.rewrite.reply import Unusable
 from memoir.rewrite.report import Report, RewriteFailed
 from memoir.rewrite.turn import Turn, edit_by_model, edit_by_rules, has_sections_to_move, select, too_large
 from memoir.settings import Settings, require_enabled
 from memoir.store.changelog import unified_diff
 from memoir.store.draft import Draft
-from memoir.store.faults import log_fault
 from memoir.store.files import storage_errors
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
@@ -36,8 +32,6 @@ from memoir.text.message import Message, Project, abridged
 from memoir.text.words import script_of
 
 Progress = Callable[[str], None]
-_MOST_REFUSALS = 4
-_REFUSED = "refused"  # in the state directory while a message that the provider refused is waiting
 _RULES_CHUNK_CHARS = 500_000  # so that a long history is not all in memory at once
 _LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
 
@@ -65,11 +59,11 @@ class Rewriter:
         self._inbox = Inbox(layout)
         self._scratch: Draft | None = None  # in a dry run, the book as it would be
         self._bookmark = cache(partial(Bookmark, layout))  # by session
-        self._refusal = ""  # why a message was last set aside
-        self._refused_in_a_row = 0
         # While a message is set aside, the rules' copy of it would get every other request refused too.
-        self._own_copies_only = (layout.state / _REFUSED).exists()
+        self._own_copies_only = (layout.state / REFUSED).exists()
         self.report = Report()
+        model_name = self._model.name if self._model else ""
+        self._accounts = Accounts(layout, model_name, self.report, self._bookmark, dry_run, background)
 
     @property
     def consumer(self) -> str:
@@ -83,7 +77,8 @@ class Rewriter:
             return self.report
         finish_interrupted(self._layout)
         doing = f"Rewriting with {self._model.name}" if self._model else "Applying the rules"
-        with storage_errors(), nullcontext() if self._dry_run else locked(self._layout, "rewrite", _LOCK_SECONDS):
+        lock = nullcontext() if self._dry_run else locked(self._layout, "rewrite", _LOCK_SECONDS)
+        with storage_errors(), lock, self._reporting():
             # In the background the worker decides anew after each call, so that the daily cap holds.
             for number, chunk in enumerate(queue[:1] if self._background else queue, 1):
                 if messages := self._inbox.unconsumed(self.consumer, chunk.messages):
@@ -92,10 +87,10 @@ class Rewriter:
             if not self._dry_run:
                 self._inbox.sweep(self.consumer)
                 if not self._inbox.files():
-                    (self._layout.state / _REFUSED).unlink(missing_ok=True)
-        if self._refusal and not self._background:
-            raise RewriteFailed(self._refusal, self._finished())
-        return self._finished()
+                    (self._layout.state / REFUSED).unlink(missing_ok=True)
+        if self._accounts.refusal and not self._background:
+            raise RewriteFailed(self._accounts.refusal, self.report)
+        return self.report
 
     def capture(self, session: str | None = None) -> None:
         """Let the rules have what waits, ahead of any model."""
@@ -113,20 +108,13 @@ class Rewriter:
         if translate and not (self._model and self._values["memoryLanguage"]):
             raise InvalidInput("translating needs the settings `model` and `memoryLanguage`")
         if self._model is None:
-            return self._finished()
+            return self.report
         known = read_index(self._layout, lambda index: index.known_projects())
         due = [one for one in known if translate or one.entries > self._values["projectEntryLimit"]]
-        for project in [Project(), *(Project(one.key, one.name) for one in due)]:
-            turn = Turn(Backlog("", project, []), [])
-            request = select(self._book(turn), turn, [], translate)
-            if request.book and (translate or request.overgrown or request.crowded):
-                doing = "Translating" if translate else "Tidying"
-                self._progress(f"{doing} {project.name or 'the personal pages'} with {self._model.name}")
-                with self._accounted(turn.chunk) as spent:
-                    if problem := too_large(len(request.book)):
-                        raise ModelError(problem)
-                    self._take_turn(turn._replace(request=request), spent)
-        return self._finished()
+        with self._reporting():
+            for project in [Project(), *(Project(one.key, one.name) for one in due)]:
+                self._tidy(project, self._model, translate)
+        return self.report
 
     def accept(self, shown: Report) -> Report:
         """Write what a dry run showed, under the same guards and without asking the model again."""
@@ -138,7 +126,7 @@ class Rewriter:
                 self._take_turn(turn, None)
             self._inbox.sweep(self.consumer)
             if shown.calls:
-                self._record_spend(shown, "")
+                self._accounts.write_to_ledger(shown)
         return self.report
 
     def _take_turn(self, turn: Turn, spent: Report | None) -> None:
@@ -150,11 +138,24 @@ class Rewriter:
             reply = ask(self._model, request, self._values["distillMaxTokens"], spent, self._progress)
             turn = turn._replace(request=request, reply=reply)
         with self._committing(turn) as draft:
-            listed = edit_by_rules(draft, turn)
+            listed, handover = edit_by_rules(draft, turn), ""
             if turn.request and turn.reply:
-                listed += edit_by_model(draft, turn.request, turn.reply)
+                by_model, handover = edit_by_model(draft, turn.request, turn.reply)
+                listed += by_model
         self.report.held += [item for item in listed if item.state == HELD]
-        self._save_handover(turn, draft)
+        if handover and (asked := turn.request) and not self._dry_run:
+            save_handover(self._layout, asked.session, asked.project, handover, asked.messages[-1].time)
+
+    def _tidy(self, project: Project, model: Model, translate: bool) -> None:
+        turn = Turn(Backlog("", project, []), [])
+        request = select(self._book(turn), turn, [], translate)
+        if request.book and (translate or request.overgrown or request.crowded):
+            doing = "Translating" if translate else "Tidying"
+            self._progress(f"{doing} {project.name or 'the personal pages'} with {model.name}")
+            with self._accounts.calls_for(turn.chunk) as spent:
+                if problem := too_large(len(request.book)):
+                    raise ModelError(problem)
+                self._take_turn(turn._replace(request=request), spent)
 
     def _queue(self, backlogs: list[Backlog]) -> list[Backlog]:
         """The backlogs in chunks of the size that one call takes."""
@@ -174,9 +175,8 @@ class Rewriter:
             self._take_turn(self._turn_of(chunk), None)
             return
         try:
-            with self._accounted(chunk) as spent:
+            with self._accounts.calls_for(chunk) as spent:
                 self._take_turn(self._turn_of(chunk), spent)
-            self._refused_in_a_row = 0
         except (TooLong, Rejected) as failure:
             if isinstance(failure, Rejected) and not self._own_copies_only:
                 self._own_copies_only = True
@@ -185,58 +185,13 @@ class Rewriter:
                 self._take_or_halve(chunk._replace(messages=chunk.messages[:middle]))
                 self._take_or_halve(chunk._replace(messages=chunk.messages[middle:]))
             else:
-                self._set_aside(chunk, failure)
-
-    def _set_aside(self, chunk: Backlog, failure: ModelError) -> None:
-        """Go on without this one message. If one after another is refused, the fault is more likely in the book."""
-        self._refusal = f"one message is set aside until `memoir rewrite`: {failure}"
-        self._refused_in_a_row += 1
-        if not self._dry_run:
-            self._bookmark(chunk.session).put_aside(chunk.messages)
-            if isinstance(failure, Rejected):
-                (self._layout.state / _REFUSED).touch()
-        self._account(Report(), self._refusal)
-        if self._refused_in_a_row >= _MOST_REFUSALS:
-            raise RewriteFailed(self._refusal, self._finished())
-
-    @contextmanager
-    def _accounted(self, chunk: Backlog) -> Iterator[Report]:
-        """Yields a report for the block's model calls, and records them however the block ends."""
-        spent = Report()
-        try:
-            yield spent
-        except ModelError as failure:
-            if isinstance(failure, TooLong | Rejected) and chunk.messages:
-                self.report.add_spend(spent.calls, spent.tokens_in, spent.tokens_out, spent.cost)
-                raise
-            error = f"nothing was written: {failure}"
-            is_texts_fault = isinstance(failure, Unusable) and chunk.messages
-            if is_texts_fault and not self._dry_run and self._bookmark(chunk.session).strike(chunk.messages):
-                error += "; its text is set aside until `memoir rewrite`"
-            self._account(spent, error, failure.retry_after if isinstance(failure, RateLimited) else 0.0)
-            raise RewriteFailed(error, self._finished()) from None
-        except MemoirError as failure:
-            # The call was paid for although its reply cannot be written, so the cap and the back-off apply.
-            if spent.calls:
-                with suppress(OSError):
-                    self._account(spent, f"nothing was written: {failure}")
-            raise
-        self._account(spent, "")
-
-    def _account(self, spent: Report, error: str, pause: float = 0.0) -> None:
-        self.report.add_spend(spent.calls, spent.tokens_in, spent.tokens_out, spent.cost)
-        if not self._dry_run:
-            self._record_spend(spent, error, pause)
-
-    def _record_spend(self, spent: Report, error: str, pause: float = 0.0) -> None:
-        spend = {"calls": spent.calls, "tokensIn": spent.tokens_in, "tokensOut": spent.tokens_out, "cost": spent.cost}
-        if self._model:
-            Ledger(self._layout, time.time()).record(self._model.name, spend, error, self._background, pause)
-        if error:
-            log_fault(self._layout, "rewrite", error)
+                self._accounts.set_aside(chunk, failure)
 
     def _move_sections_to_page(self, turn: Turn) -> None:
-        """A project's entries in a keyed section, as format 1 kept them, move as a change of their own."""
+        """A project's entries in a keyed section, as format 1 kept them, move as a change of their own.
+
+        Every turn looks, since an editor or a machine with the release can write such a section at any time.
+        """
         project = turn.chunk.project
         if not (project.key and read_index(self._layout, lambda index: has_sections_to_move(index, project))):
             return
@@ -247,13 +202,6 @@ class Rewriter:
             with transaction(self._layout, self._settings, "memoir") as draft:
                 draft.subject = "Move a project to its page"
                 draft.adopt_sections(project)
-
-    def _save_handover(self, turn: Turn, draft: Draft) -> None:
-        request, text = turn.request, turn.reply.handover if turn.reply else ""
-        if not text or request is None or request.handover is None or self._dry_run:
-            return
-        if not guards.reason_to_hold_handover(text, Scene(draft, request)):
-            save_handover(self._layout, request.session, request.project, text, request.messages[-1].time)
 
     def _book(self, turn: Turn) -> Draft:
         """The book as it is now, to be read and not written."""
@@ -287,12 +235,16 @@ class Rewriter:
         self.report.overruled += draft.overruled
         self.report.categories += draft.category_changes()
 
-    def _finished(self) -> Report:
-        if self._scratch:
-            self.report.diff = unified_diff(plan_writes(self._scratch))
-            self.report.changes, self.report.overruled = self._scratch.changes(), self._scratch.overruled
-            self.report.categories = self._scratch.category_changes()
-        return self.report
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        """However the block ends, a dry run's report then has what would have been written."""
+        try:
+            yield
+        finally:
+            if self._scratch:
+                self.report.diff = unified_diff(plan_writes(self._scratch))
+                self.report.changes, self.report.overruled = self._scratch.changes(), self._scratch.overruled
+                self.report.categories = self._scratch.category_changes()
 
 
 def chunks(messages: list[Message], limit: int) -> Iterator[list[Message]]:

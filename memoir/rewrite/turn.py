@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from memoir.book.model import CAPTURED, TYPED, Entry
 from memoir.book.projects import named_in
-from memoir.conversations.handovers import handover_so_far, recent_handovers
+from memoir.conversations.handovers import as_handover, handover_so_far, recent_handovers
 from memoir.errors import InvalidInput, ModelError
 from memoir.recall.search import search_archive
 from memoir.rewrite import by_model, by_rules, guards
@@ -22,14 +22,12 @@ from memoir.store.draft import Draft
 from memoir.store.index import Index
 from memoir.store.sessions import read_session
 from memoir.text.message import Message, Project, abridged, digest
-from memoir.text.secrets import mask
-from memoir.text.sentences import one_line, shorten, without_pasted
+from memoir.text.sentences import one_line, without_pasted
 
 MAX_REWRITTEN_ENTRIES = 1000
 MAX_OFFERED = 10  # archived entries on the topic
 MAX_NAMED = 3  # other projects whose pages are shown
 _HANDOVERS_GIVEN = 3
-_HANDOVER_CHARS = 600
 
 
 class Turn(NamedTuple):
@@ -126,8 +124,11 @@ def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
     return scene.listed
 
 
-def edit_by_model(draft: Draft, request: Request, reply: Reply) -> list[ReviewItem]:
-    """Guard and apply the reply's edits, against the book as it is now. Returns what is new for review."""
+def edit_by_model(draft: Draft, request: Request, reply: Reply) -> tuple[list[ReviewItem], str]:
+    """Guard and apply the reply's edits, against the book as it is now.
+
+    Returns what is new for review, and the handover to save, if any.
+    """
     matches, scene = by_model.match_lines(request, reply), Scene(draft, request)
     guards.shrink(request, matches)
     for edit in guards.allowed(by_model.edits(matches, scene), scene):
@@ -135,9 +136,9 @@ def edit_by_model(draft: Draft, request: Request, reply: Reply) -> list[ReviewIt
     guards.account(matches, scene)
     guards.room(scene)
     tidy_categories(reply, scene)
-    _hold_suspect_handover(reply, scene)
+    handover = _screened_handover(reply, scene)
     draft.consumed += [message.key + MODEL for message in request.messages]
-    return scene.listed
+    return scene.listed, handover
 
 
 def _shown_projects(draft: Draft, key: str, topic: str) -> set[str]:
@@ -167,10 +168,13 @@ def _given(draft: Draft, chunk: Backlog, project: Project) -> tuple[str, ...]:
     return (*(entry.text for entry in entries.values()), *(one.text for one in handovers if one.time <= began))
 
 
-def _hold_suspect_handover(reply: Reply, scene: Scene) -> None:
+def _screened_handover(reply: Reply, scene: Scene) -> str:
+    """The handover to save. One that may have been planted is held for review instead."""
     request = scene.request
-    text = shorten(mask(reply.handover), _HANDOVER_CHARS)
-    if text and request.handover is not None and (reason := guards.reason_to_hold_handover(text, scene)):
-        after = Entry(digest(request.session, size=4), text, "", project=scene.project)
-        item = ReviewItem("", HELD, HANDOVER, None, after, "", reason)
-        scene.review(item._replace(moment=request.messages[-1].time, project=request.project))
+    text = as_handover(reply.handover) if request.handover is not None else ""
+    if not (reason := text and guards.reason_to_hold_handover(text, scene)):
+        return text
+    after = Entry(digest(request.session, size=4), text, "", project=scene.project)
+    item = ReviewItem("", HELD, HANDOVER, None, after, "", reason)
+    scene.review(item._replace(moment=request.messages[-1].time, project=request.project))
+    return ""
