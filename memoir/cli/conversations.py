@@ -9,6 +9,7 @@ import typer
 
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
 from memoir.errors import InvalidInput
+from memoir.text.sentences import counted
 from memoir.text.times import iso
 
 if TYPE_CHECKING:
@@ -87,7 +88,7 @@ def print_transcript(transcript: Transcript) -> None:
 
 
 def _print_conversation(conversation: Conversation, with_opening: bool) -> None:
-    count = "1 message" if conversation.messages == 1 else f"{conversation.messages} messages"
+    count = counted(conversation.messages, "message")
     _print_heading(conversation.start, conversation.project_name, count, conversation.id)
     if conversation.handover:
         print(_indented(printable(conversation.handover)))

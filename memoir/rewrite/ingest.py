@@ -75,7 +75,7 @@ def ingest(
         if calls:
             characters = sum(len(abridged(m.role, m.text)) for backlog in todo for m in backlog.messages)
             size = f"{sum(len(backlog.messages) for backlog in todo):,} new messages ({characters:,} characters)"
-            progress(f"{size}: about {calls} model {'calls' if calls > 1 else 'call'}")
+            progress(f"{size}: about {counted(calls, 'model call')}")
         if todo and confirm and not confirm(calls):
             return run.report
         for backlog in new if not dry_run else ():
