@@ -6,7 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
-from memoir.book.escaping import ESCAPED, WRAPPED, is_in_code
+from memoir.book.escaping import ESCAPED, WRAPPED, code_positions
 from memoir.book.model import WEIGHTS, Entry, Link, checked_until
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
@@ -41,9 +41,10 @@ def split_comments(line: str) -> tuple[str, list[str]]:
         return line, bodies
     if last := COMMENT.search(line):
         line = line[: last.start()]
+    in_code = code_positions(line) if "<!--" in line else ()
 
     def take(found: re.Match[str]) -> str:
-        if is_in_code(found.string, found.start()):
+        if found.start() in in_code:
             return found[0]
         bodies.append(found[1])
         return ""
@@ -66,7 +67,7 @@ def unwrap_comments(lines: list[str]) -> tuple[list[str], dict[int, int]]:
         if not _LEFT_OPEN.search(whole) and len(split_comments(whole)[1]) > len(split_comments(line)[1]):
             joined[number:end] = [f"{whole}\n"] + ["\n"] * (end - number - 1)
             ends[number] = end
-        elif re.search(r"(?i)memoir\s+id=", line) and not is_in_code(line, line.rindex("<!--")):
+        elif re.search(r"(?i)memoir\s+id=", line) and line.rindex("<!--") not in code_positions(line):
             joined[number] = f"{line} -->\n"  # its end was deleted
     return joined, ends
 

@@ -114,8 +114,9 @@ def _outside_code(line: str, change: Callable[[str], str]) -> str:
     return "".join(parts) + change(line[position:])
 
 
-def is_in_code(line: str, position: int) -> bool:
-    return any(span.start() < position < span.end() for span in re.finditer(_CODE_SPAN, line))
+def code_positions(line: str) -> set[int]:
+    """The places in the line that are inside inline code."""
+    return {position for span in re.finditer(_CODE_SPAN, line) for position in range(*span.span())}
 
 
 def _split_indent(line: str) -> tuple[str, str]:

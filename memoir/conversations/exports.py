@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from itertools import islice
 from typing import IO, Any
 
 import ijson
@@ -21,7 +22,10 @@ from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
 from memoir.text.times import read_moment
 
 MAX_EXPORT_BYTES = 2**30  # for a zip, and for the conversations in it once unpacked
+MAX_DEPTH = 200
 HEAD_BYTES = 64 * 1024
+_BLOCK_BYTES = 2**20  # a string is scanned again for each block that it spans
+_DEPTH_CHANGE = {"start_map": 1, "start_array": 1, "end_map": -1, "end_array": -1}
 _ZIP = b"PK\x03\x04"
 _MEMBER = r"(?:.*/)?conversations(?:-\d+)?\.json"
 _CHATGPT_CITATION = "\ue200[^\ue200\ue201]{0,2000}\ue201|【[^【】\n]{0,40}†[^【】\n]{0,200}】"
@@ -35,10 +39,10 @@ def is_export(head: bytes) -> bool:
     if head.startswith(_ZIP):
         return True
     with suppress(ijson.JSONError, UnicodeDecodeError):
-        for place, event, value in ijson.parse(io.BytesIO(head.removeprefix(codecs.BOM_UTF8)), buf_size=256):
-            if place == "item" and event == "map_key" and value in ("mapping", "chat_messages"):
+        for depth, event, value in _events(io.BytesIO(head.removeprefix(codecs.BOM_UTF8)), block_bytes=256):
+            if (depth, event) == (2, "map_key") and value in ("mapping", "chat_messages"):
                 return True
-            if (place, event) in (("item", "end_map"), ("", "start_map")):
+            if (depth, event) in ((1, "end_map"), (1, "start_map")):
                 break
     return False
 
@@ -75,7 +79,7 @@ def _conversations(file: IO[bytes], name: str, now: float) -> Iterator[Conversat
         file.seek(0)
     number = 1
     try:
-        for record in ijson.items(file, "item", use_float=True):
+        for record in _records(file):
             yield _chatgpt(record, now) if "mapping" in record else _claude(record, now)
             number += 1
     except (ijson.JSONError, UnicodeDecodeError) as error:
@@ -83,6 +87,30 @@ def _conversations(file: IO[bytes], name: str, now: float) -> Iterator[Conversat
         raise InvalidInput(f"{name}, conversation {number}: not JSON ({cause}); download the export again") from None
     except (LookupError, TypeError, AttributeError):
         raise InvalidInput(f"{name}, conversation {number}: not as ChatGPT or claude.ai exports it") from None
+
+
+def _records(file: IO[bytes]) -> Iterator[Any]:
+    """The items of a JSON array, one at a time."""
+    builder = ijson.ObjectBuilder()
+    for depth, event, value in islice(_events(file, _BLOCK_BYTES), 1, None):
+        if depth:
+            builder.event(event, value)
+        if depth == 1:
+            yield builder.value
+            builder = ijson.ObjectBuilder()
+
+
+def _events(file: IO[bytes], block_bytes: int) -> Iterator[tuple[int, str, Any]]:
+    """Each JSON event, with the depth after it.
+
+    ijson's `parse` and `items` spell out the path to every value, which takes the square of the depth in memory.
+    """
+    depth = 0
+    for event, value in ijson.basic_parse(file, buf_size=block_bytes, use_float=True):
+        depth += _DEPTH_CHANGE.get(event, 0)
+        if depth > MAX_DEPTH:
+            raise ijson.JSONError(f"nested more than {MAX_DEPTH} deep")
+        yield depth, event, value
 
 
 def _chatgpt(record: Record, now: float) -> Conversation:

@@ -113,7 +113,7 @@ def _quotes_in_history(layout: Layout, ids: list[str]) -> dict[str, set[str]]:
     options = ("--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-color")
     patches = git.run("log", *options, f"-Gid=({'|'.join(ids)})").decode(errors="replace")
     quotes: dict[str, set[str]] = {}
-    for comment in set(re.findall(r"<!--\s*memoir\s(.*?)-->", patches)):
+    for comment in set(re.findall(r"<!--\s*memoir\s((?:(?!<!--).)*?)-->", patches)):
         fields = pairs(comment)
         id = next((value for key, value, _ in fields if key == "id"), "")
         quotes.setdefault(id, set()).update(unescape(value) for key, value, _ in fields if key in ("said", "found"))

@@ -103,9 +103,8 @@ class Traces:
         """A quick test before parsing, since parsing every version of every file would take minutes."""
         if any(id in text for id in self.ids) or any(longest_word(wording) in text for wording in self.wordings):
             return True
-        return any(
-            self._is_quote(unescape(quote)) for quote in re.findall(r"(?:said|found)=([^|\n]*?)(?: \|| -->)", text)
-        )
+        quotes = re.findall(r"(?m)(?:said|found)=(.*?)(?: \|| -->|$)", text)
+        return any(self._is_quote(unescape(quote)) for quote in quotes)
 
     def _states_it(self, sentence: str) -> bool:
         # Years of conversation go through here, and few sentences share a word with the entry.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from memoir.llm import Completion
 
 _NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
-_VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.*?<command-args>(.*?)</command-args>"
+_VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.{0,200}?<command-args>(.*?)(?:</command-args>|\Z)"
 # SessionStart comes again after a compaction, so PostCompact is not needed.
 _TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10)
 _PRINT_MODE = "sdk-cli"  # `claude -p`. The SDK's other entry points are mostly apps that a person types in.

@@ -4,7 +4,7 @@ import re
 import time
 from pathlib import Path
 
-from memoir.book.escaping import is_in_code
+from memoir.book.escaping import code_positions
 from memoir.book.model import AUTO_TAG, Entry
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.settings import Settings, require_enabled
@@ -131,4 +131,5 @@ def _labels(entry: Entry) -> list[str]:
 def as_instruction(text: str) -> str:
     """The text on one line, escaped so that it opens no comment, and no `@path` makes an agent load a file."""
     line = one_line(mask(text)).replace("<!--", "&lt;!--")
-    return re.sub(r"(?<!\S)@", lambda sign: "@" if is_in_code(line, sign.start()) else "\\@", line)
+    in_code = code_positions(line)
+    return re.sub(r"(?<!\S)@", lambda sign: "@" if sign.start() in in_code else "\\@", line)

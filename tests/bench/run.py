@@ -34,6 +34,7 @@ PARTS = {
     "merge": ("sync_size", "measure"),
     "reply": ("reply_tokens", "measure"),
     "rules": ("rules", "measure"),
+    "awkward": ("awkward_input", "measure"),
     "page": ("page", "measure"),
     "soak": ("long_run", "measure"),
 }

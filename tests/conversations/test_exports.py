@@ -2,6 +2,7 @@
 
 import io
 import json
+import tracemalloc
 import zipfile
 
 import pytest
@@ -109,3 +110,19 @@ def test_a_damaged_or_oversized_export_is_refused_by_name(memory, tmp_path, monk
         with pytest.raises(InvalidInput, match=f"{name}.*{cause}"):
             memory.ingest(tmp_path / name)
     assert memory.conversations() == []
+
+
+@pytest.mark.parametrize("start", ["", '[{"mapping": {}, "extra": '])
+@pytest.mark.parametrize("opening", ["[", '{"a": '])
+def test_deep_nesting_is_refused_in_little_memory(memory, start, opening):
+    def refuse(depth):
+        with pytest.raises(InvalidInput, match="nested"):
+            memory.ingest(io.BytesIO((start + opening * depth).encode()))
+
+    refuse(2000)  # loads the code
+    tracemalloc.start()
+    try:
+        refuse(10_000)
+        assert tracemalloc.get_traced_memory()[1] < 10_000_000
+    finally:
+        tracemalloc.stop()

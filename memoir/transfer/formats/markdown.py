@@ -146,7 +146,7 @@ class _Reader:
             return
         text, tags = re.sub(r"^\[[xX]\] +", "", text), self._tags
         # basic-memory's observations and relations.
-        if observation := re.fullmatch(r"(?s)\[([\w -]{2,30})\] +(.+)", text):
+        if observation := re.fullmatch(r"(?s)\[([\w -]{2,30})\] +(.{1,1000})", text):
             hashtag = r"\s+#([^\W\d][\w/-]*)(?=(?:\s+#\S+)*(?:\s+\(.*\))?$)"
             text, tags = re.sub(hashtag, "", observation[2]), [observation[1], *re.findall(hashtag, text), *tags]
         elif self._title and (relation := re.fullmatch(r"([a-z_]+) \[\[([^\]]+)\]\](.*)", text)):
@@ -205,7 +205,8 @@ class _Reader:
 
 def _text(node: Node) -> str:
     """Wrapped lines are joined; a line that starts with a bullet of its own stays a line."""
-    content = re.sub(r"(?s)(?<!`)<!--.*?-->", "", node.children[0].content) if node.children else ""
+    content = node.children[0].content if node.children else ""
+    content = re.sub(r"(?s)(?<!`)<!--.*?(-->|\Z)", lambda comment: "" if comment[1] else comment[0], content)
     return "\n".join(map(one_line, re.split(r"\n\s*(?=[•·–-])", content))).strip()
 
 

@@ -45,7 +45,8 @@ def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
 
 
 def is_own_markdown(text: str) -> bool:
-    return bool(re.search(r"(?im)<!--[ \t]*memoir [^\n]*\b(?:id|conf|imp|project)=[^\n]*-->[ \t]*\r?$", text))
+    comments = filter(None, map(COMMENT.search, text.splitlines()))
+    return any(re.search(r"(?i)\b(?:id|conf|imp|project)=", comment[1]) for comment in comments)
 
 
 def read_own_markdown(source: Source, name: str, text: str, stem: str, archived: bool) -> None:
