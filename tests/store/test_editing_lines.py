@@ -166,7 +166,7 @@ def test_a_formatter_changes_nothing_but_layout(memory, book, formatter):
     if formatter == "mdformat":
         pytest.importorskip("mdformat")
     elif not shutil.which("prettier"):
-        pytest.skip("prettier is not installed")
+        pytest.skip("prettier is not on PATH; `.ci/hosts prettier` installs it")
     book.mkdir()
     (book / "user.md").write_text(
         "# User\n\n* A line that was typed by hand, about *.log files, and is long enough to be wrapped.\n"
