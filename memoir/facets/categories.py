@@ -1,5 +1,6 @@
 """Listing, creating, renaming, ordering and deleting categories."""
 
+import builtins
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -19,13 +20,13 @@ class Categories:
     def __init__(self, layout: Layout, settings: Settings, who: str) -> None:
         self._layout, self._settings, self._who = layout, settings, who
 
-    def list(self) -> list[dict[str, Any]]:
+    def list(self) -> builtins.list[dict[str, Any]]:
         """In the book's order: `name`, `title`, `description`, `entries` (a count), `problem` and `project`.
 
         `project` is the key of the project whose page it is, and empty for any other category.
         """
 
-        def describe(index: Index) -> list[dict[str, Any]]:
+        def describe(index: Index) -> builtins.list[dict[str, Any]]:
             rows = []
             for category, path in zip(index.categories(), index.paths(), strict=False):
                 info = index.files[path]

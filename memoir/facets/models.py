@@ -1,5 +1,6 @@
 """`Memoir.models`: finding a model for the book, and trying it."""
 
+import builtins
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -17,7 +18,7 @@ class Models:
     def __init__(self, settings: Settings, model: Callable[[], Model]) -> None:
         self._settings, self._model = settings, model
 
-    def list(self) -> list[dict[str, str]]:
+    def list(self) -> builtins.list[dict[str, str]]:
         """What the keys in the environment, `apiBase`, Ollama and installed hosts offer: each `model` and its `via`."""
         return reachable_models(self._settings["apiBase"])
 

@@ -1,5 +1,7 @@
 """`Memoir.owners`: whose memory this is."""
 
+import builtins
+
 from memoir.access import Identity, change_owners, checked_identity, read_owners
 from memoir.store.layout import Layout
 
@@ -10,7 +12,7 @@ class Owners:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
 
-    def list(self) -> list[Identity]:
+    def list(self) -> builtins.list[Identity]:
         return read_owners(self._layout)
 
     def add(self, channel: str, user: str) -> None:

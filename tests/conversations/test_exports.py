@@ -116,8 +116,9 @@ def test_a_damaged_or_oversized_export_is_refused_by_name(memory, tmp_path, monk
 @pytest.mark.parametrize("opening", ["[", '{"a": '])
 def test_deep_nesting_is_refused_in_little_memory(memory, start, opening):
     def refuse(depth):
-        with pytest.raises(InvalidInput, match="nested"):
-            memory.ingest(io.BytesIO((start + opening * depth).encode()))
+        # Newer Pythons read a plain file this deep, and then find that it is cut off.
+        with pytest.raises(InvalidInput, match="nested" if start else "nested|not JSON"):
+            memory.ingest(io.BytesIO(f"{start}{opening * depth}\n".encode()))
 
     refuse(2000)  # loads the code
     tracemalloc.start()
