@@ -26,7 +26,7 @@ class Categories:
         `project` is the key of the project whose page it is, and empty for any other category.
         """
 
-        def describe(index: Index) -> builtins.list[dict[str, Any]]:
+        def describe(index: Index) -> list[dict[str, Any]]:
             rows = []
             for category, path in zip(index.categories(), index.paths(), strict=False):
                 info = index.files[path]
