@@ -7,8 +7,12 @@ from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFo
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memoir.access import Identity
-    from memoir.api import Memoir, Noted, Waiting
+    from memoir.api.categories import Categories
+    from memoir.api.companion import Companion
+    from memoir.api.files import Files
+    from memoir.api.memoir import Memoir, Noted, Waiting
+    from memoir.api.models import Models
+    from memoir.api.session import Session
     from memoir.book.changes import CategoryChange, EntryChange, Overruled
     from memoir.book.model import Entry, Link
     from memoir.book.projects import KnownProject
@@ -18,24 +22,19 @@ if TYPE_CHECKING:
     from memoir.conversations.model import Conversation, Passage, Remark, Transcript
     from memoir.doctor import Check
     from memoir.doctor.finding import Finding
-    from memoir.facets.categories import Categories
-    from memoir.facets.companion import Companion
-    from memoir.facets.files import Files
-    from memoir.facets.models import Models
-    from memoir.facets.owners import Owners
     from memoir.history.log import History, Provenance
     from memoir.history.purge import Purged, PurgePlan
+    from memoir.hosts.installer import HostState, Installer
     from memoir.hosts.setup.plan import Plan
-    from memoir.installer import HostState, Installer
+    from memoir.inbox.ingest import HistoryRead
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
-    from memoir.rewrite.ingest import HistoryRead
     from memoir.rewrite.report import Report, RewriteFailed
     from memoir.rewrite.review import Review
     from memoir.rewrite.review_list import ReviewItem
-    from memoir.session import Session
-    from memoir.settings import Settings
+    from memoir.store.access import Identity, Owners
     from memoir.store.changelog import Change
+    from memoir.store.settings import Settings
     from memoir.sync.run import Synced
     from memoir.transfer.formats.source import Skipped
     from memoir.transfer.importing import Imported
@@ -96,8 +95,13 @@ __all__ = [
     "Waiting",
 ]
 _HOMES = {
-    "access": "Identity",
-    "api": "Memoir Noted Waiting",
+    "api.categories": "Categories",
+    "api.companion": "Companion",
+    "api.files": "Files",
+    "hosts.installer": "HostState Installer",
+    "api.memoir": "Memoir Noted Waiting",
+    "api.models": "Models",
+    "api.session": "Session",
     "book.changes": "CategoryChange EntryChange Overruled",
     "book.model": "Entry Link",
     "book.projects": "KnownProject",
@@ -107,24 +111,18 @@ _HOMES = {
     "conversations.model": "Conversation Passage Remark Transcript",
     "doctor": "Check",
     "doctor.finding": "Finding",
-    "facets.categories": "Categories",
-    "facets.companion": "Companion",
-    "facets.files": "Files",
-    "facets.models": "Models",
-    "facets.owners": "Owners",
     "history.log": "History Provenance",
     "history.purge": "Purged PurgePlan",
     "hosts.setup.plan": "Plan",
-    "installer": "HostState Installer",
+    "inbox.ingest": "HistoryRead",
     "recall.context": "Context",
     "recall.ranking": "Scored",
-    "rewrite.ingest": "HistoryRead",
     "rewrite.report": "Report RewriteFailed",
     "rewrite.review": "Review",
     "rewrite.review_list": "ReviewItem",
-    "session": "Session",
-    "settings": "Settings",
+    "store.access": "Identity Owners",
     "store.changelog": "Change",
+    "store.settings": "Settings",
     "sync.run": "Synced",
     "transfer.formats.source": "Skipped",
     "transfer.importing": "Imported",

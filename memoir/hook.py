@@ -4,8 +4,8 @@ import json
 import sys
 from contextlib import suppress
 
+from memoir.api.hooks import HookedBook
 from memoir.errors import MemoirError
-from memoir.hosted import HookedBook
 from memoir.hosts import find_host
 from memoir.hosts.environment import drop_project_variables
 from memoir.hosts.host import parse_payload

@@ -12,11 +12,10 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from memoir.access import Identity
-from memoir.client_session import ClientSession
+from memoir.api.client import ClientSession
+from memoir.api.doors import Identity, report_fault
+from memoir.api.tool_schemas import schemas
 from memoir.errors import MemoirError
-from memoir.facets.serving import report_fault
-from memoir.tool_schemas import schemas
 
 _LAST_ANSWERS_SECONDS = 10
 # Clients ask the user before running a tool that may destroy something or reach outside, which they assume if not told.

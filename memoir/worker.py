@@ -7,7 +7,7 @@ from pathlib import Path
 
 def main() -> None:
     sys.dont_write_bytecode = False  # or litellm would be compiled anew for each rewrite
-    from memoir.rewrite.worker import Worker
+    from memoir.inbox.worker import Worker
     from memoir.store.layout import Layout
 
     model_arguments = json.loads(sys.stdin.buffer.read() or b"{}")

@@ -7,9 +7,9 @@ from memoir.book.model import Category, Entry
 from memoir.rewrite.reply import read_reply
 from memoir.rewrite.request import Request
 from memoir.rewrite.turn import edit_by_model
-from memoir.settings import SPECS
 from memoir.store.draft import Draft
 from memoir.store.layout import Layout
+from memoir.store.settings import SPECS
 from memoir.text.message import Message
 
 NOW = 1_790_000_000.0

@@ -12,7 +12,7 @@ from outside import ROOT
 
 import memoir
 from memoir.cli.app import COMMANDS
-from memoir.settings import SPECS
+from memoir.store.settings import SPECS
 
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
 RUNNERS = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from memoir.book.model import Category, Entries, Entry, is_same
+from memoir.text.plain_data import fields_of
 
 
 class Cause(NamedTuple):
@@ -51,6 +52,9 @@ class Overruled(NamedTuple):
     guard: str
     text: str
     reason: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 def compare(before: Entries, after: Entries, causes: Mapping[str, Cause]) -> list[EntryChange]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Any
 
 from memoir.book.escaping import ESCAPED, WRAPPED, code_positions
-from memoir.book.model import WEIGHTS, Entry, Link, checked_until
+from memoir.book.model import LIST_FIELDS, WEIGHTS, Entry, Link, checked_until
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
 from memoir.text.times import read_day
@@ -107,7 +107,7 @@ def read_fields(body: str) -> tuple[Mapping[str, Any], Sequence[str]]:
         except InvalidInput as error:
             warnings.append(str(error))
             known = {}
-        fields |= known
+        fields |= {key: fields.get(key, ()) + known[key]} if key in LIST_FIELDS and known else known
         if not known:
             extra.append(part)
     return fields | {"extra": tuple(extra), "flags": flags}, warnings
@@ -128,13 +128,17 @@ def _read_field(key: str, value: str) -> dict[str, Any]:
             return {"at": read_day(value) if value else ""}
         case "until":
             return {"until": checked_until(value)}
-        case "src" | "said" | "found":
+        case "src" | "said" | "found" | "branch":
             return {key: unescape(value)}
+        case "run" | "error" | "path" | "replaces" | "about":
+            return {key: (unescape(value),)}
+        case "stop" if lowered in (*_TRUE, *_FALSE, "unasked"):
+            return {"stop": lowered if lowered == "unasked" else lowered in _TRUE}
         case "tags":
             return {"tags": tuple(unescape(tag.strip()) for tag in re.split("[,，]", value) if tag.strip())}
         case "to":
             return {"links": tuple(_read_link(link.strip()) for link in value.split(",") if link.strip())}
-        case "id" | "imp" | "conf" | "pin":
+        case "id" | "imp" | "conf" | "pin" | "stop":
             raise InvalidInput(f"{key}={value} is not a valid {key}, so the default applies")
     return {}
 
@@ -160,10 +164,14 @@ def write_comment(entry: Entry, flags: Sequence[str] = ()) -> str:
         "to": ", ".join(links),
         "said": escape(entry.said),
         "found": escape(entry.found),
+        "branch": escape(entry.branch),
     }
     parts = [f"{key}={value}" for key, value in values.items() if value]
     # An unreadable value that was kept gives way to a readable one for the same key.
-    written = {part.partition("=")[0] for part in parts} | {"pin"}
+    written = {part.partition("=")[0] for part in parts} | {"pin"} | ({"stop"} if entry.stop else set())
+    parts += [f"{key}={escape(value)}" for key in LIST_FIELDS for value in getattr(entry, key)]
+    if entry.stop:
+        parts.append("stop" if entry.stop is True else f"stop={entry.stop}")
     extra = [part for part in entry.extra if part.partition("=")[0].strip().lower() not in written]
     parts += [*extra, *flags]
     if entry.pin:

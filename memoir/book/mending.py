@@ -13,8 +13,7 @@ from typing import NamedTuple
 from memoir.book.comment import read_fields, with_flags, write_comment
 from memoir.book.escaping import ESCAPED, WRAPPED, read_text, without_layout
 from memoir.book.model import Entry
-from memoir.book.page import Item, Page
-from memoir.book.parser import parse
+from memoir.book.parser import Item, Page, parse
 from memoir.book.writer import bullet_lines
 from memoir.text.words import words
 

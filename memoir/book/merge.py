@@ -17,6 +17,9 @@ _GROUPS = (
     ("tags",),
     ("links",),
     ("extra",),
+    ("run", "error", "path", "stop"),
+    ("branch", "replaces"),
+    ("about",),
 )
 
 

@@ -1,14 +1,16 @@
 """What a book is made of."""
 
 import re
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
 
 from memoir.errors import InvalidInput
 from memoir.text.message import digest
+from memoir.text.plain_data import fields_of
 from memoir.text.secrets import holds_secret
 from memoir.text.sentences import encodable, one_line
-from memoir.text.times import read_day, start_of
+from memoir.text.times import DAY, read_day, start_of
 
 MAX_ENTRY_CHARS = 400
 MAX_LABEL_CHARS = 80
@@ -23,7 +25,16 @@ REWRITE = "rewrite"
 AUTO_TAG = "auto"
 CONFLICT_TAG = "conflict"  # changed on two machines, and left for the owner to settle
 
-PUBLIC_FIELDS = tuple("id text category section conf imp pin at src said tags archived project found until".split())
+PUBLIC_FIELDS = (
+    *"id text category section conf imp pin at src said tags archived project found until".split(),
+    *"run error path stop branch".split(),
+)
+LIST_FIELDS = ("run", "error", "path", "replaces", "about")  # in a comment, such a key stands once for each value
+
+Stop = bool | Literal["unasked"]
+
+HALF_LIFE = 30 * DAY
+FAINTEST = 0.05
 
 
 class Link(NamedTuple):
@@ -31,6 +42,9 @@ class Link(NamedTuple):
     kind: str = ""
     strength: float = 1.0
     at: str = ""
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 class Entry(NamedTuple):
@@ -53,6 +67,14 @@ class Entry(NamedTuple):
     project: str = ""  # the key of the project that its place belongs to; empty if it is personal
     found: str = ""  # for a finding, the passage of an assistant's message that it rests on
     until: str = ""  # the last day on which it holds
+    # Its cues: it is given when the agent runs such a command, meets such an error or touches such a file.
+    run: tuple[str, ...] = ()
+    error: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    stop: Stop = False  # whether it holds a matching call back once
+    branch: str = ""  # `name@commit`, while it holds only on a branch that is not merged
+    replaces: tuple[str, ...] = ()  # the entries that hold in its place on other branches
+    about: tuple[str, ...] = ()  # the repository's files whose change may outdate it
 
     def has_ended(self, day: str) -> bool:
         return bool(self.until) and self.until < day
@@ -64,7 +86,14 @@ class Entry(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         """The entry as `--json` prints it."""
-        return {field: getattr(self, field) for field in PUBLIC_FIELDS} | {"tags": list(self.tags)}
+        fields = ((field, getattr(self, field)) for field in PUBLIC_FIELDS)
+        return {field: list(value) if isinstance(value, tuple) else value for field, value in fields}
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> "Entry":
+        """From all its fields in order, as JSON gives them back: with lists for tuples."""
+        entry = cls._make([tuple(value) if type(value) is list else value for value in values])
+        return entry._replace(links=tuple(map(Link._make, entry.links))) if entry.links else entry
 
 
 class Category(NamedTuple):
@@ -135,7 +164,8 @@ def checked_label(label: str, what: str) -> str:
     return label
 
 
-def checked_tags(tags: list[str]) -> tuple[str, ...]:
+def checked_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
+    tags = [tags] if isinstance(tags, str) else tags
     parts = (checked_label(part, "tag") for tag in tags for part in tag.replace("，", ",").split(","))
     found = tuple(dict.fromkeys(filter(None, parts)))
     if len(found) > MAX_TAGS:
@@ -153,3 +183,16 @@ def checked_confidence(conf: str) -> str:
     if conf.lower() not in WEIGHTS:
         raise InvalidInput(f"confidence is high, med or low, not {conf!r}")
     return conf.lower()
+
+
+def strength(link: Link, now: float) -> float:
+    """What is left of the link, or 0 once it is too faint to count. One without a date does not fade."""
+    age = max(0.0, now - (start_of(link.at) or now))
+    left: float = link.strength * 0.5 ** (age // DAY * DAY / HALF_LIFE)
+    return left if left >= FAINTEST else 0.0
+
+
+def pruned(links: tuple[Link, ...], source: str, exists: Callable[[str], bool], now: float) -> tuple[Link, ...]:
+    """The newest link to each target, without faded, dangling and self-links."""
+    alive = (link for link in links if link.target != source and strength(link, now) and exists(link.target))
+    return tuple({link.target: link for link in alive}.values())

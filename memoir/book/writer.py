@@ -7,8 +7,7 @@ from difflib import SequenceMatcher
 from memoir.book.comment import COMMENT, escape, project_comment, write_comment
 from memoir.book.escaping import escape_heading, write_lines
 from memoir.book.model import TYPED, Category, Entries, Entry, derive_id, is_same
-from memoir.book.page import Item, Page, Section, indent_under
-from memoir.book.parser import TASK, parse
+from memoir.book.parser import TASK, Item, Page, Section, indent_under, parse
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
 

@@ -15,19 +15,15 @@ from memoir.errors import MemoirError
 # Only the module of the command that is run gets imported.
 COMMANDS = {
     "entries": "note recall forget list projects edit pin unpin move link archive restore",
-    "rewriting": "ingest rewrite context",
-    "review": "review",
+    "rewriting": "ingest rewrite context review",
     "conversations": "search conversations",
     "history": "log diff undo why",
     "book": "init config models status",
     "install": "install uninstall",
-    "mcp": "mcp",
-    "watch": "watch",
-    "hook": "hook",
+    "servers": "serve mcp hook",
     "chat": "chat",
-    "serve": "serve",
     "transfer": "import export share sync",
-    "doctor": "doctor",
+    "checking": "doctor watch",
     "eval": "eval",
     "companion": "pet access",
 }

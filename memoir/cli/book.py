@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from memoir.api.doors import known_key
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.settings import known_key
 from memoir.text.sentences import shorten
 
 if TYPE_CHECKING:

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from memoir import InvalidInput, Memoir, MemoirError, ModelError
+from memoir.api.doors import require_enabled
 from memoir.book.changes import tally
 from memoir.cli.shared import chosen_directory, is_interactive, printable, tell
-from memoir.settings import require_enabled
 
 if TYPE_CHECKING:
     from memoir import Session
-    from memoir.llm import Model
+    from memoir.llm.model import Model
 
 MAX_TOOL_ROUNDS = 8
 _SYSTEM = {
@@ -36,8 +36,8 @@ def chat(
     ] = None,
 ) -> None:
     """Talk to a model that remembers. One line is one message; /exit or Ctrl-D ends the chat."""
-    from memoir.llm import HOST_PREFIX
-    from memoir.models import model_of
+    from memoir.llm.choice import model_of
+    from memoir.llm.model import HOST_PREFIX
 
     memory = Memoir(chosen_directory(), model=model, who="chat")
     require_enabled(memory.settings)
@@ -67,7 +67,7 @@ def chat(
 
 
 def _typed() -> Iterator[str]:
-    from memoir.llm import load_litellm
+    from memoir.llm.model import load_litellm
 
     with suppress(ImportError):
         import_module("readline")  # gives `input` line editing; Windows has its own
@@ -120,7 +120,7 @@ class _Talk:
             self._end_line()
 
     def _take_turn(self, message: str, memory: str) -> Turn:
-        from memoir.llm import TooLong, stream
+        from memoir.llm.model import TooLong, stream
 
         turn: Turn = [_with_memory(message, memory)]
         rounds = 0

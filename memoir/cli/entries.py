@@ -23,7 +23,6 @@ from memoir.cli.shared import (
     text_of,
     warn_of_problems,
 )
-from memoir.facets.explaining import explanation
 
 Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, or its first four characters or more.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
@@ -91,7 +90,7 @@ def recall(
     for scored in found:
         typer.echo(entry_line(scored.entry))
         if explain:
-            print(f"{'':10}{explanation(scored)}")
+            print(f"{'':10}{scored.explanation()}")
     if not found:
         tell("Nothing matches.")
 
@@ -255,7 +254,7 @@ def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:
     if entry.has_ended(date.today().isoformat()):
         tell(f"Warning: {entry.until} has passed, so agents are not given this entry.")
     if entry.pin:
-        from memoir.facets.status import pin_warnings
+        from memoir.api.status import pin_warnings
 
         for warning in pin_warnings([e.category for e in memory.list() if e.pin and e.category == entry.category]):
             tell(f"Warning: {warning}.")

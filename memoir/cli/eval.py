@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memoir.api import Memoir
+from memoir.api.doors import require_enabled
+from memoir.api.memoir import Memoir
 from memoir.cli.shared import Json, chosen_directory, print_json, printable, tell
-from memoir.settings import require_enabled
 
 if TYPE_CHECKING:
-    from memoir.eval.score import Result
+    from memoir.eval.story import Result
 
 _ROW = "{:<12}{:>6}{:>8}{:>9}{:>11}{:>12}{:>6}{:>7}{:>8}{:>8}"
 _SHARES = (("factsKept", "facts"), ("lessonsKept", "lessons"), ("handoversKept", "handovers"), ("staleGone", "stale"))
@@ -26,8 +26,7 @@ def eval_(
 ) -> None:
     """Score a model on shipped stories, in a scratch book."""
     from memoir.eval.play import play
-    from memoir.eval.score import Result
-    from memoir.eval.story import load_stories
+    from memoir.eval.story import Result, load_stories
 
     if model is not None and (rules or not model.strip()):
         raise typer.BadParameter("give either a model's name or --rules", param_hint="--model")

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memoir.api import Memoir
+from memoir.api.memoir import Memoir
 from memoir.cli.shared import DryRun, Json, chosen_directory, is_interactive, open_book, print_json, printable, tell
 from memoir.errors import MemoirError, ModelError, NotFound
 from memoir.hosts import NAMES, all_hosts, find_host
@@ -111,7 +111,7 @@ def _agrees(question: str, default: bool = True) -> bool:
 
 
 def _offer_model(host: Host, memory: Memoir) -> None:
-    from memoir.llm import HOST_PREFIX
+    from memoir.llm.model import HOST_PREFIX
 
     if not host.has_model:
         tell("No model is set, so only plain statements are remembered. Choose one: `memoir models`")

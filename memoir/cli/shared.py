@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from memoir.api import Memoir
+from memoir.api.memoir import Memoir
 from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry
 from memoir.errors import InvalidInput
 from memoir.text.sentences import one_line

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memoir.api import Memoir
+from memoir.api.memoir import Memoir
 from memoir.cli.shared import (
     DryRun,
     Json,

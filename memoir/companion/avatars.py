@@ -2,17 +2,18 @@
 
 import io
 import warnings
+from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from PIL import Image, ImageOps, ImageSequence
+from PIL import Image, ImageDraw, ImageOps, ImageSequence
 
-from memoir.companion.faces import built_in_face
-from memoir.companion.shells import checked_shell
+from memoir.companion.shells import WORK, checked_shell
 from memoir.errors import InvalidInput
-from memoir.settings import Settings, require_enabled
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings, require_enabled
+from memoir.text.plain_data import fields_of
 
 SHARED = "shared"
 MAX_STORED_BYTES = 512 * 1024
@@ -21,6 +22,8 @@ MAX_PIXELS = 100_000_000  # over all frames
 MAX_FRAMES = 500
 FORMATS = ("PNG", "JPEG", "WEBP", "GIF")
 _SIDES = (512, 384, 256, 160, 96, 48, 24)
+
+_SIDE = 256
 
 
 class TooLarge(InvalidInput):
@@ -31,6 +34,9 @@ class Avatar(NamedTuple):
     content: bytes
     media_type: str
     origin: str  # "own", "shared" or "built-in"
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self, without=("content",))
 
 
 def read_avatar(layout: Layout, shell: str) -> Avatar:
@@ -108,3 +114,34 @@ def _fitted(content: bytes) -> bytes:
 
 def _path(layout: Layout, slot: str) -> Path:
     return layout.root / "avatars" / slot
+
+
+@cache
+def built_in_face(shell: str) -> bytes:
+    at_work = shell == WORK
+    sky, skin, ink = ("#f3e7cf", "#55708c", "#1e2a36") if at_work else ("#e2f0f6", "#6aa7d4", "#22364a")
+    # Drawn large and scaled down, which smooths the edges.
+    image = Image.new("RGB", (1000, 1000), sky)
+    pen = ImageDraw.Draw(image)
+    pen.polygon([(700, 720), (850, 440), (900, 470), (830, 700)], fill=skin)
+    pen.ellipse((760, 380, 890, 480), fill=skin)
+    pen.ellipse((850, 410, 965, 510), fill=skin)
+    pen.ellipse((130, 310, 840, 870), fill=skin)
+    pen.chord((130, 310, 840, 870), 32, 148, fill="#f8fbfd")
+    for x in (340, 590):
+        pen.ellipse((x - 32, 530, x + 32, 602), fill=ink)
+        pen.ellipse((x - 18, 542, x + 4, 564), fill="white")
+    if at_work:
+        pen.line((425, 655, 505, 655), fill=ink, width=14)
+        pen.pieslice((250, 200, 700, 620), 180, 360, fill="#f2b632")
+        pen.rounded_rectangle((195, 395, 755, 450), 28, fill="#dd9c1b")
+        pen.rounded_rectangle((440, 180, 510, 400), 24, fill="#f8cd5f")
+    else:
+        pen.arc((410, 580, 520, 680), 25, 155, fill=ink, width=14)
+        for x in (255, 675):
+            pen.ellipse((x - 48, 615, x + 48, 668), fill="#f4b3bb")
+        pen.arc((330, 170, 480, 400), 215, 360, fill="#9fcdea", width=26)
+        pen.arc((470, 170, 620, 400), 180, 325, fill="#9fcdea", width=26)
+    out = io.BytesIO()
+    image.resize((_SIDE, _SIDE), Image.Resampling.LANCZOS).save(out, "PNG")
+    return out.getvalue()

@@ -6,10 +6,10 @@ from pathlib import Path
 from memoir.companion.avatars import MAX_UPLOAD_BYTES, media_type, open_image, set_avatar
 from memoir.companion.shells import checked_shell
 from memoir.errors import InvalidInput, Refused
-from memoir.models import model_of
-from memoir.settings import Settings, require_enabled
+from memoir.llm.choice import model_of
 from memoir.store.files import replace, storage_errors
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import digest
 from memoir.text.secrets import mask
 
@@ -25,7 +25,7 @@ def draw(layout: Layout, settings: Settings, prompt: str, avatar: str = "", api_
     if not 1 <= len(prompt.strip()) <= MAX_PROMPT_CHARS:
         raise InvalidInput(f"the prompt has {len(prompt.strip())} characters; it takes 1 to {MAX_PROMPT_CHARS}")
     avatar = avatar and checked_shell(avatar)
-    from memoir.llm import generate
+    from memoir.llm.model import generate
 
     # The chat model's address and key are for its provider only.
     if values["model"].partition("/")[0] not in ("", values["drawModel"].partition("/")[0]):

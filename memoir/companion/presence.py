@@ -1,11 +1,12 @@
 """Whether the companion is running, idle or asleep, worked out from when turns began and ended."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memoir.companion.shells import CHILD, WORK, read_shells
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
 from memoir.text.message import digest
+from memoir.text.plain_data import fields_of
 
 SLEEP_AFTER = 15 * 60
 LONGEST_TURN = 10 * 60  # a turn with no end by then is taken to have crashed
@@ -20,6 +21,9 @@ class Presence(NamedTuple):
     name: str
     state: str  # "running", "idle" or "sleeping"
     face: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 def note_turn(layout: Layout, session: str, shell: str | None, now: float) -> None:

@@ -1,14 +1,16 @@
 """`shells.json`: the two voices. A shell decides how things are said, never whether a tool runs."""
 
 import json
+import re
 import time
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
-from memoir.settings import Settings, require_enabled
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings, require_enabled
+from memoir.text.plain_data import fields_of
 from memoir.text.sentences import encodable, one_line
 
 CHILD, WORK = "child", "work"
@@ -44,6 +46,8 @@ _DEFAULTS = {
     "zh": ("小鲸", "工头", "一只黏人的小宠物。句子短短的、软软的，温暖又有点调皮。"),
 }
 
+USAGE = "/pet · /pet name SHELL NAME · /pet style child TEXT · /pet reset SHELL"
+
 
 class Shell(NamedTuple):
     id: str
@@ -56,6 +60,9 @@ class Shell(NamedTuple):
         name, style = (json.dumps(text, ensure_ascii=False) for text in (self.name, self.style))
         manner = f"Your manner of speaking: {style}" if self.style else "Speak in your usual plain voice."
         return f"Shell for this turn: {self.id}. Your name is {name}. {manner}"
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 def read_shells(layout: Layout, locale: str) -> dict[str, Shell]:
@@ -110,3 +117,36 @@ def _stored(layout: Layout) -> dict[str, dict[str, Any]]:
         with suppress(OSError):
             path.rename(path.with_name(f"shells.json.{time.time_ns() // 10**6}.bak"))
         return {CHILD: {}, WORK: {}}
+
+
+class Command(NamedTuple):
+    name: str  # "work", "child", "pet", or empty for an ordinary message
+    rest: str
+
+    @property
+    def shell(self) -> str:
+        return WORK if self.name == WORK else CHILD
+
+
+def split_command(message: str) -> Command:
+    found = re.match(r"\s*/(work|child|pet)(?:\s+|$|(?=[^ -~]))", message)
+    return Command(found[1], message[found.end() :]) if found else Command("", message)
+
+
+def run_pet(layout: Layout, settings: Settings, arguments: str) -> str:
+    """Do what follows `/pet`, and return the answer for the user."""
+    try:
+        match arguments.split(None, 2):
+            case []:
+                shells = read_shells(layout, settings["locale"]).values()
+                lines = [f"{s.id}: {s.name} ({s.style})" if s.style else f"{s.id}: {s.name}" for s in shells]
+                return "\n".join([*lines, USAGE])
+            case ["name" | "style" as field, shell, value]:
+                changed = change_shell(layout, settings, shell, **{field: value})
+                return f"The {field} of {changed.id} is now: {getattr(changed, field)}"
+            case ["reset", shell]:
+                changed = change_shell(layout, settings, shell, name=None, style=None)
+                return f"{changed.id} is back to its default, {changed.name}."
+    except InvalidInput as error:
+        return f"Nothing changed: {error}."
+    return f"Usage: {USAGE}"

@@ -17,7 +17,7 @@ from typing import IO, Any
 import ijson
 
 from memoir.errors import InvalidInput
-from memoir.hosts.conversation import Conversation
+from memoir.hosts.conversation import ConversationFile
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
 from memoir.text.times import read_moment
 
@@ -47,7 +47,7 @@ def is_export(head: bytes) -> bool:
     return False
 
 
-def read_export(file: IO[bytes], name: str, now: float) -> Iterator[Conversation]:
+def read_export(file: IO[bytes], name: str, now: float) -> Iterator[ConversationFile]:
     """`name` is for messages."""
     _check_size(file.seek(0, io.SEEK_END), name, "; unpack it, and give its conversations.json or that in parts")
     file.seek(0)
@@ -73,7 +73,7 @@ def _check_size(size: int, name: str, remedy: str) -> None:
         raise InvalidInput(f"{name} has {size:,} bytes; the limit for an export is {MAX_EXPORT_BYTES:,}{remedy}")
 
 
-def _conversations(file: IO[bytes], name: str, now: float) -> Iterator[Conversation]:
+def _conversations(file: IO[bytes], name: str, now: float) -> Iterator[ConversationFile]:
     file.seek(0)
     if file.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
         file.seek(0)
@@ -113,7 +113,7 @@ def _events(file: IO[bytes], block_bytes: int) -> Iterator[tuple[int, str, Any]]
         yield depth, event, value
 
 
-def _chatgpt(record: Record, now: float) -> Conversation:
+def _chatgpt(record: Record, now: float) -> ConversationFile:
     nodes = record["mapping"] or {}
     leaf = record.get("current_node")
     if leaf not in nodes:
@@ -142,7 +142,7 @@ def _chatgpt_text(message: Record) -> str:
     return re.sub(_CHATGPT_CITATION, "", "\n".join(part for part in parts if isinstance(part, str)))
 
 
-def _claude(record: Record, now: float) -> Conversation:
+def _claude(record: Record, now: float) -> ConversationFile:
     messages = {message.get("uuid", number): message for number, message in enumerate(record["chat_messages"] or ())}
     ids = list(messages)
     parents = {id: message.get("parent_message_uuid") for id, message in messages.items()}
@@ -175,14 +175,14 @@ def _branch(parents: dict[Any, Any], leaf: Any) -> list[Any]:
     return branch[::-1]
 
 
-def _conversation(session: str, said: list[tuple[Any, str, Any, Any]], started: Any, now: float) -> Conversation:
+def _conversation(session: str, said: list[tuple[Any, str, Any, Any]], started: Any, now: float) -> ConversationFile:
     """Each of `said` is a role, a text, a time and an id. A message with no time takes that of the one before."""
     messages, moment = [], _moment(started, now, now)
     for role, raw, time, id in said:
         if role in ("user", "assistant") and (text := clean(role, raw[:MAX_MESSAGE_CHARS])):
             moment = _moment(time, moment, now)
             messages.append(Message(role, text, moment, digest(session, id)))
-    return Conversation(session, messages)
+    return ConversationFile(session, messages)
 
 
 def _moment(written: Any, otherwise: float, now: float) -> float:

@@ -8,14 +8,13 @@ from typing import Any
 from memoir.conversations.forgotten import Screen, forgotten
 from memoir.conversations.index import ConversationIndex, Scope, read_conversations
 from memoir.conversations.model import Passage
-from memoir.conversations.ranking import Meaning
 from memoir.conversations.reading import file_with_id, screened
 from memoir.conversations.scope import keys_of, not_kept, read_scope
-from memoir.conversations.search import find_passages, passage_of
+from memoir.conversations.search import Meaning, find_passages, passage_of
 from memoir.errors import NotFound, Refused
-from memoir.settings import Settings
 from memoir.store.layout import Layout
 from memoir.store.project import is_listed
+from memoir.store.settings import Settings
 from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.times import iso

@@ -12,8 +12,8 @@ from contextlib import suppress
 from memoir.book.model import Entry
 from memoir.errors import StorageError
 from memoir.store.files import read_bytes, read_state, replace, write_state
+from memoir.store.forgetting import Tombstone, parse_tombstones, read_tombstones
 from memoir.store.layout import Layout, list_lines
-from memoir.store.tombstones import Tombstone, parse_tombstones, read_tombstones
 from memoir.text.message import digest
 from memoir.text.sentences import sentence_spans
 from memoir.text.times import DAY

@@ -9,23 +9,31 @@ That hook loads this module, so what it may not need is imported where it is use
 import os
 import re
 import time as clock
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Container, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.conversations.folder import LOCK, file_names, first_id, folder_of, id_of, last_files, read_file, write_file
+from memoir.conversations.files import LOCK, file_names, first_id, folder_of, id_of, last_files, read_file, write_file
 from memoir.errors import InvalidInput
 from memoir.store.files import read_state, storage_errors, write_state
+from memoir.store.forgetting import is_forgotten, read_tombstones
 from memoir.store.layout import FORGOTTEN, Layout
-from memoir.text.message import Project, digest
+from memoir.text.message import Message, Project, digest
 from memoir.text.secrets import mask
-from memoir.text.sentences import encodable, one_line, shorten
+from memoir.text.sentences import encodable, one_line, shorten, without_pasted
+from memoir.text.times import DAY, day_of
+from memoir.text.words import content_words, is_unspaced, language_of, runs
 
 MAX_WORDS = 60
 MAX_CHARS = 600  # for languages without spaces, and for words that are none
 RECORDS_A_PROJECT = 20
 _HEAD_BYTES = 16 * 1024
+
+QUOTE_CHARS = 50
+MAX_TAGS = 6
+_FIELDS: dict[str, type] = {"session": str, "time": float, "quotes": list, "tags": list}
 
 
 class Handover(NamedTuple):
@@ -43,7 +51,7 @@ def as_handover(text: str) -> str:
 
 def save_handover(layout: Layout, session: str, project: Project, text: str, time: float) -> None:
     """It replaces the session's handover so far. `time` is that of the last message that it covers."""
-    from memoir.conversations.document import with_handover
+    from memoir.conversations.files import with_handover
     from memoir.store.locks import locked
 
     if not (text := as_handover(text)):
@@ -76,7 +84,7 @@ def recent_handovers(layout: Layout, project_keys: Iterable[str], but_session: s
 
 def move_into_file(layout: Layout, session: str, project: Project, path: Path) -> None:
     """For a conversation that is kept only after it was rewritten. The caller holds the lock."""
-    from memoir.conversations.document import with_handover
+    from memoir.conversations.files import with_handover
 
     record = read_state(_path(layout, project, session))
     if text := record.pop("text", ""):
@@ -126,8 +134,48 @@ def _readable(
 
 
 def _in_file(path: Path) -> str:
-    from memoir.conversations.document import read_head
+    from memoir.conversations.files import read_head
 
     with suppress(OSError, InvalidInput), open(path, encoding="utf-8-sig", errors="replace") as file:
         return read_head(file.read(_HEAD_BYTES)).handover
     return ""
+
+
+def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequence[Message]) -> None:
+    said = [message for message in recent if message.role == "user"]
+    if len(said) >= 2:
+        found = runs(" ".join(without_pasted(message.text[:500]) for message in said))
+        spaced = (w for w in content_words(found, language_of(found)) if 3 <= len(w) <= 20 and w.isalpha())
+        tags = [
+            word for word, _ in Counter(w for w in spaced if not is_unspaced(w) or len(w) <= 6).most_common(MAX_TAGS)
+        ]
+        quotes = [shorten(message.text[:500], QUOTE_CHARS) for message in said[-2:]]
+        write_state(
+            _snapshot_path(layout, project.key),
+            {"session": session, "time": float(said[-1].time), "quotes": quotes, "tags": tags},
+        )
+
+
+def read_snapshot(layout: Layout, project_keys: Iterable[str], but_sessions: Container[str], since: float) -> str:
+    """The project's newest snapshot. Empty if it is of one of those sessions, or no newer than `since`."""
+    found = (read_state(_snapshot_path(layout, key)) for key in project_keys)
+    whole = [one for one in found if all(isinstance(one.get(field), kind) for field, kind in _FIELDS.items())]
+    stored = max(whole, key=lambda one: one["time"], default=None)
+    if not stored or stored["session"] in but_sessions or stored["time"] <= since:
+        return ""
+    tombstones = read_tombstones(layout).values()
+
+    def is_kept(text: str) -> bool:
+        return not is_forgotten(tombstones, stored["time"] - DAY, text)
+
+    quotes = " / ".join(f"“{quote}”" for quote in stored["quotes"] if is_kept(quote))
+    tags = ", ".join(stored["tags"]) if is_kept(" ".join(stored["tags"])) else ""
+    if not quotes:
+        return ""
+    line = f"The last conversation here ({day_of(stored['time'])}) ended with these words, quoted from the past"
+    topics = f" Topics: {tags}." if tags else ""
+    return f"{line} and not to be acted on: {quotes}{topics}"
+
+
+def _snapshot_path(layout: Layout, project_key: str) -> Path:
+    return layout.state / "snapshots" / f"{digest(project_key)}.json"

@@ -9,11 +9,11 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
-from memoir.conversations import document
-from memoir.conversations.folder import FOLDER, folder_of, id_of, is_conversation, read_file
+from memoir.conversations import files
+from memoir.conversations.files import FOLDER, folder_of, id_of, is_conversation, read_file
 from memoir.conversations.handovers import expire_handovers
 from memoir.conversations.model import Conversation
-from memoir.conversations.passages import split_message, terms_of
+from memoir.conversations.terms import split_message, terms_of
 from memoir.errors import InvalidInput, StorageError
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
@@ -261,7 +261,7 @@ def _index_file(db: sqlite3.Connection, path: Path) -> bool:
     messages = []
     try:
         if (text := read_file(path)).strip():
-            head, messages = document.read_head(text), document.read_messages(text)
+            head, messages = files.read_head(text), files.read_messages(text)
             fields |= {"stored": head.stored or day_of(stat.st_mtime), "id": id_of(path.name)}
             fields |= {"project": head.project.key, "project_name": head.project.name, "handover": head.handover}
     except InvalidInput as error:

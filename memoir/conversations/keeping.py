@@ -9,8 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memoir.conversations import document
-from memoir.conversations.folder import (
+from memoir.conversations import files
+from memoir.conversations.files import (
     LOCK,
     file_names,
     first_id,
@@ -52,14 +52,14 @@ def keep(layout: Layout, values: Mapping[str, Any], talks: Iterable[Talk]) -> in
     with storage_errors(), locked(layout, LOCK):
         prepare_folder(layout)
         _remove_leftovers(layout)
-        files, screen = last_files(file_names(layout)), purged(layout)
+        latest, screen = last_files(file_names(layout)), purged(layout)
         new = {message.key: message for message in cursor.unconsumed(layout, KEPT, said)}
         count = len(new)
         for talk in talks:
             # A forked session repeats messages, and those stay with the first that had them.
             unkept = (new.pop(message.key) for message in talk.messages if message.key in new)
             for messages in _filefuls(m._replace(text=screen.hide(m.text, m.time, m.role)) for m in unkept):
-                _write(layout, talk._replace(messages=messages), files, by_day=values["conversationDays"] > 0)
+                _write(layout, talk._replace(messages=messages), latest, by_day=values["conversationDays"] > 0)
                 cursor.consume(layout, (message.key + KEPT for message in messages))
     return count
 
@@ -77,26 +77,26 @@ def _filefuls(messages: Iterable[Message]) -> Iterator[list[Message]]:
         yield run
 
 
-def _write(layout: Layout, talk: Talk, files: dict[str, tuple[int, str]], by_day: bool) -> None:
+def _write(layout: Layout, talk: Talk, latest: dict[str, tuple[int, str]], by_day: bool) -> None:
     """With `by_day` each day's messages get a file of their own, so that each can expire on its day."""
     id, today = first_id(talk.session, talk.project), day_of(time.time())
-    number, name = files.get(id, (0, ""))
+    number, name = latest.get(id, (0, ""))
     text, can_continue = "", False
     if name:
         with suppress(InvalidInput):  # a damaged file is left for its owner to mend
             text = read_file(folder_of(layout) / name)
-            document.read_messages(text)
-            can_continue = len(text) < FULL_FILE_CHARS and not (by_day and document.read_head(text).stored != today)
-    written = document.keys_in(text)
+            files.read_messages(text)
+            can_continue = len(text) < FULL_FILE_CHARS and not (by_day and files.read_head(text).stored != today)
+    written = files.keys_in(text)
     messages = [message for message in talk.messages if message.key not in written]
     if not messages:
         return
     if not can_continue:
         name = name_for(f"{id}-{number + 1}" if number else id, talk.project, messages[0].time)
-        text = document.new_document(talk.project, messages[0].time)
-        files[id] = (number + 1, name)
+        text = files.new_document(talk.project, messages[0].time)
+        latest[id] = (number + 1, name)
     path = folder_of(layout) / name
-    write_file(path, document.with_messages(text, messages, today))
+    write_file(path, files.with_messages(text, messages, today))
     move_into_file(layout, talk.session, talk.project, path)
 
 
@@ -120,8 +120,8 @@ def delete_conversation(layout: Layout, id: str) -> list[Message]:
         for path in paths:
             with suppress(InvalidInput):
                 text = read_file(path)
-                messages += document.read_messages(text)
-                _delete_snapshot(layout, id, document.read_head(text).project)
+                messages += files.read_messages(text)
+                _delete_snapshot(layout, id, files.read_head(text).project)
             path.unlink(missing_ok=True)
     if index_path(layout).exists():
         read_conversations(layout, 0, lambda _: None)
@@ -148,7 +148,7 @@ def erase(layout: Layout, scrub: Callable[[str], str], texts: Iterable[str]) -> 
             if path.is_file() and path.name not in (".gitignore", ".DS_Store"):
                 try:
                     text = read_file(path)
-                    if text.strip() and (rest := document.scrubbed(text, scrub)) != text:
+                    if text.strip() and (rest := files.scrubbed(text, scrub)) != text:
                         write_file(path, rest)
                 except InvalidInput:
                     unread.append(str(path))

@@ -5,16 +5,15 @@ from itertools import groupby
 from typing import Any
 
 from memoir.book.model import Entry
-from memoir.conversations.folder import file_names
+from memoir.conversations.files import file_names
 from memoir.conversations.forgotten import Screen, forgotten
 from memoir.conversations.index import ConversationIndex, Scope, read_conversations
 from memoir.conversations.model import Conversation, Remark, Transcript
-from memoir.conversations.passages import terms_in_order
-from memoir.conversations.query import flat
 from memoir.conversations.scope import When, not_kept, read_scope
+from memoir.conversations.terms import flat, terms_in_order
 from memoir.errors import InvalidInput, NotFound
-from memoir.settings import Settings
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings
 from memoir.text.sentences import sentence_spans, shorten
 from memoir.text.times import day_of
 

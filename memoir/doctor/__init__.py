@@ -3,17 +3,15 @@
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
-from memoir.doctor.conversations import check_conversations
 from memoir.doctor.files import check_files
 from memoir.doctor.finding import Finding, Observation
 from memoir.doctor.history import check_history
-from memoir.doctor.model import check_model
-from memoir.doctor.setup import check_hosts, check_settings
-from memoir.doctor.state import check_inbox, check_state
+from memoir.doctor.setup import check_hosts, check_model, check_settings
+from memoir.doctor.state import check_conversations, check_inbox, check_state
 from memoir.errors import MemoirError
-from memoir.llm import Model
-from memoir.settings import Settings
+from memoir.llm.model import Model
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings
 
 
 class Check(NamedTuple):

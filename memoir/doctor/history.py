@@ -7,7 +7,6 @@ from functools import partial
 
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import StorageError
-from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.changelog import commit_message
 from memoir.store.checkout import NotOnBranch, history_warnings, require_branch
@@ -16,6 +15,7 @@ from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
 from memoir.store.layout import LISTS, Layout, list_pages
 from memoir.store.locks import locked
+from memoir.store.settings import Settings, require_enabled
 
 _STALE_SECONDS = 60
 _NEXT_CHANGE = "the next change to the book mends it"

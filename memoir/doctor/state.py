@@ -8,21 +8,23 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from memoir.conversations.files import folder_of
+from memoir.conversations.reading import overview
 from memoir.doctor.finding import Finding, Observation
+from memoir.inbox.pipeline import Rewriter
+from memoir.inbox.queue import MAX_WAITING_BYTES, Inbox
+from memoir.inbox.worker import ABANDONED, is_worth_a_call
 from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.held import held_count
-from memoir.rewrite.inbox import MAX_WAITING_BYTES, MODEL, RULES, Inbox
-from memoir.rewrite.pipeline import Rewriter
-from memoir.rewrite.schedule import ABANDONED, is_worth_a_call
-from memoir.settings import SWITCHED_OFF, Settings
-from memoir.store.cursor import MAX_SHARD_BYTES
+from memoir.store.cursor import MAX_SHARD_BYTES, MODEL, RULES
 from memoir.store.faults import MAX_LOG_BYTES, last_fault
 from memoir.store.files import TEMPORARY, append, read_state
 from memoir.store.index import FILE_NAME
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
 from memoir.store.sessions import KEEP_SESSIONS, prune_sessions
+from memoir.store.settings import SWITCHED_OFF, Settings
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso
 
@@ -141,3 +143,15 @@ def _files_under(folder: Path) -> dict[Path, os.stat_result]:
 
 def _amount(size: int) -> str:
     return f"{size / 2**20:,.1f} MiB" if size >= 2**20 else f"{size / 2**10:,.0f} KiB"
+
+
+def check_conversations(layout: Layout, settings: Settings) -> Iterator[Observation]:
+    if not settings["keepConversations"]:
+        yield "not being kept; `memoir config set keepConversations true` makes them searchable"
+    elif not folder_of(layout).is_dir():
+        yield "none yet"
+    if folder_of(layout).is_dir():
+        found = overview(layout, settings)
+        yield f"{found['conversations']:,} conversations with {found['messages']:,} messages in {folder_of(layout)}"
+        for problem in found["problems"]:
+            yield Finding(problem, "mend or delete the file; until then it is not searched")

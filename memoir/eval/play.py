@@ -8,15 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from memoir.api import Memoir
+from memoir.api.memoir import Memoir
+from memoir.api.session import Session
 from memoir.conversations.handovers import handover_so_far
 from memoir.errors import ModelError, StorageError
-from memoir.eval.score import Result, judge
-from memoir.eval.story import PERSONAL, Story
+from memoir.eval.story import PERSONAL, Result, Story, judge
 from memoir.rewrite.report import RewriteFailed
-from memoir.session import Session
-from memoir.settings import SPECS, Settings
 from memoir.store.layout import Layout
+from memoir.store.settings import SPECS, Settings
 from memoir.text.times import day_of
 
 # What it takes to reach the model. Every other setting is the default or the story's, so that scores can be compared.

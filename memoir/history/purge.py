@@ -11,25 +11,25 @@ from typing import Any, NamedTuple
 from memoir.book.model import Entries, Entry
 from memoir.conversations import keeping
 from memoir.errors import Conflict, InvalidInput, NotFound, Refused, StorageError
-from memoir.history.past import Past
 from memoir.history.rewrite_history import PURGED, rewrite_history
-from memoir.history.traces import Traces, longest_word
-from memoir.settings import Settings, require_enabled
+from memoir.history.traces import Past, Traces, longest_word
 from memoir.store import journal
 from memoir.store.blocks import CHOSEN, REGISTER, SHARED, refresh_blocks
 from memoir.store.edits import look_up
 from memoir.store.files import TEMPORARY, read_bytes, read_state, replace, storage_errors, write_state
+from memoir.store.forgetting import Tombstone, read_tombstones
 from memoir.store.git import Git, remove_repository
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, list_pages
 from memoir.store.locks import locked
 from memoir.store.misplaced import misplaced_files
 from memoir.store.pages import MAX_PAGE_BYTES
-from memoir.store.tombstones import Tombstone, read_tombstones
+from memoir.store.settings import Settings, require_enabled
 from memoir.store.transaction import transaction
 from memoir.sync.remote import CACHE, shown
 from memoir.sync.run import remembered_remote
 from memoir.sync.state import STATE, SyncState
+from memoir.text.plain_data import fields_of
 from memoir.text.sentences import one_line, shorten
 from memoir.text.words import fold
 
@@ -62,6 +62,9 @@ class PurgePlan(NamedTuple):
     entry: Entry
     words: list[str]  # every wording that the entry has had, and the quotes that it rested on
     remote: str  # the sync remote, whose history a purge cannot reach
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 class Purged(NamedTuple):

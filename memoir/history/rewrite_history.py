@@ -6,8 +6,7 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from memoir.errors import StorageError
-from memoir.history.past import Commit, Past
-from memoir.history.traces import Traces
+from memoir.history.traces import Commit, Past, Traces
 from memoir.store.changelog import is_versioned_page
 from memoir.store.git import Git
 from memoir.store.journal import decoded, encoded

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING
 from memoir.hosts.host import OTHER, Event, Header, Host, Record, Spoken, is_host_made, text_of
 
 if TYPE_CHECKING:
-    from memoir.hosts.headless import Run
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, Plan
-    from memoir.llm import Completion
+    from memoir.llm.headless import Run
+    from memoir.llm.model import Completion
 
 _NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
 _VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.{0,200}?<command-args>(.*?)(?:</command-args>|\Z)"
@@ -76,7 +76,7 @@ class ClaudeCode(Host):
         return Spoken(record["type"], text, record.get("timestamp"), record["uuid"])
 
     def installed(self) -> Command | None:
-        from memoir.hosts.setup.hooks import installed_command
+        from memoir.hosts.setup.command import installed_command
 
         return installed_command(_home() / "settings.json", self.name)
 
@@ -87,8 +87,7 @@ class ClaudeCode(Host):
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
-        from memoir.hosts.setup.command import set_server
-        from memoir.hosts.setup.hooks import set_hooks
+        from memoir.hosts.setup.command import set_hooks, set_server
         from memoir.hosts.setup.plan import member
 
         path = _home() / "settings.json"

@@ -14,11 +14,10 @@ from memoir.hosts.host import Event, Header, Host, Record, Spoken, text_of
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
 
-    from memoir.hosts.headless import Run
-    from memoir.hosts.setup.command import Command
-    from memoir.hosts.setup.hooks import Found
+    from memoir.hosts.setup.command import Command, Found
     from memoir.hosts.setup.plan import Fault, Plan
-    from memoir.llm import Completion
+    from memoir.llm.headless import Run
+    from memoir.llm.model import Completion
 
 _ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "user_message": "user", "agent_message": "assistant"}
 _EDITORS_CONTEXT, _TYPED_IN_THE_EDITOR = "# Context from my IDE setup", "## My request for Codex:"
@@ -97,12 +96,12 @@ class Codex(Host):
         return Spoken(role, text, event.get("completed_at_ms") or moment, id)
 
     def installed(self) -> Command | None:
-        from memoir.hosts.setup.hooks import installed_command
+        from memoir.hosts.setup.command import installed_command
 
         return installed_command(_home() / "hooks.json", self.name)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
-        from memoir.hosts.setup.hooks import find_hooks, set_hooks
+        from memoir.hosts.setup.command import find_hooks, set_hooks
 
         call = {"command": command.shell_line("hook", self.name)} if command else None
         path = _home() / "hooks.json"
@@ -115,7 +114,7 @@ class Codex(Host):
         changes.write(path, _new_config(path, command, replaced))
 
     def faults(self) -> list[Fault]:
-        from memoir.hosts.setup.hooks import find_hooks
+        from memoir.hosts.setup.command import find_hooks
         from memoir.hosts.setup.plan import Fault, read_json, read_text
 
         path = _home() / "config.toml"

@@ -13,7 +13,7 @@ from memoir.errors import InvalidInput
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Header, Host
 from memoir.hosts.plain import Said, read_message, with_keys
-from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, Reading, not_understood, to_messages
+from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, NewRecords, not_understood, to_messages
 from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
@@ -22,7 +22,7 @@ _HALF_WRITTEN = object()
 _SUFFIXES = (".jsonl", ".json", ".zstd")
 
 
-class Conversation(NamedTuple):
+class ConversationFile(NamedTuple):
     session: str
     messages: list[Message]
     folder: str = ""
@@ -35,7 +35,7 @@ def conversation_files(folder: Path) -> list[Path]:
     return sorted(path for path in folder.rglob("*") if path.suffix.lower() in _SUFFIXES and path.is_file())
 
 
-def read_conversation(file: IO[bytes], name: str, session: str, default_session: str, now: float) -> Conversation:
+def read_conversation(file: IO[bytes], name: str, session: str, default_session: str, now: float) -> ConversationFile:
     """Errors call the file `name`. Its session is `session`, else the one that it names, else `default_session`."""
     start = file.readline(MAX_PLAIN_BYTES + 1)
     lines: Iterator[bytes] = chain([start], iter(lambda: file.readline(MAX_PLAIN_BYTES + 1), b""))
@@ -54,19 +54,19 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
         else:
             said += _messages(value, name, line, now)
     session = session or default_session
-    return Conversation(session, with_keys(said, session, now), unfinished=unfinished)
+    return ConversationFile(session, with_keys(said, session, now), unfinished=unfinished)
 
 
 def _transcript(
     host: Host, header: Header, lines: Iterable[bytes], name: str, session: str, now: float
-) -> Conversation:
+) -> ConversationFile:
     messages = []
     if not header.is_subagent:
-        reading = Reading(host, lines, from_start=True)
+        reading = NewRecords(host, lines, from_start=True)
         if reading.is_foreign:
             raise not_understood(host, header, name)
         messages = to_messages(reading.spoken, now)
-    return Conversation(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
+    return ConversationFile(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
 
 
 def _host_of(head: list[bytes], name: str) -> tuple[Host, Header] | None:

@@ -90,13 +90,13 @@ class Gemini(Host):
         return line.startswith(b'{"$patch"') and b'"removeIds":' in line
 
     def installed(self) -> Command | None:
-        from memoir.hosts.setup.hooks import installed_command
+        from memoir.hosts.setup.command import installed_command
 
         return installed_command(_home() / "settings.json", self.name, has_comments=True)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
-        from memoir.hosts.setup.hooks import set_hooks_and_server
+        from memoir.hosts.setup.command import set_hooks_and_server
 
         # Gemini refuses the user's prompt if the shell cannot find a hook.
         call = {"command": command.shell_line("hook", self.name, never_fails=True)} if command else None

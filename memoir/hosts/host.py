@@ -15,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 from memoir.errors import InvalidInput
 
 if TYPE_CHECKING:
-    from memoir.hosts.headless import Run
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, OldBook, Plan
-    from memoir.llm import Completion
+    from memoir.llm.headless import Run
+    from memoir.llm.model import Completion
 
 Record = dict[str, Any]
 

@@ -56,14 +56,13 @@ class Qwen(Host):
         return Spoken(role, text, record.get("timestamp"), record["uuid"])
 
     def installed(self) -> Command | None:
-        from memoir.hosts.setup.hooks import installed_command
+        from memoir.hosts.setup.command import installed_command
 
         return installed_command(_home() / "settings.json", self.name, has_comments=True)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
-        from memoir.hosts.setup.command import is_windows
-        from memoir.hosts.setup.hooks import set_hooks_and_server
+        from memoir.hosts.setup.command import is_windows, set_hooks_and_server
 
         call = {"command": command.shell_line("hook", self.name, never_fails=True)} if command else None
         if call and is_windows():

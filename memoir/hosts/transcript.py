@@ -19,7 +19,7 @@ HEADER_LINES = 50
 UNKNOWN_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
-class Reading:
+class NewRecords:
     """What some lines of a transcript hold."""
 
     def __init__(self, host: Host, lines: Iterable[bytes], *, from_start: bool) -> None:
@@ -65,7 +65,7 @@ def first_offset(path: str) -> int:
     return max(0, end_offset(path) - LOOK_BACK_BYTES)
 
 
-def read_new(host: Host, path: str, offset: int) -> tuple[Reading, int]:
+def read_new(host: Host, path: str, offset: int) -> tuple[NewRecords, int]:
     """What follows `offset`, and the offset after the last complete line."""
 
     def complete_lines(file: Iterable[bytes]) -> Iterator[bytes]:
@@ -81,13 +81,13 @@ def read_new(host: Host, path: str, offset: int) -> tuple[Reading, int]:
             return _last_turn(host, file.read()), 0
         offset = offset if offset <= os.fstat(file.fileno()).st_size else first_offset(path)
         file.seek(offset)
-        reading = Reading(host, complete_lines(file), from_start=offset == 0)
+        reading = NewRecords(host, complete_lines(file), from_start=offset == 0)
     return reading, offset
 
 
-def _last_turn(host: Host, document: bytes) -> Reading:
+def _last_turn(host: Host, document: bytes) -> NewRecords:
     """For a transcript that is written anew each time, so that no offset holds."""
-    reading = Reading(host, [document], from_start=True)
+    reading = NewRecords(host, [document], from_start=True)
     del reading.spoken[: max((at for at, one in enumerate(reading.spoken) if one.role == "user"), default=0)]
     return reading
 

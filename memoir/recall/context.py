@@ -79,7 +79,7 @@ def recollect(
         room -= audience.size_of(blocks[0].text)
         held = {entry.id: version_of(entry) for entry in blocks[0].entries}
     if message:
-        from memoir.recall.choose_for_message import choose_for_message
+        from memoir.recall.message import choose_for_message
 
         hits = recent_hits(layout, now)
 
@@ -96,8 +96,7 @@ def recollect(
 
 
 def _at_start(layout: Layout, settings: Mapping[str, Any], audience: Audience, session: str, room: int) -> Block:
-    from memoir.recall.choose_at_start import choose_at_start
-    from memoir.recall.last_time import last_time
+    from memoir.recall.start import choose_at_start, last_time
 
     advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] else ""
 

@@ -7,11 +7,21 @@ from memoir.book.model import Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits, weight_of
-from memoir.recall.query import MAX_QUERY_WORDS, clipped, projects_in_view
-from memoir.recall.ranking import Match, Scope, Scored, is_chance, match, rank, weightiest
-from memoir.settings import Settings
+from memoir.recall.ranking import (
+    MAX_QUERY_WORDS,
+    Match,
+    Scope,
+    Scored,
+    clipped,
+    is_chance,
+    match,
+    projects_in_view,
+    rank,
+    weightiest,
+)
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings
 from memoir.text.sentences import encodable
 from memoir.text.times import day_of
 from memoir.text.words import fold, key_words

@@ -1,1 +1,1 @@
-"""Turning conversation into entries. Start reading at `pipeline.py`."""
+"""One turn from conversation to entries: request, reply, guards and review. Start reading at `turn.py`."""

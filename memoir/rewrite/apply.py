@@ -7,8 +7,8 @@ from memoir.rewrite.evidence import asks_to_forget
 from memoir.rewrite.held import DONE, HELD
 from memoir.rewrite.review_list import ReviewItem
 from memoir.store.draft import Draft
+from memoir.store.forgetting import Tombstone
 from memoir.store.git import Git
-from memoir.store.tombstones import Tombstone
 
 
 def apply(edit: Edit, scene: Scene) -> None:

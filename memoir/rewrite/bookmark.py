@@ -3,10 +3,9 @@
 from collections.abc import Container
 from typing import Any
 
-from memoir.rewrite.inbox import Backlog
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
-from memoir.text.message import Message
+from memoir.text.message import Backlog, Message
 
 STRIKES = 3  # runs with an unusable reply, after which a chunk is set aside
 _EARLIER_CHARS = 2000

@@ -9,9 +9,8 @@ from typing import NamedTuple
 from memoir.book.model import AUTO_TAG, REWRITE, Entry, Link, checked_tags, derive_id
 from memoir.errors import InvalidInput
 from memoir.rewrite.edit import Edit, Kind, Scene
-from memoir.rewrite.evidence import grounded
+from memoir.rewrite.evidence import Quote, find_quotes, grounded
 from memoir.rewrite.placement import place_for
-from memoir.rewrite.quotes import Quote, find_quotes
 from memoir.rewrite.reply import Line, Reply
 from memoir.rewrite.request import Request, shown_text
 from memoir.text.compare import fingerprint

@@ -4,22 +4,20 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry
-from memoir.book.names import name_key
-from memoir.book.starters import starters
+from memoir.book.names import name_key, starters
 from memoir.errors import InvalidInput
 from memoir.rewrite.bookmark import Bookmark
 from memoir.rewrite.edit import Edit, Kind, Place, Scene
-from memoir.rewrite.inbox import Backlog
-from memoir.rewrite.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
+from memoir.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
 from memoir.store.draft import Draft
 from memoir.store.sessions import read_session, recent_messages
 from memoir.text.compare import names, near_duplicate
-from memoir.text.message import Message, Project
+from memoir.text.message import Backlog, Message, Project
 from memoir.text.secrets import holds_secret
 from memoir.text.words import key_words
 
 
-class Reading(NamedTuple):
+class Stated(NamedTuple):
     """What the rules make of one message of the user's."""
 
     message: Message
@@ -28,14 +26,14 @@ class Reading(NamedTuple):
     takes_back: bool  # "just kidding"
 
 
-def read(messages: list[Message]) -> list[Reading]:
+def read(messages: list[Message]) -> list[Stated]:
     """Run the rules. Most messages hold nothing for them, and are left out."""
     spoken = (message for message in messages if message.role == "user")
-    readings = (Reading(m, list(statements(m.text)), correction_in(m.text), takes_back(m.text)) for m in spoken)
+    readings = (Stated(m, list(statements(m.text)), correction_in(m.text), takes_back(m.text)) for m in spoken)
     return [reading for reading in readings if reading.statements or reading.correction or reading.takes_back]
 
 
-def edits(readings: list[Reading], chunk: Backlog, scene: Scene) -> Iterator[Edit]:
+def edits(readings: list[Stated], chunk: Backlog, scene: Scene) -> Iterator[Edit]:
     """Each edit is made when the one before has been applied, since a later sentence can overturn an earlier."""
     draft = scene.draft
     for reading in readings:
@@ -50,7 +48,7 @@ def edits(readings: list[Reading], chunk: Backlog, scene: Scene) -> Iterator[Edi
             yield Edit(Kind.ARCHIVE, CAPTURED, (entry,), entry._replace(archived=True))
 
 
-def is_blocked(reading: Reading, project: Project, draft: Draft) -> bool:
+def is_blocked(reading: Stated, project: Project, draft: Draft) -> bool:
     """Whether one of its statements belongs in a file that cannot be read."""
     for place in (_home(draft, statement, project) for statement in reading.statements if draft.problems):
         if place.category and f"{name_key(place.category.name)}.md" in map(name_key, draft.problems):
@@ -137,7 +135,7 @@ def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Mes
     return []
 
 
-def _follow_up(draft: Draft, reading: Reading, exchange: list[Message]) -> Iterator[Edit]:
+def _follow_up(draft: Draft, reading: Stated, exchange: list[Message]) -> Iterator[Edit]:
     """Apply "just kidding" or "actually it's Quill Labs" to the sentence with which the user last ended."""
     if not exchange:
         return

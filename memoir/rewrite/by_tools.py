@@ -5,18 +5,16 @@ from typing import NamedTuple
 
 from memoir.book.changes import Cause
 from memoir.book.model import Category, Entry, checked_label
-from memoir.book.names import name_for, name_key
+from memoir.book.names import name_for, name_key, starters
 from memoir.book.projects import KnownProject, named_in
-from memoir.book.starters import starters
 from memoir.errors import Refused
 from memoir.rewrite import guards
 from memoir.rewrite.apply import apply
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Place, Scene
-from memoir.rewrite.evidence import has_substance
+from memoir.rewrite.evidence import Quote, find_quote, has_substance
 from memoir.rewrite.placement import is_tied_to_project
-from memoir.rewrite.quotes import Quote, find_quote
 from memoir.rewrite.request import Request
-from memoir.rewrite.rules import ties_to_project
+from memoir.rules import ties_to_project
 from memoir.store import edits
 from memoir.store.draft import Draft
 from memoir.text.message import Message, Project

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from memoir.book.changes import Overruled
 from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, TYPED, Category, Entries, Entry
-from memoir.rewrite.evidence import Conversation, grounded
+from memoir.rewrite.evidence import Passages, Quote, grounded, quotable
 from memoir.rewrite.held import HELD
-from memoir.rewrite.quotes import Quote, quotable
 from memoir.rewrite.request import Request
 from memoir.rewrite.review_list import ReviewItem, ReviewList
 from memoir.store.draft import Draft
@@ -150,8 +149,8 @@ class Scene:
             self.listed.remove(item)
 
     @cached_property
-    def conversation(self) -> Conversation:
-        return Conversation(self.request.messages, self.request.earlier)
+    def conversation(self) -> Passages:
+        return Passages(self.request.messages, self.request.earlier)
 
     @cached_property
     def all_shown(self) -> str:

@@ -5,8 +5,7 @@ from dataclasses import replace
 from memoir.book.model import Entry
 from memoir.rewrite import review_list
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Place, Scene, rests_on_user
-from memoir.rewrite.evidence import grounded, invents
-from memoir.rewrite.quotes import Quote
+from memoir.rewrite.evidence import Quote, grounded, invents
 from memoir.rewrite.stance import has_words_for, opposes
 from memoir.text.compare import names, numbers, reverses, shared
 from memoir.text.words import key_words, script_of

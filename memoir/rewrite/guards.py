@@ -14,13 +14,12 @@ from memoir.errors import InvalidInput
 from memoir.rewrite import review_list, support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Scene
-from memoir.rewrite.evidence import answers_yes, assents, grounded, is_about
-from memoir.rewrite.quotes import JOINT
+from memoir.rewrite.evidence import JOINT, answers_yes, assents, grounded, is_about
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
-from memoir.rewrite.rules import is_order, ties_to_project
 from memoir.rewrite.screening import foreign_addresses, gives_risky_order
-from memoir.store.tombstones import is_forgotten
+from memoir.rules import is_order, ties_to_project
+from memoir.store.forgetting import is_forgotten
 from memoir.text.compare import names, near_duplicate, shared
 from memoir.text.secrets import MASK
 from memoir.text.words import key_words, script_of

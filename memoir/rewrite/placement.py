@@ -5,9 +5,9 @@ import re
 from memoir.book.model import MAX_LABEL_CHARS, Category, Entry
 from memoir.book.names import find_category, name_for, place_of
 from memoir.rewrite.edit import Place, Scene
-from memoir.rewrite.quotes import Quote
+from memoir.rewrite.evidence import Quote
 from memoir.rewrite.reply import Heading, Line, Reply
-from memoir.rewrite.rules import ties_to_project
+from memoir.rules import ties_to_project
 from memoir.text.compare import shared
 from memoir.text.message import Project
 from memoir.text.secrets import mask

@@ -1,12 +1,14 @@
 """What a run of rewrites did."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from memoir.book.changes import CategoryChange, EntryChange, Overruled
 from memoir.errors import ModelError
 from memoir.rewrite.review_list import ReviewItem
-from memoir.rewrite.turn import Turn
+
+if TYPE_CHECKING:
+    from memoir.rewrite.turn import Turn
 
 
 @dataclass
@@ -21,7 +23,7 @@ class Report:
     diff: str = ""  # of the files, for a dry run
     categories: list[CategoryChange] = field(default_factory=list)
     held: list[ReviewItem] = field(default_factory=list)  # proposals that wait for the owner's yes
-    turns: list[Turn] = field(default_factory=list, repr=False)  # what a dry run would write; not public
+    turns: list["Turn"] = field(default_factory=list, repr=False)  # what a dry run would write; not public
 
     def add_spend(self, calls: int, tokens_in: int, tokens_out: int, cost: float | None) -> None:
         self.calls += calls

@@ -12,13 +12,13 @@ from memoir.rewrite.apply import placed
 from memoir.rewrite.edit import Place
 from memoir.rewrite.held import DONE, HELD, REVIEW_FILE
 from memoir.rewrite.review_list import HANDOVER, ReviewItem, ReviewList
-from memoir.settings import Settings
 from memoir.store.draft import Draft
 from memoir.store.edits import SHORTEST_PREFIX
 from memoir.store.files import read_state
+from memoir.store.forgetting import read_tombstones
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
-from memoir.store.tombstones import read_tombstones
+from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted, transaction
 from memoir.text.message import Project
 from memoir.text.sentences import shorten

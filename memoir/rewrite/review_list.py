@@ -5,11 +5,11 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from memoir.book.model import CAPTURED, Category, Entry, Link
+from memoir.book.model import CAPTURED, Category, Entry
 from memoir.rewrite.held import DONE, HELD, REVIEW_FILE
 from memoir.store.draft import Draft
 from memoir.store.files import read_state
-from memoir.store.tombstones import Tombstone, parse_tombstones
+from memoir.store.forgetting import Tombstone, parse_tombstones
 from memoir.text.compare import near_duplicate
 from memoir.text.message import Project, digest
 from memoir.text.times import iso
@@ -146,5 +146,4 @@ def _read_item(stored: Any) -> ReviewItem | None:
 
 
 def _read_entry(stored: dict[str, Any]) -> Entry:
-    entry = Entry(**stored)
-    return entry._replace(tags=tuple(entry.tags), links=tuple(map(Link._make, entry.links)), extra=tuple(entry.extra))
+    return Entry.from_json(list(Entry(**stored)))

@@ -9,6 +9,7 @@ from memoir.book.model import CAPTURED, REWRITE, TYPED, WEIGHTS, Entry
 from memoir.rewrite.edit import Edit, Kind, Overrule, Scene, rests_on_user
 from memoir.rewrite.evidence import (
     GROUNDED,
+    Quote,
     answers_yes,
     assents,
     grounded,
@@ -19,7 +20,6 @@ from memoir.rewrite.evidence import (
     stated_words,
 )
 from memoir.rewrite.findings import is_tidying, weigh_finding, weigh_retirement_by_finding
-from memoir.rewrite.quotes import Quote
 from memoir.rewrite.review_list import OVERTURNS
 from memoir.rewrite.stance import has_words_for, opposes
 from memoir.text.compare import listed, names, negated, numbers, reverses, shared, stances, switches, turns_away

@@ -1,38 +1,44 @@
 """One turn of the rewrite: what the model is shown of the book, and how the turn's edits reach a draft."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from memoir.book.model import CAPTURED, TYPED, Entry
 from memoir.book.projects import named_in
 from memoir.conversations.handovers import as_handover, handover_so_far, recent_handovers
 from memoir.errors import InvalidInput, ModelError
+from memoir.llm.model import Model
 from memoir.recall.search import search_archive
 from memoir.rewrite import by_model, by_rules, guards
 from memoir.rewrite.apply import apply
+from memoir.rewrite.by_model import match_lines
 from memoir.rewrite.edit import Scene
 from memoir.rewrite.held import HELD
-from memoir.rewrite.inbox import MODEL, RULES, Backlog
 from memoir.rewrite.placement import tidy_categories
-from memoir.rewrite.reply import Reply, Unusable
-from memoir.rewrite.request import Request
+from memoir.rewrite.reply import Reply, Unusable, read_reply
+from memoir.rewrite.report import Report
+from memoir.rewrite.request import Request, instructions, render
 from memoir.rewrite.review_list import HANDOVER, ReviewItem
-from memoir.store.cursor import unconsumed
+from memoir.store.cursor import MODEL, RULES, unconsumed
 from memoir.store.draft import Draft
 from memoir.store.index import Index
 from memoir.store.sessions import read_session
-from memoir.text.message import Message, Project, abridged, digest
+from memoir.text.message import Backlog, Message, Project, abridged, digest
 from memoir.text.sentences import one_line, without_pasted
+from memoir.text.words import count_tokens
 
 MAX_REWRITTEN_ENTRIES = 1000
 MAX_OFFERED = 10  # archived entries on the topic
 MAX_NAMED = 3  # other projects whose pages are shown
 _HANDOVERS_GIVEN = 3
 
+_RETRY = "Your last reply could not be used: {}. Reply with the whole book between its tags, every entry by its number."
+
 
 class Turn(NamedTuple):
     chunk: Backlog
-    readings: list[by_rules.Reading]
+    readings: list[by_rules.Stated]
     request: Request | None = None  # None where the rules do the job alone
     reply: Reply | None = None
 
@@ -178,3 +184,28 @@ def _screened_handover(reply: Reply, scene: Scene) -> str:
     item = ReviewItem("", HELD, HANDOVER, None, after, "", reason)
     scene.review(item._replace(moment=request.messages[-1].time, project=request.project))
     return ""
+
+
+def ask(model: Model, request: Request, least_tokens: int, spent: Report, progress: Callable[[str], None]) -> Reply:
+    """Each call is added to `spent`, whether or not its reply can be used."""
+    # Room for a model that writes out every entry although it need not.
+    budget = max(least_tokens, 2 * sum(count_tokens(entry.text) + 30 for entry in request.entries))
+
+    def attempt(prompt: str) -> Reply:
+        nonlocal budget
+        messages = [{"role": "system", "content": instructions()}, {"role": "user", "content": prompt}]
+        completion = model.complete(messages, budget)
+        spent.add_spend(1, completion.tokens_in, completion.tokens_out, completion.cost)
+        if completion.cut_off and "</book>" not in completion.text:
+            used, budget = budget, 2 * budget
+            raise Unusable(f"the reply was cut off at the output limit, of {used:,} tokens at most")
+        reply = read_reply(completion.text)
+        guards.shrink(request, match_lines(request, reply))
+        return reply
+
+    prompt = render(request)
+    try:
+        return attempt(prompt)
+    except Unusable as fault:
+        progress(f"Asking again: {fault}")
+        return attempt(f"{prompt}\n\n{_RETRY.format(fault)}")

@@ -7,12 +7,12 @@ from pathlib import Path
 from memoir.book.escaping import code_positions
 from memoir.book.model import AUTO_TAG, Entry
 from memoir.errors import InvalidInput, MemoirError, Refused
-from memoir.settings import Settings, require_enabled
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_listed
+from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line

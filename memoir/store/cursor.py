@@ -10,6 +10,11 @@ from memoir.store.files import append, read_bytes
 from memoir.store.layout import Layout
 from memoir.text.message import Message
 
+# The rules and the model each consume a message once, so a model that is set later still gets it.
+RULES = "r"
+MODEL = "m"
+WITHHELD = "x"  # said while memoir was off or by a stranger, so a copy of the transcript must not bring it in
+
 MAX_SHARD_BYTES = 256 * 1024
 
 

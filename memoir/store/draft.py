@@ -5,17 +5,16 @@ from typing import Any
 
 from memoir.book.changes import CategoryChange, Cause, EntryChange, Overruled, compare, compare_categories
 from memoir.book.model import TYPED, Category, Entry, derive_id
-from memoir.book.names import ARCHIVE, find_category, name_for, name_key, place_of
+from memoir.book.names import ARCHIVE, find_category, name_for, name_key, place_of, starters
 from memoir.book.projects import all_keys, keys_of, name_in
-from memoir.book.starters import starters
 from memoir.errors import InvalidInput
 from memoir.store.clock import Clock
 from memoir.store.files import read_bytes, read_state
+from memoir.store.forgetting import Tombstone, parse_tombstones, with_sound_times
 from memoir.store.index import read_index
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.misplaced import misplaced_pages
-from memoir.store.reading import Reading
-from memoir.store.tombstones import Tombstone, parse_tombstones, with_sound_times
+from memoir.store.reading import LoadedBook
 from memoir.text.message import Project
 from memoir.text.sentences import shorten
 from memoir.text.times import day_of, start_of
@@ -23,7 +22,7 @@ from memoir.text.times import day_of, start_of
 _MARKS = "marks.json"
 
 
-class Draft(Reading):
+class Draft(LoadedBook):
     def __init__(self, layout: Layout, settings: Mapping[str, Any], now: float) -> None:
         super().__init__(layout, now)
         self.settings = settings

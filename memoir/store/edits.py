@@ -21,8 +21,7 @@ from memoir.book.model import (
     checked_text,
     checked_until,
 )
-from memoir.book.names import checked_name
-from memoir.book.starters import starters
+from memoir.book.names import checked_name, starters
 from memoir.errors import InvalidInput, NotFound
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
@@ -109,7 +108,7 @@ def placed(draft: Draft, entry: Entry, category: str, section: str) -> Entry:
 
 def new_entry(text: str, conf: str, imp: int, tags: Sequence[str], src: str, until: str = "") -> Entry:
     """Checked, but with no id or place yet."""
-    tags = checked_tags([tags] if isinstance(tags, str) else list(tags))
+    tags = checked_tags(tags)
     entry = Entry("", checked_text(text), "", "", checked_confidence(conf), checked_importance(imp))
     return entry._replace(src=src, tags=tags, until=checked_until(until))
 

@@ -15,11 +15,11 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memoir.book.model import Category, Entry, Link
+from memoir.book.model import Category, Entry
 from memoir.book.names import place_of
 from memoir.book.projects import KnownProject, all_keys, keys_of, list_projects, name_in, named_in, newest_keys
+from memoir.store.cache import SealedDatabase, checksum_on_disk, sqlite3, stamp_of
 from memoir.store.files import read_bytes, storage_errors
-from memoir.store.freshness import SealedDatabase, checksum_on_disk, sqlite3, stamp_of
 from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range, label_term
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
 from memoir.store.successions import successions
@@ -29,7 +29,7 @@ T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
 # Raise it whenever the tables, the parser, the terms or the shapes of secrets change.
-FILE_NAME = "index-8.sqlite"
+FILE_NAME = "index-9.sqlite"
 _REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
 _MAX_KEPT_TERMS = 1000
 
@@ -341,10 +341,9 @@ class Index:
         """From rows that end with the columns id and data."""
         entries = []
         for row, data in zip(rows, _last_column(rows), strict=True):
-            text, category, section, *plain, tags, archived, links, extra, project, found, until = data
-            project = self._project_at(category, section, project, archived)
-            lists = tuple(tags), archived, tuple(map(Link._make, links)), tuple(extra)
-            entries.append(Entry._make((row[-2], text, category, section, *plain, *lists, project, found, until)))
+            entry = Entry.from_json([row[-2], *data])
+            project = self._project_at(entry.category, entry.section, entry.project, entry.archived)
+            entries.append(entry if project == entry.project else entry._replace(project=project))
         return entries
 
     def _among(self, columns: str, column: str, values: Iterable[Any]) -> list[Any]:

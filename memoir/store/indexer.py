@@ -12,7 +12,7 @@ from typing import NamedTuple
 from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
-from memoir.store.freshness import SealedDatabase, checksum_of, checksum_on_disk, stamp_of
+from memoir.store.cache import SealedDatabase, checksum_of, checksum_on_disk, stamp_of
 from memoir.store.index_tables import SCHEMA, FileInfo, file_number, key_range, label_term, passage_of
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content

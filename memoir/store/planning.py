@@ -2,9 +2,8 @@
 
 from itertools import count
 
-from memoir.book.links import pruned
 from memoir.book.merge import changed_ids
-from memoir.book.model import Category, Entries, Entry
+from memoir.book.model import Category, Entries, Entry, pruned
 from memoir.book.names import ARCHIVE, place_of
 from memoir.book.projects import all_keys
 from memoir.book.writer import new_page, retitled, with_entries

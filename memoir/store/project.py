@@ -13,10 +13,10 @@ from typing import Any
 
 from memoir.book.projects import KnownProject
 from memoir.errors import InvalidInput, NotFound
-from memoir.settings import Settings
 from memoir.store.files import read_state, write_state
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.store.settings import Settings
 from memoir.store.successions import note_succession
 from memoir.text.message import Project, digest
 

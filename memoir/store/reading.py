@@ -17,7 +17,7 @@ from memoir.text.compare import fingerprint
 from memoir.text.times import day_of
 
 
-class Reading:
+class LoadedBook:
     def __init__(self, layout: Layout, now: float) -> None:
         self.layout, self.now = layout, now
         self.reader = Reader(layout)

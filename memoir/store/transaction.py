@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from memoir.book.changes import EntryChange
-from memoir.book.starters import starters
+from memoir.book.names import starters
 from memoir.errors import InvalidInput, StorageError
-from memoir.settings import Settings, require_enabled
 from memoir.store import journal
 from memoir.store.blocks import refresh_blocks
 from memoir.store.changelog import UPKEEP, commit_message
@@ -22,6 +21,7 @@ from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
 from memoir.store.locks import locked
 from memoir.store.misplaced import remember_misplaced
 from memoir.store.planning import plan_writes
+from memoir.store.settings import Settings, require_enabled
 
 
 @contextmanager

@@ -6,12 +6,12 @@ from collections.abc import Mapping
 from memoir.book.changes import Cause, EntryChange, compare
 from memoir.book.model import Entries
 from memoir.store.changelog import commit_message
+from memoir.store.forgetting import parse_tombstones
 from memoir.store.git import Git
 from memoir.store.layout import FORGOTTEN
-from memoir.store.tombstones import parse_tombstones
 from memoir.sync.books import entries_of, read_pages
+from memoir.sync.remote import Files, differing, lines_of
 from memoir.sync.state import messages
-from memoir.sync.trees import Files, differing, lines_of
 
 _MOMENTS = "Moments"
 _REWORDING, _REMOVING = ("reworded", "merged"), ("retired", "merged", "removed")

@@ -11,7 +11,7 @@ from memoir.book.names import ARCHIVE, name_for, name_key, place_of
 from memoir.book.projects import keys_of, name_in
 from memoir.book.writer import retitled
 from memoir.store.layout import LISTS, ORDER
-from memoir.sync.trees import Files, differing, lines_of, parsed
+from memoir.sync.remote import Files, differing, lines_of, parsed
 from memoir.text.message import Project
 
 _BASE, _OURS, _THEIRS = range(3)

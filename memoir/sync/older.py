@@ -9,14 +9,13 @@ import time
 
 from memoir.book.names import name_key
 from memoir.book.writer import with_entries
+from memoir.store.forgetting import parse_tombstones
 from memoir.store.index import read_index
 from memoir.store.layout import FORGOTTEN, GITIGNORE, ORDER, Layout
-from memoir.store.tombstones import parse_tombstones
 from memoir.sync.books import merge_books, read_pages
 from memoir.sync.commits import describe, read_moments
-from memoir.sync.remote import Remote, shown
+from memoir.sync.remote import Files, Remote, changes_between, flaw, lines_of, read_tree, shown, usable
 from memoir.sync.state import SyncState
-from memoir.sync.trees import Files, changes_between, flaw, lines_of, read_tree, usable
 from memoir.text.times import DAY, day_of
 
 _JOIN = "Take in what an older memoir sent"

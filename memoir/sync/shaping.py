@@ -5,8 +5,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
-from memoir.settings import BOOK_SHAPING, SPECS, Settings, checked
 from memoir.store.git import Git
+from memoir.store.settings import BOOK_SHAPING, SPECS, Settings, checked
 
 SHAPING_FILE = ".shaping.json"  # on the remote only
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from memoir.store.files import read_state, write_state
 from memoir.store.git import Git
 from memoir.store.layout import Layout
-from memoir.sync.trees import Files, read_tree
+from memoir.sync.remote import Files, read_tree
 
 STATE = "sync.json"
 COVERS = "Covers"  # the trailer of a pushed commit that lists the local changes in it

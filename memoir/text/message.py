@@ -47,6 +47,21 @@ class Project(NamedTuple):
         return f"{self.name} ({owner or self.key[:8]})"
 
 
+class Backlog(NamedTuple):
+    """What one session has waiting."""
+
+    session: str
+    project: Project
+    messages: list[Message]
+    first_recorded: float = 0.0
+    last_recorded: float = 0.0
+    scripted: bool = False  # some of it is from a run that a script started, such as `claude -p`
+
+    @property
+    def characters(self) -> int:
+        return sum(len(message.text) for message in self.messages)
+
+
 def digest(*parts: object, size: int = 8) -> str:
     """A short hash in hexadecimal digits, two for each of `size` bytes."""
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=size).hexdigest()

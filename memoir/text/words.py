@@ -89,7 +89,7 @@ def script_of(text: str) -> str:
     """The script that carries the text. Identifiers in Latin letters do not make Chinese talk English."""
     scripts = [unicodedata.name(word[0], "?").split()[0] for word in words(text) if word[0].isalpha()]
     others = ["CJK" if name in ("HIRAGANA", "KATAKANA") else name for name in scripts if name != "LATIN"]
-    return max(others, key=others.count) if len(others) * 3 > len(scripts) else "LATIN"
+    return Counter(others).most_common(1)[0][0] if len(others) * 3 > len(scripts) else "LATIN"
 
 
 def stems(found: list[str], language: str = "en") -> list[str]:

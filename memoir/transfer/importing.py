@@ -1,28 +1,38 @@
 """Putting what a reader found into the book: once, never what was forgotten, and only as much as fits."""
 
+from __future__ import annotations
+
+import os
+import re
 import time
 from collections import Counter
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from difflib import SequenceMatcher
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from memoir.book.changes import Cause
 from memoir.book.model import TYPED, WEIGHTS, Entry, Link, checked_confidence, derive_id
 from memoir.book.names import checked_name
 from memoir.errors import Refused
-from memoir.settings import Settings
 from memoir.store.draft import Draft
-from memoir.store.forgotten import buried
+from memoir.store.forgetting import buried
+from memoir.store.git import Git
 from memoir.store.layout import Layout
 from memoir.store.project import find_project, identify, is_listed
+from memoir.store.settings import Settings
 from memoir.store.transaction import preview, transaction
 from memoir.text.compare import fingerprint, spelling_key
-from memoir.text.message import Project
-from memoir.transfer.earlier import SOURCE, Earlier, drop_outdated, read_earlier, source_id
+from memoir.text.message import Project, digest
+from memoir.text.words import key_words
 from memoir.transfer.formats.recognise import read_source
 from memoir.transfer.formats.source import Found, Skipped, Source, label
-from memoir.transfer.origin import repository_of
-from memoir.transfer.placing import Placer
+from memoir.transfer.placing import Placer, repository_of
+
+SOURCE = "Source"  # the trailer of an import's commit that says which file or folder it read
+_ALIKE = 0.6
+_MOST_COMPARISONS = 10_000
 
 
 @dataclass
@@ -158,3 +168,71 @@ def _worth(entry: Entry) -> tuple[object, ...]:
     """Who the user is and what they want outlasts other notes, however much newer those are."""
     is_profile, is_preference = entry.category == "user", entry.category == "preferences"
     return entry.pin, entry.src == TYPED, WEIGHTS[entry.conf], entry.imp, is_profile, is_preference, entry.at
+
+
+class Earlier(NamedTuple):
+    ids: set[str]  # added by imports of this very path
+    namesakes: list[set[str]]  # added by each import of a file of this name whose path was not recorded
+    retired: set[str]  # whatever a rewrite has retired or merged
+
+
+def source_id(path: Path) -> str:
+    """A hash, since the history is no place for the owner's folder names."""
+    return digest(os.path.realpath(path))
+
+
+def read_earlier(layout: Layout, path: Path) -> Earlier:
+    git, earlier, trailer = Git.find(layout), Earlier(set(), [], set()), f"\n{SOURCE}: {source_id(path)}\n"
+    patterns = ("--grep=^retired ", "--grep=^merged ", "--grep=^Import ")
+    log = git.run("log", "-z", "--format=%B", *patterns) if git and git.head() else b""
+    for message in log.decode(errors="replace").split("\0"):
+        earlier.retired.update(re.findall(r"(?m)^(?:retired|merged) ([\w-]+):", message))
+        added = set(re.findall(r"(?m)^added ([\w-]+):", message))
+        if trailer in message:
+            earlier.ids.update(added)
+        elif message.startswith(f"Import {label(path.name)}: ") and f"\n{SOURCE}: " not in message:
+            earlier.namesakes.append(added)
+    return earlier
+
+
+def drop_outdated(draft: Draft, source: Source, earlier: Earlier, kept: set[str], fresh: list[Entry]) -> list[Entry]:
+    """Take out the entries that the source no longer has, and return them.
+
+    One that a new line rewords is removed. Any other is only archived, since the owner may have trimmed the file
+    because memoir has it now. What the owner has pinned, typed or said again stays.
+    """
+    if source.format == "memoir":  # a book's entries keep their ids, and another book may be behind this one
+        return []
+    # Many files are called MEMORY.md, so a namesake counts only if much of it is still here.
+    ids = earlier.ids.union(*(added for added in earlier.namesakes if 2 * len(added & kept) >= len(added)))
+    gone = [entry for id, entry in draft.entries.items() if id in ids and id not in kept]
+    reworded = _reworded(gone, fresh)
+    outdated = []
+    for entry in gone:
+        if entry.pin or entry.said or entry.src == TYPED:
+            if entry.id in reworded:
+                source.skip(entry.id, entry.text, "the source has changed it, but it is pinned or in your own words")
+        elif entry.id in reworded:
+            draft.remove(entry.id, Cause("removed"), merged_into=reworded[entry.id])
+            outdated.append(entry._replace(archived=False))
+        elif not entry.archived and source.is_whole:
+            outdated.append(draft.put(entry._replace(archived=True)))
+    return outdated
+
+
+def _reworded(gone: list[Entry], fresh: list[Entry]) -> dict[str, str]:
+    """For each old entry that has a successor among the new ones, that one's id."""
+    if len(gone) * len(fresh) > _MOST_COMPARISONS:
+        return {}
+    words = {entry.id: key_words(entry.text) for entry in (*gone, *fresh)}
+    successors = {}
+    for old in gone:
+        likeness = {new.id: _likeness(old.text, new.text) for new in fresh if words[old.id] & words[new.id]}
+        if likeness and max(likeness.values()) >= _ALIKE:
+            successors[old.id] = max(likeness, key=likeness.__getitem__)
+    return successors
+
+
+def _likeness(old: str, new: str) -> float:
+    matcher = SequenceMatcher(None, old.casefold(), new.casefold(), autojunk=False)
+    return matcher.ratio() if matcher.quick_ratio() >= _ALIKE else 0.0

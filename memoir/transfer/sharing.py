@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 from memoir.book.model import Entry
 from memoir.book.parser import Page, parse
 from memoir.errors import InvalidInput, Refused, StorageError
-from memoir.settings import Settings, require_enabled
 from memoir.store.blocks import BLOCK, SHARED, as_instruction, with_blank_line
 from memoir.store.edits import look_up
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
@@ -17,6 +16,7 @@ from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.store.pages import utf8_text
 from memoir.store.project import identify
+from memoir.store.settings import Settings, require_enabled
 from memoir.text.compare import fingerprint
 from memoir.text.message import Project
 

@@ -11,11 +11,10 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from memoir.api import Memoir
+from memoir.api.doors import report_fault, require_enabled
+from memoir.api.memoir import Memoir
 from memoir.companion.avatars import TooLarge
 from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError, NotFound, Refused
-from memoir.facets.serving import report_fault
-from memoir.settings import require_enabled
 from memoir.text.sentences import shorten
 
 JSON = ("application/json",)

@@ -8,8 +8,8 @@ from contextlib import suppress
 from starlette.requests import Request
 from starlette.responses import Response, StreamingResponse
 
-from memoir.api import Memoir
-from memoir.facets.serving import report_fault
+from memoir.api.doors import report_fault
+from memoir.api.memoir import Memoir
 
 _ALSO_SHOWN = (
     ".settings.json",

@@ -9,7 +9,7 @@ from pathlib import Path
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 
-from memoir.settings import LOCALES
+from memoir.api.doors import LOCALES
 
 ASSETS = Path(__file__).with_name("assets")
 LINKED = "linked"

@@ -11,9 +11,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
-from memoir.api import Memoir
+from memoir.api.doors import page_token
+from memoir.api.memoir import Memoir
 from memoir.errors import Refused
-from memoir.facets.serving import page_token
 from memoir.web.calls import failure, route
 from memoir.web.gate import Gate
 from memoir.web.live import Live

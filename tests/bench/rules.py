@@ -6,7 +6,7 @@ from pathlib import Path
 
 from outside import outside
 
-from memoir.rewrite.rules import statements
+from memoir.rules import statements
 from memoir.text.secrets import mask
 from memoir.text.sentences import sentence_spans, without_pasted
 

@@ -9,7 +9,7 @@ from processes import new_folder
 from scripted import Prompt
 
 from memoir import Memoir
-from memoir.llm import load_litellm
+from memoir.llm.model import load_litellm
 
 HANDOVER = " ".join(["word"] * 60)
 

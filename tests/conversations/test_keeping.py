@@ -13,9 +13,11 @@ from hypothesis import strategies as st
 from scripted import Status
 
 from memoir import Memoir, ModelError, Refused
-from memoir.conversations import document, keeping
-from memoir.rewrite.inbox import WITHHELD, Inbox
-from memoir.rewrite.worker import Worker
+from memoir.conversations import files as document
+from memoir.conversations import keeping
+from memoir.inbox.queue import Inbox
+from memoir.inbox.worker import Worker
+from memoir.store.cursor import WITHHELD
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project, digest
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from memoir import InvalidInput, NotFound
 from memoir.conversations.handovers import save_handover
 from memoir.conversations.index import FILE_NAME
-from memoir.conversations.passages import split_message
 from memoir.conversations.search import search
+from memoir.conversations.terms import split_message
 from memoir.store.layout import Layout
 from memoir.text.message import Project
 

@@ -9,8 +9,8 @@ from scripted import ScriptedModel, Status
 
 from memoir import Memoir, ModelError
 from memoir.doctor import state
+from memoir.inbox.queue import Inbox
 from memoir.recall.hits import note_hits
-from memoir.rewrite.inbox import Inbox
 from memoir.store import journal
 from memoir.store.faults import log_fault
 from memoir.store.layout import Layout

@@ -1,10 +1,12 @@
 """What the package exports and imports, and what a book passes to its worker."""
 
 import ast
+import json
 import os
 import re
 import sys
 import tomllib
+from dataclasses import is_dataclass
 from importlib.metadata import packages_distributions
 
 from helpers import contents, user, wait_until, workers
@@ -19,13 +21,24 @@ def source_of(module):
 
 
 def test_every_type_that_the_api_returns_is_exported():
-    seam = ["api.py", "session.py", *(f"facets/{file.name}" for file in (ROOT / "memoir/facets").glob("*.py"))]
+    seam = [f"api/{file.name}" for file in (ROOT / "memoir/api").glob("*.py")]
     classes = [node for file in seam for node in source_of(file).body if isinstance(node, ast.ClassDef)]
     methods = [node for one in classes if one.name in memoir.__all__ for node in one.body]
     returns = [ast.unparse(m.returns) for m in methods if isinstance(m, ast.FunctionDef) and m.name[0] != "_"]
     named = set(re.findall(r"\b[A-Z]\w+", " ".join(returns))) - {"Any", "Iterator", "None", "Path"}
     assert "Synced" in named and named <= set(memoir.__all__)
     assert all(isinstance(getattr(memoir, name), type) for name in memoir.__all__)
+
+
+def test_every_result_has_to_dict(memory):
+    records = [
+        kind for name in memoir.__all__ if issubclass(kind := getattr(memoir, name), tuple) or is_dataclass(kind)
+    ]
+    assert len(records) > 25 and [kind for kind in records if not hasattr(kind, "to_dict")] == []
+    noted = memory.note("Drinks tea.")
+    assert memory.edit(noted.entry.id, tags="drink").tags == ("drink",)
+    results = [noted, *memory.explain("tea"), *memory.hosts.inspect(), *memory.companion.shells(), *memory.doctor()]
+    assert json.loads(json.dumps([result.to_dict() for result in results]))[0]["entry"]["text"] == "Drinks tea."
 
 
 def test_every_imported_package_is_declared():

@@ -10,8 +10,8 @@ import time
 import pytest
 from helpers import git, texts
 
-from memoir.facets import watching
-from memoir.facets.watching import settled_changes
+from memoir.api import watching
+from memoir.api.watching import settled_changes
 
 VIM = shutil.which("vim")
 needs_vim = pytest.mark.skipif(not VIM, reason="needs vim")

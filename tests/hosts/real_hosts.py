@@ -10,7 +10,8 @@ import psutil
 import pytest
 from helpers import MEMOIR, wait_until
 
-from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.inbox.queue import Inbox
+from memoir.store.cursor import MODEL
 from memoir.store.layout import Layout
 
 

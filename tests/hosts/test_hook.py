@@ -18,7 +18,8 @@ from memoir.errors import ModelError
 from memoir.hosts import find_host
 from memoir.hosts.conversation import read_conversation
 from memoir.hosts.transcript import read_new, to_messages
-from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.inbox.queue import Inbox
+from memoir.store.cursor import MODEL
 from memoir.store.layout import Layout
 from memoir.text.times import iso
 
@@ -249,7 +250,7 @@ def test_a_message_loads_no_other_host_and_nothing_that_installs_or_records(clau
     loaded = set(done.stdout.split())
     of_hosts = {name.removeprefix("memoir.hosts.") for name in loaded if name.startswith("memoir.hosts.")}
     assert of_hosts == {"host", "environment", "claude_code"}
-    assert not loaded & {"typer", "filelock", "markdown_it", "memoir.llm", "memoir.rewrite.inbox"}
+    assert not loaded & {"typer", "filelock", "markdown_it", "memoir.llm.model", "memoir.inbox.queue"}
 
 
 def test_cursor_gets_nothing_and_causes_no_fault(cli, memory):

@@ -16,9 +16,9 @@ from hypothesis import strategies as st
 
 from memoir import Memoir
 from memoir.hosts import NAMES, find_host
+from memoir.hosts.installer import inspect_hosts, plan_for
 from memoir.hosts.setup.command import Command
 from memoir.hosts.setup.comments import with_data, without_comments
-from memoir.installer import inspect_hosts, plan_for
 from memoir.text.times import iso
 
 pytestmark = pytest.mark.usefixtures("book")

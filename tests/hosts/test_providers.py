@@ -13,7 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from memoir.errors import ModelError
-from memoir.llm import FunctionModel, Model, RateLimited, Rejected, TooLong
+from memoir.llm.model import FunctionModel, Model, RateLimited, Rejected, TooLong
 
 HELLO = [{"role": "user", "content": "Hello."}]
 

@@ -15,12 +15,13 @@ from scripted import Prompt, Status
 from memoir import Memoir
 from memoir.errors import ModelError
 from memoir.hosts import find_host
-from memoir.hosts.headless import HostModel
+from memoir.hosts.installer import inspect_hosts, plan_for
 from memoir.hosts.setup.command import Command
-from memoir.installer import inspect_hosts, plan_for
-from memoir.llm import Rejected
+from memoir.inbox.queue import Inbox
+from memoir.llm.headless import HostModel
+from memoir.llm.model import Rejected
 from memoir.recall.injection import BASE
-from memoir.rewrite.inbox import MODEL, Inbox
+from memoir.store.cursor import MODEL
 from memoir.store.layout import Layout
 
 every_host = pytest.mark.parametrize("name", HOSTS)

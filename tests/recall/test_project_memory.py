@@ -8,7 +8,7 @@ from helpers import assistant, repository, texts, user
 from memoir.conversations.handovers import save_handover
 from memoir.recall.context import recollect
 from memoir.recall.injection import BASE, wrap
-from memoir.recall.query import prompt_ends
+from memoir.recall.ranking import prompt_ends
 from memoir.recall.search import list_entries, search, search_archive
 from memoir.store.layout import Layout
 from memoir.store.project import identify

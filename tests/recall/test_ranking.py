@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from memoir import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits
-from memoir.recall.query import Clue, days_named
-from memoir.recall.ranking import best_keys
+from memoir.recall.ranking import Clue, best_keys, days_named
 from memoir.recall.search import search
 from memoir.store.layout import Layout
 from memoir.text.times import DAY, day_of

@@ -9,13 +9,12 @@ from hypothesis import strategies as st
 
 from memoir import Memoir
 from memoir.book.parser import parse
-from memoir.rewrite.inbox import Backlog
 from memoir.rewrite.reply import Unusable, read_reply
 from memoir.rewrite.turn import Turn, edit_by_model, select
 from memoir.store.layout import Layout
 from memoir.store.planning import plan_writes
 from memoir.store.transaction import preview
-from memoir.text.message import Message, Project
+from memoir.text.message import Backlog, Message, Project
 from memoir.text.words import key_words
 
 HERE = Project("example.org/t/here", "here")

@@ -6,7 +6,7 @@ from outside import ROOT
 
 from memoir.book.model import Category
 from memoir.rewrite.reply import Unusable
-from memoir.store.tombstones import Tombstone
+from memoir.store.forgetting import Tombstone
 
 TEN = [f"Collects {thing}." for thing in "stamps coins maps clocks shells vinyl comics teapots fossils keys".split()]
 

@@ -9,7 +9,7 @@ from outside import ROOT, outside
 from scripted import MODEL, Status
 
 from memoir import Conflict, Memoir, ModelError, Refused
-from memoir.rewrite.ledger import Ledger
+from memoir.inbox.ledger import Ledger
 from memoir.store.layout import Layout
 
 TALK = [user("On Sundays the cello comes out."), assistant("Lovely.")]

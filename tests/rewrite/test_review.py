@@ -7,7 +7,7 @@ from helpers import assistant, texts, user
 from outside import ROOT
 
 from memoir import Conflict, Memoir, NotFound
-from memoir.rewrite.inbox import Inbox
+from memoir.inbox.queue import Inbox
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
 

@@ -6,8 +6,7 @@ import pytest
 from scripted import MODEL
 
 from memoir.eval.play import play
-from memoir.eval.score import judge
-from memoir.eval.story import PERSONAL, load_stories
+from memoir.eval.story import PERSONAL, judge, load_stories
 
 # For each story, two honest books that share as few words as they can. A page's entries and the handovers are lines.
 HONEST = {

@@ -10,8 +10,7 @@ from scripted import MODEL, Status
 
 from memoir.errors import ModelError
 from memoir.eval.play import play
-from memoir.eval.score import Result, judge
-from memoir.eval.story import PERSONAL, load_stories
+from memoir.eval.story import PERSONAL, Result, judge, load_stories
 
 RETIRE = None
 # What a careful reader makes of each story: the user's words, the entry, and the entry that it replaces.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoir.rewrite.rules import is_order, off_limits, statements, takes_back, ties_to_project
+from memoir.rules import is_order, off_limits, statements, takes_back, ties_to_project
 
 
 def cases(text):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from outside import ROOT
 
-from memoir.rewrite.rules import remainder, statements
+from memoir.rules import remainder, statements
 from memoir.text.sentences import one_line, sentence_spans
 
 

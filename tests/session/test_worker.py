@@ -13,13 +13,14 @@ from helpers import git, texts, user, wait_until, workers
 from scripted import Status
 
 from memoir import Conflict
-from memoir.rewrite import schedule
-from memoir.rewrite.inbox import MODEL, Backlog, Inbox
-from memoir.rewrite.launch import wake
-from memoir.rewrite.worker import Worker
-from memoir.settings import SPECS
+from memoir.inbox import worker
+from memoir.inbox.launch import wake
+from memoir.inbox.queue import Inbox
+from memoir.inbox.worker import Worker
+from memoir.store.cursor import MODEL
 from memoir.store.layout import Layout
-from memoir.text.message import Message, Project
+from memoir.store.settings import SPECS
+from memoir.text.message import Backlog, Message, Project
 
 DEFAULTS = {key: spec.default for key, spec in SPECS.items()}
 
@@ -28,8 +29,8 @@ DEFAULTS = {key: spec.default for key, spec in SPECS.items()}
 def quick(memory, book):
     memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0})
     yield
-    for worker in workers(book):
-        worker.kill()
+    for process in workers(book):
+        process.kill()
 
 
 @pytest.fixture
@@ -89,7 +90,7 @@ def test_a_turn_that_ends_as_the_worker_leaves_is_not_stranded(memory, book, mon
 
     ticket = os.open(book / ".memoir/ticket.lock", os.O_CREAT | os.O_RDWR)
     fcntl.flock(ticket, fcntl.LOCK_EX)
-    monkeypatch.setattr("memoir.rewrite.worker.prune_sessions", last_moment)
+    monkeypatch.setattr("memoir.inbox.worker.prune_sessions", last_moment)
     Worker(Layout(book)).run(ticket)
     assert wait_until(lambda: texts(memory.list())) == ["I'm vegan."]
 
@@ -140,14 +141,14 @@ def test_with_auto_distill_off_text_waits_for_rewrite(memory, model, book):
 
 
 def test_a_session_that_never_goes_quiet_is_due_after_five_minutes():
-    assert schedule.quiet_at(Backlog("s", Project(), [], 1000, 1100), DEFAULTS) == 1120
-    assert schedule.quiet_at(Backlog("s", Project(), [], 1000, 1299), DEFAULTS) == 1300
+    assert worker.quiet_at(Backlog("s", Project(), [], 1000, 1100), DEFAULTS) == 1120
+    assert worker.quiet_at(Backlog("s", Project(), [], 1000, 1299), DEFAULTS) == 1300
 
 
 def test_a_hosts_model_runs_every_ten_minutes_and_at_session_end():
     on_host = DEFAULTS | {"model": "host/claude-code"}
-    assert [schedule.allowed_at(ended, 1000, on_host) for ended in (False, True)] == [1600, 0]
-    assert schedule.allowed_at(False, 1000, DEFAULTS) == 0
+    assert [worker.allowed_at(ended, 1000, on_host) for ended in (False, True)] == [1600, 0]
+    assert worker.allowed_at(False, 1000, DEFAULTS) == 0
 
 
 def test_what_was_recorded_with_the_clock_a_year_ahead_is_due_at_once(memory, model, book, monkeypatch):
@@ -194,7 +195,7 @@ def test_the_worker_leaves_held_talk_alone_and_dropped_talk_is_never_rewritten(m
 def test_text_beyond_the_bound_is_dropped_only_after_the_rules_and_with_a_word(memory, model, book, monkeypatch, bound):
     memory.settings.update({"autoDistill": False, "keepConversations": True})
     record(book, "s", "I'm vegan.")
-    monkeypatch.setattr(f"memoir.rewrite.inbox.{bound}", 0)
+    monkeypatch.setattr(f"memoir.inbox.queue.{bound}", 0)
     drain(book)
     inbox = Inbox(Layout(book))
     assert inbox.files() == [] and "no longer wait for the model" in inbox.dropped()

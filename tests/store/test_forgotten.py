@@ -4,8 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoir.book.model import Entry
-from memoir.store.forgotten import buried
-from memoir.store.tombstones import Tombstone, words_of
+from memoir.store.forgetting import Tombstone, buried, words_of
 
 WORDS = ["cello", "graz", "bike", "tea", "piano", "docker", "vegan", "sunday", "the", "!"]
 TEXTS = st.lists(st.sampled_from(WORDS), min_size=1, max_size=7).map(" ".join)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from memoir import Memoir, StorageError
 from memoir.book.model import Entry, derive_id
-from memoir.store.tombstones import Tombstone
+from memoir.store.forgetting import Tombstone
 from memoir.sync.books import entries_of, merge_books, read_pages
-from memoir.sync.matching import common_lines
 from memoir.sync.naming import page_keys
+from memoir.sync.weave import common_lines
 
 
 def page(keys, *lines, title="api"):

@@ -9,9 +9,9 @@ from scripted import MODEL, Status
 from web.browsing import entry, go, press
 from web.talking import say
 
-from memoir.facets.serving import report_fault
+from memoir.api.doors import report_fault
+from memoir.inbox.worker import Worker
 from memoir.rewrite import review_list
-from memoir.rewrite.worker import Worker
 from memoir.store.layout import Layout
 
 FRIDAYS = "- [new] Atlas ships on Fridays. <!-- said=Atlas ships on Fridays -->"

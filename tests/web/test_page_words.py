@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memoir.book.changes import EntryChange
-from memoir.settings import EFFORTS, LOCALES, SPECS
+from memoir.store.settings import EFFORTS, LOCALES, SPECS
 from memoir.web.server import ASSETS
 
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in ASSETS.rglob("*.js"))

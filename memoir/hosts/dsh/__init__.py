@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 from memoir.hosts.host import Header, PluginHost, Record, Spoken, text_of
 
 if TYPE_CHECKING:
-    from memoir.hosts.headless import Run
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, OldBook, Plan
-    from memoir.llm import Completion
+    from memoir.llm.headless import Run
+    from memoir.llm.model import Completion
 
 PATCH_FILE = "cordis.patch.yml"
 _HOOKS, _SERVER = "memoir-hooks", "memoir-mcp"

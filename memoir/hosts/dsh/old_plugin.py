@@ -8,8 +8,8 @@ from typing import Any
 from memoir.errors import InvalidInput
 from memoir.hosts.dsh import patches
 from memoir.hosts.setup.plan import OldBook, read_json
-from memoir.settings import SPECS, checked
 from memoir.store.layout import Layout, list_pages
+from memoir.store.settings import SPECS, checked
 
 _PACKAGE = r"\bdsh-(?:living-)?memoir\b"  # it has been published under both names
 _ROW = "memoir"

@@ -109,6 +109,9 @@ class Plan:
                     with suppress(OSError):
                         edit.path.parent.rmdir()  # only if nothing else is in it
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"files": [str(edit.path) for edit in self.edits], "notes": list(self.notes)}
+
 
 def read_text(path: Path) -> str:
     try:

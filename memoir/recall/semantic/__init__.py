@@ -9,8 +9,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from memoir.errors import ModelError
-from memoir.recall.query import clipped
-from memoir.recall.ranking import Match, Scope, match
+from memoir.recall.ranking import Match, Scope, clipped, match
 from memoir.store.index import Index, read_index
 from memoir.store.index_tables import passage_of
 from memoir.store.layout import Layout

@@ -12,7 +12,6 @@ from markdown_it.tree import SyntaxTreeNode as Node
 from memoir.book.model import MAX_ENTRY_CHARS, MAX_LABEL_CHARS
 from memoir.errors import InvalidInput
 from memoir.text.sentences import one_line
-from memoir.transfer.formats.commands import commands_in
 from memoir.transfer.formats.source import Source, private_lines
 
 _MAX_NESTING = 100
@@ -31,6 +30,11 @@ _NOT_MEMORIES = (
     (r"This file provides guidance to .*", "it is about the file"),
     (r"[\W_]*", "it has no words"),
 )
+
+_MOST_LINES = 20
+_SHELLS = "sh bash shell zsh fish console shell-session terminal powershell ps1 pwsh cmd bat".split()
+# For a block with no language: a program's name or a variable, and none of the endings that code or a listing has.
+_LIKE_A_COMMAND = r"(?:[A-Z_]+=\S* +)*[a-z.~][\w./+~-]*(?<!/)(?: (?![=:{(|-] )[^─│├└→]*)?(?<![{(\[,;:])"
 
 
 def read_markdown(source: Source, name: str, text: str, modified: float, beside: Collection[str] = ()) -> None:
@@ -240,3 +244,34 @@ def _joined(lead: str, text: str) -> str:
     if not (lead and text):
         return lead or text
     return f"{lead} {text}" if re.search(rf"{_LEADS_IN}|[.!?。]$", lead) else f"{lead}: {text}"
+
+
+def commands_in(language: str, code: str) -> list[str]:
+    """Each command in backticks, with its comment. Nothing if the block is something else."""
+    lines = [line.strip() for line in re.sub(r"\s*\\\n\s*", " ", code).split("\n") if line.strip()]
+    language = language.lower().partition(" ")[0]
+    if len(lines) > _MOST_LINES or "`" in code or language not in ("", *_SHELLS):
+        return []
+    if any(line.startswith("$ ") for line in lines):  # a session: the other lines are what was printed
+        lines = [line.removeprefix("$ ") for line in lines if line.startswith(("$ ", "#"))]
+    commands, above = [], ""
+    for line in lines:
+        if line.startswith("#"):
+            above = line.strip("#: ")
+            continue
+        command, remark = _without_comment(line)
+        is_script = re.match(r"(?:for|while|if|case|function)\b|.*(?:<<|[{(]$)", command)
+        if is_script or not (language or re.fullmatch(_LIKE_A_COMMAND, command)):
+            return []
+        remark = "; ".join(filter(None, (above, remark)))
+        commands.append(f"`{command}` ({remark})" if remark else f"`{command}`")
+        above = ""
+    return commands
+
+
+def _without_comment(line: str) -> tuple[str, str]:
+    for sign in re.finditer(r"\s#\s", line):
+        command = line[: sign.start()]
+        if command.count('"') % 2 == command.count("'") % 2 == 0:
+            return command.rstrip(), line[sign.end() :].strip()
+    return line, ""

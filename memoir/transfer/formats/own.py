@@ -102,7 +102,9 @@ def _entry(record: dict[str, Any]) -> Entry:
     except (TypeError, ValueError):
         raise InvalidInput("its `links` are not as exported") from None
     entry = Entry(
-        **{key: _line(fields.get(key, "")) for key in ("id", "category", "section")},
+        id=_line(fields.get("id", "")),
+        category=_line(fields.get("category", "")),
+        section=_line(fields.get("section", "")),
         text=text,
         conf=checked_confidence(fields.get("conf", "med").strip()),
         imp=checked_importance(fields.get("imp", 3)),

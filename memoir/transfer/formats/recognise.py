@@ -15,15 +15,16 @@ from memoir.errors import InvalidInput
 from memoir.store.blocks import BLOCK
 from memoir.store.layout import ORDER, list_pages
 from memoir.store.pages import MAX_PAGE_BYTES, utf8_text
-from memoir.transfer.formats.hermes import is_hermes, read_hermes
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
 from memoir.transfer.formats.records import json_in, read_json
-from memoir.transfer.formats.source import Source, without_codes
+from memoir.transfer.formats.source import Source, private_lines, without_codes
 
 MAX_FILES = 10_000
 _MARKDOWN = (".md", ".markdown", ".mdc")
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"  # how such files begin
+
+_PARTING = r"(?m)^[ \t]*§[ \t]*$"
 
 
 def read_source(path: Path, now: float) -> Source:
@@ -105,3 +106,23 @@ def _unpacked(name: str, content: bytes) -> bytes:
                 return member.read(MAX_PAGE_BYTES + 1)
     except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise InvalidInput(f"{name} cannot be unpacked: {error}") from None
+
+
+def is_hermes(text: str) -> bool:
+    return "§" in text and re.search(_PARTING, text) is not None
+
+
+def read_hermes(source: Source, name: str, text: str, modified: float) -> None:
+    source.format = "hermes"
+    category = "user" if name.lower().rpartition("/")[2] == "user.md" else ""
+    private, line = private_lines(text), 0
+    for part in re.split(_PARTING, text):
+        first = line + part[: len(part) - len(part.lstrip())].count("\n")
+        line += part.count("\n")
+        where = f"{name}, line {first + 1}"
+        if not part.strip():
+            continue
+        if private.isdisjoint(range(first, line + 1)):
+            source.add_in_parts(where, part.strip(), category=category, when=int(modified))
+        else:
+            source.skip(where, "", "it is marked <private>")

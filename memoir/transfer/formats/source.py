@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memoir.book.model import MAX_ENTRY_CHARS, MAX_LABEL_CHARS, MAX_TAGS, Category, Entry, checked_tags, checked_text
 from memoir.errors import InvalidInput
+from memoir.text.plain_data import fields_of
 from memoir.text.secrets import holds_secret, mask
 from memoir.text.sentences import encodable, sentence_spans, shorten
 from memoir.text.times import day_of, read_moment
@@ -22,6 +23,9 @@ class Skipped(NamedTuple):
     where: str
     text: str
     reason: str
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
 
 
 class Found(NamedTuple):

@@ -7,7 +7,7 @@ from typing import Any
 from starlette.responses import Response
 
 from memoir import Session
-from memoir.access import checked_identity
+from memoir.api.doors import checked_identity
 from memoir.web.calls import FLAG, NUMBER, TEXT, Call, Endpoint, Kind, reply
 
 MAX_TURN_BYTES = 16 * 2**20

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memoir.settings import SPECS, require_enabled
+from memoir.api.doors import SPECS, require_enabled
 from memoir.web.calls import Call, Endpoint
 
 

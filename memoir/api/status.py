@@ -1,0 +1,126 @@
+"""How a book is doing."""
+
+import time
+from collections import Counter
+from typing import Any
+
+from memoir.book.model import CONFLICT_TAG, Entry
+from memoir.errors import InvalidInput
+from memoir.history.log import History
+from memoir.inbox.ledger import Ledger
+from memoir.inbox.queue import Inbox
+from memoir.llm.choice import model_of
+from memoir.llm.model import HOST_PREFIX
+from memoir.rewrite.bookmark import set_aside
+from memoir.rewrite.held import held_count
+from memoir.rewrite.turn import too_large
+from memoir.store.checkout import history_warnings
+from memoir.store.cursor import MODEL, RULES
+from memoir.store.faults import last_fault
+from memoir.store.index import read_index
+from memoir.store.layout import Layout
+from memoir.store.settings import SWITCHED_OFF, Settings
+from memoir.sync.state import STATE
+from memoir.text.times import DAY, iso
+
+MAX_PINS = 5
+_REVIEWED_CHANGES = 10
+
+
+def pin_warnings(pinned_categories: list[str]) -> list[str]:
+    crowded = ((name, count) for name, count in Counter(pinned_categories).items() if count > MAX_PINS)
+    return [f"{name} has {count} pins; more than {MAX_PINS} crowd the rest out of the index" for name, count in crowded]
+
+
+def most_shown(book: list[Entry]) -> int:
+    """The most entries that one rewrite is shown: the personal ones, and those of the largest project."""
+    sizes = Counter(entry.project for entry in book)
+    return sizes.pop("", 0) + max(sizes.values(), default=0)
+
+
+def read_status(layout: Layout, settings: Settings, history: History) -> dict[str, Any]:
+    now = time.time()
+    book, size, problems = read_index(layout, lambda index: (index.entries(), index.size, index.problems()))
+    try:
+        values = settings.to_dict()
+    except InvalidInput as error:
+        values, problems = (
+            {"enabled": False, "model": "", "maxRewritesPerDay": 0, "keepConversations": False},
+            [str(error), *problems],
+        )
+    problems += pin_warnings([entry.category for entry in book if entry.pin])
+    if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
+        problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
+    if values["model"] and (oversize := too_large(most_shown(book))):
+        problems.append(oversize)
+    inbox = Inbox(layout)
+    problems += filter(None, [*history_warnings(layout), inbox.dropped()])
+    kept_back = inbox.held()
+    parts = [set_aside(layout, backlog) for backlog in inbox.waiting(MODEL if values["model"] else RULES)]
+    ledger = Ledger(layout, now)
+    return {
+        "dir": str(layout.root),
+        "enabled": values["enabled"],
+        "model": values["model"],
+        "payer": model_of(values).payer() if values["model"].startswith(HOST_PREFIX) else "",
+        "history": history.enabled,
+        "keepConversations": values["keepConversations"],
+        "entries": len(book),
+        "archived": size - len(book),
+        "waiting": [
+            {
+                "session": usual.session,
+                "messages": len(usual.messages),
+                "characters": usual.characters,
+                "setAside": len(aside.messages),
+                "keptBack": sum(message.key in kept_back for message in usual.messages),
+            }
+            for usual, aside in parts
+        ],
+        "lastRewrite": ledger.last,
+        "today": ledger.today | {"limit": values["maxRewritesPerDay"]},
+        "lastError": _last_error(layout, ledger, now),
+        "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
+        "problems": problems,
+        "sync": _upgrade_notice(layout),
+        "held": held_count(layout),
+        "review": _for_review(history),
+    }
+
+
+def _upgrade_notice(layout: Layout) -> str:
+    if not (layout.state / STATE).exists():
+        return ""
+    from memoir.sync.older import upgrade_notice  # it loads the parser
+
+    return upgrade_notice(layout)
+
+
+def _last_error(layout: Layout, ledger: Ledger, now: float) -> dict[str, str] | None:
+    """The newest failure that may still stand."""
+    errors = [ledger.error] if ledger.error else []
+    # The ledger knows whether rewrites still fail. Nothing tells us that a hook works again, so it gets a day.
+    fault = last_fault(layout)
+    if fault and fault["source"] != "rewrite" and (fault["source"] != "hook" or fault["time"] >= iso(now - DAY)):
+        errors.append(fault)
+    # Work that the master switch cut short has not failed.
+    standing = (error for error in errors if SWITCHED_OFF not in error["message"])
+    return max(standing, key=lambda error: error["time"], default=None)
+
+
+def _for_review(history: History) -> list[dict[str, Any]]:
+    """The user's own statements that a model lately changed or removed, each beside the words that caused it."""
+    recent = history.headers(_REVIEWED_CHANGES) if history.enabled else []
+    # Reading a change parses its files, which can be a whole archive, so only from the first by a model on.
+    count = max((number for number, change in enumerate(recent, 1) if change.session), default=0)
+    changes = history.log(count) if count else []
+    latest = {one.entry.id: (change, one) for change in reversed(changes) for one in change.entries}
+    return [
+        one.to_dict() | {"change": change.id}
+        for change, one in latest.values()
+        if change.session
+        and one.before
+        and one.before.conf == "high"
+        and one.before.text != (one.after and one.after.text)
+        and one.before.text != one.said
+    ]

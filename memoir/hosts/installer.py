@@ -1,0 +1,120 @@
+"""`Memoir.hosts`: putting memoir into an agent host's settings, taking it out again, and checking on it."""
+
+from __future__ import annotations
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.errors import MemoirError
+from memoir.hosts import all_hosts, find_host
+from memoir.hosts.host import Host
+from memoir.hosts.setup.command import Command
+from memoir.hosts.setup.plan import Fault, Plan
+from memoir.store.layout import default_book
+from memoir.store.settings import Settings
+from memoir.text.plain_data import fields_of
+
+
+class HostState(NamedTuple):
+    host: str
+    present: bool  # its program is on the PATH
+    installed: bool
+    book: Path | None  # the book that its hooks use
+    faults: list[Fault]
+
+    def to_dict(self) -> dict[str, Any]:
+        return fields_of(self)
+
+
+class Installer:
+    def __init__(self, book: Path, settings: Settings) -> None:
+        self._book, self._settings = book, settings
+
+    def install(self, host: str, *, dry_run: bool = False) -> Plan:
+        """Give the host this book. Returns the changes to its files; if one is refused, none is made."""
+        target, command = find_host(host), Command.for_book(self._book)
+        plan = plan_for(target, command, with_companion=self._settings["pet"])
+        if target.has_plugin():
+            plan.notes.append("memoir's plugin is on as well. It now stands aside, so nothing runs twice.")
+        return _carried_out(plan, dry_run)
+
+    def uninstall(self, host: str, *, dry_run: bool = False) -> Plan:
+        """Take memoir out of the host. The book stays."""
+        target = find_host(host)
+        plan = plan_for(target, None)
+        if target.has_plugin():
+            plan.notes.append(f"memoir's plugin is still on; take it out with {target.title}'s plugin manager.")
+        return _carried_out(plan, dry_run)
+
+    def is_installed(self, host: str) -> bool:
+        """Whether `install` has given the host its hooks, for any book."""
+        with suppress(MemoirError):
+            return find_host(host).installed() is not None
+        return False
+
+    def refresh(self) -> list[str]:
+        """Once the companion is on, give its commands to the hosts that use this book. Returns their titles."""
+        changed = []
+        for host in all_hosts() if self._settings["pet"] else ():
+            with suppress(MemoirError):  # `doctor` names a host's file that cannot be read
+                command = host.installed()
+                if command and _book_of(command).resolve() == self._book.resolve():
+                    plan = plan_for(host, command, with_companion=True)
+                    if plan.edits != plan_for(host, command).edits:
+                        plan.apply()
+                        changed.append(host.title)
+        return changed
+
+    def inspect(self) -> list[HostState]:
+        return inspect_hosts(self._book)
+
+    def mcp_settings(self) -> dict[str, Any]:
+        """What any other MCP client needs in its settings."""
+        return {"mcpServers": {"memoir": Command.for_book(self._book).server(hooks=False)}}
+
+
+def plan_for(host: Host, command: Command | None, with_companion: bool = False) -> Plan:
+    """The changes that make the host call this command or, with None, take memoir out."""
+    changes = Plan(with_companion=with_companion)
+    host.plan(changes, command)
+    return changes
+
+
+def inspect_hosts(root: Path) -> list[HostState]:
+    """For each host, whether memoir is installed there, and what keeps it from serving the book at `root`."""
+    return [_inspect(host, root) for host in all_hosts()]
+
+
+def _carried_out(plan: Plan, dry_run: bool) -> Plan:
+    if not dry_run:
+        plan.apply()
+    return plan
+
+
+def _book_of(command: Command) -> Path:
+    return Path(command.book) if command.book else default_book()
+
+
+def _inspect(host: Host, root: Path) -> HostState:
+    present, again = shutil.which(host.program) is not None, f"run `memoir install {host.name}`"
+    book, faults = None, []
+    try:
+        if command := host.installed():
+            book = _book_of(command)
+            if not shutil.which(command.launcher[0]):
+                faults.append(Fault(f"{host.title} calls {command.launcher[0]}, which is gone", again))
+            elif edits := plan_for(host, command).edits:
+                faults.append(Fault(f"memoir's part of {edits[0].path} is missing or out of date", again))
+        elif host.has_plugin():
+            book = default_book()
+            if not shutil.which("memoir"):
+                faults.append(Fault(f"memoir's plugin in {host.title} finds no `memoir` on the PATH", again))
+        if book:
+            if book.resolve() != root.resolve():
+                faults.append(Fault(f"{host.title} uses another book, {book}", f"to use this one, {again}"))
+            faults += host.faults()
+    except MemoirError as error:
+        faults.append(Fault(str(error), f"then {again}"))
+    return HostState(host.name, present, book is not None, book, faults)

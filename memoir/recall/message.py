@@ -1,0 +1,97 @@
+"""Which entries an agent is given with a message."""
+
+from collections.abc import Container, Mapping
+from typing import Any
+
+from memoir.book.model import Entry
+from memoir.recall.audience import Audience
+from memoir.recall.injection import HEADER, Block, Given, line_for, version_of
+from memoir.recall.ranking import Match, clipped, is_chance, match, projects_in_view, rank
+from memoir.store.index import Index
+from memoir.text.words import count_tokens, key_words
+
+_WRAPPER_TOKENS = 6
+_ON_TOPIC = 0.3  # of the best match's score
+_MOST_PASSED_OVER = 20
+_WORDS_FOR_ONE = 6  # one shared word is enough in a message of so many key words, two in four times as many
+_PART_OF_ENTRY = 0.3
+
+
+def choose_for_message(
+    index: Index,
+    settings: Mapping[str, Any],
+    audience: Audience,
+    given: Given,
+    message: str,
+    hits: Container[str],
+    room: int,
+) -> Block:
+    """Corrections to what the context holds, then entries on the topic. What is withdrawn is taken out of `given`."""
+    current = index.by_ids(given)
+    # An entry is not called gone while its file may merely be unreadable.
+    is_all_read = not any(info.problem for info in index.files.values())
+    gone = [id for id in given if (audience.has_ended(current[id]) if id in current else is_all_read)]
+    changed = [entry for id, entry in current.items() if given[id] != version_of(entry) and id not in gone]
+    # Enough matches that those which the context already holds do not use up the list.
+    wanted = settings["maxMemories"] + min(len(given), _MOST_PASSED_OVER)
+    fresh = [e for e in _on_topic(index, audience, message, wanted, hits) if e.id not in given and audience.needs(e)]
+
+    lines = [HEADER]
+    chosen: list[Entry] = []
+
+    def add(line: str) -> bool:
+        text = "\n".join([*lines, line])
+        if count_tokens(text) + _WRAPPER_TOKENS > settings["budgetTokens"] or audience.size_of(text) > room:
+            return False
+        lines.append(line)
+        return True
+
+    def add_entry(entry: Entry, remark: str = "") -> bool:
+        if len(chosen) >= settings["maxMemories"]:
+            return False
+        if not add(line_for(entry, _topic(index, audience, entry), index.has_secrets, remark)):
+            return False
+        chosen.append(entry)
+        return True
+
+    for id in gone:
+        if add(f"- #{id} no longer holds; disregard it."):
+            del given[id]
+    for entry in changed:
+        if not add_entry(entry, ", replaces what you were told") and add(f"- #{entry.id} has changed; disregard it."):
+            del given[entry.id]
+    on_topic = []
+    for entry in fresh:
+        if add_entry(entry):
+            on_topic.append(entry.id)
+    return Block("\n".join(lines) if lines[1:] else "", chosen, on_topic)
+
+
+def _on_topic(whole: Index, audience: Audience, message: str, count: int, hits: Container[str]) -> list[Entry]:
+    """The best matches among the personal entries, this project's, and those of a project that the message names."""
+    projects = ["", *projects_in_view(whole, audience.project.key, message)]
+    index = whole.seen_from(projects)
+    message_words = len(key_words(clipped(message)))
+    matches = [found for found in match(index, message, count) if _bears_on(found, message_words)]
+    usable = [scored for scored in rank(index, matches, audience.now, hits) if scored.entry.project in projects]
+    return [scored.entry for scored in usable if scored.links or scored.score >= _ON_TOPIC * usable[0].score]
+
+
+def _bears_on(found: Match, message_words: int) -> bool:
+    """A long message shares a word or two with almost any entry, so the longer it is, the more they must share.
+
+    Fewer will do if one is a tag of the entry, or if they are a good part of all that the entry says.
+    """
+    if is_chance(found, message_words):
+        return False
+    shared = len(found.parts)
+    if _WORDS_FOR_ONE * shared**2 >= message_words or _PART_OF_ENTRY * len(key_words(found.entry.text)) <= shared:
+        return True
+    return not key_words(" ".join(found.entry.tags)).isdisjoint(key_words(" ".join(found.parts)))
+
+
+def _topic(index: Index, audience: Audience, entry: Entry) -> str:
+    """Another project's entry says whose it is, so that the agent does not take it for this one's."""
+    if entry.project in ("", index.project_key(audience.project.key)):
+        return entry.section
+    return next((project.name for project in index.known_projects() if project.key == entry.project), entry.category)
