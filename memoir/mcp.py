@@ -12,7 +12,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
-from memoir.api.client import ClientSession
+from memoir.api.client import McpClient
 from memoir.api.doors import Identity, report_fault
 from memoir.api.tool_schemas import schemas
 from memoir.errors import MemoirError
@@ -34,13 +34,13 @@ class Caller:
     def __init__(self, book: Path, identity: Identity, hooks: bool, is_spare: bool = False) -> None:
         """A spare server offers nothing, because another one serves this client."""
         self._book, self._is_spare = book, is_spare
-        self._session = ClientSession(book, identity, hooks)
+        self._client = McpClient(book, identity, hooks)
 
     def instructions(self) -> str | None:
         if self._is_spare:
             return None
         try:
-            return self._session.instructions() or None
+            return self._client.instructions() or None
         except (MemoirError, OSError) as error:
             report_fault(self._book, "mcp", error)
             return None
@@ -49,7 +49,7 @@ class Caller:
         if self._is_spare:
             return []
         try:
-            offered = self._session.tools()
+            offered = self._client.session.tools()
         except MemoirError:
             offered = schemas()  # the settings are broken, and a call will say so
         return [
@@ -64,11 +64,11 @@ class Caller:
 
     def is_quick(self, name: str) -> bool:
         """Whether the tool takes no lock and loads no model, so that handing it to a thread would cost more than it."""
-        return name == "memoir_recall" and not self._session.searches_by_meaning()
+        return name == "memoir_recall" and not self._client.searches_by_meaning()
 
     def call(self, name: str, arguments: Mapping[str, Any]) -> types.CallToolResult:
         try:
-            result = self._session.run_tool(name, arguments)
+            result = json.loads(self._client.session.call(name, arguments))
         except Exception as error:  # the SDK would tell the model nothing, and nobody reads a server's stderr
             result = {"ok": False, "error": f"memoir failed: {type(error).__name__}: {error}"}
             report_fault(self._book, "mcp", result["error"])

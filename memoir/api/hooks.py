@@ -7,18 +7,19 @@ needs is imported where it is used.
 import os
 import time
 from collections.abc import Callable
-from typing import Any
 
 from memoir.api.session import Session
 from memoir.errors import InvalidInput, NotFound
 from memoir.hosts.host import BEFORE_COMPACTION, END, OTHER, PROMPT, START, TURN_END, Answer, Event, Host
 from memoir.inbox.ledger import Ledger
+from memoir.recall.audience import Client
 from memoir.recall.injection import wrap
 from memoir.store.access import LOCAL, read_mark
 from memoir.store.files import read_state, write_state
 from memoir.store.index import read_index
 from memoir.store.layout import Layout, locate
-from memoir.store.sessions import read_session, session_state
+from memoir.store.project import project_of_session
+from memoir.store.sessions import SessionState, read_session, session_state
 from memoir.store.settings import Settings
 from memoir.text.message import Message
 from memoir.text.sentences import one_line
@@ -39,7 +40,7 @@ class HookedBook:
         if event.kind == OTHER:
             return Answer()
         settings = Settings(self._layout)
-        session = HostedSession(self._layout, settings, host, event)
+        call = _HookCall(self._layout, settings, host, event)
         try:
             is_enabled = settings["enabled"]
         except InvalidInput as error:
@@ -49,9 +50,9 @@ class HookedBook:
             return Answer(notice=_news(self._layout, [str(error)], "Until it is mended, memoir does nothing"))
         if not is_enabled:
             if event.kind in _RECORDING and self._layout.state.exists():
-                session.pass_over()
+                call.pass_over()
             return Answer()
-        answer = session.handle()
+        answer = call.handle()
         if event.kind == START:
             from memoir.store.faults import clear_fault
 
@@ -65,31 +66,31 @@ class HookedBook:
         return log_fault(self._layout, "hook", cause)
 
 
-class HostedSession(Session):
-    """A host's session, for the length of one event."""
+class _HookCall:
+    """One event of a host's session."""
 
     def __init__(self, layout: Layout, settings: Settings, host: Host, event: Event) -> None:
-        super().__init__(layout, settings, event.session, folder=event.folder, unmarked=LOCAL)
-        self._host, self._event = host, event
-        self._instruction_files, self._counts_bytes = host.instruction_files, host.counts_bytes
+        self._layout, self._settings, self._host, self._event = layout, settings, host, event
+        client = Client(host.instruction_files, host.counts_bytes)
+        self._session = Session(layout, settings, event.session, folder=event.folder, unmarked=LOCAL, client=client)
 
     def handle(self) -> Answer:
         event = self._event
-        is_kept = self._is_kept()
+        is_kept = self._session.is_remembered
         if is_kept and (event.is_fresh or event.kind in (START, PROMPT)):
             self._prepare()
         if event.kind in _RECORDING:
             if is_kept:
                 self._record_turn()
-            elif read_session(self._layout, self.id):
+            elif (self._layout.session(event.session) / "state.json").exists():
                 self.pass_over()
             return Answer()
         if is_kept:
             self._wake_if_needed()
         if not event.takes_context:
             return Answer()
-        opens = event.kind == START or "given" not in read_session(self._layout, self.id)
-        context = self.context(event.prompt)
+        opens = event.kind == START or read_session(self._layout, event.session).given is None
+        context = self._session.context(event.prompt)
         if context.reply is not None:
             return Answer(wrap(f"Tell the user this and nothing else: {context.reply}"), reply=context.reply)
         return Answer(context.text, self._notices(opens) if is_kept else "")
@@ -100,34 +101,39 @@ class HostedSession(Session):
         from memoir.store.cursor import WITHHELD
 
         if self._event.spoken is None and os.path.exists(self._event.transcript):
-            with session_state(self._layout, self.id) as state:
+            with session_state(self._layout, self._session.id) as state:
                 Inbox(self._layout).consume(message.key + WITHHELD for message in self._unread(state))
 
     def _prepare(self) -> None:
         """Note where the transcript stands before its next turn, and whether the model has lost its context."""
         transcript, is_fresh = self._event.transcript, self._event.is_fresh
-        is_known = not transcript or transcript in read_session(self._layout, self.id).get("offsets", {})
+        is_known = not transcript or transcript in read_session(self._layout, self._session.id).offsets
         if is_known and not is_fresh:
             return
-        with session_state(self._layout, self.id) as state:
+        with session_state(self._layout, self._session.id) as state:
             if is_fresh:
-                state.pop("given", None)
+                state.given = None
             if not is_known:
                 from memoir.hosts.transcript import end_offset, first_offset
 
                 # What a marked session holds so far may be a stranger's.
-                start = end_offset if read_mark(self._layout, self.id) else first_offset
-                state.setdefault("offsets", {})[transcript] = start(transcript)
+                start = end_offset if read_mark(self._layout, self._session.id) else first_offset
+                state.offsets[transcript] = start(transcript)
 
     def _record_turn(self) -> None:
+        from memoir.inbox.recording import record_turn
+
+        event, values = self._event, self._settings.to_dict()
         try:
-            self._accept(
-                self._new_messages, ended=self._event.kind == END, scripted=self._host.is_scripted(self._event)
+            project = project_of_session(self._layout, event.session, event.folder)
+            ended, scripted = event.kind == END, self._host.is_scripted(event)
+            record_turn(
+                self._layout, values, event.session, project, self._new_messages, ended=ended, scripted=scripted
             )
         finally:
             self._wake_if_needed()
 
-    def _new_messages(self, state: dict[str, Any]) -> list[Message]:
+    def _new_messages(self, state: SessionState) -> list[Message]:
         from memoir.hosts.transcript import to_messages
         from memoir.inbox.queue import Inbox
         from memoir.store.cursor import WITHHELD
@@ -138,21 +144,21 @@ class HostedSession(Session):
         if os.path.exists(event.transcript):
             return Inbox(self._layout).unconsumed(WITHHELD, self._unread(state, expects_turn=event.kind == TURN_END))
         # A session that ends before its first prompt has written no transcript.
-        if event.kind == END and "prompt" not in state:
+        if event.kind == END and not state.prompt:
             return []
         raise NotFound(f"the turn was not recorded: {self._host.name} has no transcript {event.transcript}".rstrip())
 
-    def _unread(self, state: dict[str, Any], expects_turn: bool = False) -> list[Message]:
+    def _unread(self, state: SessionState, expects_turn: bool = False) -> list[Message]:
         """The transcript's messages since the last reading, whose end is kept in the session's `state`."""
         from memoir.hosts.transcript import first_offset, header_of, not_understood, read_new, to_messages
 
-        host, transcript, offsets = self._host, self._event.transcript, state.setdefault("offsets", {})
+        host, transcript, offsets = self._host, self._event.transcript, state.offsets
         reading, offsets[transcript] = read_new(host, transcript, offsets.get(transcript, first_offset(transcript)))
-        if reading.is_foreign and expects_turn and "prompt" in state:
+        if reading.is_foreign and expects_turn and state.prompt:
             # The state is not saved, so a later memoir reads these turns.
             raise not_understood(host, header_of(host, transcript), transcript)
         if reading.was_compacted:
-            state.pop("given", None)
+            state.given = None
         return to_messages(reading.spoken, time.time())
 
     def _wake_if_needed(self) -> None:

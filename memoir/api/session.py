@@ -5,18 +5,21 @@ The message hook runs this module, so what it does not need is imported where it
 
 import json
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.recall import injection
+from memoir.recall.audience import PROGRAM, Client
 from memoir.recall.context import Context, recollect
 from memoir.recall.hits import note_hits
 from memoir.store.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.store.layout import Layout
-from memoir.store.project import identify, is_listed
-from memoir.store.sessions import prune_sessions, read_session, recent_messages, remember, session_state
+from memoir.store.project import is_excluded, project_of_session
+from memoir.store.sessions import active_conversations, prune_sessions, session_state
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.view import View
 from memoir.text.message import Message, Project, clean
 
 if TYPE_CHECKING:
@@ -30,10 +33,6 @@ MAX_SESSION_CHARS = 1000
 class Session:
     """Made by `Memoir.session`. It holds no file or lock between calls, and any thread may use it."""
 
-    # What is known of the program that gets the context. A host's session knows better.
-    _instruction_files: tuple[str, ...] = ()  # those of a repository that it loads by itself
-    _counts_bytes = True  # whether its limit on injected text is in bytes, not characters
-
     def __init__(
         self,
         layout: Layout,
@@ -46,6 +45,7 @@ class Session:
         unmarked: Identity | None = None,
         api_key: str = "",
         model: "Model | None" = None,
+        client: Client = PROGRAM,
     ) -> None:
         """Who is talking is `identity`, else what a bridge has marked the session with, else `unmarked`.
 
@@ -55,7 +55,7 @@ class Session:
             raise InvalidInput(f"a session id is a text of 1 to {MAX_SESSION_CHARS} characters")
         self.id, self._named_project = id, project
         self._layout, self._settings, self._folder, self._api_key = layout, settings, folder, api_key
-        self._identity, self._unmarked, self._model = identity, unmarked, model
+        self._identity, self._unmarked, self._model, self._client = identity, unmarked, model, client
 
     @property
     def role(self) -> str:
@@ -66,6 +66,11 @@ class Session:
     def identity(self) -> Identity | None:
         """Who is in this session, if anyone has said so."""
         return self._identity or read_mark(self._layout, self.id) or self._unmarked
+
+    @property
+    def is_remembered(self) -> bool:
+        """Whether what is said here may be remembered: it is the owner's, and memoir is on, in this project too."""
+        return self.role == "owner" and self._is_on(self._settings.to_dict())
 
     def context(
         self,
@@ -84,7 +89,7 @@ class Session:
         owned = is_owner(self._layout, self._sender(channel, user))
         note_stranger(self._layout, self.id, spoke_last=not owned and self.role == "owner")
         values = self._settings.to_dict()
-        if not values["enabled"] or self._is_excluded(values):
+        if not self._is_on(values):
             return Context()
         if message:
             from memoir.recall.ranking import prompt_ends
@@ -104,6 +109,7 @@ class Session:
         """
         from memoir.hosts.plain import new_turns, plain_messages, read_message
         from memoir.inbox.queue import Inbox
+        from memoir.inbox.recording import record_turn
 
         if isinstance(messages, str | bytes | Mapping):
             raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
@@ -120,14 +126,15 @@ class Session:
                 said.append(one)
         if not said:
             return False
-        if self._accept(lambda state: new_turns(said, state, now)):
+        values, read = self._settings.to_dict(), partial(new_turns, said, now=now)
+        if self._is_on(values) and record_turn(self._layout, values, self.id, self._project(), read):
             Inbox(self._layout).keep(self.id)
             self._rewriter().capture(self.id)
             return True
-        if not self._settings["enabled"] and self._layout.state.exists():
+        if not values["enabled"] and self._layout.state.exists():
             # Or a later call with the whole history would record what was said while memoir was off.
             with session_state(self._layout, self.id) as state:
-                new_turns(said, state, now)
+                read(state)
         return False
 
     def flush(self) -> "Report":
@@ -157,31 +164,54 @@ class Session:
         user: str | None = None,
     ) -> str:
         """Run one of the tools. Returns JSON for the model: `ok`, and the result or an `error`."""
-        return json.dumps(self._call(name, arguments, None, channel, user), ensure_ascii=False)
+        from memoir.api.tools import Toolbox
 
-    # The rest is also used by the subclasses that serve the hooks and MCP.
+        view = View(self._layout, {"excludeProjects": []})
+        try:
+            if not self._is_owner(channel, user):
+                raise Refused("there is no such tool in this conversation")
+            values = self._settings.to_dict()
+            require_enabled(values)
+            if not self._is_on(values):
+                raise Refused("memoir is off in this project (see the setting excludeProjects)")
+            view = View(self._layout, values, self._project())
+            toolbox = Toolbox(self._layout, self._settings, self.id, view, self._heard(name), self._api_key)
+            result = {"ok": True, **toolbox.run(name, arguments)}
+        except MemoirError as error:
+            result = {"ok": False, "error": view.masked(str(error))}
+        return json.dumps(result, ensure_ascii=False)
+
+    def _heard(self, tool: str) -> list[list[Message]] | None:
+        """The conversations in which a tool's quote is looked for. None where nothing is recorded."""
+        if self._client.recorded_by == "nobody":
+            return None
+        if self._client.recorded_by == "hooks":
+            return active_conversations(self._layout, time.time()) if tool in ("memoir_note", "memoir_forget") else []
+        with session_state(self._layout, self.id) as state:
+            state.first_call = state.first_call or time.time()
+            return [state.words]
 
     def _memory_for(self, values: Mapping[str, Any], message: str, fresh: bool, peek: bool, voice: str = "") -> Context:
         """`voice` is the companion's text, which takes some of the room."""
         now, text = time.time(), clean("user", message)
         with session_state(self._layout, self.id, save=not peek) as state:
-            given = None if fresh else state.get("given")
+            given, state.project = None if fresh else state.given, self._project()
             found = recollect(
                 self._layout,
                 values,
-                self._project(state),
+                state.project,
                 self.id,
                 given,
                 text,
                 now,
                 folder=self._folder,
-                instruction_files=self._instruction_files,
-                counts_bytes=self._counts_bytes,
+                instruction_files=self._client.instruction_files,
+                counts_bytes=self._client.counts_bytes,
                 beside=voice,
             )
-            state["given"] = found.given
+            state.given = found.given
             if text:
-                state |= {"prompt": Message("user", text, now, ""), "ended": False}
+                state.prompt, state.ended = Message("user", text, now, ""), False
         if not peek:
             note_hits(self._layout, found.on_topic, now)
         return Context(injection.BASE if given is None else "", "", found.text, found.entries)
@@ -204,71 +234,6 @@ class Session:
             note_turn(self._layout, self.id, shell.id, time.time())
         return Context(BASE, shell.prompt, "\n\n".join(filter(None, [plain.base, plain.memory])), plain.entries)
 
-    def _call(
-        self,
-        name: str,
-        arguments: str | Mapping[str, Any],
-        heard: list[list[Message]] | None = None,
-        channel: str | None = None,
-        user: str | None = None,
-        recorded: bool = True,
-    ) -> dict[str, Any]:
-        """Run a tool. Quotes are looked for in the conversations `heard`, by default in this one.
-
-        If the conversation is not `recorded`, no quote can be checked.
-        """
-        from memoir.api.tools import Toolbox
-
-        try:
-            if not self._is_owner(channel, user):
-                raise Refused("there is no such tool in this conversation")
-            values = self._settings.to_dict()
-            require_enabled(values)
-            if self._is_excluded(values):
-                raise Refused("memoir is off in this project (see the setting excludeProjects)")
-            with session_state(self._layout, self.id, save=heard is None) as state:
-                state.setdefault("firstCall", time.time())
-                heard = [recent_messages(state)] if heard is None else heard
-                project = self._project(state)
-            toolbox = Toolbox(
-                self._layout, self._settings, self.id, project, heard if recorded else None, self._api_key
-            )
-            return {"ok": True, **toolbox.run(name, arguments)}
-        except MemoirError as error:
-            return {"ok": False, "error": str(error)}
-
-    def _is_kept(self) -> bool:
-        """Whether what is said in this session is the owner's, and may be remembered."""
-        return self.role == "owner" and not self._is_excluded(self._settings.to_dict())
-
-    def _accept(
-        self, read: Callable[[dict[str, Any]], list[Message]], ended: bool = False, scripted: bool = False
-    ) -> bool:
-        """Put new messages into the inbox, and say if there were any. `read` finds them, given the session's state."""
-        from memoir.conversations.handovers import save_snapshot
-        from memoir.inbox.queue import Inbox
-
-        values = self._settings.to_dict()
-        if not values["enabled"] or self._is_excluded(values):
-            return False
-        with session_state(self._layout, self.id) as state:
-            messages = read(state)
-            messages = _without_commands(messages) if values["pet"] else messages
-            project = self._project(state)
-            Inbox(self._layout).add(self.id, project, messages, bool(values["model"]), scripted)
-            remember(state, messages)
-            state["ended"] = ended
-            if messages:
-                state.pop("prompt", None)
-                state.pop("firstCall", None)
-                if values["snapshot"]:
-                    save_snapshot(self._layout, project, self.id, recent_messages(state))
-        if values["pet"]:
-            from memoir.companion.presence import note_turn
-
-            note_turn(self._layout, self.id, None, time.time())
-        return bool(messages)
-
     def _is_owner(self, channel: str | None, user: str | None) -> bool:
         """Whether the sender is an owner. A call that names none has no more rights than the last sender had."""
         if channel is None and user is None and stranger_spoke_last(self._layout, self.id):
@@ -282,27 +247,20 @@ class Session:
             return known
         return checked_identity(known.channel if known and channel is None else channel, user)
 
-    def _project(self, state: dict[str, Any]) -> Project:
-        if self._folder:
-            state["project"] = identify(self._layout, self._folder)
-        return self._named_project or Project(*state.get("project", ()))
+    def _project(self) -> Project:
+        return (
+            project_of_session(self._layout, self.id, self._folder)
+            if self._named_project is None
+            else self._named_project
+        )
 
-    def _is_excluded(self, values: Mapping[str, Any]) -> bool:
+    def _is_on(self, values: Mapping[str, Any]) -> bool:
         patterns = values["excludeProjects"]
-        return bool(patterns) and is_listed(self._project(read_session(self._layout, self.id)), self._folder, patterns)
+        return bool(values["enabled"]) and not (
+            patterns and is_excluded(self._layout, self._project(), patterns, self._folder)
+        )
 
     def _rewriter(self) -> "Rewriter":
         from memoir.inbox.pipeline import Rewriter
 
         return Rewriter(self._layout, self._settings, api_key=self._api_key, model=self._model)
-
-
-def _without_commands(messages: list[Message]) -> list[Message]:
-    from memoir.companion.shells import Command, split_command
-
-    kept = []
-    for message in messages:
-        command = split_command(message.text) if message.role == "user" else Command("", message.text)
-        if command.name != "pet" and command.rest:
-            kept.append(message._replace(text=command.rest))
-    return kept

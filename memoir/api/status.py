@@ -1,10 +1,9 @@
 """How a book is doing."""
 
 import time
-from collections import Counter
 from typing import Any
 
-from memoir.book.model import CONFLICT_TAG, Entry
+from memoir.book.model import CONFLICT_TAG, most_shown, pin_warnings
 from memoir.errors import InvalidInput
 from memoir.history.log import History
 from memoir.inbox.ledger import Ledger
@@ -23,19 +22,7 @@ from memoir.store.settings import SWITCHED_OFF, Settings
 from memoir.sync.state import STATE
 from memoir.text.times import DAY, iso
 
-MAX_PINS = 5
 _REVIEWED_CHANGES = 10
-
-
-def pin_warnings(pinned_categories: list[str]) -> list[str]:
-    crowded = ((name, count) for name, count in Counter(pinned_categories).items() if count > MAX_PINS)
-    return [f"{name} has {count} pins; more than {MAX_PINS} crowd the rest out of the index" for name, count in crowded]
-
-
-def most_shown(book: list[Entry]) -> int:
-    """The most entries that one rewrite is shown: the personal ones, and those of the largest project."""
-    sizes = Counter(entry.project for entry in book)
-    return sizes.pop("", 0) + max(sizes.values(), default=0)
 
 
 def read_status(layout: Layout, settings: Settings, history: History) -> dict[str, Any]:

@@ -17,7 +17,8 @@ from memoir.store.draft import Draft
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
-from memoir.text.message import Message, Project
+from memoir.store.view import View
+from memoir.text.message import Message
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
@@ -34,7 +35,7 @@ class Toolbox:
     layout: Layout
     settings: Settings
     session: str
-    project: Project
+    view: View
     heard: list[list[Message]] | None  # recent conversations; None where nothing is recorded
     api_key: str = ""
 
@@ -59,7 +60,9 @@ class Toolbox:
         with transaction(self.layout, self.settings, WHO) as draft:
             self._describe(draft, "Note")
             targets = [edits.resolve(draft, id) for id in related]
-            note = note_by_agent(draft, entry, category, section, said=said, heard=self.heard, project=self.project)
+            note = note_by_agent(
+                draft, entry, category, section, said=said, heard=self.heard, project=self.view.project
+            )
             stored = note.entry
             for target in () if stored.pin or note.held else targets:
                 stored = edits.link(draft, stored, target, "")
@@ -73,13 +76,15 @@ class Toolbox:
 
     def _recall(self, query: str = "", category: str = "", tags: Sequence[str] = (), limit: int = 5) -> dict[str, Any]:
         found = search(
-            self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, seen_from=self.project.key
+            self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, seen_from=self.view.project.key
         )
         return {"entries": [_shown(scored.entry) for scored in found]}
 
     def _search(self, project: str = "", **arguments: str) -> dict[str, Any]:
         meaning = partial(nearness, self.settings) if self.settings["semantic"] else None
-        return search_for_agent(self.layout, self.settings, self.project, named=project, meaning=meaning, **arguments)
+        return search_for_agent(
+            self.layout, self.settings, self.view.project, named=project, meaning=meaning, **arguments
+        )
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:

@@ -1,6 +1,7 @@
 """What a book is made of."""
 
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 from unicodedata import normalize
@@ -15,6 +16,7 @@ from memoir.text.times import DAY, read_day, start_of
 MAX_ENTRY_CHARS = 400
 MAX_LABEL_CHARS = 80
 MAX_TAGS = 12
+MAX_PINS = 5  # of one category, before the owner is warned
 _CONTROL = r"\x1b\[[\d;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029]"
 WEIGHTS = {"high": 1.0, "med": 0.5, "low": 0.3}
 
@@ -196,3 +198,14 @@ def pruned(links: tuple[Link, ...], source: str, exists: Callable[[str], bool], 
     """The newest link to each target, without faded, dangling and self-links."""
     alive = (link for link in links if link.target != source and strength(link, now) and exists(link.target))
     return tuple({link.target: link for link in alive}.values())
+
+
+def pin_warnings(pinned_categories: list[str]) -> list[str]:
+    crowded = ((name, count) for name, count in Counter(pinned_categories).items() if count > MAX_PINS)
+    return [f"{name} has {count} pins; more than {MAX_PINS} crowd the rest out of the index" for name, count in crowded]
+
+
+def most_shown(book: list[Entry]) -> int:
+    """The most entries that one rewrite is shown: the personal ones, and those of the largest project."""
+    sizes = Counter(entry.project for entry in book)
+    return sizes.pop("", 0) + max(sizes.values(), default=0)

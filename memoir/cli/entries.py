@@ -254,7 +254,7 @@ def _show(memory: Memoir, entry: Entry, as_json: bool) -> None:
     if entry.has_ended(date.today().isoformat()):
         tell(f"Warning: {entry.until} has passed, so agents are not given this entry.")
     if entry.pin:
-        from memoir.api.status import pin_warnings
+        from memoir.book.model import pin_warnings
 
         for warning in pin_warnings([e.category for e in memory.list() if e.pin and e.category == entry.category]):
             tell(f"Warning: {warning}.")

@@ -5,13 +5,13 @@ import os
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from memoir.conversations.forgotten import Screen, forgotten
 from memoir.conversations.index import ConversationIndex, Scope, read_conversations
 from memoir.conversations.model import Passage
 from memoir.conversations.reading import file_with_id, screened
 from memoir.conversations.scope import keys_of, not_kept, read_scope
 from memoir.conversations.search import Meaning, find_passages, passage_of
 from memoir.errors import NotFound, Refused
+from memoir.store.forgetting import Screen, forgotten
 from memoir.store.layout import Layout
 from memoir.store.project import is_listed
 from memoir.store.settings import Settings

@@ -118,7 +118,7 @@ def _readable(
 ) -> list[Handover]:
     screen = None
     if records and (layout.root / FORGOTTEN).exists():
-        from memoir.conversations.forgotten import forgotten
+        from memoir.store.forgetting import forgotten
 
         screen = forgotten(layout, ask_history)
     found: list[Handover] = []

@@ -22,12 +22,12 @@ from memoir.conversations.files import (
     read_file,
     write_file,
 )
-from memoir.conversations.forgotten import note_purged, purged
 from memoir.conversations.handovers import move_into_file
 from memoir.conversations.index import delete_index, index_path, read_conversations
 from memoir.errors import InvalidInput, NotFound
 from memoir.store import cursor
 from memoir.store.files import TEMPORARY, read_state, storage_errors
+from memoir.store.forgetting import note_purged, purged
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.text.message import Message, Project

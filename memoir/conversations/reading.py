@@ -6,12 +6,12 @@ from typing import Any
 
 from memoir.book.model import Entry
 from memoir.conversations.files import file_names
-from memoir.conversations.forgotten import Screen, forgotten
 from memoir.conversations.index import ConversationIndex, Scope, read_conversations
 from memoir.conversations.model import Conversation, Remark, Transcript
 from memoir.conversations.scope import When, not_kept, read_scope
 from memoir.conversations.terms import flat, terms_in_order
 from memoir.errors import InvalidInput, NotFound
+from memoir.store.forgetting import Screen, forgotten
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
 from memoir.text.sentences import sentence_spans, shorten

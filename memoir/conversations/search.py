@@ -10,12 +10,12 @@ import warnings
 from collections.abc import Callable, Collection
 from functools import lru_cache
 
-from memoir.conversations.forgotten import Screen, forgotten
 from memoir.conversations.index import ConversationIndex, Row, Scope, read_conversations
 from memoir.conversations.model import Passage
 from memoir.conversations.scope import When, keys_of, not_kept, read_scope
 from memoir.conversations.terms import MAX_PASSAGE_CHARS, Query, flat, read_query, terms_of
 from memoir.errors import InvalidInput
+from memoir.store.forgetting import Screen, forgotten
 from memoir.store.layout import Layout
 from memoir.store.project import identify
 from memoir.store.settings import Settings

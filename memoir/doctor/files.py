@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import partial
 
-from memoir.api.status import MAX_PINS, pin_warnings
 from memoir.book.changes import Cause
-from memoir.book.model import CONFLICT_TAG, Entry
+from memoir.book.model import CONFLICT_TAG, MAX_PINS, Entry, pin_warnings
 from memoir.book.names import is_page, name_key
 from memoir.book.parser import Page
 from memoir.doctor.finding import Finding, Observation

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
-from memoir.api.status import most_shown
+from memoir.book.model import most_shown
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput, ModelError, Refused
 from memoir.hosts.installer import inspect_hosts

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from memoir.errors import InvalidInput
 from memoir.hosts.host import text_of
+from memoir.store.sessions import SessionState
 from memoir.text.compare import common_start
 from memoir.text.message import Message, abridged, clean, digest
 from memoir.text.times import read_moment
@@ -133,19 +134,19 @@ def _dated(role: str, content: list[str], moment: datetime | str | None) -> dict
     }
 
 
-def new_turns(said: list[Said], state: dict[str, Any], now: float) -> list[Message]:
+def new_turns(said: list[Said], state: SessionState, now: float) -> list[Message]:
     """The messages that the session has not been passed before.
 
     Its `state` keeps a digest of each of the latest (`known`), and the number of those before them (`dropped`).
     """
-    dropped, known = state.get("passed", (0, []))
+    dropped, known = state.passed
     digests = [digest(one.role, abridged(one.role, one.text), size=4) for one in said]
     is_history = sum(one.role == "user" for one in said) > 1
     repeated, kept = _overlap(digests, dropped, known, is_history)
     known = [*known[:kept], *digests[repeated:]]
-    state["passed"] = (dropped + max(0, len(known) - _KNOWN_MESSAGES), known[-_KNOWN_MESSAGES:])
+    state.passed = (dropped + max(0, len(known) - _KNOWN_MESSAGES), known[-_KNOWN_MESSAGES:])
     # The user spoke when the turn began: what was forgotten during it must not come back from it.
-    began = min(state["prompt"][2] if state.get("prompt") else now, state.get("firstCall", now))
+    began = min(state.prompt.time if state.prompt else now, state.first_call or now)
     return [
         Message(role, text, time or (began if role == "user" else now), os.urandom(8).hex())
         for role, text, time, _ in said[repeated:]

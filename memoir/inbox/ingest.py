@@ -194,8 +194,8 @@ class _Admission:
             self._projects[folder] = find(self._layout, folder)
         if self._projects[folder] is not None and (folder or not found.host):
             return self._projects[folder]
-        seen = read_session(self._layout, found.session).get("project")
-        return Project(*seen) if seen else None
+        seen = read_session(self._layout, found.session).project
+        return seen if seen.key else None
 
 
 def _keep(layout: Layout, values: Mapping[str, Any], talks: list[Backlog]) -> int:

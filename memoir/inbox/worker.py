@@ -104,7 +104,7 @@ class Worker:
         due, later = [], []
         for waiting in self._inbox.waiting(MODEL, held=False) if values["model"] and values["autoDistill"] else ():
             backlog = set_aside(self._layout, waiting)[0]
-            ended = read_session(self._layout, backlog.session).get("ended", False)
+            ended = read_session(self._layout, backlog.session).ended
             if is_worth_a_call(backlog, ended, values, now):
                 allowed = max(ledger.retry_at, tomorrow, allowed_at(ended, ledger.attempted, values))
                 if allowed > now:

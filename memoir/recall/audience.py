@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from memoir.book.model import Entry
 from memoir.text.message import Project
@@ -16,6 +17,19 @@ ROOM = 9500
 _MAX_FILE_BYTES = 256 * 1024
 _MARKUP = str.maketrans("", "", "*_`\\")
 _ENDS = (". ", "! ", "? ", "。", "！", "？")
+
+
+class Client(NamedTuple):
+    """What is known of the program that holds a session."""
+
+    instruction_files: tuple[str, ...] = ()  # those of a repository that it loads by itself
+    counts_bytes: bool = True  # whether its limit on injected text is in bytes, not characters
+    calls_remind: bool = False  # whether it is known to ask for reminders at each tool call
+    # MCP does not tell a server which conversation it serves: the host's hooks record that, or nobody does.
+    recorded_by: Literal["session", "hooks", "nobody"] = "session"
+
+
+PROGRAM = Client()
 
 
 class Audience:

@@ -10,9 +10,10 @@ from memoir.book.model import Entry
 from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
 from memoir.recall.hits import recent_hits
-from memoir.recall.injection import Block, Given, version_of
+from memoir.recall.injection import Block, version_of
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.store.sessions import Given
 from memoir.text.message import Project
 from memoir.text.words import count_tokens
 

@@ -5,9 +5,10 @@ from typing import Any
 
 from memoir.book.model import Entry
 from memoir.recall.audience import Audience
-from memoir.recall.injection import HEADER, Block, Given, line_for, version_of
+from memoir.recall.injection import HEADER, Block, line_for, version_of
 from memoir.recall.ranking import Match, clipped, is_chance, match, projects_in_view, rank
 from memoir.store.index import Index
+from memoir.store.sessions import Given
 from memoir.text.words import count_tokens, key_words
 
 _WRAPPER_TOKENS = 6

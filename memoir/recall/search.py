@@ -37,7 +37,6 @@ def search(
     limit: int,
     category: str = "",
     tags: Sequence[str] = (),
-    count_hits: bool = True,
     *,
     project: str = "",
     seen_from: str | None = None,
@@ -79,7 +78,7 @@ def search(
     if seen_from is not None:
         today = day_of(now)
         found = [scored for scored in found if not scored.entry.has_ended(today)]
-    if count_hits and query.strip() and not typing:
+    if query.strip() and not typing:
         note_hits(layout, (scored.entry.id for scored in found[:limit]), now)
     return found[:limit]
 

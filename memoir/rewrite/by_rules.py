@@ -10,7 +10,7 @@ from memoir.rewrite.bookmark import Bookmark
 from memoir.rewrite.edit import Edit, Kind, Place, Scene
 from memoir.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
 from memoir.store.draft import Draft
-from memoir.store.sessions import read_session, recent_messages
+from memoir.store.sessions import read_session
 from memoir.text.compare import names, near_duplicate
 from memoir.text.message import Backlog, Message, Project
 from memoir.text.secrets import holds_secret
@@ -126,7 +126,7 @@ def _cut_to(entry: Entry, rest: str) -> Entry:
 
 def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Message]:
     """The user's previous message and the answers to it. They may have been consumed in an earlier turn."""
-    recent = recent_messages(read_session(draft.layout, chunk.session))
+    recent = read_session(draft.layout, chunk.session).words
     for messages in (chunk.messages, recent, [*Bookmark(draft.layout, chunk.session).statement, *chunk.messages]):
         at = next((at for at, other in enumerate(messages) if other.key == message.key), 0)
         for start in reversed(range(at)):

@@ -167,7 +167,7 @@ def _shown_projects(draft: Draft, key: str, topic: str) -> set[str]:
 
 def _given(draft: Draft, chunk: Backlog, project: Project) -> tuple[str, ...]:
     """The entries and the handovers that the session was given, as far as that is known."""
-    entries = draft.peek(read_session(draft.layout, chunk.session).get("given", ()))
+    entries = draft.peek(read_session(draft.layout, chunk.session).given or ())
     keys = next((known.keys for known in draft.known_projects() if known.key == project.key), (project.key,))
     handovers = recent_handovers(draft.layout, keys, chunk.session, _HANDOVERS_GIVEN)
     began = chunk.messages[0].time if chunk.messages else 0.0

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -79,6 +80,22 @@ class Staged:
 
 def replace(path: Path, content: bytes, durable: bool = False) -> None:
     Staged(path, content, durable).publish()
+
+
+@contextmanager
+def in_turn(lock: Path) -> Iterator[None]:
+    """Keep other processes and threads out of a short step. It is for hooks, which filelock's import would slow."""
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    with open(lock, "ab") as file:
+        if sys.platform == "win32":
+            import msvcrt
+
+            msvcrt.locking(file.fileno(), msvcrt.LK_LOCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(file, fcntl.LOCK_EX)
+        yield
 
 
 def append(path: Path, lines: str, limit: int) -> None:

@@ -5,7 +5,7 @@ Git's files are read directly, since a process would slow each prompt.
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatch
 from pathlib import Path
@@ -16,6 +16,7 @@ from memoir.errors import InvalidInput, NotFound
 from memoir.store.files import read_state, write_state
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
 from memoir.store.successions import note_succession
 from memoir.text.message import Project, digest
@@ -56,6 +57,16 @@ def identify(layout: Layout, folder: str | os.PathLike[str]) -> Project:
                 note_succession(layout, predecessor, project.key)
             write_state(_record_path(layout, repository.main), record)
     return project
+
+
+def project_of_session(layout: Layout, session: str, folder: str) -> Project:
+    """That of the folder or, if none is named, the one that the session was last in."""
+    return identify(layout, folder) if folder else read_session(layout, session).project
+
+
+def is_excluded(layout: Layout, project: Project, patterns: Sequence[str], folder: str = "") -> bool:
+    """Whether the setting `excludeProjects`, with these patterns, switches memoir off there."""
+    return bool(patterns) and is_listed(project, folder or project.root, patterns)
 
 
 def project_of_gone_folder(layout: Layout, folder: str) -> Project | None:

@@ -29,7 +29,7 @@ def filled(write, book):
 
 
 def answers(memory):
-    found = (search(memory._layout, memory.settings, q, 50, count_hits=False) for q in ("tea 7", "茶", "ketle copy"))
+    found = (search(memory._layout, memory.settings, q, 50, typing=True) for q in ("tea 7", "茶", "ketle copy"))
     return [[(s.entry, s.score) for s in some] for some in found], memory.list(), memory.list(archive=True)
 
 

@@ -16,6 +16,7 @@ from memoir import Conflict
 from memoir.inbox import worker
 from memoir.inbox.launch import wake
 from memoir.inbox.queue import Inbox
+from memoir.inbox.recording import record_turn
 from memoir.inbox.worker import Worker
 from memoir.store.cursor import MODEL
 from memoir.store.layout import Layout
@@ -101,7 +102,7 @@ def test_every_session_is_drained_and_short_text_waits_for_more_or_the_end(memor
         record(book, session, text)
     drain(book)
     assert len(model.requests) == 2 and [one["session"] for one in memory.status()["waiting"]] == ["c"]
-    memory.session("c")._accept(lambda state: [], ended=True)
+    record_turn(memory._layout, memory.settings, "c", Project(), lambda state: [], ended=True)
     drain(book)
     assert len(model.requests) == 3
 
