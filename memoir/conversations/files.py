@@ -22,7 +22,9 @@ from memoir.text.times import day_of, iso, read_day, read_moment
 
 _COMMENT = r"(?im)^ {0,3}<!--\s*memoir conversation\b([^<]*?)-->[ \t]*$"
 _HANDOVER = r"(?im)^#{1,6}[ \t]+handover[ \t]*$\n*((?:^(?!#)[^\n]*\S[^\n]*\n?)*)"
-_HEADING = r"(?im)^#{1,6}[ \t]+(user|assistant)\b[ \t,]*([^\n<]*)(?:<!--[ \t]*(\w+))?[^\n]*"
+# "Tool" and "Report" may also head the owner's own notes, so those two count only with a time.
+_ROLE = r"user|assistant|(?:tool|report)(?=[ \t,]+\d{4}-)"
+_HEADING = rf"(?im)^#{{1,6}}[ \t]+({_ROLE})\b[ \t,]*([^\n<]*)(?:<!--[ \t]*(\w+))?[^\n]*"
 _LAST_MOMENT = 32_503_680_000.0  # the year 3000
 
 FOLDER = "conversations"
@@ -38,7 +40,8 @@ class Head(NamedTuple):
 
 def new_document(project: Project, start: float) -> str:
     title = ", ".join(filter(None, [day_of(start), one_line(project.name).replace("<", "&lt;")]))
-    fields = f"project={escape(project.key, '<')} | name={escape(project.name, '<')} | stored="
+    branch = f"branch={escape(project.branch, '<')} | " if project.branch else ""
+    fields = f"project={escape(project.key, '<')} | name={escape(project.name, '<')} | {branch}stored="
     return f"# {title}\n<!-- memoir conversation | {fields} -->\n"
 
 
@@ -49,7 +52,7 @@ def read_head(text: str) -> Head:
     with suppress(InvalidInput):
         stored = read_day(fields["stored"]) if fields.get("stored") else ""
     handover = re.search(_HANDOVER, text[comment.end() : _end_of_head(text)])
-    project = Project(fields.get("project", ""), fields.get("name", ""))
+    project = Project(fields.get("project", ""), fields.get("name", ""), branch=fields.get("branch", ""))
     return Head(project, stored, one_line(_unquoted(handover[1])) if handover else "")
 
 

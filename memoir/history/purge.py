@@ -29,6 +29,7 @@ from memoir.store.transaction import transaction
 from memoir.sync.remote import CACHE, shown
 from memoir.sync.run import remembered_remote
 from memoir.sync.state import STATE, SyncState
+from memoir.text.message import KEPT_CHARS
 from memoir.text.plain_data import fields_of
 from memoir.text.sentences import one_line, shorten
 from memoir.text.words import fold
@@ -262,4 +263,4 @@ def _purged(value: Any, traces: Traces) -> Any:
         return {key: inner if key in _IDENTIFIERS else _purged(inner, traces) for key, inner in value.items()}
     if isinstance(value, list):
         return [_purged(inner, traces) for inner in value]
-    return traces.without_in_talk(value) if isinstance(value, str) and value not in ("user", "assistant") else value
+    return traces.without_in_talk(value) if isinstance(value, str) and value not in KEPT_CHARS else value

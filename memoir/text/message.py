@@ -14,8 +14,10 @@ except ImportError:
     from hashlib import blake2b
 
 MAX_MESSAGE_CHARS = 16_000_000
-KEPT_CHARS = {"user": 8_000, "assistant": 20_000}
-_ABRIDGED_CHARS = {"user": 8_000, "assistant": 3_000}  # changing these would change keys that are stored
+# By role. "tool" is a turn's failed commands, and "report" a subagent's final report. Only "user" is the user's words.
+KEPT_CHARS = {"user": 8_000, "assistant": 20_000, "tool": 6_000, "report": 8_000}
+# Changing these would change keys that are stored.
+_ABRIDGED_CHARS = {"user": 8_000, "assistant": 3_000, "tool": 4_000, "report": 3_000}
 CLIP_MARK = "\n[… clipped …]\n"
 
 # What memoir or a host puts into a message. None of it is the user's words.
@@ -23,11 +25,13 @@ _INJECTED = ("memoir", "hook_context", "system-reminder", "session_context", "id
 _WRAPPERS = {
     "user": (*_INJECTED, "system_instruction", "system-instruction"),
     "assistant": (*_INJECTED, "think", "thinking"),
+    "tool": _INJECTED,
+    "report": (*_INJECTED, "think", "thinking"),
 }
 
 
 class Message(NamedTuple):
-    role: str  # "user" or "assistant"
+    role: str  # "user", "assistant", "tool" or "report"
     text: str
     time: float
     key: str  # the same wherever this message is met again, so that it is consumed once
@@ -39,6 +43,7 @@ class Project(NamedTuple):
     key: str = ""  # its normalised remote, else its root commit
     name: str = ""
     root: str = ""
+    branch: str = ""  # the one that was checked out; no part of which project this is
 
     @property
     def distinct_name(self) -> str:

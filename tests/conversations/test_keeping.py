@@ -245,3 +245,13 @@ def test_a_deleted_conversation_is_neither_rewritten_nor_quoted_to_the_next_sess
     memory.delete_conversation(memory.conversations()[0].id)
     memory.session("s").flush()
     assert model.requests == [] and "merger" not in memory.session("next").context(peek=True).text
+
+
+def test_stumbles_and_reports_are_read_back_in_their_own_roles_with_the_branch():
+    project = Project("example.test/acme/shop", "shop", branch="fix|tax-->")
+    roles = ("user", "tool", "report", "assistant")
+    said = [Message(role, f"failed: make {role}\n  Error: no", 1e9 + at, digest(role)) for at, role in enumerate(roles)]
+    text = document.new_document(project, 1e9) + "\n## Report for Ann\n\nThe owner's own note.\n"
+    text = document.with_messages(text, said, "2026-03-02")
+    assert document.read_messages(text) == said
+    assert document.read_head(text).project == project
