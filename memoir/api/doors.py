@@ -8,13 +8,14 @@ from memoir.store.access import LOCAL, Identity, checked_identity
 from memoir.store.faults import log_fault
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
-from memoir.store.settings import LOCALES, SPECS, known_key, require_enabled
+from memoir.store.settings import LOCALES, SPECS, checked, known_key, require_enabled
 
 __all__ = [
     "LOCAL",
     "LOCALES",
     "SPECS",
     "Identity",
+    "checked",
     "checked_identity",
     "known_key",
     "page_token",

@@ -309,7 +309,7 @@ class Memoir:
         with self._change("Edit") as draft:
             entry = edits.resolve(draft, id)
             if expect is not None and expect != entry.text:
-                raise Conflict(f"{entry.id} has changed since it was read; it now says {entry.text!r}")
+                raise Conflict(f"{entry.id} has changed since it was read; it now says {entry.text!r}", "changed")
             if imp is not None:
                 entry = entry._replace(imp=checked_importance(imp))
             if tags is not None:
@@ -354,7 +354,7 @@ class Memoir:
         with self._change("Archive") as draft:
             entries = [edits.resolve(draft, id) for id in ids]
             if pinned := [entry.id for entry in entries if entry.pin]:
-                raise InvalidInput(f"{', '.join(pinned)} is pinned; unpin it first")
+                raise InvalidInput(f"{', '.join(pinned)} is pinned; unpin it first", "pinned")
             return [draft.put(entry._replace(archived=True)) for entry in entries]
 
     def restore(self, *ids: str, before: str | None = None) -> builtins.list[Entry]:

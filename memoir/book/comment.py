@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from memoir.book.cues import fault_of
 from memoir.book.escaping import ESCAPED, WRAPPED, code_positions
 from memoir.book.model import LIST_FIELDS, WEIGHTS, Entry, Link, checked_until
 from memoir.book.projects import keys_of
@@ -110,6 +111,10 @@ def read_fields(body: str) -> tuple[Mapping[str, Any], Sequence[str]]:
         fields |= {key: fields.get(key, ()) + known[key]} if key in LIST_FIELDS and known else known
         if not known:
             extra.append(part)
+    if fields.get("stop") and not (fields.get("run") or fields.get("path")):
+        warnings.append("stop is ignored, since the entry has no run or path cue")
+    elif fields.get("stop") and (fields.get("found") or fields.get("conf", "high") != "high"):
+        warnings.append("stop is ignored, since only an entry of high confidence that is no finding can stop a call")
     return fields | {"extra": tuple(extra), "flags": flags}, warnings
 
 
@@ -130,6 +135,8 @@ def _read_field(key: str, value: str) -> dict[str, Any]:
             return {"until": checked_until(value)}
         case "src" | "said" | "found" | "branch":
             return {key: unescape(value)}
+        case "run" | "error" | "path" if fault := fault_of(key, unescape(value)):
+            raise InvalidInput(f"the cue {key}={value[:60]} is ignored, since it {fault}")
         case "run" | "error" | "path" | "replaces" | "about":
             return {key: (unescape(value),)}
         case "stop" if lowered in (*_TRUE, *_FALSE, "unasked"):

@@ -14,6 +14,7 @@ from memoir.text.sentences import encodable, one_line
 from memoir.text.times import DAY, read_day, start_of
 
 MAX_ENTRY_CHARS = 400
+MAX_PROCEDURE_CHARS = 2000
 MAX_LABEL_CHARS = 80
 MAX_TAGS = 12
 MAX_PINS = 5  # of one category, before the owner is warned
@@ -116,32 +117,30 @@ def derive_id(*parts: object) -> str:
     return digest(*(normalize("NFC", str(part)).replace("\xa0", " ") for part in parts), size=4)
 
 
-def checked_text(text: str) -> str:
-    """An entry's text in its stored form, or the reason why it cannot be one."""
-    if len(text) > 100 * MAX_ENTRY_CHARS:
-        raise InvalidInput(f"the text has {len(text)} characters; the limit is {MAX_ENTRY_CHARS}")
-    text = "\n".join(filter(None, map(one_line, encodable(text).splitlines())))
-    if not text:
-        raise InvalidInput("the text is empty")
-    if len(text) > MAX_ENTRY_CHARS:
-        raise InvalidInput(f"the text has {len(text)} characters; the limit is {MAX_ENTRY_CHARS}")
-    if holds_secret(text):
-        raise InvalidInput("the text holds a secret or <private> text, which memoir does not store")
-    return text
+def steps_in(text: str) -> int:
+    """How many steps are nested under the first line. With any, the entry is a procedure."""
+    return len(re.findall(r"\n[ \t]*(?:[-*+]|\d{1,3}[.)]) ", text)) if "\n" in text else 0
 
 
-def checked_rewording(text: str, old: str) -> str:
-    """Like `checked_text`, for the owner's edit of an entry: indentation stays, and so may a length that it had."""
-    lines = [line.rstrip() for line in re.split(r"\r\n|\r|\n", encodable(text).strip()) if line.strip()]
-    known = set(old.split("\n"))
-    text = "\n".join(line if line in known else re.sub(_CONTROL, " ", line).rstrip() for line in lines).strip()
-    limit = MAX_ENTRY_CHARS + (len(old) if len(old) > MAX_ENTRY_CHARS else 0)
+def checked_text(text: str, old: str = "") -> str:
+    """An entry's text in its stored form, or the reason why it cannot be one. Its lines keep their indentation.
+
+    `old` is the text that the owner is editing. If they typed that past the limit, it may stay so long.
+    """
+    limit = MAX_PROCEDURE_CHARS if steps_in(text[:MAX_PROCEDURE_CHARS]) else MAX_ENTRY_CHARS
+    limit += len(old) if len(old) > limit else 0
+    if len(text) < 100 * limit:
+        lines, known = re.split(r"\r\n|\r|\n", encodable(text).strip()), set(old.split("\n"))
+        lines = [line if line in known else re.sub(_CONTROL, " ", line).rstrip() for line in lines]
+        text = "\n".join(filter(None, lines)).strip() if lines[1:] or old else one_line(lines[0])
     if not text:
-        raise InvalidInput("the text is empty")
+        raise InvalidInput("the text is empty", "empty")
     if len(text) > limit:
-        raise InvalidInput(f"the text has {len(text)} characters; the limit is {limit}")
+        raise InvalidInput(
+            f"the text has {len(text)} characters; the limit is {limit}", "too-long", size=len(text), limit=limit
+        )
     if holds_secret(text):
-        raise InvalidInput("the text holds a secret or <private> text, which memoir does not store")
+        raise InvalidInput("the text holds a secret or <private> text, which memoir does not store", "secret")
     return text
 
 
@@ -150,9 +149,9 @@ def checked_until(day: str) -> str:
     try:
         until = read_day(day.strip()) if day.strip() else ""
     except InvalidInput as error:
-        raise InvalidInput(f"until: {error}") from None
+        raise InvalidInput(f"until: {error}", "bad-date") from None
     if until and start_of(until) is None:
-        raise InvalidInput(f"until: {day!r} is not a date; write it as YYYY-MM-DD, like 2026-10-09")
+        raise InvalidInput(f"until: {day!r} is not a date; write it as YYYY-MM-DD, like 2026-10-09", "bad-date")
     return until
 
 
@@ -160,9 +159,14 @@ def checked_label(label: str, what: str) -> str:
     """A title, section, tag or link kind in its stored form."""
     label = one_line(encodable(label))
     if len(label) > MAX_LABEL_CHARS:
-        raise InvalidInput(f"the {what} has {len(label)} characters; the limit is {MAX_LABEL_CHARS}")
+        raise InvalidInput(
+            f"the {what} has {len(label)} characters; the limit is {MAX_LABEL_CHARS}",
+            "label-too-long",
+            size=len(label),
+            limit=MAX_LABEL_CHARS,
+        )
     if holds_secret(label):
-        raise InvalidInput(f"the {what} holds a secret, which memoir does not store")
+        raise InvalidInput(f"the {what} holds a secret, which memoir does not store", "secret")
     return label
 
 
@@ -171,7 +175,7 @@ def checked_tags(tags: str | Iterable[str]) -> tuple[str, ...]:
     parts = (checked_label(part, "tag") for tag in tags for part in tag.replace("，", ",").split(","))
     found = tuple(dict.fromkeys(filter(None, parts)))
     if len(found) > MAX_TAGS:
-        raise InvalidInput(f"{len(found)} tags were given; the limit is {MAX_TAGS}")
+        raise InvalidInput(f"{len(found)} tags were given; the limit is {MAX_TAGS}", "too-many-tags", limit=MAX_TAGS)
     return found
 
 

@@ -29,6 +29,8 @@ _SIDE = 256
 class TooLarge(InvalidInput):
     """Past the limit of bytes, pixels or frames."""
 
+    code = "large-picture"
+
 
 class Avatar(NamedTuple):
     content: bytes
@@ -72,7 +74,7 @@ def open_image(content: bytes) -> Image.Image:
     except Image.DecompressionBombError:
         raise TooLarge(f"the picture is over the limit of {MAX_PIXELS:,} pixels") from None
     except (OSError, ValueError, SyntaxError, EOFError):
-        raise InvalidInput("that is not a PNG, JPEG, WebP or GIF picture") from None
+        raise InvalidInput("that is not a PNG, JPEG, WebP or GIF picture", "bad-picture") from None
     if image.width * image.height * frames > MAX_PIXELS or frames > MAX_FRAMES:
         size = f"{image.width}×{image.height} pixels in {frames} frames"
         raise TooLarge(f"the picture has {size}; the limit is {MAX_PIXELS:,} pixels and {MAX_FRAMES} frames")
@@ -99,7 +101,7 @@ def _fitted(content: bytes) -> bytes:
             frames.append(small)
             durations.append(frame.info.get("duration", 100))
     except (OSError, ValueError, SyntaxError, EOFError) as error:
-        raise InvalidInput(f"the picture is damaged: {error}") from None
+        raise InvalidInput(f"the picture is damaged: {error}", "bad-picture") from None
     if len(content) <= MAX_STORED_BYTES:
         return content
     for side in _SIDES:

@@ -100,7 +100,12 @@ def checked_shell(shell: str) -> str:
 def _checked(field: str, value: str) -> str:
     value = one_line(encodable(value))
     if not 1 <= len(value) <= LIMITS[field]:
-        raise InvalidInput(f"the {field} has {len(value)} characters; it takes 1 to {LIMITS[field]}")
+        raise InvalidInput(
+            f"the {field} has {len(value)} characters; it takes 1 to {LIMITS[field]}",
+            "label-too-long",
+            size=len(value),
+            limit=LIMITS[field],
+        )
     return value
 
 

@@ -148,5 +148,5 @@ def _keys_in_category(index: Index, wanted: str) -> set[int]:
         return keys | index.keys_in_projects()
     if not found:
         names = ", ".join(dict.fromkeys(c.name for c in categories)) or "none"
-        raise NotFound(f"there is no category {wanted!r}; the book has: {names}")
+        raise NotFound(f"there is no category {wanted!r}; the book has: {names}", "no-category")
     return keys

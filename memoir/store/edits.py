@@ -16,7 +16,6 @@ from memoir.book.model import (
     checked_confidence,
     checked_importance,
     checked_label,
-    checked_rewording,
     checked_tags,
     checked_text,
     checked_until,
@@ -42,7 +41,7 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
     """The one entry with this id or start of an id or, if `by_text`, that contains this text."""
     id = wanted.strip().removeprefix("#").lower()
     if not id:
-        raise InvalidInput("the id or text is empty" if by_text else "the id is empty")
+        raise InvalidInput("the id or text is empty" if by_text else "the id is empty", "empty")
 
     def find(index: Index) -> list[Entry]:
         found = list(index.by_ids([id]).values())
@@ -64,12 +63,12 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
     found = read_index(layout, find)
     if not found:
         what = "id or text" if by_text else "id"
-        raise NotFound(f"no entry has the {what} {shorten(wanted, 80)!r}")
+        raise NotFound(f"no entry has the {what} {shorten(wanted, 80)!r}", "no-entry")
     if len(found) > 1:
         listed = "; ".join(f"{entry.id} {shorten(entry.text, 50)!r}" for entry in found[:_CANDIDATES])
         if len(found) > _CANDIDATES:
             listed += "; …"
-        raise InvalidInput(f"{wanted!r} matches several entries, so give an id: {listed}")
+        raise InvalidInput(f"{wanted!r} matches several entries, so give an id: {listed}", "several-entries")
     return found[0]
 
 
@@ -77,7 +76,7 @@ def resolve(draft: Draft, wanted: str, by_text: bool = False) -> Entry:
     """Like `look_up`, and the entry is read into the draft so that it can be changed."""
     id = look_up(draft.layout, wanted, by_text).id
     if not (found := draft.fetch([id])):
-        raise NotFound(f"the entry {id} has just been removed")
+        raise NotFound(f"the entry {id} has just been removed", "no-entry")
     return found[id]
 
 
@@ -115,7 +114,7 @@ def new_entry(text: str, conf: str, imp: int, tags: Sequence[str], src: str, unt
 
 def reworded(entry: Entry, text: str) -> Entry:
     """The entry as the owner has edited it. Its nested bullets and code keep their indentation."""
-    return entry.as_typed(checked_rewording(text, entry.text))
+    return entry.as_typed(checked_text(text, entry.text))
 
 
 def add(

@@ -125,11 +125,19 @@ class Settings(Mapping[str, Any]):
                 content = read_bytes(path)
             stored = {} if content is None else json.loads(content)
         except json.JSONDecodeError as error:
-            raise InvalidInput(f"{path}, line {error.lineno}: {error.msg}; mend or delete the file") from None
+            raise InvalidInput(
+                f"{path}, line {error.lineno}: {error.msg}; mend or delete the file",
+                "bad-settings-file",
+                file=str(path),
+            ) from None
         except (ValueError, RecursionError):
-            raise InvalidInput(f"{path} is not JSON in UTF-8; mend or delete the file") from None
+            raise InvalidInput(
+                f"{path} is not JSON in UTF-8; mend or delete the file", "bad-settings-file", file=str(path)
+            ) from None
         if not isinstance(stored, dict):
-            raise InvalidInput(f"{path} must hold a JSON object; mend or delete the file")
+            raise InvalidInput(
+                f"{path} must hold a JSON object; mend or delete the file", "bad-settings-file", file=str(path)
+            )
         return stored
 
     def _resolved(self) -> dict[str, tuple[Any, str]]:
@@ -153,7 +161,7 @@ def require_enabled(settings: Mapping[str, Any]) -> None:
     if not settings["enabled"]:
         by_variable = _BOOLEANS.get(os.environ.get("MEMOIR_OFF", "").lower())
         remedy = "unset MEMOIR_OFF" if by_variable else "run `memoir config set enabled true`"
-        raise Refused(f"{SWITCHED_OFF}; to switch it on, {remedy}")
+        raise Refused(f"{SWITCHED_OFF}; to switch it on, {remedy}", "switched-off")
 
 
 def known_key(key: str) -> str:
@@ -177,7 +185,9 @@ def checked(key: str, value: Any) -> Any:
     elif isinstance(spec.default, int):
         if _is_whole(value) and spec.bounds[0] <= int(value) <= spec.bounds[1]:
             return int(value)
-        expected = f"a whole number from {spec.bounds[0]} to {spec.bounds[1]}, in plain digits"
+        least, most = spec.bounds
+        message = f"{key} must be a whole number from {least} to {most}, in plain digits, not {value!r}"
+        raise InvalidInput(message, "bad-number", least=least, most=most)
     elif isinstance(spec.default, list):
         items = re.split(r"\s*,\s*", spelling.strip("[]").replace('"', "")) if isinstance(value, str) else value
         if isinstance(items, list) and all(isinstance(item, str) for item in items):
@@ -189,11 +199,11 @@ def checked(key: str, value: Any) -> Any:
         expected = "one of " + ", ".join(spec.choices)
     else:
         if isinstance(value, str) and holds_secret(value):
-            raise InvalidInput(f"{key} must not hold a key or password; keys belong in the environment")
+            raise InvalidInput(f"{key} must not hold a key or password; keys belong in the environment", "secret")
         shape, expected = _SHAPES.get(key, (r".{1,500}", "one line of text"))
         if isinstance(value, str) and (not spelling or re.fullmatch(shape, spelling)):
             return spelling
-    raise InvalidInput(f"{key} must be {expected}, not {value!r}")
+    raise InvalidInput(f"{key} must be {expected}, not {value!r}", "bad-address" if key == "apiBase" else "")
 
 
 def _is_whole(value: Any) -> bool:
