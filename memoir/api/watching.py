@@ -18,6 +18,7 @@ from watchdog.observers.api import ObservedWatch
 
 from memoir.book.names import ARCHIVE
 from memoir.store.layout import ORDER, list_pages
+from memoir.store.state import KINDS
 
 _STILL_SECONDS = 0.12  # while vim saves, the file is first missing and then empty
 _MAX_SETTLE_SECONDS = 2.0  # a file that never holds still must not hide the others
@@ -34,14 +35,16 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
 ]
 
+SHOWN_STATE = tuple(f".memoir/{kind.pattern}" for kind in KINDS if kind.shown)
+
 _Stamps = dict[str, tuple[int, int, int, int]]  # by path: times of modification and change, size, inode
 
 
 def settled_changes(root: Path, stop: threading.Event, also: Collection[str] = ()) -> Iterator[set[str]]:
     """Until `stop` is set, the paths from `root` whose content differs from the last time, after each save.
 
-    It covers the pages of book and archive, `.order` and the files in `also`, from the moment of this call on.
-    A file that appears or goes has changed. `root` need not exist yet.
+    It covers the pages of book and archive, `.order` and the files that the patterns in `also` match, from the
+    moment of this call on. A file that appears or goes has changed. `root` need not exist yet.
     """
     return _follow(_Files(root, also), stop)
 
@@ -99,9 +102,9 @@ class _Files:
         found = {}
         with suppress(OSError):
             found = list_pages(self._root)
-        for path in self._named:
+        for path in (path for pattern in self._named for path in self._root.glob(pattern)):
             with suppress(OSError):
-                found[path] = (self._root / path).stat()
+                found[path.relative_to(self._root).as_posix()] = path.stat()
         return {path: (s.st_mtime_ns, s.st_ctime_ns, s.st_size, s.st_ino) for path, s in found.items()}
 
     def _digest(self, path: str) -> bytes:

@@ -14,16 +14,15 @@ from memoir.doctor.finding import Finding, Observation
 from memoir.inbox.pipeline import Rewriter
 from memoir.inbox.queue import MAX_WAITING_BYTES, Inbox
 from memoir.inbox.worker import ABANDONED, is_worth_a_call
-from memoir.recall.hits import MAX_HITS_BYTES
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.held import held_count
-from memoir.store.cursor import MAX_SHARD_BYTES, MODEL, RULES
-from memoir.store.faults import MAX_LOG_BYTES, last_fault
+from memoir.store import state
+from memoir.store.cursor import MODEL, RULES
+from memoir.store.faults import last_fault
 from memoir.store.files import TEMPORARY, append, read_state
 from memoir.store.index import FILE_NAME
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
-from memoir.store.sessions import KEEP_SESSIONS, prune_sessions
 from memoir.store.settings import SWITCHED_OFF, Settings
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso
@@ -68,25 +67,25 @@ def check_state(layout: Layout) -> Iterator[Observation]:
 
 
 def _check_bounds(layout: Layout, files: dict[Path, os.stat_result], now: float) -> Iterator[Finding]:
-    limits = {"log": MAX_LOG_BYTES, "hits": MAX_HITS_BYTES, "consumed": MAX_SHARD_BYTES}
     leftovers = []
     for path, stat in files.items():
-        name = path.relative_to(layout.state)
-        if stat.st_size > limits.get(name.parts[0], stat.st_size):
-            limit = limits[name.parts[0]]
-            problem = f"{name.as_posix()} has {_amount(stat.st_size)}; its bound is {_amount(limit)}"
-            yield Finding(problem, "the next write to it drops its older part", partial(append, path, "", limit))
-        is_old_index = name.parts[0].startswith("index-") and not name.parts[0].startswith(Path(FILE_NAME).stem + ".")
+        name = path.relative_to(layout.state).as_posix()
+        kind = state.kind_of(name)
+        if kind and 0 < kind.max_bytes < stat.st_size:
+            problem = f"{name} has {_amount(stat.st_size)}; its bound is {_amount(kind.max_bytes)}"
+            yield Finding(
+                problem, "the next write to it drops its older part", partial(append, path, "", kind.max_bytes)
+            )
+        is_old_index = kind is state.INDEX and not name.startswith(Path(FILE_NAME).stem + ".")
         if (is_old_index or path.name.endswith(TEMPORARY)) and now - stat.st_mtime > _HOUR:
             leftovers.append(path)
     if leftovers:
         problem = f"a crash or an older release left files behind: {len(leftovers)}, such as {leftovers[0]}"
         yield Finding(problem, "delete them", partial(_delete, leftovers))
     # With a margin: they are pruned after a rewrite, which an idle book does not have.
-    kept = [*layout.state.glob("sessions/*"), *layout.state.glob("snapshots/*.json")]
-    if expired := sum(now - path.stat().st_mtime > 2 * KEEP_SESSIONS for path in kept):
-        problem = f"sessions and snapshots kept long past their {KEEP_SESSIONS / DAY:.0f} days: {expired}"
-        yield Finding(problem, "the next rewrite deletes them", partial(prune_sessions, layout, now))
+    if expired := state.expired(layout, now - 30 * DAY):
+        problem = f"sessions and snapshots kept long past their {state.SESSION.days} days: {len(expired)}"
+        yield Finding(problem, "the next rewrite deletes them", partial(state.prune, layout, now))
 
 
 def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:

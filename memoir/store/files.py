@@ -39,6 +39,23 @@ def read_state(path: Path) -> dict[str, Any]:
     return state if isinstance(state, dict) else {}
 
 
+def read_kept_state(path: Path) -> dict[str, Any]:
+    """One whose content cannot be had again. A missing one is empty, and a damaged one is never taken for empty."""
+    with storage_errors():
+        content = read_bytes(path)
+    try:
+        state = {} if content is None else json.loads(content)
+    except (ValueError, RecursionError):
+        state = None
+    if not isinstance(state, dict):
+        raise damaged(path)
+    return state
+
+
+def damaged(path: Path) -> StorageError:
+    return StorageError(f"{path} is damaged; mend it, or delete it to do without", "damaged-state", file=str(path))
+
+
 def write_state(path: Path, state: dict[str, Any], durable: bool = False) -> None:
     replace(path, json.dumps(state).encode(), durable)
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from memoir.store.files import in_turn, read_state, storage_errors, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import prune
 from memoir.text.message import Message, Project
 from memoir.text.times import DAY
 
 RECENT_MESSAGES = 12
 RECENT_CHARS = {"user": 4000, "assistant": 600}
-KEEP_SESSIONS = 30 * DAY
 _ACTIVE = DAY / 4
 
 Given = dict[str, str]  # what a model's context holds: the version of each entry that it was given, by id
@@ -71,17 +71,7 @@ def active_conversations(layout: Layout, now: float) -> list[list[Message]]:
     return [SessionState(read_state(layout.state / "sessions" / name / "state.json")).words for name in active]
 
 
-def prune_sessions(layout: Layout, now: float) -> None:
-    """With their snapshots. A bridge's mark stays, unless it is `local`: losing that only makes a stranger."""
-    import shutil
-
-    for path in [*layout.state.glob("snapshots/*.json"), *layout.state.glob("identities/*.json")]:
-        with suppress(FileNotFoundError):
-            if now - path.stat().st_mtime > KEEP_SESSIONS and read_state(path).get("channel", "local") == "local":
-                path.unlink()
-    for name, age in _ages(layout, now):
-        if age > KEEP_SESSIONS:
-            shutil.rmtree(layout.state / "sessions" / name, ignore_errors=True)
+prune_sessions = prune
 
 
 def _ages(layout: Layout, now: float) -> list[tuple[str, float]]:

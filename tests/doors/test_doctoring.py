@@ -254,13 +254,13 @@ def test_the_log_hits_and_cursor_keep_their_bounds_by_themselves(book, memory, p
 def test_a_hooks_fault_is_reported_for_a_day(book, page, findings, cli):
     cli("hook", "claude-code", input="not json")
     assert "hook failed at" in findings()[0]
-    path = book / ".memoir/fault.json"
+    path = book / ".memoir/fault-hook.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"time": "2026-01-01T00:00:00Z"}))
     assert findings() == []
 
 
-def test_one_check_that_breaks_does_not_hide_the_others(book, page, findings):
-    (book / ".memoir/fault.json").write_text('{"unexpected": 1}')
+def test_one_check_that_breaks_does_not_hide_the_others(book, page, findings, monkeypatch):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: 1 / 0)
     (book / "x.md").write_bytes(b"\xff")
     assert [finding.partition(":")[0] for finding in findings()] == ["state", "files"]
 
