@@ -19,6 +19,7 @@ from memoir.store.layout import Layout
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
 from memoir.store.successions import note_succession
+from memoir.store.worktree import Worktree, normalised_remote
 from memoir.text.message import Project, digest
 
 _NO_COMMIT = "new-"
@@ -29,27 +30,27 @@ _RECORD: dict[str, type] = {"folder": str, "born": int, "remote": str, "commit":
 
 def find_project(folder: str | os.PathLike[str], known: Project | None = None) -> Project:
     """The project by what git says now. `known` spares looking up its root commit again."""
-    repository = _Repository.around(folder)
+    repository = Worktree.around(folder)
     if repository is None:
         return Project()
     if repository.remote:
-        return repository.project(repository.remote)
+        return _project(repository, repository.remote)
     if known and known.root == str(repository.root):
-        return known
-    return repository.project(repository.root_commit() or _NO_COMMIT + digest(repository.main))
+        return known._replace(branch=repository.branch)
+    return _project(repository, repository.root_commit() or _NO_COMMIT + digest(repository.main))
 
 
 def identify(layout: Layout, folder: str | os.PathLike[str]) -> Project:
     """Like `find_project`, but it remembers the repository, and notes when its key has given way to a new one."""
-    repository = _Repository.around(folder)
+    repository = Worktree.around(folder)
     if repository is None:
         return Project()
     seen = _read_record(_record_path(layout, repository.main))
     is_unchanged = seen.get("born") == repository.born and seen["remote"] == repository.remote
     if is_unchanged and (seen["commit"] or not repository.has_commits()):
-        return repository.project(seen["key"])
+        return _project(repository, seen["key"])
     record, predecessor = _next_record(layout, repository, seen)
-    project = repository.project(record["key"])
+    project = _project(repository, record["key"])
     if _may_note(layout, project):
         with suppress(OSError):  # a read-only book can still be read
             layout.prepare()
@@ -88,35 +89,23 @@ def resolve_project(layout: Layout, wanted: str | os.PathLike[str]) -> Project:
     # A name wins over a folder of that name, so that the answer does not depend on where one stands.
     matches = (by_key or by_name) if isinstance(wanted, str) and not os.path.isabs(folder) else by_key
     if len(matches) == 1:
-        return Project(matches[0].key, matches[0].name)
+        return _with_checkout(layout, matches[0])
     if not matches and os.path.isdir(folder) and (project := identify(layout, folder)).key:
         return project
     candidates = ", ".join(f"{p.name} ({p.key})" for p in matches or known) or "none"
     if matches:
         raise InvalidInput(f"{spelling!r} could be several projects; give its folder or key: {candidates}")
     if os.path.isdir(folder):
-        raise NotFound(f"{os.path.abspath(folder)} is in no git repository; the book has: {candidates}")
-    raise NotFound(f"there is no project {spelling!r}, and no repository at that path; the book has: {candidates}")
-
-
-def normalised_remote(url: str) -> str:
-    """`host/owner/name`, the same for the SSH and the HTTPS address, and without credentials."""
-    address = url.strip().strip('"').lower()
-    scheme, is_url, rest = address.partition("://")
-    if is_url and scheme.replace("+", "").isalpha():
-        authority, slash, path = rest.partition("/")
-        host, _, port = authority.rpartition("@")[2].partition(":")
-        address = (host if port.isdigit() or not port else f"{host}:{port}") + slash + path
-    elif "@" in address.partition("/")[0]:
-        address = address.partition("@")[2]
-    address = address.replace(":", "/").replace("\\", "/").replace(",", "%2c")  # commas part a page's keys
-    return address.rstrip("/").removesuffix(".git").rstrip("/")
+        raise NotFound(f"{os.path.abspath(folder)} is in no git repository; the book has: {candidates}", "no-project")
+    raise NotFound(
+        f"there is no project {spelling!r}, and no repository at that path; the book has: {candidates}", "no-project"
+    )
 
 
 def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
     """Whether a pattern names the project by remote or name, or a folder that holds it. Wildcards work in each."""
     places = [Path(os.path.realpath(folder)), Path(os.path.abspath(folder))] if folder else []
-    if repository := folder and _Repository.around(folder):
+    if repository := folder and Worktree.around(folder):
         places.append(repository.main)  # a worktree may lie anywhere
     folders = {place for start in places for place in (start, *start.parents)}
     names = [project.key, project.name.lower(), "/".join(project.key.split("/")[-2:])] if project.key else []
@@ -135,48 +124,21 @@ def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
     return False
 
 
-class _Repository:
-    """A git repository. Its subfolders and worktrees are all one project."""
-
-    def __init__(self, root: Path) -> None:
-        self.root = root  # of this worktree
-        self._git = _common_directory(root / ".git")
-        self.main = self._git.parent if self._git.name == ".git" else root
-        self.remote = _remote(self._git)
-
-    @classmethod
-    def around(cls, folder: str | os.PathLike[str]) -> "_Repository | None":
-        start = Path(os.path.realpath(folder))
-        return next((cls(place) for place in (start, *start.parents) if os.path.exists(place / ".git")), None)
-
-    def project(self, key: str) -> Project:
-        return Project(key, _name_of(self.remote, self.main), str(self.root))
-
-    @property
-    def born(self) -> int:
-        """Tells this repository from another in the same folder, and stays the same when the folder is moved."""
-        with suppress(OSError):
-            return (self._git / "description").stat().st_mtime_ns  # written by `git init` and `git clone` alone
-        with suppress(OSError):
-            return self._git.stat().st_ino
-        return 0
-
-    def has_commits(self) -> bool:
-        """False only if there is plainly no branch yet."""
-        return any(any(self._git.glob(pattern)) for pattern in ("refs/heads/*", "packed-refs", "reftable"))
-
-    def root_commit(self) -> str:
-        import subprocess
-
-        environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
-        with suppress(OSError, subprocess.TimeoutExpired):
-            command = ["git", "rev-list", "--first-parent", "--max-parents=0", "HEAD"]
-            done = subprocess.run(command, cwd=self.root, env=environment, capture_output=True, text=True, timeout=2)
-            return done.stdout.strip() if done.returncode == 0 else ""
-        return ""
+def _with_checkout(layout: Layout, known: KnownProject) -> Project:
+    """With the working folder's checkout if that is one of the project's, else with the one that was met last."""
+    records = sorted(layout.state.glob(f"{_FOLDERS}/*.json"), key=lambda path: -path.stat().st_mtime)
+    folders = [record["folder"] for record in map(_read_record, records) if record.get("key") in known.keys]
+    for folder in [os.curdir, *folders]:
+        if (found := find_project(folder)).key in known.keys:
+            return found._replace(key=known.key)
+    return Project(known.key, known.name)
 
 
-def _next_record(layout: Layout, repository: _Repository, seen: dict[str, Any]) -> tuple[dict[str, Any], str]:
+def _project(repository: Worktree, key: str) -> Project:
+    return Project(key, _name_of(repository.remote, repository.main), str(repository.root), repository.branch)
+
+
+def _next_record(layout: Layout, repository: Worktree, seen: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """What to remember of a repository that is new or has changed, and the key that its key succeeds, if any."""
     is_same = seen.get("born") == repository.born
     before = seen if is_same else _record_before_move(layout, repository)
@@ -192,7 +154,7 @@ def _next_record(layout: Layout, repository: _Repository, seen: dict[str, Any]) 
     return record | {"key": key, "keys": keys if key in keys else [*keys, key]}, predecessor
 
 
-def _record_before_move(layout: Layout, repository: _Repository) -> dict[str, Any]:
+def _record_before_move(layout: Layout, repository: Worktree) -> dict[str, Any]:
     records = map(_read_record, layout.state.glob(f"{_FOLDERS}/*.json"))
     moved = (r for r in records if r.get("born") == repository.born and not os.path.exists(f"{r['folder']}/.git"))
     return max(moved, key=lambda record: len(record["keys"]), default={})
@@ -233,24 +195,3 @@ def _matches(name: str, pattern: str) -> bool:
 
 def _has_wildcard(pattern: str) -> bool:
     return any(sign in pattern for sign in "*?[")
-
-
-def _common_directory(dot_git: Path) -> Path:
-    with suppress(OSError):
-        dot_git = dot_git.parent / os.fsdecode(dot_git.read_bytes()).removeprefix("gitdir:").strip()
-        dot_git /= os.fsdecode((dot_git / "commondir").read_bytes()).strip()
-    return Path(os.path.realpath(dot_git))
-
-
-def _remote(git_directory: Path) -> str:
-    """The remote `origin`, else the first. It is read without a regular expression, which a hook must compile."""
-    urls: dict[str, str] = {}
-    section = ""
-    with suppress(OSError):
-        for line in (git_directory / "config").read_text(encoding="utf-8", errors="replace").splitlines():
-            name, _, value = map(str.strip, line.partition("="))
-            if name.startswith("["):
-                section = name.partition("]")[0]
-            elif name == "url" and section.startswith('[remote "'):
-                urls.setdefault(section, value)
-    return normalised_remote(urls.get('[remote "origin"') or next(iter(urls.values()), ""))

@@ -1,0 +1,123 @@
+"""What the last comparison with the code found for one checkout of a project. It is a cache.
+
+`repository/comparison.py` writes it. Hooks only read it, and start no git process.
+"""
+
+import os
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.book.model import Entry
+from memoir.book.projects import keys_of
+from memoir.store.files import read_state
+from memoir.store.index import Index, read_index
+from memoir.store.layout import Layout
+from memoir.store.worktree import Worktree
+from memoir.text.message import Project, digest
+
+FOLDER = "checkouts"
+_SENTENCES = {
+    "removed": "`{name}` was removed in {commit}",
+    "renamed": "`{name}` was renamed to `{new}` in {commit}",
+    "changed": "a change to `{name}` contradicts it, as of {commit}",
+}
+
+
+class Outdated(NamedTuple):
+    """Why an entry no longer fits the code. As text it reads "`x` was removed in b042613"."""
+
+    code: str  # "removed", "renamed", or "changed" if a model found so
+    name: str
+    commit: str
+    new: str = ""  # the new name
+
+    def __str__(self) -> str:
+        return _SENTENCES[self.code].format(**self._asdict())
+
+    def to_dict(self) -> dict[str, Any]:
+        return self._asdict() | {"text": str(self)}
+
+
+class Checkout:
+    """Ask it about entries as the book has them, unmasked. Outside a repository it finds fault with none."""
+
+    def __init__(self, layout: Layout, project: Project) -> None:
+        self._layout, self._project = layout, project
+        self.path = layout.state / FOLDER / f"{digest(project.root)}.json"
+
+    def why_outdated(self, entry: Entry) -> Outdated | None:
+        """None for an entry that still holds, or was reworded since."""
+        outdated = self._result.get("outdated")
+        return Outdated(*why) if outdated and (why := outdated.get(wording_of(entry))) else None
+
+    def foreign_branch(self, entry: Entry) -> str:
+        """The name of the branch on which alone the entry holds, unless this checkout has that branch's work."""
+        return "" if self._has_work_of(entry.branch) else branch_name(entry.branch)
+
+    def is_replaced(self, entry: Entry) -> bool:
+        """Whether an entry of a branch whose work this checkout has holds in its place."""
+        return not entry.pin and any(map(self._has_work_of, self._result.get("replaced", {}).get(entry.id, ())))
+
+    @property
+    def named_files(self) -> dict[str, list[str]]:
+        """By entry id, the tracked files that it names in backticks, each as its path from the root."""
+        return dict(self._result.get("files", {}))
+
+    @property
+    def has_moved(self) -> bool:
+        """Whether the project has entries, and another commit is checked out than they were compared with."""
+        if not (self._worktree and (position := self._worktree.position)):
+            return False
+        if self._result:
+            return position != self._result.get("position")
+        return bool(pages_of(self._layout, self._project))
+
+    @property
+    def is_due(self) -> bool:
+        """Whether the code or the project's page has changed since the last comparison."""
+        pages = self._result.get("pages", {})
+        return self.has_moved or any(saved_at(self._layout, page) != moment for page, moment in pages.items())
+
+    def _has_work_of(self, mark: str) -> bool:
+        if not mark or mark in self._result.get("contained", ()):
+            return True
+        return self._worktree is not None and branch_name(mark) == self._worktree.branch
+
+    @cached_property
+    def _worktree(self) -> Worktree | None:
+        root = self._project.root
+        return Worktree(Path(root)) if root and os.path.exists(f"{root}/.git") else None
+
+    @cached_property
+    def _result(self) -> dict[str, Any]:
+        result = read_state(self.path) if self._project.root else {}
+        return result if result.get("key") == self._project.key else {}
+
+
+def branch_name(mark: str) -> str:
+    """Of an entry's `branch`, which is `name@commit`. The owner may have typed a name alone."""
+    return mark.rpartition("@")[0] or mark
+
+
+def wording_of(entry: Entry) -> str:
+    """What a verdict is filed under. An entry that is reworded or said again is judged anew."""
+    return digest(entry.id, entry.text, entry.at)
+
+
+def pages_of(layout: Layout, project: Project) -> list[str]:
+    """The files of the book that hold the project's entries."""
+
+    def find(index: Index) -> list[str]:
+        keys = set(index.keys_of_project(project.key))
+        values = ((path, value) for path in index.paths() for value in index.files[path].projects.values())
+        return list(dict.fromkeys(path for path, value in values if keys.intersection(keys_of(value))))
+
+    return read_index(layout, find)
+
+
+def saved_at(layout: Layout, page: str) -> int:
+    with suppress(OSError):
+        return os.stat(layout.root / page).st_mtime_ns
+    return 0
