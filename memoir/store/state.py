@@ -61,7 +61,7 @@ HISTORY_LOST = Kind("history-lost.json", SPARE, "when the history was found miss
 # What has been read, and what must not come back
 CONSUMED = Kind("consumed/*", KEEP, "a hash of each message that has been read, in 256 files", max_bytes=256 * KIB)
 FIRST_READ = Kind("first-read/*.json", KEEP, "when each undated message was first read", "5,000 a conversation")
-KEPT_BACK = Kind("kept-back.json", KEEP, "hashes of the messages that you kept back", "those that wait")
+KEPT_BACK = Kind("kept-back.json", KEEP, "hashes of the messages that you kept back", "those that wait", shown=True)
 PURGED_TALK = Kind("purged-talk", KEEP, "hashes of what was purged", "a line each")
 FORGOTTEN_QUOTES = Kind("forgotten-quotes.json", SPARE, "hashes of forgotten entries' quotes", "a line each")
 
@@ -76,8 +76,8 @@ TOKEN = Kind("token", SPARE, "the page's token", _ONE, shown=True)
 
 # What was given
 HITS = Kind("hits", SPARE, "the ids that were recalled lately", max_bytes=16 * KIB)
-REMINDED = Kind("sessions/*/reminded-*", SPARE, "the ids that cues brought to an agent", days=30)
-USAGE = Kind("usage*", SPARE, "counts of reminders and stops", max_bytes=256 * KIB)
+STRIKES = Kind("strikes", SPARE, "the ids of the traps that struck lately", max_bytes=16 * KIB)
+USAGE = Kind("usage/*", SPARE, "a day's reminders and stops, by id", days=90)
 BLOCKS = Kind("blocks.json", KEEP, "the files in which `export` keeps a block", "a line each")
 BLOCK_PROJECTS = Kind("block-projects.json", KEEP, "the project of each such block", "a line each")
 SHARED = Kind("shared.json", KEEP, "the files that `share` wrote to", "a line each")
@@ -96,7 +96,7 @@ INDEX = Kind("index-*", CACHE, "the search index of the book", "grows with the b
 TALK_INDEX = Kind("conversations-*", CACHE, "the search index of conversations", "grows with them", talk=True)
 VECTORS = Kind("vectors-*", CACHE, "vectors for search by meaning", "grows with both")
 CUES = Kind("cues/*", CACHE, "the entries that have cues, for the tool hook", "one a project", talk=True)
-CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=30)
+CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=30, shown=True)
 REMOTE = Kind("sync.git/", CACHE, "the remote's history, as last fetched", "the size of that history", talk=True)
 
 # Empty files, and files that live for a moment
