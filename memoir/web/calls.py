@@ -102,8 +102,13 @@ def reply(data: Any, status: int = 200) -> Response:
     return Response(content, status, {"Cache-Control": "no-store"}, "application/json")
 
 
-def failure(status: int, cause: str) -> Response:
-    return reply({"error": cause}, status)
+def described(error: MemoirError) -> dict[str, Any]:
+    return {"error": str(error), "code": error.code, "details": error.details}
+
+
+def failure(status: int, cause: str, code: str = "request") -> Response:
+    """For what goes wrong before or beside a route's own work."""
+    return reply(described(MemoirError(cause, code)), status)
 
 
 def route(endpoint: Endpoint, memory: Memoir) -> Route:
@@ -113,7 +118,7 @@ def route(endpoint: Endpoint, memory: Memoir) -> Route:
         except ClientDisconnect:
             return failure(400, "the body ended early")
         if content is None:
-            return failure(413, f"the body is over the limit of {endpoint.limit:,} bytes")
+            return failure(413, f"the body is over the limit of {endpoint.limit:,} bytes", "large-body")
         media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
         is_accepted = {media_type, media_type.partition("/")[0] + "/"} & set(endpoint.accepts)
         if (content or media_type) and endpoint.method != "GET" and not is_accepted:
@@ -143,8 +148,9 @@ def _run(endpoint: Endpoint, call: Call) -> Response:
         result = endpoint.handler(call)
         return result if isinstance(result, Response) else reply(result)
     except MemoirError as error:
-        return failure(next((code for kind, code in _STATUSES.items() if isinstance(error, kind)), 500), str(error))
+        status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+        return reply(described(error), status)
     except Exception as error:
         cause = f"unexpected {type(error).__name__} in {endpoint.method} /api{endpoint.path}: {error}"
         report_fault(call.memory.path, "page", cause)
-        return failure(500, cause)
+        return failure(500, cause, "unexpected")

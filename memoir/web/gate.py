@@ -13,7 +13,7 @@ from memoir.errors import MemoirError
 from memoir.text.message import digest
 from memoir.text.times import DAY
 from memoir.web.calls import failure
-from memoir.web.locked import LINKED, locked_page
+from memoir.web.pages import LINKED, locked_page
 
 _COOKIE_LIFE = int(30 * DAY)
 # Any port, so that a forwarded one works. Checking the name stops DNS rebinding.

@@ -2,14 +2,13 @@
 
 import errno
 import socket
-from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
-from starlette.routing import BaseRoute, Route
+from starlette.routing import Route
 
 from memoir.api.doors import page_token
 from memoir.api.memoir import Memoir
@@ -17,46 +16,10 @@ from memoir.errors import Refused
 from memoir.web.calls import failure, route
 from memoir.web.gate import Gate
 from memoir.web.live import Live
-from memoir.web.locked import ASSETS
-from memoir.web.routes import (
-    categories,
-    companion,
-    conversations,
-    entries,
-    history,
-    projects,
-    review,
-    rewriting,
-    sessions,
-    settings,
-)
+from memoir.web.pages import asset_routes
+from memoir.web.routes import ENDPOINTS
 
 LOOPBACK = "127.0.0.1"
-ENDPOINTS = [
-    endpoint
-    for topic in (
-        entries,
-        categories,
-        projects,
-        review,
-        conversations,
-        history,
-        rewriting,
-        settings,
-        sessions,
-        companion,
-    )
-    for endpoint in topic.ENDPOINTS
-]
-
-# Not from `mimetypes`: the Windows registry often says text/plain, and a browser then refuses the file.
-_MEDIA_TYPES = {
-    ".html": "text/html",
-    ".css": "text/css",
-    ".js": "text/javascript",
-    ".json": "application/json",
-    ".svg": "image/svg+xml",
-}
 
 
 class PageServer(uvicorn.Server):
@@ -107,24 +70,8 @@ def _listen(port: int) -> socket.socket:
 
 
 def _application(memory: Memoir, live: Live) -> Starlette:
-    files = (file for file in ASSETS.rglob("*") if file.suffix in _MEDIA_TYPES)
-    routes: list[BaseRoute] = [
-        _asset("/", ASSETS / "index.html"),
-        *(_asset(f"/assets/{file.relative_to(ASSETS).as_posix()}", file) for file in files),
-        Route("/api/events", live.stream),
-        *(route(endpoint, memory) for endpoint in ENDPOINTS),
-    ]
+    routes = [*asset_routes(), Route("/api/events", live.stream), *(route(one, memory) for one in ENDPOINTS)]
     return Starlette(routes=routes, exception_handlers={HTTPException: _no_route})
-
-
-def _asset(path: str, file: Path) -> Route:
-    """Serves a file from memory: the page asks for thirty small files, and a trip to a thread for each delays it."""
-    content = file.read_bytes()
-
-    async def serve(_: Request) -> Response:
-        return Response(content, media_type=_MEDIA_TYPES[file.suffix])
-
-    return Route(path, serve)
 
 
 def _no_route(request: Request, error: Exception) -> Response:

@@ -12,7 +12,7 @@ from helpers import MEMOIR, assistant, contents, texts, user, wait_until
 from PIL import Image
 from web.talking import FINDING, HANDOVER, KEY, PASSAGE, QUESTION, reword, work_on_atlas
 
-from memoir.web.server import ENDPOINTS
+from memoir.web.routes import ENDPOINTS
 
 JSON = {"Content-Type": "application/json"}
 PNG = {"Content-Type": "image/png"}

@@ -5,7 +5,7 @@ import pytest
 
 from memoir.book.changes import EntryChange
 from memoir.store.settings import EFFORTS, LOCALES, SPECS
-from memoir.web.server import ASSETS
+from memoir.web.pages import ASSETS
 
 SCRIPTS = "\n".join(path.read_text("utf-8") for path in ASSETS.rglob("*.js"))
 

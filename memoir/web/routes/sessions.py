@@ -26,6 +26,11 @@ def context(call: Call) -> dict[str, Any]:
     return session.context(fields.get("message", ""), fresh=fields.get("fresh", False), **_sender(fields)).to_dict()
 
 
+def peek(call: Call) -> dict[str, Any]:
+    fields = call.fields(message=TEXT, project=TEXT)
+    return call.memory.preview(**fields).to_dict()
+
+
 def turn(call: Call) -> dict[str, Any]:
     fields = call.fields({"session": TEXT, "messages": _MESSAGES}, **_CIRCUMSTANCES)
     has_new_text = _session(call, fields).record(fields["messages"], **_sender(fields))
@@ -69,6 +74,7 @@ def _sender(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 ENDPOINTS = [
     Endpoint("POST", "/context", context, MAX_TURN_BYTES, while_off=True),
+    Endpoint("POST", "/peek", peek, while_off=True),
     Endpoint("POST", "/turn", turn, MAX_TURN_BYTES),
     Endpoint("GET", "/tools", list_tools),
     Endpoint("POST", "/tools/{name}", call_tool),

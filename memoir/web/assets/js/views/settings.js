@@ -31,32 +31,33 @@ function build() {
     return part.element;
   };
   const control = (key, details) => add(settingControl(key, details));
+  const explained = (key, details) => control(key, { hint: t(`setting.${key}.hint`), ...details });
   const group = (title, ...children) => h("section.part", h("h2", title), children);
   const model = settingControl("model", { hint: t("setting.model.hint"), placeholder: "provider/model" });
   const elements = [
-    h("section.card", control("enabled", { hint: t("setting.enabled.hint") })),
+    h("section.card", explained("enabled")),
     group(
       t("settings.model"),
       add(modelPicker(model.control)),
       add(model),
-      control("apiBase", { hint: t("setting.apiBase.hint"), placeholder: "https://…/v1" }),
-      control("distillReasoningEffort", { hint: t("setting.distillReasoningEffort.hint"), labelOf: (effort) => t(`effort.${effort}`) }),
+      explained("apiBase", { placeholder: "https://…/v1" }),
+      explained("distillReasoningEffort", { labelOf: (effort) => t(`effort.${effort}`) }),
       control("distillTimeoutMs"),
       add(modelTest()),
     ),
     group(
       t("settings.language"),
       control("locale", { labelOf: (code) => LANGUAGES[code] }),
-      control("memoryLanguage", { hint: t("setting.memoryLanguage.hint"), placeholder: t("setting.memoryLanguage.empty") }),
+      explained("memoryLanguage", { placeholder: t("setting.memoryLanguage.empty") }),
     ),
     group(
       t("conversations"),
-      control("keepConversations", { hint: t("setting.keepConversations.hint") }),
-      control("conversationDays", { hint: t("setting.conversationDays.hint"), warningFor: expiryWarning }),
+      explained("keepConversations"),
+      explained("conversationDays", { warningFor: expiryWarning }),
     ),
     group(t("settings.book"), BOOK_LIMITS.map((key) => control(key))),
-    group(t("settings.prompt"), PROMPT_LIMITS.map((key) => control(key))),
-    group(t("settings.rewrite"), control("approve", { hint: t("setting.approve.hint") }), REWRITE_LIMITS.map((key) => control(key))),
+    group(t("settings.prompt"), explained("reminders"), PROMPT_LIMITS.map((key) => control(key))),
+    group(t("settings.rewrite"), explained("learnFromWork"), explained("approve"), REWRITE_LIMITS.map((key) => control(key))),
   ];
   return { parts, elements };
 }

@@ -1,11 +1,13 @@
-"""Reading, finding and changing entries."""
+"""The book: its entries, categories and projects, and their past."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from starlette.responses import Response
 
 from memoir import Entry, InvalidInput
+from memoir.text.times import iso
 from memoir.text.words import fold
 from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, reply
 
@@ -16,6 +18,9 @@ _ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
     "important": (lambda entry: (entry.imp, entry.at), True),
     "category": (lambda entry: (entry.category, entry.section), False),
 }
+
+
+# Entries
 
 
 def list_entries(call: Call) -> list[dict[str, Any]]:
@@ -83,6 +88,65 @@ def forget(call: Call) -> dict[str, Any]:
     return call.memory.forget(call.memory.get(call.part("id")).id).to_dict()
 
 
+# Categories
+
+
+def list_categories(call: Call) -> list[dict[str, Any]]:
+    return call.memory.categories.list()
+
+
+def create_category(call: Call) -> Response:
+    name = call.memory.categories.create(**call.fields({"title": TEXT}, description=TEXT))
+    return reply(next(category for category in list_categories(call) if category["name"] == name), 201)
+
+
+def reorder_categories(call: Call) -> list[dict[str, Any]]:
+    call.memory.categories.reorder(call.fields({"order": TEXTS})["order"])
+    return list_categories(call)
+
+
+def rename_category(call: Call) -> list[dict[str, Any]]:
+    call.memory.categories.rename(call.part("name"), **call.fields({"title": TEXT}))
+    return list_categories(call)
+
+
+def delete_category(call: Call) -> list[dict[str, Any]]:
+    call.memory.categories.delete(call.part("name"))
+    return list_categories(call)
+
+
+# Projects
+
+
+def handovers(call: Call) -> list[dict[str, Any]]:
+    latest = call.memory.handovers(call.text("project") or None, call.number("limit", 1))
+    return [handover | {"time": iso(handover["time"])} for handover in latest]
+
+
+def share(call: Call) -> dict[str, Any]:
+    fields = call.fields({"ids": TEXTS, "project": TEXT}, to=TEXT)
+    if "to" in fields:
+        fields["to"] = Path(fields["project"], fields["to"])  # and not from wherever the server was started
+    return call.memory.share(*fields.pop("ids"), **fields).to_dict()
+
+
+# History
+
+
+def log(call: Call) -> list[dict[str, Any]]:
+    return [change.to_dict() for change in call.memory.history.log(call.number("limit", 20), call.number("skip", 0))]
+
+
+def undo(call: Call) -> list[dict[str, Any]]:
+    return [change.to_dict() for change in call.memory.history.undo(call.part("change")).entries]
+
+
+def why(call: Call) -> dict[str, Any]:
+    provenance = call.memory.history.why(call.part("id"))
+    exchange = call.memory.exchange(provenance.entry)
+    return provenance.to_dict() | {"exchange": exchange.to_dict() if exchange else None}
+
+
 ENDPOINTS = [
     Endpoint("GET", "/entries", list_entries),
     Endpoint("POST", "/entries", note),
@@ -95,4 +159,17 @@ ENDPOINTS = [
     Endpoint("POST", "/entries/{id}/archive", lambda call: call.memory.archive(call.part("id"))[0].to_dict()),
     Endpoint("POST", "/entries/{id}/restore", restore),
     Endpoint("GET", "/recall", recall),
+    Endpoint("GET", "/categories", list_categories),
+    Endpoint("POST", "/categories", create_category),
+    Endpoint("PATCH", "/categories", reorder_categories),
+    Endpoint("PATCH", "/categories/{name}", rename_category),
+    Endpoint("DELETE", "/categories/{name}", delete_category),
+    Endpoint("GET", "/projects", lambda call: [project.to_dict() for project in call.memory.projects()]),
+    Endpoint("GET", "/handovers", handovers),
+    Endpoint("POST", "/share", share),
+    Endpoint("GET", "/history", log),
+    Endpoint("GET", "/history/pending", lambda call: [change.to_dict() for change in call.memory.history.pending()]),
+    Endpoint("GET", "/history/growth", lambda call: call.memory.history.growth()),
+    Endpoint("POST", "/history/{change}/undo", undo),
+    Endpoint("GET", "/entries/{id}/why", why),
 ]
