@@ -11,15 +11,15 @@ from typing import IO, Any, NamedTuple
 
 from memoir.errors import InvalidInput
 from memoir.hosts import all_hosts
-from memoir.hosts.host import Header, Host
-from memoir.hosts.plain import Said, read_message, with_keys
+from memoir.hosts.host import Header, Host, Step
+from memoir.hosts.plain import plain_messages, read_steps, spoken_in, with_keys
 from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, NewRecords, not_understood, to_messages
 from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _HALF_WRITTEN = object()
-_SUFFIXES = (".jsonl", ".json", ".zstd")
+_SUFFIXES = (".jsonl", ".json", ".zstd", ".zip")
 
 
 class ConversationFile(NamedTuple):
@@ -45,7 +45,7 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
     if found := _host_of(head, name):
         return _transcript(*found, chain(head, lines), name, session, now)
     text, unfinished = _decoded(chain(head, lines), name), False
-    said: list[Said] = []
+    said: list[Step] = []
     for line, value in _values(text, name):
         if value is _HALF_WRITTEN:
             unfinished = True
@@ -54,7 +54,7 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
         else:
             said += _messages(value, name, line, now)
     session = session or default_session
-    return ConversationFile(session, with_keys(said, session, now), unfinished=unfinished)
+    return ConversationFile(session, with_keys(spoken_in(said), session, now), unfinished=unfinished)
 
 
 def _transcript(
@@ -86,14 +86,14 @@ def _host_of_record(record: Any, name: str) -> tuple[Host, Header] | None:
     return None
 
 
-def _messages(value: Any, name: str, line: int, now: float) -> Iterator[Said]:
+def _messages(value: Any, name: str, line: int, now: float) -> Iterator[Step]:
     """Those of one JSON value: a message, a list of them, or an object with such a list."""
     if isinstance(value, dict) and isinstance(value.get("messages"), list):
         value = value["messages"]
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         try:
-            if said := read_message(record, now):
-                yield said
+            for message in plain_messages([record]) if isinstance(record, dict) else [record]:
+                yield from read_steps(message, now)
         except InvalidInput as error:
             place = f"message {number}" if isinstance(value, list) else f"line {line}"
             raise InvalidInput(f"{name}, {place}: {error}") from None

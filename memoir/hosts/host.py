@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,10 @@ Record = dict[str, Any]
 # The kinds of event.
 START, PROMPT, TURN_END, BEFORE_COMPACTION, AFTER_COMPACTION, END, OTHER = range(7)
 
+# What hosts call these tools, in lower case.
+SHELLS = ("bash", "shell", "powershell", "pwsh", "exec_command", "shell_command", "local_shell", "run_shell_command")
+SUBAGENTS = ("agent", "task", "subagent", "invoke_agent")
+
 # How hosts begin a "user" message that no user typed.
 _HOST_MADE = (
     *("<task-notification", "<command-name", "<command-message", "<local-command-", "<bash-input", "<bash-std"),
@@ -37,8 +41,25 @@ _HOST_MADE = (
 class Spoken:
     """A message as a host wrote it down. Its `id` is the host's own, which a resumed or forked session keeps."""
 
-    def __init__(self, role: str, text: str, time: object, id: str) -> None:
+    def __init__(self, role: str, text: str, time: Any, id: str) -> None:
         self.role, self.text, self.time, self.id = role, text, time, id
+
+
+class Call:
+    """An agent's call of a tool. Its `arguments` are an object, or the JSON of one."""
+
+    def __init__(self, id: str, tool: str, arguments: object) -> None:
+        self.id, self.tool, self.arguments = id, tool, arguments
+
+
+class Result:
+    """What the call with this `id` gave."""
+
+    def __init__(self, id: str, output: str, failed: bool, time: object) -> None:
+        self.id, self.output, self.failed, self.time = id, output, failed, time
+
+
+Step = Spoken | Call | Result
 
 
 class Header:
@@ -144,6 +165,10 @@ class Host:
         """None unless the record holds the user's words or the assistant's reply."""
         return None
 
+    def read_work(self, record: Record) -> Iterable[Step]:
+        """The record's calls, their results, and reports of subagents. A call that was not run has no result."""
+        return ()
+
     def read_bundle(self, record: Record) -> list[Record]:
         """The records inside one that holds a whole history."""
         return []
@@ -235,6 +260,15 @@ def text_of(content: Any) -> str:
     blocks = ({"text": block} if isinstance(block, str) else block for block in content)
     spoken = (b for b in blocks if isinstance(b, dict) and str(b.get("type", "text")).lower().endswith("text"))
     return "\n".join(b["text"] for b in spoken if isinstance(b.get("text"), str) and not b.get("thought"))
+
+
+def command_of(arguments: object) -> str:
+    """The shell line among a call's arguments."""
+    command = arguments.get("command", arguments.get("cmd")) if isinstance(arguments, dict) else arguments
+    if isinstance(command, list):  # a program and its arguments, mostly a shell and its script
+        is_script = len(command) > 2 and command[-2] in ("-c", "-lc", "-Command")
+        return " ".join(map(str, command[-1:] if is_script else command))
+    return command if isinstance(command, str) else ""
 
 
 def is_host_made(text: str) -> bool:

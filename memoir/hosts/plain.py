@@ -2,98 +2,142 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from datetime import datetime
-from typing import Any, NamedTuple
+from typing import Any
 
 from memoir.errors import InvalidInput
-from memoir.hosts.host import text_of
+from memoir.hosts.host import Call, Result, Spoken, Step, text_of
+from memoir.hosts.work import WORK_ROLES, with_work
 from memoir.store.sessions import SessionState
 from memoir.text.compare import common_start
-from memoir.text.message import Message, abridged, clean, digest
+from memoir.text.message import MAX_MESSAGE_CHARS, Message, abridged, clean, digest
 from memoir.text.times import read_moment
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}
 _SILENT_ROLES = ("system", "developer", "tool", "function")
 
-_LANGCHAIN_ROLES = {"human": "user", "ai": "assistant"}
-_LANGCHAIN_TYPES = (*_LANGCHAIN_ROLES, "system", "tool", "function", "remove")
+_LANGCHAIN_TYPES = ("human", "ai", "chat", "system", "tool", "function", "remove")
 # Items of the Responses API, and so of the OpenAI Agents SDK, that are no message: `function_call`, `reasoning`...
 _MACHINERY = {"call", "output", "mcp", "program", "reasoning", "compaction", "reference", "reminder", "update"}
 
 _KNOWN_MESSAGES = 200
 
 
-class Said(NamedTuple):
-    """A message that has no key yet, and perhaps no time."""
+def read_plain(
+    history: Iterable[Any], now: float, is_owner: Callable[[Any, Any], bool] = lambda channel, user: True
+) -> list[Spoken]:
+    """What was said and done. The `id` of a message is its time as that was written, if it has one.
 
-    role: str
-    text: str
-    time: float | None
-    stamp: str = ""  # the time as it was written
+    `is_owner` gets the channel and the user that a user's message names, or None. Others' turns are left out.
+    """
+    steps: list[Step] = []
+    owned = is_owner(None, None)
+    for record in plain_messages(history):
+        read = read_steps(record, now)
+        if any(isinstance(step, Spoken) and step.role == "user" for step in read):
+            fields = record if isinstance(record, Mapping) else {}
+            owned = is_owner(fields.get("channel"), fields.get("user", fields.get("userId")))
+        steps += read if owned else ()
+    return spoken_in(steps)
 
 
-def read_message(record: Any, now: float) -> Said | None:
-    """None for a message that holds no words of the user or the assistant."""
+def read_message(record: Any, now: float) -> Spoken | None:
+    return next((step for step in read_steps(record, now) if isinstance(step, Spoken) and step.text), None)
+
+
+def read_steps(record: Any, now: float) -> list[Step]:
+    """The words of a plain message, then its calls and results."""
     if hasattr(record, "model_dump"):  # as the OpenAI and litellm clients return it
         record = record.model_dump()
     fields = {str(key).strip().lower(): value for key, value in record.items()} if isinstance(record, Mapping) else {}
-    role = str(fields.get("role", "")).strip().lower()
+    role, content, stamp = str(fields.get("role", "")).strip().lower(), fields.get("content"), fields.get("timestamp")
     if role in _SILENT_ROLES:
-        return None
+        id, failed = str(fields.get("tool_call_id")), fields.get("is_error") is True
+        return [Result(id, text_of(content), failed, None)] if role == "tool" else []
     if not role or not ("content" in fields or "tool_calls" in fields):
         raise InvalidInput('not a message; expected {"role": …, "content": …}')
     if role not in _ROLES:
         raise InvalidInput(f"unknown role {role!r}; expected user, assistant, system or tool")
-    if not isinstance(fields.get("content"), str | list | None):
+    if not isinstance(content, str | list | None):
         raise InvalidInput("the content is neither text nor a list of parts")
-    stamp = fields.get("timestamp")
-    text = clean(_ROLES[role], text_of(fields.get("content")))
+    text, work = clean(_ROLES[role], text_of(content)), list(_work_in(fields))
     if not text:
-        return None
-    return (
-        Said(_ROLES[role], text, None)
-        if stamp in (None, "")
-        else Said(_ROLES[role], text, read_moment(stamp, now), str(stamp))
-    )
+        return work or [Spoken(_ROLES[role], "", None, "")]  # a picture alone begins a turn too
+    time, id = (None, "") if stamp in (None, "") else (read_moment(stamp, now), str(stamp))
+    return [Spoken(_ROLES[role], text, time, id), *work]
 
 
-def with_keys(conversation: Iterable[Said], session: str, now: float) -> list[Message]:
+def _work_in(fields: Mapping[str, Any]) -> Iterator[Step]:
+    """As OpenAI and LangChain list calls, and as Anthropic puts calls and results among the content."""
+    calls, blocks = (value if isinstance(value, list) else () for value in map(fields.get, ("tool_calls", "content")))
+    for call in calls:
+        function = _field(call, "function") or call
+        arguments = _field(function, "arguments") or _field(function, "args")
+        yield Call(str(_field(call, "id")), str(_field(function, "name")), arguments)
+    for block in blocks:
+        if _field(block, "type") == "tool_use":
+            yield Call(str(_field(block, "id")), str(_field(block, "name")), _field(block, "input"))
+        elif _field(block, "type") == "tool_result":
+            output, failed = text_of(_field(block, "content")), _field(block, "is_error") is True
+            yield Result(str(_field(block, "tool_use_id")), output, failed, None)
+
+
+def spoken_in(steps: Iterable[Step]) -> list[Spoken]:
+    """The messages that have words, with the stumbles and reports that the calls between them come to."""
+    said = list(with_work(steps))
+    for one in said:
+        if one.role in WORK_ROLES:
+            one.text, one.id = clean(one.role, one.text[:MAX_MESSAGE_CHARS]), ""
+    return [one for one in said if one.text]
+
+
+def with_keys(conversation: Iterable[Spoken], session: str, now: float) -> list[Message]:
     """Keys that stay the same when the conversation is read again or has grown.
 
-    A dated message is known by its time and words, an undated one by everything that came before it.
+    A dated message is known by its time and words, an undated one by everything that was said before it.
     An undated message in a dated conversation takes the time of the one before.
     """
-    said = list(conversation)
-    messages = []
-    chain = digest(session)
+    said, messages = list(conversation), []
+    chain = key = digest(session)
     repeats: Counter[tuple[str, str]] = Counter()
     moment = next((one.time for one in said if one.time is not None), now)
-    for role, text, time, stamp in said:
-        words = abridged(role, text)
-        chain = digest(chain, role, words)
-        moment = moment if time is None else time
-        repeats[stamp, words] += 1
-        key = digest(role, words, stamp, repeats[stamp, words]) if stamp else chain
-        messages.append(Message(role, text, moment, key))
+    for one in said:
+        words = abridged(one.role, one.text)
+        moment = moment if one.time is None else one.time
+        if one.role in WORK_ROLES:  # known by the message before it, and no part of any other key
+            messages.append(Message(one.role, one.text, moment, digest(key, one.role, words)))
+            continue
+        chain = digest(chain, one.role, words)
+        repeats[one.id, words] += 1
+        key = digest(one.role, words, one.id, repeats[one.id, words]) if one.id else chain
+        messages.append(Message(one.role, one.text, moment, key))
     return messages
 
 
 def plain_messages(history: Iterable[Any]) -> Iterator[Any]:
-    """Each message as `{"role", "content"}`, without tool calls and reasoning.
+    """Each item of a framework's history as a plain message, without reasoning.
 
     What no framework claims is passed on as it is, to be read or refused as a plain message.
     """
     for item in history:
         kind = str(_field(item, "type") or "").lower().removesuffix("messagechunk")
-        if _field(item, "role"):
-            yield item
+        if isinstance(item, str):  # LangChain takes it for the user's
+            yield {"role": "user", "content": item}
         elif isinstance(item, tuple) and len(item) == 2:  # LangChain's short form
             yield {"role": item[0], "content": item[1]}
+        elif _field(item, "role"):
+            yield item
         elif _field(item, "kind") in ("request", "response"):
             yield from _from_pydantic_ai(item)
+        elif kind == "constructor" and _field(item, "lc"):  # LangChain's `dumpd`
+            yield from plain_messages([_field(item, "kwargs")])
         elif kind in _LANGCHAIN_TYPES:
-            yield from _from_langchain(item, kind)
+            yield from _from_langchain(_field(item, "data") or item, kind)  # `messages_to_dict` wraps each one
+        elif kind == "function_call":
+            yield _call(_field(item, "call_id"), _field(item, "name"), _field(item, "arguments"))
+        elif kind == "function_call_output":
+            yield _result(_field(item, "call_id"), _field(item, "output"), False)
         elif not _MACHINERY.intersection(kind.split("_")):
             yield item
 
@@ -103,20 +147,35 @@ def _field(item: Any, name: str) -> Any:
     return item.get(name) if isinstance(item, Mapping) else getattr(item, name, None)
 
 
+def _call(id: Any, tool: Any, arguments: Any) -> dict[str, Any]:
+    return {"role": "assistant", "tool_calls": [{"id": id, "name": tool, "arguments": arguments}]}
+
+
+def _result(id: Any, output: Any, failed: bool) -> dict[str, Any]:
+    return {"role": "tool", "tool_call_id": id, "content": output, "is_error": failed}
+
+
 def _from_langchain(message: Any, kind: str) -> Iterator[dict[str, Any]]:
-    if kind in _LANGCHAIN_ROLES:
-        stored = _field(message, "data") or message  # `messages_to_dict` wraps each one
-        sender = {name: value for name in ("channel", "user", "userId") if (value := _field(stored, name))}
-        yield {"role": _LANGCHAIN_ROLES[kind], "content": _field(stored, "content"), **sender}
+    content = _field(message, "content")
+    if kind == "tool":
+        yield _result(_field(message, "tool_call_id"), content, _field(message, "status") == "error")
+    elif kind != "remove":
+        more = {name: value for name in ("channel", "user", "userId", "tool_calls") if (value := _field(message, name))}
+        yield {"role": _field(message, "role") or kind, "content": content, **more}
 
 
 def _from_pydantic_ai(message: Any) -> Iterator[dict[str, Any]]:
     parts = _field(message, "parts") or ()
-    for part in parts:
-        if _field(part, "part_kind") == "user-prompt":
-            yield _dated("user", _typed_text(_field(part, "content")), _field(part, "timestamp"))
     if answer := [_field(part, "content") for part in parts if _field(part, "part_kind") == "text"]:
         yield _dated("assistant", answer, _field(message, "timestamp"))
+    for part in parts:
+        kind, id = _field(part, "part_kind"), _field(part, "tool_call_id")
+        if kind == "user-prompt":
+            yield _dated("user", _typed_text(_field(part, "content")), _field(part, "timestamp"))
+        elif kind == "tool-call":
+            yield _call(id, _field(part, "tool_name"), _field(part, "args"))
+        elif kind in ("tool-return", "retry-prompt"):
+            yield _result(id, _field(part, "content"), kind == "retry-prompt" or _field(part, "outcome") == "failed")
 
 
 def _typed_text(content: Any) -> list[str]:
@@ -134,22 +193,25 @@ def _dated(role: str, content: list[str], moment: datetime | str | None) -> dict
     }
 
 
-def new_turns(said: list[Said], state: SessionState, now: float) -> list[Message]:
+def new_turns(said: list[Spoken], state: SessionState, now: float) -> list[Message]:
     """The messages that the session has not been passed before.
 
-    Its `state` keeps a digest of each of the latest (`known`), and the number of those before them (`dropped`).
+    Its `state` keeps a digest of each of the latest, and the number of those before them.
     """
     dropped, known = state.passed
-    digests = [digest(one.role, abridged(one.role, one.text), size=4) for one in said]
+    places = [place for place, one in enumerate(said) if one.role not in WORK_ROLES]
+    digests = [digest(said[place].role, abridged(said[place].role, said[place].text), size=4) for place in places]
     is_history = sum(one.role == "user" for one in said) > 1
     repeated, kept = _overlap(digests, dropped, known, is_history)
     known = [*known[:kept], *digests[repeated:]]
     state.passed = (dropped + max(0, len(known) - _KNOWN_MESSAGES), known[-_KNOWN_MESSAGES:])
+    if repeated:  # work is new if a new message follows it
+        said = said[places[repeated - 1] + 1 :] if places[repeated:] else []
     # The user spoke when the turn began: what was forgotten during it must not come back from it.
     began = min(state.prompt.time if state.prompt else now, state.first_call or now)
     return [
-        Message(role, text, time or (began if role == "user" else now), os.urandom(8).hex())
-        for role, text, time, _ in said[repeated:]
+        Message(one.role, one.text, one.time or (began if one.role == "user" else now), os.urandom(8).hex())
+        for one in said
     ]
 
 

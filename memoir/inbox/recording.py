@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from memoir.conversations.handovers import save_snapshot
+from memoir.hosts.work import recordable
 from memoir.inbox.queue import Inbox
 from memoir.store.layout import Layout
 from memoir.store.sessions import SessionState, session_state
@@ -23,7 +24,7 @@ def record_turn(
 ) -> bool:
     """Says whether there was anything new. `read` finds the new messages, given the session's state."""
     with session_state(layout, session) as state:
-        messages = read(state)
+        messages = recordable(read(state), settings["learnFromWork"])
         messages = _without_commands(messages) if settings["pet"] else messages
         Inbox(layout).add(session, project, messages, bool(settings["model"]), scripted)
         state.remember(messages)

@@ -139,7 +139,7 @@ def test_ollama_gets_room_for_request_and_reply_and_may_drop_nothing(provider):
 FIRST_CALLS = """
 import os, sys
 from memoir.errors import ModelError
-from memoir.llm import Model
+from memoir.llm.model import Model
 
 url, before, elsewhere = sys.argv[1], dict(os.environ), []
 def refuse_others(event, arguments):

@@ -86,7 +86,7 @@ def test_openai_agents(memory):
     assert recorded(memory, "live") == recorded(memory, "stored") == TALK
 
 
-@pytest.mark.parametrize("item", ["Hello", {"type": "user", "message": "Hello"}, {"type": "human", "content": 5}, None])
+@pytest.mark.parametrize("item", [5, {"type": "user", "message": "Hello"}, {"type": "human", "content": 5}, None])
 def test_what_no_framework_writes_is_still_refused(memory, item):
     with pytest.raises(InvalidInput):
         memory.session("s").record([user("I'm vegan."), item])
