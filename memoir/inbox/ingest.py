@@ -24,9 +24,10 @@ from memoir.store.access import is_owner, read_mark
 from memoir.store.cursor import MODEL, WITHHELD
 from memoir.store.files import read_state, storage_errors, write_state
 from memoir.store.layout import Layout
-from memoir.store.project import identify, is_listed, project_of_gone_folder, resolve_project
+from memoir.store.project import identify, is_excluded, project_of_gone_folder, resolve_project
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.state import FIRST_READ
 from memoir.text.compare import negated
 from memoir.text.message import Backlog, Message, Project, abridged, digest
 from memoir.text.plain_data import fields_of
@@ -178,7 +179,7 @@ class _Admission:
                 self._tell(f"Skipped {found.session}: its project is unknown, and may be excluded; --project names it")
                 return None
             places = {(own or project, found.folder), (project, project.root)}
-            if any(is_listed(one, folder, self._excluded) for one, folder in places):
+            if any(is_excluded(self._layout, one, self._excluded, folder) for one, folder in places):
                 return None
         said = found.messages
         if not found.host:
@@ -285,7 +286,7 @@ def as_first_read(layout: Layout, session: str, messages: list[Message], now: fl
     undated = [message for message in messages if message.role == "user" and message.time >= now]
     if not undated:
         return messages
-    path = layout.state / "first-read" / f"{digest(session)}.json"
+    path = FIRST_READ.path(layout, digest(session))
     earlier: list[tuple[str, list[str], float]] = read_state(path).get("messages", [])
     unmatched: dict[str, list[int]] = {}
     for number, (text, _, _) in enumerate(earlier):

@@ -16,12 +16,13 @@ from memoir.inbox.queue import Inbox
 from memoir.llm.model import HOST_PREFIX
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.report import RewriteFailed
+from memoir.store import state
 from memoir.store.checkout import NotOnBranch, require_branch
 from memoir.store.cursor import MODEL
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
-from memoir.store.sessions import prune_sessions, read_session
+from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
 from memoir.text.message import Backlog
 from memoir.text.times import DAY, day_of, start_of
@@ -124,7 +125,7 @@ class Worker:
     def _tidy_state(self) -> None:
         if self._layout.state.exists():
             self._inbox.trim(by_age=True)
-            prune_sessions(self._layout, time.time())
+            state.prune(self._layout, time.time())
             update_index(self._layout, self._settings.to_dict())
 
     def _sync(self) -> None:
@@ -140,7 +141,8 @@ class Worker:
 
 def is_worth_a_call(backlog: Backlog, ended: bool, settings: Mapping[str, Any], now: float) -> bool:
     is_over = ended or now - backlog.last_recorded > ABANDONED
-    return bool(backlog.messages) and (is_over or backlog.characters >= settings["distillMinChars"])
+    has_stumbled = any(message.role == "tool" for message in backlog.messages)
+    return bool(backlog.messages) and (is_over or has_stumbled or backlog.characters >= settings["distillMinChars"])
 
 
 def quiet_at(backlog: Backlog, settings: Mapping[str, Any]) -> float:

@@ -14,10 +14,10 @@ from memoir.book.projects import keys_of
 from memoir.store.files import read_state
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
+from memoir.store.state import CHECKOUT
 from memoir.store.worktree import Worktree
 from memoir.text.message import Project, digest
 
-FOLDER = "checkouts"
 _SENTENCES = {
     "removed": "`{name}` was removed in {commit}",
     "renamed": "`{name}` was renamed to `{new}` in {commit}",
@@ -45,7 +45,7 @@ class Checkout:
 
     def __init__(self, layout: Layout, project: Project) -> None:
         self._layout, self._project = layout, project
-        self.path = layout.state / FOLDER / f"{digest(project.root)}.json"
+        self.path = CHECKOUT.path(layout, f"{digest(project.root)}.json")
 
     def why_outdated(self, entry: Entry) -> Outdated | None:
         """None for an entry that still holds, or was reworded since."""

@@ -1,20 +1,22 @@
-"""Which project a folder belongs to, and how a project keeps its identity when its key changes.
+"""Which project a folder belongs to, how a project keeps its identity when its key changes, and which are excluded.
 
-A project's key is its remote, else its root commit, else a name made for a repository that has no commit yet.
-Git's files are read directly, since a process would slow each prompt.
+A project's key is its remote, else its root commit, else a name made for a repository that has no commit yet, or
+for a folder that is no repository.
 """
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from fnmatch import fnmatch
+from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import NamedTuple
 
 from memoir.book.projects import KnownProject
 from memoir.errors import InvalidInput, NotFound
+from memoir.store import state
 from memoir.store.files import read_state, write_state
-from memoir.store.index import read_index
+from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
@@ -23,71 +25,207 @@ from memoir.store.worktree import Worktree, normalised_remote
 from memoir.text.message import Project, digest
 
 _NO_COMMIT = "new-"
+_NO_REPOSITORY = "folder-"
 _UNKNOWN = "?"  # a root commit that git could not give in time, and is not asked for again
-_FOLDERS = "folders"  # in state: for each repository, what it was when it was last seen
-_RECORD: dict[str, type] = {"folder": str, "born": int, "remote": str, "commit": str, "key": str, "keys": list}
+_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders", "/dev/shm")
+_TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP", "LOCALAPPDATA")
 
 
-def find_project(folder: str | os.PathLike[str], known: Project | None = None) -> Project:
-    """The project by what git says now. `known` spares looking up its root commit again."""
-    repository = Worktree.around(folder)
-    if repository is None:
-        return Project()
-    if repository.remote:
-        return _project(repository, repository.remote)
-    if known and known.root == str(repository.root):
-        return known._replace(branch=repository.branch)
-    return _project(repository, repository.root_commit() or _NO_COMMIT + digest(repository.main))
+class _Record(NamedTuple):
+    """What a repository, or a folder that is none, was when it was last seen."""
+
+    folder: str
+    born: int  # tells it from another in the same place
+    remote: str
+    commit: str
+    key: str
+    keys: list[str]  # all that it has had
+
+
+# Which project a folder is
 
 
 def identify(layout: Layout, folder: str | os.PathLike[str]) -> Project:
-    """Like `find_project`, but it remembers the repository, and notes when its key has given way to a new one."""
+    """It remembers the folder, and notes when its key has given way to a new one."""
+    repository = Worktree.around(folder)
+    if repository is None:
+        return _identify_plain(layout, Path(os.path.realpath(folder)))
+    seen = _record_of(layout, repository.main)
+    is_unchanged = seen and (seen.born, seen.remote) == (repository.born, repository.remote)
+    if seen and is_unchanged and (seen.commit or not repository.has_commits()):
+        return _project(repository, seen.key)
+    record, predecessors = _next_record(layout, repository, seen)
+    return _noted(layout, _project(repository, record.key), record, predecessors)
+
+
+def find_project(folder: str | os.PathLike[str], known: None = None) -> Project:
+    """The repository by what git says now, whatever a book knows of it."""
     repository = Worktree.around(folder)
     if repository is None:
         return Project()
-    seen = _read_record(_record_path(layout, repository.main))
-    is_unchanged = seen.get("born") == repository.born and seen["remote"] == repository.remote
-    if is_unchanged and (seen["commit"] or not repository.has_commits()):
-        return _project(repository, seen["key"])
-    record, predecessor = _next_record(layout, repository, seen)
-    project = _project(repository, record["key"])
-    if _may_note(layout, project):
-        with suppress(OSError):  # a read-only book can still be read
-            layout.prepare()
-            if predecessor:
-                note_succession(layout, predecessor, project.key)
-            write_state(_record_path(layout, repository.main), record)
-    return project
+    return _project(repository, repository.remote or repository.root_commit() or _NO_COMMIT + digest(repository.main))
 
 
 def project_of_session(layout: Layout, session: str, folder: str) -> Project:
     """That of the folder or, if none is named, the one that the session was last in."""
-    return identify(layout, folder) if folder else read_session(layout, session).project
-
-
-def is_excluded(layout: Layout, project: Project, patterns: Sequence[str], folder: str = "") -> bool:
-    """Whether the setting `excludeProjects`, with these patterns, switches memoir off there."""
-    return bool(patterns) and is_listed(project, folder or project.root, patterns)
+    if folder and Worktree.around(folder):
+        return identify(layout, folder)
+    last = read_session(layout, session).project
+    # Nothing marks the top of a folder that is no repository, so it is where the session began.
+    has_gone_deeper = is_plain_folder(last.key) and Path(os.path.realpath(folder)).parent.is_relative_to(last.root)
+    return identify(layout, folder) if folder and not has_gone_deeper else last
 
 
 def project_of_gone_folder(layout: Layout, folder: str) -> Project | None:
     """The project that a folder belonged to before it was deleted, if memoir knew it."""
     start = Path(os.path.realpath(folder))
     for place in (start, *start.parents):
-        if seen := _read_record(_record_path(layout, place)):
-            return Project(seen["key"], _name_of(seen["remote"], place), str(place))
+        if (seen := _record_of(layout, place)) and (place == start or not is_plain_folder(seen.key)):
+            return Project(seen.key, _name_of(seen.remote, place), str(place))
     return None
+
+
+def is_plain_folder(key: str) -> bool:
+    """Whether this is the key of a folder that is no repository."""
+    return _bare(key).startswith(_NO_REPOSITORY) and "/" not in key
+
+
+def _identify_plain(layout: Layout, folder: Path) -> Project:
+    if not _can_be_project(layout, folder):
+        return Project()
+    born, seen = folder.stat().st_ino, _record_of(layout, folder)
+    if seen and is_plain_folder(seen.key):
+        key = seen.key  # also if the machine has another name by now
+    else:
+        machine = os.environ.get("COMPUTERNAME") if sys.platform == "win32" else os.uname().nodename
+        key = _unretired(layout, _NO_REPOSITORY + digest(machine, folder))
+    project, record = Project(key, folder.name, str(folder)), _Record(str(folder), born, "", "", key, [key])
+    return project if record == seen else _noted(layout, project, record, [])
+
+
+def _can_be_project(layout: Layout, folder: Path) -> bool:
+    """The home, what holds it, the book and temporary folders are where one stands for want of a better place."""
+    home = Path(os.path.realpath(Path.home()))
+    others = filter(None, (layout.root, *_TEMPORARY, *map(os.environ.get, _TEMPORARY_VARIABLES)))
+    holders = [place for place in map(Path, map(os.path.realpath, others)) if folder.is_relative_to(place)]
+    if folder.is_relative_to(home):
+        holders = [place for place in holders if not home.is_relative_to(place)]  # a sandbox's home is temporary
+    return os.path.isdir(folder) and bool(folder.name) and not (holders or home.is_relative_to(folder))
+
+
+def _project(repository: Worktree, key: str) -> Project:
+    return Project(key, _name_of(repository.remote, repository.main), str(repository.root), repository.branch)
+
+
+def _name_of(remote: str, folder: Path) -> str:
+    return remote.rpartition("/")[2] if remote else folder.name
+
+
+# When a key changes
+
+
+def _next_record(layout: Layout, repository: Worktree, seen: _Record | None) -> tuple[_Record, list[str]]:
+    """What to remember of a repository that is new or has changed, and the keys that its key succeeds."""
+    before = seen if seen and seen.born == repository.born else _record_before_move(layout, repository)
+    commit = repository.root_commit()
+    keys = before.keys if before and before.commit in ("", _UNKNOWN, commit) else []
+    # A new repository in a used folder must not get the name that the last one began with.
+    unborn = _NO_COMMIT + (digest(repository.main, repository.born) if seen else digest(repository.main))
+    own = repository.remote or commit or next((key for key in keys if key.startswith(_NO_COMMIT)), unborn)
+    key = next((key for key in keys if _bare(key) == own), "") or _unretired(layout, own)
+    predecessors = [] if key in keys else keys[-1:] or _keys_of_plain_folders_in(layout, repository.main)
+    if repository.remote and not commit and repository.has_commits():
+        commit = _UNKNOWN
+    keys = keys if key in keys else [*keys, key]
+    return _Record(str(repository.main), repository.born, repository.remote, commit, key, keys), predecessors
+
+
+def _record_before_move(layout: Layout, repository: Worktree) -> _Record | None:
+    moved = (r for r in _records(layout) if r.born == repository.born and not os.path.exists(f"{r.folder}/.git"))
+    return max(moved, key=lambda record: len(record.keys), default=None)
+
+
+def _keys_of_plain_folders_in(layout: Layout, root: Path) -> list[str]:
+    """Their pages go with them into the repository. A folder that was deleted and made again is another."""
+    keys = []
+    for record in _records(layout):
+        with suppress(OSError):
+            is_inside = is_plain_folder(record.key) and Path(record.folder).is_relative_to(root)
+            if is_inside and os.stat(record.folder).st_ino == record.born:
+                keys.append(record.key)
+    return keys
+
+
+def _unretired(layout: Layout, key: str) -> str:
+    """The key for a folder that was never known under it: `2~key` if another folder has taken its page elsewhere.
+
+    So the next clone of a template does not get the page of the last.
+    """
+
+    def first_free(index: Index) -> str:
+        keys = (key if number == 1 else f"{number}~{key}" for number in count(1))
+        return next(one for one in keys if index.project_key(one) == one)
+
+    return read_index(layout, first_free)
+
+
+def _bare(key: str) -> str:
+    number, _, rest = key.partition("~")
+    return rest if rest and number.isdecimal() else key
+
+
+def _noted(layout: Layout, project: Project, record: _Record, predecessors: list[str]) -> Project:
+    if _may_note(layout, project, predecessors):
+        with suppress(OSError):  # a read-only book can still be read
+            layout.prepare()
+            for key in predecessors:
+                note_succession(layout, key, project.key)
+            write_state(_record_path(layout, record.folder), record._asdict())
+    return project
+
+
+def _may_note(layout: Layout, project: Project, predecessors: list[str]) -> bool:
+    """An excluded project must appear in no file, unless it has a page: then its folder is what keeps that back."""
+    try:
+        values = Settings(layout).to_dict()
+    except InvalidInput:
+        return False
+    if values["enabled"] and is_excluded(layout, project, values["excludeProjects"]):
+        return any({project.key, *predecessors} & set(known.keys) for known in _known(layout))
+    return bool(values["enabled"])
+
+
+def _records(layout: Layout) -> list[_Record]:
+    return list(filter(None, map(_read_record, state.FOLDER.paths(layout))))
+
+
+def _record_of(layout: Layout, folder: Path) -> _Record | None:
+    return _read_record(_record_path(layout, str(folder)))
+
+
+def _read_record(path: Path) -> _Record | None:
+    """None if it is missing or damaged."""
+    values = list(map(read_state(path).get, _Record._fields))
+    return _Record._make(values) if list(map(type, values)) == [str, int, str, str, str, list] else None
+
+
+def _record_path(layout: Layout, folder: str) -> Path:
+    return state.FOLDER.path(layout, digest(folder))
+
+
+# Which project someone means
 
 
 def resolve_project(layout: Layout, wanted: str | os.PathLike[str]) -> Project:
     """The project that someone means by a folder, or by the name, page or key of a project that the book has."""
     spelling = os.fspath(wanted).strip()
     folder = os.path.expanduser(spelling)
-    known = read_index(layout, lambda index: index.known_projects())
+    known = _known(layout)
     by_key = [p for p in known if normalised_remote(spelling) in p.keys]
     by_name = [p for p in known if spelling.casefold() in _names_of(p)]
     # A name wins over a folder of that name, so that the answer does not depend on where one stands.
-    matches = (by_key or by_name) if isinstance(wanted, str) and not os.path.isabs(folder) else by_key
+    is_name = isinstance(wanted, str) and not os.path.isabs(folder)
+    matches = (by_key or by_name) if is_name else [] if os.path.isdir(folder) else by_key
     if len(matches) == 1:
         return _with_checkout(layout, matches[0])
     if not matches and os.path.isdir(folder) and (project := identify(layout, folder)).key:
@@ -96,91 +234,24 @@ def resolve_project(layout: Layout, wanted: str | os.PathLike[str]) -> Project:
     if matches:
         raise InvalidInput(f"{spelling!r} could be several projects; give its folder or key: {candidates}")
     if os.path.isdir(folder):
-        raise NotFound(f"{os.path.abspath(folder)} is in no git repository; the book has: {candidates}", "no-project")
-    raise NotFound(
-        f"there is no project {spelling!r}, and no repository at that path; the book has: {candidates}", "no-project"
-    )
-
-
-def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
-    """Whether a pattern names the project by remote or name, or a folder that holds it. Wildcards work in each."""
-    places = [Path(os.path.realpath(folder)), Path(os.path.abspath(folder))] if folder else []
-    if repository := folder and Worktree.around(folder):
-        places.append(repository.main)  # a worktree may lie anywhere
-    folders = {place for start in places for place in (start, *start.parents)}
-    names = [project.key, project.name.lower(), "/".join(project.key.split("/")[-2:])] if project.key else []
-    for pattern in patterns:
-        if any(_matches(name, normalised_remote(pattern)) for name in names):
-            return True
-        place = os.path.expanduser(pattern)
-        if os.path.isabs(place):
-            if any(_matches(str(one), os.path.realpath(place)) for one in folders):
-                return True
-            if project.key and os.path.exists(f"{place}/.git") and find_project(place).key == project.key:
-                return True
-        # `client-*` and `clients/*` are meant for folders too, but `a*` is not meant for /home/ann.
-        elif _has_wildcard(pattern) and any(f.match(pattern) and not Path.home().is_relative_to(f) for f in folders):
-            return True
-    return False
+        cause = f"{os.path.abspath(folder)} is in no git repository, and a home or temporary folder is no project"
+    else:
+        cause = f"there is no project {spelling!r}, and no repository at that path"
+    raise NotFound(f"{cause}; the book has: {candidates}", "no-project")
 
 
 def _with_checkout(layout: Layout, known: KnownProject) -> Project:
-    """With the working folder's checkout if that is one of the project's, else with the one that was met last."""
-    records = sorted(layout.state.glob(f"{_FOLDERS}/*.json"), key=lambda path: -path.stat().st_mtime)
-    folders = [record["folder"] for record in map(_read_record, records) if record.get("key") in known.keys]
-    for folder in [os.curdir, *folders]:
-        if (found := find_project(folder)).key in known.keys:
-            return found._replace(key=known.key)
-    return Project(known.key, known.name)
+    """With the working folder's checkout if that is one of the project's, else with any that is still there."""
+    folders = [record.folder for record in _records(layout) if record.key in known.keys]
+    with suppress(OSError):  # the working folder may have been deleted
+        if (here := Worktree.around(os.curdir)) and (str(here.main) in folders or here.remote in known.keys):
+            folders.insert(0, os.curdir)
+    found = (identify(layout, folder) for folder in folders if os.path.isdir(folder))
+    return next((p._replace(key=known.key) for p in found if p.key in known.keys), Project(known.key, known.name))
 
 
-def _project(repository: Worktree, key: str) -> Project:
-    return Project(key, _name_of(repository.remote, repository.main), str(repository.root), repository.branch)
-
-
-def _next_record(layout: Layout, repository: Worktree, seen: dict[str, Any]) -> tuple[dict[str, Any], str]:
-    """What to remember of a repository that is new or has changed, and the key that its key succeeds, if any."""
-    is_same = seen.get("born") == repository.born
-    before = seen if is_same else _record_before_move(layout, repository)
-    commit = repository.root_commit()
-    # A new repository in a used folder must not get the name that the last one began with.
-    unborn = _NO_COMMIT + (digest(repository.main, repository.born) if seen else digest(repository.main))
-    keys: list[str] = before["keys"] if before and before["commit"] in ("", _UNKNOWN, commit) else []
-    key = repository.remote or commit or next((k for k in keys if k.startswith(_NO_COMMIT)), unborn)
-    predecessor = keys[-1] if keys and key not in keys else ""
-    if repository.remote and not commit and repository.has_commits():
-        commit = _UNKNOWN
-    record = {"folder": str(repository.main), "born": repository.born, "remote": repository.remote, "commit": commit}
-    return record | {"key": key, "keys": keys if key in keys else [*keys, key]}, predecessor
-
-
-def _record_before_move(layout: Layout, repository: Worktree) -> dict[str, Any]:
-    records = map(_read_record, layout.state.glob(f"{_FOLDERS}/*.json"))
-    moved = (r for r in records if r.get("born") == repository.born and not os.path.exists(f"{r['folder']}/.git"))
-    return max(moved, key=lambda record: len(record["keys"]), default={})
-
-
-def _read_record(path: Path) -> dict[str, Any]:
-    """Empty if it is missing or damaged."""
-    record = read_state(path)
-    return record if all(isinstance(record.get(name), kind) for name, kind in _RECORD.items()) else {}
-
-
-def _record_path(layout: Layout, main: Path) -> Path:
-    return layout.state / _FOLDERS / f"{digest(main)}.json"
-
-
-def _may_note(layout: Layout, project: Project) -> bool:
-    """An excluded project must appear in no file."""
-    try:
-        values = Settings(layout).to_dict()
-    except InvalidInput:
-        return False
-    return bool(values["enabled"]) and not is_listed(project, project.root, values["excludeProjects"])
-
-
-def _name_of(remote: str, folder: Path) -> str:
-    return remote.rpartition("/")[2] if remote else folder.name
+def _known(layout: Layout) -> list[KnownProject]:
+    return read_index(layout, lambda index: index.known_projects())
 
 
 def _names_of(project: KnownProject) -> set[str]:
@@ -189,9 +260,47 @@ def _names_of(project: KnownProject) -> set[str]:
     return {name.casefold() for name in (project.name, project.category, *ends)}
 
 
-def _matches(name: str, pattern: str) -> bool:
-    return name == pattern or (_has_wildcard(pattern) and fnmatch(name, pattern))
+# Which are excluded
 
 
-def _has_wildcard(pattern: str) -> bool:
-    return any(sign in pattern for sign in "*?[")
+def is_excluded(layout: Layout, project: Project, patterns: Sequence[str], folder: str = "") -> bool:
+    """Whether the setting `excludeProjects`, with these patterns, switches memoir off there.
+
+    With a folder or a root, that checkout decides. A project that is given by its key alone is excluded if any of
+    its keys, names or checkouts is.
+    """
+    if not patterns:
+        return False
+    from memoir.store.exclusions import covers
+
+    keys, names, folders = [project.key], [project.name], [folder or project.root]
+    if project.key and not any(folders):
+        keys = read_index(layout, lambda index: index.keys_of_project(project.key))
+        names += [known.name for known in _known(layout) if known.key in keys]
+        folders += [record.folder for record in _records(layout) if record.key in keys]
+        folders += [root for root in _repositories_in(patterns) if find_project(root).key in keys]
+    return any(covers(pattern, place, list(map(_bare, keys)), names) for pattern in patterns for place in folders)
+
+
+def covered_by(layout: Layout, pattern: str) -> list[str]:
+    """What a pattern covers of all that this machine knows: folders, and projects that have no folder here."""
+    from memoir.store.exclusions import covers
+
+    records = _records(layout)
+    places = {*(record.folder for record in records), *_repositories_in([pattern]), find_project(os.curdir).root}
+    folders = sorted(place for place in places if os.path.isdir(place) and covers(pattern, place))
+    shown = {record.key for record in records if record.folder in folders} | {find_project(f).key for f in folders}
+    others = [known for known in _known(layout) if shown.isdisjoint(known.keys)]
+    return folders + [known.name for known in others if is_excluded(layout, Project(known.key), [pattern])]
+
+
+def _repositories_in(patterns: Iterable[str]) -> list[str]:
+    from memoir.store.exclusions import repositories_in
+
+    return [os.path.realpath(root) for pattern in patterns for root in repositories_in(pattern)]
+
+
+def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
+    from memoir.store.exclusions import covers
+
+    return any(covers(pattern, folder, [_bare(project.key)], [project.name]) for pattern in patterns)

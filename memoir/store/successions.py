@@ -3,15 +3,14 @@
 from contextlib import suppress
 
 from memoir.store.layout import Layout
-
-_FILE = "successions"  # a line `old,new` for each change
+from memoir.store.state import SUCCESSIONS
 
 
 def successions(layout: Layout) -> dict[str, str]:
     """The key that took each old key's place, in the order of the changes. Only a key's first change counts."""
     found: dict[str, str] = {}
     with suppress(OSError):
-        for line in (layout.state / _FILE).read_bytes().decode(errors="replace").split("\n"):
+        for line in (SUCCESSIONS.path(layout)).read_bytes().decode(errors="replace").split("\n"):
             old, _, new = line.partition(",")
             if old and new:
                 found.setdefault(old, new)
@@ -19,6 +18,6 @@ def successions(layout: Layout) -> dict[str, str]:
 
 
 def note_succession(layout: Layout, old: str, new: str) -> None:
-    """One small append, which needs no lock."""
-    with open(layout.state / _FILE, "ab", buffering=0) as file:
+    """One small append of the line `old,new`, which needs no lock."""
+    with open(SUCCESSIONS.path(layout), "ab", buffering=0) as file:
         file.write(f"{old},{new}\n".encode(errors="replace"))

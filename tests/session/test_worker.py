@@ -91,7 +91,7 @@ def test_a_turn_that_ends_as_the_worker_leaves_is_not_stranded(memory, book, mon
 
     ticket = os.open(book / ".memoir/ticket.lock", os.O_CREAT | os.O_RDWR)
     fcntl.flock(ticket, fcntl.LOCK_EX)
-    monkeypatch.setattr("memoir.inbox.worker.prune_sessions", last_moment)
+    monkeypatch.setattr("memoir.store.state.prune", last_moment)
     Worker(Layout(book)).run(ticket)
     assert wait_until(lambda: texts(memory.list())) == ["I'm vegan."]
 
