@@ -13,7 +13,7 @@ from web.browsing import entry, go, press
 from web.talking import reword, say, work_on_atlas
 
 from memoir import ModelError
-from memoir.web.server import ASSETS
+from memoir.web.pages import ASSETS
 
 MARKUP = "<img src=x onerror=alert(1)>"
 
