@@ -15,19 +15,22 @@ from memoir.conversations import exports, keeping
 from memoir.conversations.scope import When, read_when
 from memoir.errors import InvalidInput
 from memoir.hosts.conversation import ConversationFile, conversation_files, read_conversation
-from memoir.hosts.plain import read_message, with_keys
+from memoir.hosts.plain import read_plain, with_keys
+from memoir.hosts.work import recordable
 from memoir.inbox.pipeline import Progress, Rewriter, chunks
 from memoir.inbox.queue import Inbox
+from memoir.inbox.routing import Router
 from memoir.llm.model import Model
 from memoir.rewrite.report import Report
 from memoir.store.access import is_owner, read_mark
 from memoir.store.cursor import MODEL, WITHHELD
 from memoir.store.files import read_state, storage_errors, write_state
 from memoir.store.layout import Layout
-from memoir.store.project import identify, is_excluded, project_of_gone_folder, resolve_project
+from memoir.store.project import find_project, identify, is_excluded, project_of_gone_folder, resolve_project
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.state import FIRST_READ
+from memoir.store.worktree import Worktree
 from memoir.text.compare import negated
 from memoir.text.message import Backlog, Message, Project, abridged, digest
 from memoir.text.plain_data import fields_of
@@ -77,6 +80,10 @@ def ingest(
     with storage_errors():
         found = sorted(_conversations(source, session, progress), key=lambda c: c.messages[0].time if c.messages else 0)
         talks = admission.admit(found)
+        if not project and any(not (one.host or one.folder) for one in found) and (name := _repository_of(source)):
+            progress(
+                f"This conversation names no project, so nothing will go on the page of {name}; --project does that."
+            )
         if keep and not dry_run:
             settings.set("keepConversations", True)
         values, inbox = settings.to_dict(), Inbox(layout)
@@ -126,7 +133,7 @@ def read_history(
                 if messages := [message for message in talk.messages if message.key not in seen]:
                     seen.update(message.key for message in messages)
                     talks.append(talk._replace(messages=messages))
-            conversations += len(talks)
+            conversations += len({talk.session for talk in talks})
             calls += _calls(_unconsumed(inbox, MODEL, talks), values)
             if values["keepConversations"]:
                 _keep(layout, values, talks)
@@ -159,33 +166,48 @@ class _Admission:
         """Make it before the files are read: a message that is no older than this has no date of its own."""
         self._began, self._dry_run = time.time(), dry_run
         self._layout, self._tell, self._since = layout, tell, read_when(since) or 0.0
-        self._excluded = settings["excludeProjects"]
+        self._excluded, self._learns_from_work = settings["excludeProjects"], settings["learnFromWork"]
         self._chosen = resolve_project(layout, project) if project else None
         self._projects: dict[str, Project | None] = {"": Project()}  # by folder
 
     def admit(self, found: list[ConversationFile]) -> list[Backlog]:
-        return _unconsumed(Inbox(self._layout), WITHHELD, list(filter(None, map(self._talk_of, found))))
+        """One for each conversation and each project that it worked in."""
+        messages = [message for one in found for message in one.messages]
+        allowed = {message.key for message in Inbox(self._layout).unconsumed(WITHHELD, messages)}
+        withheld = {message.key for message in messages} - allowed
+        talks = []
+        for one in found:
+            for project, said in self._by_project(one):
+                said = [m for m in recordable(said, self._learns_from_work, withheld) if m.time >= self._since]
+                if said:
+                    talks.append(Backlog(one.session, _on_its_branch(project, said), said, scripted=one.is_scripted))
+        return talks
 
-    def _talk_of(self, found: ConversationFile) -> Backlog | None:
+    def _by_project(self, found: ConversationFile) -> list[tuple[Project, list[Message]]]:
         if found.unfinished:
             self._tell("The last line is half written; it will be read next time.")
         mark = read_mark(self._layout, found.session)
         if not found.messages or (mark and not is_owner(self._layout, mark)):
-            return None
+            return []
         own = self._project_of(found)
         project = self._chosen or own
         if self._excluded:
             if project is None:
                 self._tell(f"Skipped {found.session}: its project is unknown, and may be excluded; --project names it")
-                return None
+                return []
             places = {(own or project, found.folder), (project, project.root)}
             if any(is_excluded(self._layout, one, self._excluded, folder) for one, folder in places):
-                return None
+                return []
         said = found.messages
         if not found.host:
             said = as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
-        said = [message for message in said if message.time >= self._since]
-        return Backlog(found.session, project or Project(), said, scripted=found.is_scripted)
+        groups = Router(self._layout, self._excluded, project or Project()).by_project(
+            said, getattr(found, "places", {})
+        )
+        if self._chosen is None:
+            return groups
+        admitted = {message.key for _, messages in groups for message in messages}
+        return [(self._chosen, [message for message in said if message.key in admitted])]
 
     def _project_of(self, found: ConversationFile) -> Project | None:
         """None for a host's transcript whose folder is gone or is not named, unless memoir saw it at the time."""
@@ -197,6 +219,22 @@ class _Admission:
             return self._projects[folder]
         seen = read_session(self._layout, found.session).project
         return seen if seen.key else None
+
+
+def _repository_of(source: Source) -> str:
+    """The name of the repository that holds the file, or else the working folder."""
+    if isinstance(source, str | os.PathLike):
+        return find_project(source).name or find_project(os.curdir).name
+    return find_project(os.curdir).name if hasattr(source, "readline") else ""
+
+
+def _on_its_branch(project: Project, messages: list[Message]) -> Project:
+    """The branch that is checked out now is the conversation's only if it was checked out then."""
+    return (
+        project
+        if project.branch and Worktree(Path(project.root)).switched <= messages[-1].time
+        else project._replace(branch="")
+    )
 
 
 def _keep(layout: Layout, values: Mapping[str, Any], talks: list[Backlog]) -> int:
@@ -212,17 +250,21 @@ def _unconsumed(inbox: Inbox, consumer: str, talks: list[Backlog]) -> list[Backl
 
 def _backlogs(inbox: Inbox, consumer: str, talks: list[Backlog]) -> tuple[list[Backlog], list[Backlog]]:
     """All that these sessions have for a rewrite, and the part of it that is not in the inbox yet."""
-    waiting = {backlog.session: backlog for backlog in inbox.waiting(consumer)}
-    queued = {(session, message.key) for session, backlog in waiting.items() for message in backlog.messages}
-    todo = {talk.session: waiting[talk.session] for talk in talks if talk.session in waiting}
+    sessions = {talk.session for talk in talks}
+    todo = {_thread(backlog): backlog for backlog in inbox.waiting(consumer) if backlog.session in sessions}
+    queued = {(backlog.session, message.key) for backlog in todo.values() for message in backlog.messages}
     new = []
     for talk in _unconsumed(inbox, consumer, talks):
-        backlog = todo.setdefault(talk.session, talk._replace(messages=[]))
         messages = [message for message in talk.messages if (talk.session, message.key) not in queued]
         queued.update((talk.session, message.key) for message in messages)
-        backlog.messages.extend(messages)
-        new.append(talk._replace(messages=messages))
+        if messages:
+            todo.setdefault(_thread(talk), talk._replace(messages=[])).messages.extend(messages)
+            new.append(talk._replace(messages=messages))
     return sorted(todo.values(), key=lambda backlog: backlog.messages[0].time), new
+
+
+def _thread(backlog: Backlog) -> tuple[str, str, str]:
+    return backlog.session, backlog.project.key, backlog.project.branch
 
 
 def _calls(backlogs: list[Backlog], values: Mapping[str, Any]) -> int:
@@ -234,8 +276,7 @@ def _conversations(source: Source, session: str, progress: Progress) -> list[Con
     if hasattr(source, "readline"):
         return _read_stream(source, "standard input", session, "stdin", now)  # type: ignore[arg-type]
     if not isinstance(source, str | os.PathLike):
-        said = filter(None, (read_message(record, now) for record in source))
-        return [ConversationFile(session or "python", with_keys(said, session or "python", now))]
+        return [ConversationFile(session or "python", with_keys(read_plain(source, now), session or "python", now))]
     path = Path(source)
     if not path.is_dir():
         return _read_file(path, session, now)

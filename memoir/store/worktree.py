@@ -51,6 +51,13 @@ class Worktree:
         return _read(self._own / "reftable" / "tables.list") or _read(self._own / "HEAD")
 
     @property
+    def switched(self) -> float:
+        """When this branch was checked out."""
+        with suppress(OSError):
+            return (self._own / "HEAD").stat().st_mtime
+        return 0.0
+
+    @property
     def born(self) -> int:
         """Tells this repository from another in the same folder, and stays the same when the folder is moved."""
         with suppress(OSError):
