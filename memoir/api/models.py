@@ -26,9 +26,11 @@ class Models:
         """Make one short call that holds nothing of the book. Returns the `model` and the `seconds` it took."""
         model, began = self._model(), time.monotonic()
         if not model.name:
-            raise InvalidInput("no model is set")
+            raise InvalidInput("no model is set", "no-model")
         if not model.complete(_TEST, _TEST_TOKENS).text.strip():
-            raise ModelError(f"{model.name} answered with no text; try turning reasoning off")
+            raise ModelError(
+                f"{model.name} answered with no text; try turning reasoning off", "no-text", model=model.name
+            )
         return {"model": model.name, "seconds": round(time.monotonic() - began, 1)}
 
     def download(self, changes: Mapping[str, Any] | None = None) -> None:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from memoir.errors import ModelError
 from memoir.hosts.host import OTHER, Event, Header, Host, Record, Spoken, is_host_made, text_of
 
 if TYPE_CHECKING:
@@ -127,6 +128,7 @@ class ClaudeCode(Host):
         # --bare would also leave out the sign-in of a subscription.
         isolation = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
         run.environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"  # or `@path` in a conversation would send that file
+        run.environment["CLAUDE_CODE_EFFORT_LEVEL"] = run.effort  # the user's own would outrank --effort
         if run.model.effort == "off":
             run.environment["MAX_THINKING_TOKENS"] = "0"
         # These would tie it to the session whose hook started the worker.
@@ -141,9 +143,8 @@ class ClaudeCode(Host):
         if result.get("stop_reason") == "refusal":
             raise run.refusal()
         if "not logged in" in str(result.get("result")).lower() and result.get("is_error"):
-            raise run.failure(
-                output, f"not logged in. Run `claude auth login`; or, if you use a token: {_TOKEN_REMEDY}"
-            )
+            advice = f"not logged in. Run `claude auth login`; or, if you use a token: {_TOKEN_REMEDY}"
+            raise ModelError(f"{run.model.name}: {advice}", "not-signed-in", model=run.model.name)
         if output.status or result.get("is_error") or "result" not in result:
             raise run.failure(output, result.get("result"))
         usage = result.get("usage", {})

@@ -5,11 +5,12 @@ import os
 import shutil
 from collections.abc import Mapping
 from typing import Any
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 from memoir.errors import ModelError
 from memoir.llm.headless import HostModel, host_models
-from memoir.llm.model import HOST_PREFIX, Model, load_litellm
+from memoir.llm.model import HOST_PREFIX, KEY_FOR_MEMOIR, Model, load_litellm
 
 _OLLAMA = "http://127.0.0.1:11434"
 
@@ -20,7 +21,7 @@ def model_of(settings: Mapping[str, Any], api_key: str = "") -> Model:
     is_slip = HOST_PREFIX + name in host_models() and not settings["apiBase"]
     kind = HostModel if name.startswith(HOST_PREFIX) or is_slip else Model
     effort, timeout = settings["distillReasoningEffort"], settings["distillTimeoutMs"] / 1000
-    return kind(name, settings["apiBase"], api_key, effort, timeout)
+    return kind(name, settings["apiBase"], api_key or os.environ.get(KEY_FOR_MEMOIR, ""), effort, timeout)
 
 
 def reachable_models(api_base: str = "") -> list[dict[str, str]]:
@@ -46,7 +47,8 @@ def _served(api_base: str) -> list[str]:
     try:
         return [f"openai/{model['id']}" for model in _get(url, os.environ.get("OPENAI_API_KEY", ""))["data"]]
     except (OSError, ValueError, LookupError, TypeError) as error:
-        raise ModelError(f"{url} did not list its models: {error}") from error
+        code = "no-server" if isinstance(error, OSError) and not isinstance(error, HTTPError) else "not-a-model"
+        raise ModelError(f"{url} did not list its models: {error}", code, model=url, detail=str(error)) from error
 
 
 def _ollama() -> list[str]:

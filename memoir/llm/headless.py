@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -15,9 +16,7 @@ from typing import NamedTuple
 from memoir.errors import ModelError
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Host, Record
-from memoir.llm.model import HOST_PREFIX, Completion, Model, Rejected, kind_of_failure
-from memoir.text.secrets import mask
-from memoir.text.sentences import shorten
+from memoir.llm.model import HOST_PREFIX, Completion, Model, Rejected, failure, no_provider
 
 _EFFORTS = ("low", "medium", "high", "max")
 
@@ -37,6 +36,9 @@ class HostModel(Model):
     def check(self) -> None:
         self._find_program(self._find_host())
 
+    def key_variables(self) -> list[str]:
+        return []
+
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
         with self._run(messages) as run:
             return self._find_host().ask(run)
@@ -55,20 +57,21 @@ class HostModel(Model):
             with tempfile.TemporaryDirectory(prefix="memoir-", ignore_cleanup_errors=True) as scratch:
                 yield Run(self, program, Path(scratch), messages)
         except OSError as error:
-            raise ModelError(f"{self.name} could not be started: {error}") from error
+            raise ModelError(f"{self.name} could not be started: {error}", "no-program", model=self.name) from error
 
     def _find_host(self) -> Host:
         hosts, name = host_models(), "/".join(self.name.split("/")[:2])
         if HOST_PREFIX + name in hosts:
-            raise ModelError(f"{name} names no provider; write it like {HOST_PREFIX}{name}, or see `memoir models`")
+            raise no_provider(name, HOST_PREFIX)
         if name not in hosts:
-            raise ModelError(f"there is no model {self.name}; try {', '.join(hosts)}")
+            raise ModelError(f"there is no model {self.name}; try {', '.join(hosts)}", "no-such-model", model=self.name)
         return hosts[name]
 
     def _find_program(self, host: Host) -> str:
         program = shutil.which(host.program)
         if program is None:
-            raise ModelError(f"{self.name} needs the program {host.program}, which is not on the PATH")
+            missing = f"{self.name} needs the program {host.program}, which is not on the PATH"
+            raise ModelError(missing, "no-program", model=self.name)
         return os.path.abspath(program)
 
 
@@ -120,7 +123,8 @@ class Run:
             try:
                 output, errors = process.communicate(input, self.model.timeout)
             except subprocess.TimeoutExpired:
-                raise ModelError(f"{self.model.name} gave no answer in {self.model.timeout:g} s") from None
+                late = f"{self.model.name} gave no answer in {self.model.timeout:g} s"
+                raise ModelError(late, "timeout", model=self.model.name) from None
             finally:
                 _kill_tree(process)
         return Output(process.returncode, _json_objects(output), errors)
@@ -129,12 +133,13 @@ class Run:
         return Completion(text, tokens_in, tokens_out, cut_off=cut_off)
 
     def refusal(self) -> ModelError:
-        return Rejected(f"{self.model.name}: it refused the text")
+        return Rejected(f"{self.model.name}: it refused the text", model=self.model.name)
 
     def failure(self, output: Output, said: object = "") -> ModelError:
         """The error to raise. `said` is the cause in the host's own words, if it gave one."""
         cause = str(said or output.errors.strip()[-300:] or f"no answer, and exit status {output.status}")
-        return kind_of_failure(cause)(f"{self.model.name} failed: {shorten(mask(cause), 300)}")
+        status = re.search(r"(?i)(?:API Error:|status:?|HTTP) ([45]\d\d)\b", cause)
+        return failure(self.model.name, cause, int(status[1]) if status else 0)
 
 
 def _json_objects(output: str) -> list[Record]:

@@ -20,6 +20,8 @@ from memoir.text.sentences import shorten
 from memoir.text.words import count_tokens
 
 HOST_PREFIX = "host/"
+KEY_FOR_MEMOIR = "MEMOIR_API_KEY"  # the model's key by a name that no host withholds from its hooks
+DAY_TOKENS = (450_000, 30_000)  # in and out, for the rewrites of a working day
 
 # Without these, importing litellm downloads price lists and reads the nearest `.env`. It has no other switch.
 _IMPORT_SWITCHES = {
@@ -49,28 +51,46 @@ _REASONING_OFF: dict[str, dict[str, Any]] = {
     "volcengine": {"thinking": {"type": "disabled"}},
     "zai": {"thinking": {"type": "disabled"}},
 }
-_CAUSES = {
-    401: "the key was rejected",
-    403: "the key may not use this model",
-    404: "no such model or address",
-    408: "no answer in time",
+_BAD_KEY = r"(?i)api[ _-]?key (?:is )?not valid|(?:invalid|incorrect)[ _-](?:x-)?api[ _-]?key|api_key_invalid"
+_NO_CREDIT = r"(?i)insufficient[ _](?:quota|balance|credit)|credit balance|exceeded your current quota, please check"
+_NO_SERVER = r"(?i)connection (?:error|refused)|cannot connect|name or service not known|nodename nor servname"
+_WEB_PAGE = r"(?i)<!doctype html|<html|empty or invalid response|expecting value|unable to get json"
+# What went wrong, by the code of the error. Its details are `model` and, in the provider's words, `detail`.
+CAUSES = {
+    "key-rejected": "the key was rejected",
+    "forbidden": "the key may not use this model",
+    "payment": "the account has no credit left",
+    "rate-limit": "rate limit or quota reached",
+    "no-server": "cannot reach its server",
+    "not-a-model": "what answers at its address is no model's API",
+    "no-such-model": "no such model or address",
+    "timeout": "no answer in time",
+    "provider-down": "the provider has a fault",
+    "too-long": "the request is too long for it",
+    "text-refused": "its content filter turned the text down",
+    "model": "the call failed",
 }
+_BY_STATUS = {401: "key-rejected", 402: "payment", 403: "forbidden", 404: "no-such-model", 405: "not-a-model"}
+_BY_STATUS |= {408: "timeout", 413: "too-long", 429: "rate-limit"}
 
 
 class TooLong(ModelError):
     """The request does not fit the model's context."""
 
+    code = "too-long"
+
 
 class Rejected(ModelError):
     """The provider's content filter, or the model itself, turned this text down."""
+
+    code = "text-refused"
 
 
 class RateLimited(ModelError):
     """`retry_after` is the number of seconds that the provider asked to wait, or 0 if it did not say."""
 
-    def __init__(self, message: str, retry_after: float = 0.0) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
+    code = "rate-limit"
+    retry_after = 0.0
 
 
 class Completion(NamedTuple):
@@ -103,6 +123,14 @@ class Model:
         with _translated_errors(self):
             _call_arguments(self)
 
+    def key_variables(self) -> list[str]:
+        """Those of the environment from which it takes its key."""
+        if self.api_key:
+            return []
+        with _translated_errors(self):
+            variable = f"{load_litellm().get_llm_provider(_routed_name(self))[1].upper()}_API_KEY"
+        return [variable] if os.environ.get(variable) else []
+
     def payer(self) -> str:
         """Who pays for a call, where the model's name does not tell."""
         return ""
@@ -113,6 +141,8 @@ class Model:
             name = arguments["model"]
             max_tokens = min(max_tokens, _listed(name).get("max_output_tokens") or max_tokens)
             arguments |= {"messages": messages, "max_tokens": max_tokens}
+            if "claude" in name and _listed(name).get("supports_prompt_caching"):  # others cache without being asked
+                arguments["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
             if name.startswith("ollama_chat/"):
                 arguments |= _ollama_context(messages, max_tokens)
             response = _call(arguments, _reasoning(name, self.effort))
@@ -121,7 +151,7 @@ class Model:
             choice = response.choices[0]
             text, ending = choice.message.content or "", choice.finish_reason
             if ending == "content_filter" or getattr(choice.message, "refusal", None):
-                raise Rejected(f"{self.name}: it refused the text")
+                raise Rejected(f"{self.name}: it refused the text", model=self.name)
         usage = getattr(response, "usage", None)
         tokens_in, tokens_out = getattr(usage, "prompt_tokens", 0), getattr(usage, "completion_tokens", 0)
         cost = getattr(response, "_hidden_params", {}).get("response_cost")  # where litellm's manual says to look
@@ -138,6 +168,9 @@ class FunctionModel(Model):
     def check(self) -> None:
         pass
 
+    def key_variables(self) -> list[str]:
+        return []
+
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
         try:
             reply = self._function([dict(message) for message in messages])
@@ -146,10 +179,10 @@ class FunctionModel(Model):
         except ModelError:
             raise
         except Exception as error:
-            cause = f"{type(error).__name__}: {error}"
-            raise kind_of_failure(cause)(f"{self.name} failed: {shorten(mask(cause), 240)}") from error
+            raise failure(self.name, f"{type(error).__name__}: {error}", _status(error)) from error
         if not isinstance(reply, str):
-            raise ModelError(f"{self.name} must return the reply's text, not {type(reply).__name__}")
+            wrong = f"{self.name} must return the reply's text, not {type(reply).__name__}"
+            raise ModelError(wrong, "no-text", model=self.name)
         return Completion(reply)
 
 
@@ -162,11 +195,31 @@ def _awaited(reply: Awaitable[Any]) -> Any:
         return thread.submit(asyncio.run, asyncio.wait_for(reply, None)).result()
 
 
-def kind_of_failure(cause: str) -> type[ModelError]:
-    """TooLong or Rejected if a provider's words blame the text that it was sent."""
-    if re.search(_OVERFLOW, cause):
-        return TooLong
-    return Rejected if re.search(_REFUSAL, cause) else ModelError
+def day_cost(name: str) -> str:
+    """What a working day's rewrites cost with this model, by litellm's list if that has it."""
+    listed = _listed(name)
+    prices = (listed.get("input_cost_per_token", 0), listed.get("output_cost_per_token", 0))
+    if not all(prices):
+        return f"about {sum(DAY_TOKENS):,} tokens a working day"
+    return f"about ${sum(price * count for price, count in zip(prices, DAY_TOKENS, strict=True)):.2f} a working day"
+
+
+def no_provider(name: str, prefix: str) -> ModelError:
+    message = f"{name} names no provider; write it like {prefix}{name}, or see `memoir models`"
+    return ModelError(message, "no-provider", model=name)
+
+
+def failure(model: str, said: str, status: int = 0, pause: float = 0.0) -> ModelError:
+    """The error for what a provider, a host or a function has said. `pause` is how long it asks to be left alone."""
+    code, detail = _code_of(said, status), shorten(mask(said), 240)
+    kind = {"too-long": TooLong, "text-refused": Rejected}.get(code, ModelError)
+    if kind is ModelError and (pause or code == "rate-limit"):  # an overloaded provider may also say when to come back
+        kind = RateLimited
+    answered = f"HTTP {status}: " if status and code not in ("no-server", "timeout") else ""
+    error = kind(f"{model}: {CAUSES[code]} ({answered}{detail})", code, model=model, detail=detail)
+    if isinstance(error, RateLimited):
+        error.retry_after = pause
+    return error
 
 
 def stream(
@@ -189,7 +242,7 @@ def stream(
         whole: Any = load_litellm().stream_chunk_builder(chunks)
         message: dict[str, Any] = whole.choices[0].message.model_dump(exclude_none=True) if whole else {}
     if not (message.get("content") or message.get("tool_calls")):
-        raise ModelError(f"{model.name}: the reply was empty")
+        raise ModelError(f"{model.name}: the reply was empty", "no-text", model=model.name)
     return {"content": None} | message
 
 
@@ -202,7 +255,7 @@ def generate(model: Model, prompt: str, size: str, max_bytes: int) -> bytes:
         if pictures and (pictures[0].url or "").startswith(("https://", "http://")):
             with urlopen(pictures[0].url, timeout=model.timeout) as response:
                 return bytes(response.read(max_bytes + 1))
-    raise ModelError(f"{model.name} returned no picture")
+    raise ModelError(f"{model.name} returned no picture", "no-picture", model=model.name)
 
 
 @cache
@@ -247,7 +300,8 @@ def _call_arguments(model: Model) -> dict[str, Any]:
     elif missing and model.api_base:
         arguments["api_key"] = "none"  # a local server needs none, but the client insists
     elif missing:
-        raise ModelError(f"{model.name} needs a key: set {' or '.join(missing)}")
+        variable = " or ".join(missing)
+        raise ModelError(f"{model.name} needs a key: set {variable}", "no-key", model=model.name, variable=variable)
     return arguments
 
 
@@ -261,7 +315,7 @@ def _routed_name(model: Model) -> str:
     except litellm.exceptions.BadRequestError:
         if model.api_base:
             return f"openai/{name}"
-        raise ModelError(f"{name} names no provider; write it like openai/{name}, or see `memoir models`") from None
+        raise no_provider(name, "openai/") from None
     return name
 
 
@@ -303,7 +357,7 @@ def _call(arguments: dict[str, Any], reasoning: dict[str, Any]) -> Any:
             raise
         if "max_tokens" in arguments and re.search(_OUTPUT_BUDGET, str(error)):
             arguments = {name: value for name, value in arguments.items() if name != "max_tokens"}
-        elif not reasoning or _kind_of(error) is not ModelError:
+        elif not reasoning or _code_of(str(error), _status(error)) != "model":
             raise
         elif reasoning.get("reasoning_effort") == "none" and re.search(r"\blow\b|cannot be disabled", str(error)):
             reasoning = {"reasoning_effort": "low"}
@@ -334,30 +388,28 @@ def _translated_errors(model: Model) -> Iterator[None]:
 
 
 def _translated(model: Model, error: Exception) -> ModelError:
-    kind, status = _kind_of(error), _status(error)
-    detail = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", str(error))
+    exceptions, status = load_litellm().exceptions, _status(error)
+    said = re.sub(r"^(?:litellm\.\w+: |\w+(?:Error|Exception)(?::| -) )+", "", str(error))
     if model.api_key:
-        detail = detail.replace(model.api_key, "[key]")
-    detail = shorten(mask(detail), 240)
-    if status == 429:
-        return RateLimited(f"{model.name}: rate limit or quota reached (HTTP 429: {detail})", _retry_after(error))
-    if kind is TooLong:
-        return TooLong(f"{model.name}: the request is too long for it ({detail})")
-    if kind is Rejected:
-        return Rejected(f"{model.name}: its content filter turned the text down ({detail})")
-    if "connection error" in detail.lower() or "refused" in detail.lower():
-        return ModelError(f"{model.name}: cannot reach {model.api_base or 'its server'} ({detail})")
-    code = {0: type(error).__name__, 408: "timeout"}.get(status, f"HTTP {status}")
-    message = f"{model.name}: {_CAUSES.get(status, 'the call failed')} ({code}: {detail})"
-    # An overloaded provider may also say when to come back.
-    return RateLimited(message, pause) if (pause := _retry_after(error)) else ModelError(message)
+        said = said.replace(model.api_key, "[key]")
+    if isinstance(error, exceptions.ContextWindowExceededError) and not re.search(_OVERFLOW, said):
+        said = f"context window exceeded: {said}"
+    elif isinstance(error, exceptions.ContentPolicyViolationError) and not re.search(_REFUSAL, said):
+        said = f"content policy: {said}"
+    elif re.search(_NO_SERVER, said) and model.address:
+        said = f"{model.address}: {said}"
+    return failure(model.name, said, status, _retry_after(error))
 
 
-def _kind_of(error: Exception) -> type[ModelError]:
-    exceptions = load_litellm().exceptions
-    if isinstance(error, exceptions.ContextWindowExceededError) or _status(error) == 413:
-        return TooLong
-    return Rejected if isinstance(error, exceptions.ContentPolicyViolationError) else kind_of_failure(str(error))
+def _code_of(said: str, status: int) -> str:
+    """Providers give one fault under many statuses, so their words come first."""
+    by_words = {"payment": _NO_CREDIT}
+    if status != 429:
+        by_words |= {"too-long": _OVERFLOW, "text-refused": _REFUSAL, "key-rejected": _BAD_KEY}
+    if status in (0, 404, 422, 500):  # litellm reports what goes wrong on this side as 500
+        by_words |= {"not-a-model": _WEB_PAGE, "no-server": _NO_SERVER}
+    by_status = _BY_STATUS.get(status, "provider-down" if status >= 500 else "model")
+    return next((code for code, words in by_words.items() if re.search(words, said)), by_status)
 
 
 def _retry_after(error: Exception) -> float:
@@ -371,4 +423,5 @@ def _retry_after(error: Exception) -> float:
 
 
 def _status(error: Exception) -> int:
-    return getattr(error, "status_code", 0) or 0
+    status = getattr(error, "status_code", 0)
+    return status if isinstance(status, int) else 0

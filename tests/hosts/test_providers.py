@@ -50,7 +50,7 @@ class Handler(BaseHTTPRequestHandler):
         for name, value in (headers | {"content_type": "application/json"}).items():
             self.send_header(name.replace("_", "-"), value)
         self.end_headers()
-        self.wfile.write(json.dumps(body).encode())
+        self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
 
 
 @pytest.fixture
@@ -85,6 +85,55 @@ def test_a_failure_that_the_text_caused_is_told_from_any_other(name, answer, kin
     with pytest.raises(ModelError) as raised:
         provider.ask(name, answer)
     assert type(raised.value) is kind
+
+
+@pytest.mark.parametrize("name", ["openai/m", "anthropic/claude-haiku-5-5", "gemini/m"])
+@pytest.mark.parametrize(
+    "answer, code",
+    [
+        (failure(401, "No"), "key-rejected"),
+        (failure(400, "API key not valid. Please pass a valid API key."), "key-rejected"),
+        (failure(403, "Not for you"), "forbidden"),
+        (failure(402, "Pay"), "payment"),
+        (failure(400, "Your credit balance is too low to access the API."), "payment"),
+        (failure(429, "insufficient_quota"), "payment"),
+        (failure(429, "Slow down"), "rate-limit"),
+        (failure(404, "No model m"), "no-such-model"),
+        ((405, b"Method Not Allowed", {}), "not-a-model"),
+        ((200, b"<!DOCTYPE html><html>Welcome</html>", {}), "not-a-model"),
+        (failure(503, "Overloaded"), "provider-down"),
+    ],
+)
+def test_each_failure_has_its_code(name, answer, code, provider):
+    with pytest.raises(ModelError) as raised:
+        provider.ask(name, answer)
+    assert (raised.value.code, raised.value.details["model"]) == (code, name)
+
+
+def test_what_fails_before_any_answer_has_its_code(monkeypatch):
+    monkeypatch.delenv("ANTHROPIC_API_KEY", raising=False)
+    with Provider() as silent:
+        with Provider() as gone:
+            pass
+        models = {
+            "timeout": Model("openai/m", silent.url, timeout=0.2),
+            "no-server": Model("openai/m", gone.url),
+            "no-provider": Model("m"),
+            "no-key": Model("anthropic/claude-haiku-5-5"),
+        }
+        for code, model in models.items():
+            with pytest.raises(ModelError) as raised:
+                model.complete(HELLO, 10)
+            assert raised.value.code == code
+    assert raised.value.details["variable"] == "ANTHROPIC_API_KEY"
+
+
+def test_anthropic_is_asked_to_cache_the_instructions_and_not_to_reason(provider):
+    answer = CLAUDES_REFUSAL | {"stop_reason": "end_turn", "content": [{"type": "text", "text": "ok"}]}
+    provider.ask("anthropic/claude-haiku-5-5", (200, answer, {}), messages=[{"role": "system", "content": "R"}, *HELLO])
+    [request] = provider.requests
+    assert request["system"] == [{"type": "text", "text": "R", "cache_control": {"type": "ephemeral"}}]
+    assert request["thinking"] == {"type": "disabled"} and "cache_control" not in str(request["messages"])
 
 
 def test_a_reply_that_was_cut_off_says_so(provider):
@@ -178,7 +227,7 @@ def test_a_function_is_a_model():
 
     assert FunctionModel(lambda messages: "ok").complete(HELLO, 10).text == "ok"
     assert asyncio.run(in_a_running_loop()) == "Hello."
-    with pytest.raises(TooLong, match="function/overflowing failed: ValueError"):
+    with pytest.raises(TooLong, match=r"function/overflowing: .*ValueError"):
         FunctionModel(overflowing).complete(HELLO, 10)
     with pytest.raises(ModelError, match="must return the reply's text, not dict"):
         FunctionModel(lambda messages: {}).complete(HELLO, 10)
