@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from memoir.book.model import Category, checked_label
-from memoir.book.names import name_for, place_of
+from memoir.book.names import name_for, name_key, place_of
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput, NotFound
 from memoir.store.draft import Draft
@@ -74,18 +74,23 @@ class Categories:
 
 def _checked_title(title: str) -> str:
     if not (checked := checked_label(title, "title")):
-        raise InvalidInput("the title is empty")
+        raise InvalidInput("the title is empty", "empty")
     return checked
 
 
 def _existing(draft: Draft, category: str) -> Category:
     if found := draft.find_category(category):
         return found
-    if problem := draft.problems.get(f"{category}.md"):
-        raise InvalidInput(problem)
-    raise NotFound(f"there is no category {category!r}; the book has: {', '.join(draft.categories) or 'none'}")
+    if error := draft.problems.get(f"{category}.md"):
+        raise error
+    known = ", ".join(draft.categories) or "none"
+    raise NotFound(f"there is no category {category!r}; the book has: {known}", "no-category")
 
 
 def _require_free(draft: Draft, title: str, but: Category | None = None) -> None:
-    if (found := draft.find_category(title)) and found != but:
-        raise InvalidInput(f"there is a category {found.title!r} already")
+    """Only titles count. A file keeps its name when it is retitled, and a new one gets a name that is free."""
+    for category in draft.categories.values():
+        if name_key(category.title) == name_key(title) and category != but:
+            raise InvalidInput(
+                f"there is a category {category.title!r} already", "category-taken", title=category.title
+            )

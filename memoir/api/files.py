@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from memoir.book.changes import EntryChange
+from memoir.errors import InvalidInput
 from memoir.store.edits import category_for
 from memoir.store.files import read_bytes
 from memoir.store.index import read_index
@@ -36,8 +37,11 @@ class Files:
 
     def unreadable(self) -> dict[str, str]:
         """Each file that cannot be read, with the reason."""
-        files = read_index(self._layout, lambda index: index.files)
-        return {path: info.problem for path, info in files.items() if info.problem}
+        return {path: str(error) for path, error in self.errors().items()}
+
+    def errors(self) -> dict[str, InvalidInput]:
+        """The same, with each reason as an error that has its `code` and `details`."""
+        return read_index(self._layout, lambda index: index.unreadable())
 
     def edited(self) -> list[str]:
         """The readable files that differ from what memoir last wrote or committed."""
@@ -49,8 +53,11 @@ class Files:
         """Put the hand edits into the history now. Otherwise the next write does that."""
         return commit_hand_edits(self._layout, self._settings)
 
-    def watch(self, stop: threading.Event, also: Collection[str] = ()) -> Iterator[set[str]]:
-        """After each save, the files whose content changed, until `stop` is set. `also` names more to watch."""
-        from memoir.api.watching import settled_changes
+    def watch(self, stop: threading.Event, also: Collection[str] = (), everything: bool = False) -> Iterator[set[str]]:
+        """After each save, the files whose content changed, until `stop` is set.
 
-        return settled_changes(self._layout.root, stop, also)
+        `also` names more to watch. `everything` adds all else that the page shows: settings, shells and state.
+        """
+        from memoir.api.watching import ALSO_SHOWN, settled_changes
+
+        return settled_changes(self._layout.root, stop, [*also, *(ALSO_SHOWN if everything else ())])

@@ -35,7 +35,7 @@ _WRITES: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
 ]
 
-SHOWN_STATE = tuple(f".memoir/{kind.pattern}" for kind in KINDS if kind.shown)
+ALSO_SHOWN = (".settings.json", "shells.json", "avatars/*", *(f".memoir/{k.pattern}" for k in KINDS if k.shown))
 
 _Stamps = dict[str, tuple[int, int, int, int]]  # by path: times of modification and change, size, inode
 

@@ -6,6 +6,7 @@ asks for more of Markdown's rules: `wrapped` joins its lines, and `escaped` reso
 
 import re
 from collections.abc import Callable, Collection
+from unicodedata import normalize
 
 WRAPPED, ESCAPED = "wrapped", "escaped"
 
@@ -16,6 +17,7 @@ _NESTED_BULLET = rf"{_BULLET}(?:[^\W_]|`[^`]|\*\*\w|\[[ xX]\] |[\"'(])"
 _FENCE = r"\s*(`{3,}(?!.*`)|~{3,})"
 _CODE_SPAN = r"(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)"
 _ESCAPE = r"\\([!-/:-@\[-`{-~])"
+_UNSPACED = "[\u3000-\u9fff\uff00-\uffef]"  # Chinese and Japanese
 _EMPHASIS = r"(?<![\w*/.])(\*\*?)[^\W_][^*]*(?<![\s/])\1(?![\w*])"
 
 
@@ -56,6 +58,15 @@ def without_layout(text: str) -> str:
     """Equal for two texts that differ only as a formatter makes them: in spacing, bullets and emphasis marks."""
     text = " ".join(re.sub(rf"(?m)^{_BULLET}", "- ", text).replace("~~~", "```").split())
     return re.sub(r"(?<!\w)(__?)([^\s_].{0,400}?)\1(?!\w)", lambda m: m[2].join(["*" * len(m[1])] * 2), text)
+
+
+def typed_form(text: str) -> str:
+    """Equal for two texts of the owner's only if they differ in spacing, the first letter's case or a final stop.
+
+    Every other sign may carry the fact, as in `-d` and `-D`, `^18.3` and `~18.3`, or `git add` and `git add .`.
+    """
+    text = re.sub(rf" (?={_UNSPACED})|(?<={_UNSPACED}) ", "", " ".join(normalize("NFC", text).split()))
+    return re.sub(r"(?<![ .])[.。]$", "", text[:1].lower() + text[1:])
 
 
 def _fenced(lines: list[str]) -> list[bool]:

@@ -14,13 +14,14 @@ from memoir.book.comment import read_fields, with_flags, write_comment
 from memoir.book.escaping import ESCAPED, WRAPPED, read_text, without_layout
 from memoir.book.model import Entry
 from memoir.book.parser import Item, Page, parse
-from memoir.book.writer import bullet_lines
+from memoir.book.writer import bullet_lines, with_entries
 from memoir.text.words import words
 
 _ALIKE = 0.5  # the share of words by which a reworded entry is still known
 _NEAR = 3  # bullets
 # A bullet or a heading that has slid up behind a comment.
 _JOINED = re.compile(r"(?m)^([ \t]*<!-- memoir (?:id|project)=(?:(?!-->).)*-->)[ \t]*(?=(?:[-+*]|\d+[.)]|##?) )")
+_NO_PROJECT = re.compile(r"(?i)<!--\s*memoir\s+project\s*=\s*-->")
 
 
 class _Comment(NamedTuple):
@@ -43,6 +44,35 @@ def mend(page: Page, seen: Page, known: Callable[[str], Entry | None]) -> str:
             text = "".join(line + page.newline for line in mended)
             lines[item.start : item.end] = [text] + [""] * (item.end - item.start - 1)
     return page.bom + "".join(lines)
+
+
+def with_keys_back(page: Page, seen: Page) -> Page:
+    """The page with each project key that a heading had when last seen and has lost, and a warning for each.
+
+    Without its key a project's page would be given in every repository. So that takes an empty `project=`.
+    """
+    now, titles = page.projects, {"", *(section.title for section in page.sections)}
+    lost = {title: keys for title, keys in seen.projects.items() if title in titles and title not in now}
+    if not lost or _NO_PROJECT.search(page.text) or not _is_same_file(page, seen):
+        return page
+    # A section needs no key if the page has it. The page's own has slipped into one if a heading was typed above it.
+    lost = {title: keys for title, keys in lost.items() if keys != now.get("")}
+    slipped = {title: "" for title, keys in now.items() if keys == lost.get("") and title not in seen.projects}
+    mended = with_entries(page, page.entries, slipped | lost)
+    for title, keys in lost.items():
+        heading = f"the heading {title!r}" if title else "the title"
+        mended.warnings.append(
+            f"the comment `project={keys}` is no longer under {heading}, so the next write puts it back "
+            "(to make those entries personal, empty it: `project=`)"
+        )
+    return mended
+
+
+def _is_same_file(page: Page, seen: Page) -> bool:
+    """And not a new one that the owner has saved under its name."""
+    texts = {item.entry.text for item in seen.items}
+    has_entry = not page.entries.keys().isdisjoint(seen.entries) or any(i.entry.text in texts for i in page.items)
+    return has_entry or not seen.items or page.category.title == seen.category.title
 
 
 class _Matching:

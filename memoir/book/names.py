@@ -84,17 +84,17 @@ def name_key(name: str) -> str:
 
 
 def find_category(wanted: str, categories: Iterable[Category]) -> Category | None:
-    """By name, then by name or title in any letter case."""
+    """By its exact name or title, then by either in any letter case."""
     key = name_key(wanted.strip().removesuffix(".md"))
     matches = [c for c in categories if key in (name_key(c.name), name_key(c.title))]
-    return min(matches, key=lambda c: (c.name != wanted, name_key(c.name) != key), default=None)
+    return min(matches, key=lambda c: (c.name != wanted, c.title != wanted, name_key(c.name) != key), default=None)
 
 
 def checked_name(name: str) -> str:
     """A category name that the owner chose. One that cannot be a file name is refused rather than altered."""
     name = checked_label(name, "category").removesuffix(".md")
     if not name:
-        raise InvalidInput("the category is empty")
+        raise InvalidInput("the category is empty", "empty")
     if re.search(rf"{_FORBIDDEN}|^\.|\.$|~\d+$", name) or re.fullmatch(_RESERVED, name):
         raise InvalidInput(
             f"{name!r} cannot be a category: it must be a plain file name, "

@@ -12,10 +12,10 @@ from memoir.book.comment import COMMENT, project_in, read_fields, split_comments
 from memoir.book.escaping import read_text, unescape_heading
 from memoir.book.model import TYPED, Category, Entries, Entry, derive_id
 from memoir.errors import InvalidInput
+from memoir.text.encoding import BOM
 
 __all__ = ["BOM", "TASK", "Item", "Page", "Section", "parse"]
 
-BOM = "\ufeff"
 MAX_LIST_DEPTH = 40
 TASK = re.compile(r"\\?\[[ xX]\\?\](?:\s|$)")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")

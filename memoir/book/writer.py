@@ -34,17 +34,22 @@ def retitled(page: Page, title: str) -> Page:
 
 
 def with_entries(
-    page: Page, wanted: Entries, projects: Mapping[str, str] | None = None, stamp: Collection[str] = ()
+    page: Page,
+    wanted: Entries,
+    projects: Mapping[str, str] | None = None,
+    stamp: Collection[str] = (),
+    earlier: Mapping[str, Item] | None = None,
 ) -> Page:
     """The page holding exactly these entries, with `projects` as the keys of its sections.
 
     A value there replaces a section's own if it has all of that one's keys, and "" takes a section's key off.
     The entries in `stamp` get their comment written even if nothing about them changed.
+    `earlier` has the lines that entries had in other files, so that one which moves here keeps its blank lines.
     Markdown's blocks depend on their neighbours, so the result is read back, and more careful
     layouts are tried until it reads as intended.
     """
     for at_top, fenced_off in ((False, False), (False, True), (True, False), (True, True)):
-        edit = _Edit(page, at_top, fenced_off)
+        edit = _Edit(page, earlier or {}, at_top, fenced_off)
         written = parse(edit.apply(wanted, projects or {}, stamp), page.category.name, page.archived)
         if _facts(written.entries) == _facts(wanted) and written.category == page.category:
             return written
@@ -59,7 +64,7 @@ def _facts(entries: Entries) -> list[tuple[str, str, bool, str]]:
 class _Edit:
     """Replacements and insertions by line number of the original page."""
 
-    def __init__(self, page: Page, at_top: bool, fenced_off: bool) -> None:
+    def __init__(self, page: Page, earlier: Mapping[str, Item], at_top: bool, fenced_off: bool) -> None:
         self.page = page
         self.at_top = at_top  # add new lines ahead of the page's prose, which may leave a fence open
         self.fenced_off = fenced_off
@@ -67,6 +72,7 @@ class _Edit:
         self.lines = list(page.lines)
         self.inserted: dict[int, list[str]] = {}
         self.items = page.items
+        self.earlier = {**earlier, **{item.entry.id: item for item in self.items}}
 
     def apply(self, wanted: Entries, projects: Mapping[str, str], stamp: Collection[str]) -> str:
         arriving: dict[str, list[Entry]] = {}
@@ -158,12 +164,12 @@ class _Edit:
         if home and home.items:
             last = home.items[-1]
             position = home.items[0].start if self.at_top else last.end
-            bullets = [_bullet(entry, _next_marker(last.marker, n + 1)) for n, entry in enumerate(entries)]
+            bullets = [self._moved(entry, _next_marker(last.marker, n + 1)) for n, entry in enumerate(entries)]
             gap = [""] if self._is_loose(home) else []
             lines = [line for bullet in bullets for line in (bullet + gap if self.at_top else gap + bullet)]
         else:
             marker = next((item.marker.lstrip() for item in self.items if item.marker.strip() in "-*+"), "- ")
-            lines = ["", *(line for entry in entries for line in _bullet(entry, marker))]
+            lines = ["", *(line for entry in entries for line in self._moved(entry, marker))]
             if home is None:
                 position = self._before_last_heading() if self.at_top else self._end_of(sections[-1])
                 keyed = [project_comment(project)] if project else []
@@ -175,6 +181,15 @@ class _Edit:
             if position == 0:
                 lines = lines[1:]
         self._insert(position, lines + (["", _BREAK] if self.fenced_off else []))
+
+    def _moved(self, entry: Entry, marker: str) -> list[str]:
+        """An entry's text has no blank lines, so those that the owner typed are taken from where it stood."""
+        lines, item = _bullet(entry, marker), self.earlier.get(entry.id)
+        if item and item.entry.text == entry.text and len(item.text_lines) == entry.text.count("\n") + 1:
+            for number, line in enumerate(item.own_lines):
+                if not line.strip():
+                    lines.insert(number, "")
+        return lines
 
     def _is_loose(self, section: Section) -> bool:
         return len(section.items) > 1 and section.items[-1].start > section.items[-2].end

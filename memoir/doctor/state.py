@@ -20,7 +20,7 @@ from memoir.store import state
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import last_fault
 from memoir.store.files import TEMPORARY, append, read_state
-from memoir.store.index import FILE_NAME
+from memoir.store.index import index_path
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
 from memoir.store.settings import SWITCHED_OFF, Settings
@@ -76,7 +76,7 @@ def _check_bounds(layout: Layout, files: dict[Path, os.stat_result], now: float)
             yield Finding(
                 problem, "the next write to it drops its older part", partial(append, path, "", kind.max_bytes)
             )
-        is_old_index = kind is state.INDEX and not name.startswith(Path(FILE_NAME).stem + ".")
+        is_old_index = kind is state.INDEX and not name.startswith(index_path(layout).name)
         if (is_old_index or path.name.endswith(TEMPORARY)) and now - stat.st_mtime > _HOUR:
             leftovers.append(path)
     if leftovers:

@@ -7,11 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from memoir.errors import StorageError
+from memoir.store.cache import delete_database
 from memoir.store.changelog import is_versioned_page
 from memoir.store.files import read_bytes, read_state, replace, write_state
 from memoir.store.git import AUTHOR, Git, is_tracked
-from memoir.store.index import FILE_NAME
+from memoir.store.index import index_path
 from memoir.store.layout import FORGOTTEN, GITIGNORE, LISTS, ORDER, Layout, list_pages
+from memoir.store.state import HISTORY_LOST
 from memoir.text.times import DAY
 
 _UNFINISHED = {
@@ -22,7 +24,6 @@ _UNFINISHED = {
     "REVERT_HEAD": "revert",
 }
 _CHECKOUT_SECONDS = 3
-_LOSS = "history-lost.json"
 _LOSS_IS_NEWS = 7 * DAY
 _LOST = (
     "this book had a history that is no longer here, so log and undo cannot reach earlier changes; "
@@ -43,7 +44,7 @@ def require_branch(layout: Layout) -> None:
 
 def history_warnings(layout: Layout) -> list[str]:
     """What the owner should know about the book's history."""
-    lost_at = read_state(layout.state / _LOSS).get("time", 0.0)
+    lost_at = read_state(HISTORY_LOST.path(layout)).get("time", 0.0)
     is_lost = abs(time.time() - lost_at) < _LOSS_IS_NEWS or _has_lost_history(layout)
     return [warning for warning in (_why_paused(layout), Git.too_old(), _LOST if is_lost else "") if warning]
 
@@ -56,7 +57,7 @@ def follow_git(layout: Layout) -> None:
     The caller holds the lock.
     """
     if _has_lost_history(layout):
-        write_state(layout.state / _LOSS, {"time": time.time()})
+        write_state(HISTORY_LOST.path(layout), {"time": time.time()})
     with suppress(StorageError):
         git = Git.find(layout)
         if git is None or layout.history_behind.exists() or not git.has_moved():
@@ -92,8 +93,7 @@ def _see_commit(layout: Layout, git: Git, commit: str) -> None:
         content = contents.get(blobs.get(path, ""))
         if content == read_bytes(layout.seen / path):
             continue
-        with suppress(OSError):
-            (layout.state / FILE_NAME).unlink()  # it judged hand edits by the old copy
+        delete_database(index_path(layout))  # it judged hand edits by the old copy
         if content is None:
             (layout.seen / path).unlink()
         else:

@@ -15,11 +15,10 @@ from memoir.store.index import read_index
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.misplaced import misplaced_pages
 from memoir.store.reading import LoadedBook
+from memoir.store.state import MARKS
 from memoir.text.message import Project
 from memoir.text.sentences import shorten
 from memoir.text.times import day_of, start_of
-
-_MARKS = "marks.json"
 
 
 class Draft(LoadedBook):
@@ -31,7 +30,7 @@ class Draft(LoadedBook):
         self.replaced: dict[str, str | None] = {}
         self._unused_pages: set[str] = set()  # made by `page_for`, and written only if they get an entry
 
-        self._marks = read_state(layout.state / _MARKS)
+        self._marks = read_state(MARKS.path(layout))
         self.moments: dict[str, float] = dict(self._marks.get("moments", {}))  # `at`, to the second
         self.own_titles: dict[str, str] = dict(self._marks.get("titles", {}))  # those that memoir chose, by category
         self.own_descriptions: dict[str, str] = dict(self._marks.get("descriptions", {}))
@@ -130,7 +129,7 @@ class Draft(LoadedBook):
         key = name_key(category.name)
         for path, problem in self.problems.items():
             if name_key(path) == f"{key}.md":
-                raise InvalidInput(problem)
+                raise problem
         if existing := next((c for c in self.categories.values() if name_key(c.name) == key), None):
             return existing
         self.categories[category.name] = category
@@ -149,7 +148,9 @@ class Draft(LoadedBook):
     def delete_category(self, name: str) -> None:
         """Its entries go to the archive as they are, pins included. A file with the owner's prose is refused."""
         if (page := self.page_of(name)) and page.has_prose:
-            raise InvalidInput(f"{name}.md holds text besides entries; delete it in your editor")
+            raise InvalidInput(
+                f"{name}.md holds text besides entries; delete it in your editor", "holds-prose", file=f"{name}.md"
+            )
         for entry in [entry for entry in self.entries.values() if entry.category == name and not entry.archived]:
             self.put(entry._replace(archived=True))
         del self.categories[name]
@@ -185,7 +186,7 @@ class Draft(LoadedBook):
                 return category
         for path, problem in self.problems.items():
             if "/" not in path and self.project_in(self.reader.seen_page(path).projects.get("", "")) == key:
-                raise InvalidInput(problem)
+                raise problem
         category = self._new_page(project._replace(key=key))
         self.categories[category.name] = category
         self.projects[category.name, ""] = ",".join(all_keys(key, self.newest))
@@ -278,4 +279,4 @@ class Draft(LoadedBook):
             "titles": {name: title for name, title in self.own_titles.items() if name in self.categories},
             "descriptions": {name: text for name, text in self.own_descriptions.items() if name in self.categories},
         }
-        return {} if marks == self._marks else {_MARKS: marks}
+        return {} if marks == self._marks else {MARKS.pattern: marks}

@@ -25,7 +25,7 @@ _CONFIG = (
     "core.quotepath=false",
     f"core.attributesFile={os.devnull}",
     "gc.autoDetach=false",
-    "gc.auto=0",  # `packing` sees to that, and holds up no write
+    "gc.auto=0",  # `chores` sees to that, and holds up no write
     "maintenance.auto=false",
 )
 LEAST_VERSION = (2, 32)  # the first that can be told to ignore the user's configuration

@@ -1,15 +1,13 @@
-"""A disposable SQLite index of book and archive, so that no call parses or scans a file that has not changed.
-
-Every use starts by comparing it with the files. If it cannot be used, the same index is built in memory.
-"""
+"""The index of book and archive, so that no call parses or scans a file that has not changed."""
 
 import json
 import os
+import re
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, suppress
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -18,43 +16,73 @@ from typing import Any, TypeVar
 from memoir.book.model import Category, Entry
 from memoir.book.names import place_of
 from memoir.book.projects import KnownProject, all_keys, keys_of, list_projects, name_in, named_in, newest_keys
-from memoir.store.cache import SealedDatabase, checksum_on_disk, sqlite3, stamp_of
-from memoir.store.files import read_bytes, storage_errors
-from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range, label_term
+from memoir.errors import InvalidInput
+from memoir.store.cache import Cache, sqlite3, version_of
+from memoir.store.files import read_bytes
+from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range, label_term, unpacked
 from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
+from memoir.store.state import INDEX
 from memoir.store.successions import successions
 from memoir.text.message import digest
 
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
-# Raise it whenever the tables, the parser, the terms or the shapes of secrets change.
-FILE_NAME = "index-9.sqlite"
-_REFRESHES = 3  # a file that is saved without pause must not hold a reader for ever
+_VERSION = "10"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
 _MAX_KEPT_TERMS = 1000
+_MOST_WAITED_FOR = 100_000  # bytes of pages that a hook indexes although it could do without them
+_PAGE_KEY = rb"(?:(?!##|[-+*] )[^\n]*\n)*?<!-- memoir project="  # above every section and entry
 
 
-def read_index(layout: Layout, use: Callable[["Index"], T]) -> T:
-    """Call `use` with an index that is up to date. It may be called again, so it must change nothing."""
-    with storage_errors():
-        stamps = _stamps(layout)
-        path = layout.state / FILE_NAME
-        if not stamps and not os.path.exists(path):
-            return _run(None, layout, stamps, use)  # reading a book that does not exist must create nothing
-        for _ in range(2):  # the second time with a new file
-            try:
-                layout.prepare()
-                return _run(path, layout, stamps, use)
-            except (OSError, sqlite3.Error) as error:
-                if "locked" in str(error):
-                    break
-                with suppress(OSError):
-                    path.unlink()
-        return _run(None, layout, stamps, use)
+def index_path(layout: Layout) -> Path:
+    return INDEX.path(layout, _VERSION)
 
 
-def _stamps(layout: Layout) -> dict[str, str]:
-    return {path: stamp_of(stat) for path, stat in list_pages(layout.root).items()}
+def read_index(layout: Layout, use: Callable[["Index"], T], needs: str | None = None) -> T:
+    """Call `use` with an index that is up to date. It may be called again, so it must change nothing.
+
+    `needs` is a project's key, or "" for none. It says that the personal pages and that project's will do, if the
+    layout is a hook's and the rest would take long to index. That is then done aside, and `Index.is_whole` is false.
+    """
+    waiting: Collection[str] = ()
+
+    def put_off(paths: Collection[str]) -> Collection[str]:
+        nonlocal waiting
+        waiting = _not_needed(layout, paths, needs or "")
+        return waiting
+
+    def reindex(db: sqlite3.Connection, paths: list[str]) -> None:
+        from memoir.store.indexer import reindex
+
+        reindex(db, layout, paths)
+
+    def read(db: sqlite3.Connection) -> T:
+        decoded = _Decoded.of(db)
+        index = Index(db, layout, dict(decoded.files), decoded.postings)
+        index.is_whole = all(path in index.files for path in waiting)
+        return use(index)
+
+    is_hurried = layout.is_hurried and needs is not None
+    scan = partial(list_pages, layout.root)
+    result = Cache(layout, index_path(layout), layout.root, scan, reindex, put_off if is_hurried else None).read(read)
+    if waiting:
+        from memoir.store.chores import start_chore
+
+        start_chore(layout, "index")
+    return result
+
+
+def _not_needed(layout: Layout, paths: Collection[str], project: str) -> list[str]:
+    """The archive and other projects' pages among these, unless they are few. It is told without the parser."""
+    keys = [key.encode() for key in all_keys(project, newest_keys((), successions(layout))) if key]
+    others, size = [], 0
+    for path in paths:
+        with suppress(OSError), open(layout.root / path, "rb") as file:
+            content = b"" if "/" in path else file.read(_MOST_WAITED_FOR).lower()
+            if "/" in path or (re.match(_PAGE_KEY, content) and not any(key in content for key in keys)):
+                others.append(path)
+                size += os.fstat(file.fileno()).st_size
+    return others if size > _MOST_WAITED_FOR else []
 
 
 class _Decoded:
@@ -62,58 +90,18 @@ class _Decoded:
 
     last: "_Decoded | None" = None
 
-    def __init__(self, db: SealedDatabase, path: Path | None, version: int) -> None:
-        self.source = path, version
-        query = "SELECT path, stamp, checksum, about FROM files ORDER BY path"
-        self.rows = db.execute(query).fetchall() if version else []
-        self.files = {
-            row[0]: FileInfo._make(about) for row, about in zip(self.rows, _last_column(self.rows), strict=True)
-        }
+    def __init__(self, db: sqlite3.Connection, version: int) -> None:
+        self.version = version
+        rows = db.execute("SELECT path, about FROM files ORDER BY path").fetchall()
+        self.files = {row[0]: FileInfo._make(about) for row, about in zip(rows, _last_column(rows), strict=True)}
         self.postings: dict[str, Postings] = {}
 
     @classmethod
-    def of(cls, db: SealedDatabase, path: Path | None, version: int) -> "_Decoded":
-        decoded = cls.last
-        if decoded is None or decoded.source != (path, version) or len(decoded.postings) > _MAX_KEPT_TERMS:
-            decoded = cls.last = cls(db, path, version)
+    def of(cls, db: sqlite3.Connection) -> "_Decoded":
+        decoded, version = cls.last, version_of(db)
+        if decoded is None or decoded.version != version or len(decoded.postings) > _MAX_KEPT_TERMS:
+            decoded = cls.last = cls(db, version)
         return decoded
-
-
-def _run(database: Path | None, layout: Layout, stamps: dict[str, str], use: Callable[["Index"], T]) -> T:
-    with closing(SealedDatabase(database)) as db:
-        for refreshes in range(_REFRESHES + 1):
-            # The comparison and the use share a transaction, so no other process comes between them.
-            version = db.begin_reading()
-            decoded = _Decoded.of(db, database, version)
-            stale, settled = _compare(layout, stamps, decoded.rows)
-            if refreshes == _REFRESHES or (version and not stale):
-                break
-            db.rollback()
-            from memoir.store.indexer import reindex
-
-            reindex(db, layout, stale)
-            stamps = _stamps(layout)
-        result = use(Index(db, layout, dict(decoded.files), decoded.postings))
-        db.rollback()
-        if settled:
-            # Only a saving for the next call, so not worth a wait or a failure.
-            db.execute("PRAGMA busy_timeout = 0")
-            with suppress(sqlite3.OperationalError), db.writing():
-                db.executemany("UPDATE files SET stamp = ? WHERE path = ? AND checksum = ?", settled)
-        return result
-
-
-def _compare(layout: Layout, stamps: dict[str, str], rows: list[Any]) -> tuple[list[str], list[tuple[str, str, str]]]:
-    """The files to index again, and new stamps for those whose content is the same."""
-    stale, settled = list(stamps.keys() ^ {row[0] for row in rows}), []
-    for path, stamp, checksum, _ in rows:
-        if path not in stamps or (stamp and stamp == stamps[path]):
-            continue
-        if checksum != checksum_on_disk(layout.root / path):
-            stale.append(path)
-        elif stamps[path]:
-            settled.append((stamps[path], path, checksum))
-    return sorted(stale), settled
 
 
 class Index:
@@ -132,6 +120,7 @@ class Index:
         self.files = files
         self.size = sum(info.size for info in self.files.values())
         self.hidden: set[int] = set()  # see `seen_from`
+        self.is_whole = True  # see `read_index`; nothing that outlasts the call may be made from one that is not
 
     # Files
 
@@ -149,6 +138,11 @@ class Index:
 
     def categories(self, archived: bool = False) -> list[Category]:
         return list({category.name: category for category in self._categories(archived).values()}.values())
+
+    def unreadable(self) -> dict[str, InvalidInput]:
+        """Why each file that cannot be read is so, by path."""
+        files = ((path, info) for path, info in self.files.items() if info.problem)
+        return {path: InvalidInput(info.problem, info.code, **info.details) for path, info in files}
 
     def problems(self) -> list[str]:
         """Each file that cannot be read, and each line that was read in part."""
@@ -353,4 +347,4 @@ class Index:
 
 def _last_column(rows: list[Any]) -> Any:
     """The JSON in each row's last column. It is decoded as one array, which is quicker than row by row."""
-    return json.loads(f"[{','.join(map(itemgetter(-1), rows))}]")
+    return json.loads(b"[%b]" % b",".join(unpacked(row[-1]) for row in rows))

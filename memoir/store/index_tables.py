@@ -1,5 +1,7 @@
 """What the index's reader and writer agree on: its tables, its keys and its terms."""
 
+import json
+import zlib
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -10,9 +12,9 @@ from memoir.text.sentences import encodable
 # An entry's key is its file's number, followed by this many bits for its position in the file.
 _POSITION_BITS = 24
 SCHEMA = (
-    "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about TEXT)",
+    "TABLE files(path TEXT PRIMARY KEY, stamp TEXT, checksum TEXT, about BLOB)",
     """TABLE entries(key INTEGER PRIMARY KEY, path TEXT, id TEXT, page_id TEXT, claim INTEGER,
-    fingerprint TEXT, passage TEXT, folded TEXT, data TEXT)""",
+    fingerprint TEXT, passage TEXT, folded TEXT, data BLOB)""",
     "INDEX by_id ON entries(id)",
     "INDEX by_page_id ON entries(page_id)",
     "INDEX by_fingerprint ON entries(fingerprint)",
@@ -31,10 +33,25 @@ class FileInfo(NamedTuple):
     projects: dict[str, str] = {}  # keys by section; "" is the whole file  # noqa: RUF012
     problem: str = ""  # why the file cannot be read
     warnings: list[str] = []  # noqa: RUF012
-    checksum: str = ""  # of its content, as `freshness.checksum_of` gives it
+    checksum: str = ""  # of its content, as `cache.checksum_of` gives it
     has_secrets: bool = False  # memoir writes none, but the owner may have typed one
     # Its entries from top to bottom, in stretches of one project: the key, the section if it matters, and how many.
     stretches: list[tuple[str, str, int]] = []  # noqa: RUF012
+    code: str = ""  # of the problem, as its error had it
+    details: dict[str, str | int] = {}  # noqa: RUF012
+
+
+def packed(value: object) -> bytes:
+    """JSON behind its checksum. SQLite would not notice a changed letter, and an agent would be given it."""
+    content = json.dumps(value, ensure_ascii=False).encode(errors="surrogatepass")
+    return zlib.crc32(content).to_bytes(4) + content
+
+
+def unpacked(stored: bytes) -> bytes:
+    """The JSON. Raises ValueError if it is damaged."""
+    if zlib.crc32(content := stored[4:]) != int.from_bytes(stored[:4]):
+        raise ValueError("the index is damaged")
+    return content
 
 
 @lru_cache(maxsize=4096)

@@ -1,6 +1,5 @@
 """Writing the index, a file at a time. It is apart from the reader because it needs the slow-loading parser."""
 
-import json
 import sqlite3
 from array import array
 from collections import defaultdict
@@ -9,11 +8,12 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
+from memoir.book.cues import named_files
 from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
-from memoir.store.cache import SealedDatabase, checksum_of, checksum_on_disk, stamp_of
-from memoir.store.index_tables import SCHEMA, FileInfo, file_number, key_range, label_term, passage_of
+from memoir.store.cache import checksum_of, checksum_on_disk, stamp_of, writing
+from memoir.store.index_tables import SCHEMA, FileInfo, file_number, key_range, label_term, packed, passage_of
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
@@ -42,7 +42,7 @@ class _Indexed(NamedTuple):
     postings: _Rows
 
 
-def reindex(db: SealedDatabase, layout: Layout, paths: list[str]) -> None:
+def reindex(db: sqlite3.Connection, layout: Layout, paths: list[str]) -> None:
     reader = Reader(layout)
     pages = {path: stamp_of(stat) for path, stat in list_pages(layout.root).items()}
     batch: list[_Indexed] = []
@@ -62,8 +62,8 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
         page, edited = reader.read(path, content)
     except InvalidInput as error:
         checksum = checksum or checksum_on_disk(layout.root / path)
-        info = FileInfo(problem=str(error), checksum=checksum)
-        return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], [], [])
+        info = FileInfo(problem=str(error), checksum=checksum, code=error.code, details=error.details)
+        return _Indexed(path, [(path, stamp, checksum, packed(info))], [], [])
     with suppress(PermissionError):
         if reader.is_edited(path, content):
             edited |= page.entries.keys() - reader.seen_entries(path).keys()
@@ -71,7 +71,7 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
     has_secrets = any(_has_secret(item.entry) for item in page.items)
     size, stretches = len(page.items), _stretches(page)
     info = FileInfo(title, description, size, page.projects, "", page.warnings, checksum, has_secrets, stretches)
-    return _Indexed(path, [(path, stamp, checksum, json.dumps(info))], *_rows(path, page, edited))
+    return _Indexed(path, [(path, stamp, checksum, packed(info))], *_rows(path, page, edited))
 
 
 def _stretches(page: Page) -> list[tuple[str, str, int]]:
@@ -81,9 +81,9 @@ def _stretches(page: Page) -> list[tuple[str, str, int]]:
     return [(project, section, len(list(group))) for (project, section), group in groupby(places)]
 
 
-def _write(db: SealedDatabase, batch: list[_Indexed]) -> None:
+def _write(db: sqlite3.Connection, batch: list[_Indexed]) -> None:
     db.execute("PRAGMA cache_size = -32000")
-    with db.writing():
+    with writing(db):
         if not db.execute("SELECT 1 FROM sqlite_master").fetchall():
             for statement in SCHEMA:
                 db.execute(f"CREATE {statement}")
@@ -119,10 +119,10 @@ def _rows(path: str, page: Page, edited: set[str]) -> tuple[_Rows, _Rows]:
 
 
 @lru_cache(maxsize=_KEPT_ENTRIES)
-def _analysed(entry: Entry, category: str) -> tuple[tuple[str, ...], dict[str, float]]:
+def _analysed(entry: Entry, category: str) -> tuple[tuple[object, ...], dict[str, float]]:
     """The columns of its row that follow from its content, and the weight of each of its terms."""
     passage = passage_of(entry)
-    columns = digest(fingerprint(entry.text)), digest(passage), fold(passage), json.dumps(entry[1:], ensure_ascii=False)
+    columns = digest(fingerprint(entry.text)), digest(passage), fold(passage), packed(entry[1:])
     cues = [(_cue(tag), TAG_WEIGHT) for tag in entry.tags if tag != AUTO_TAG]
     cues += [(_cue(entry.section), SECTION_WEIGHT), (_cue(category, once=True), CATEGORY_WEIGHT)]
     labels = [label_term("category", entry.category), *(label_term("tag", tag) for tag in entry.tags)]
@@ -131,13 +131,17 @@ def _analysed(entry: Entry, category: str) -> tuple[tuple[str, ...], dict[str, f
         labels.append(label_term("day", entry.at))
     if entry.until and not entry.archived:
         labels.append(label_term("until", entry.until))
+    if entry.run or entry.error or entry.path or named_files(entry):
+        labels.append(label_term("has", "cue"))
     nudge, weights = _nudge(entry), term_weights(entry.text, cues) | dict.fromkeys(labels, 1.0)
     return columns, {term: weight * nudge for term, weight in weights.items()}
 
 
 @lru_cache(maxsize=_KEPT_ENTRIES)
 def _has_secret(entry: Entry) -> bool:
-    return holds_secret(f"{entry.section}: {entry.text}")
+    return holds_secret(
+        "\n".join([f"{entry.section}: {entry.text}", *entry.tags, *entry.run, *entry.error, *entry.path])
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -13,12 +13,12 @@ from typing import Any
 from memoir.book.merge import merge_pages
 from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput, StorageError
+from memoir.store.chores import pack_if_due
 from memoir.store.cursor import consume
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import TEMPORARY, Staged, read_bytes, read_state, replace, write_state
 from memoir.store.git import Git
 from memoir.store.layout import LISTS, Layout, list_lines, list_pages
-from memoir.store.packing import pack_if_due
 from memoir.store.pages import to_page
 
 
@@ -110,7 +110,7 @@ def _record(layout: Layout, paths: list[str], message: str) -> None:
         git.commit(paths, message)
         behind.unlink(missing_ok=True)
         clear_fault(layout, "history")
-        pack_if_due(git, layout)
+        pack_if_due(layout, git.directory)
     except StorageError as error:
         behind.touch()
         log_fault(layout, "history", error)

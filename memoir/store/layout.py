@@ -42,8 +42,9 @@ def _pointer() -> Path:
 
 
 class Layout:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, is_hurried: bool = False) -> None:
         self.root = root
+        self.is_hurried = is_hurried  # whether a prompt waits for this process; see `read_index`
         self.state = root / ".memoir"
         self.settings = root / ".settings.json"
         self.seen = self.state / "seen"  # the versioned files as memoir last wrote or accepted them

@@ -7,13 +7,14 @@ from contextlib import suppress
 from functools import partial
 
 from memoir.book.escaping import without_layout
-from memoir.book.mending import mend
+from memoir.book.mending import mend, with_keys_back
 from memoir.book.model import Entries, Entry
 from memoir.book.names import place_of
 from memoir.book.parser import Item, Page, parse
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes
 from memoir.store.layout import Layout, list_pages
+from memoir.text.encoding import decode
 from memoir.text.times import day_of
 from memoir.text.words import words
 
@@ -35,13 +36,9 @@ def read_content(layout: Layout, path: str) -> bytes:
 
 def utf8_text(path: str, content: bytes) -> str:
     """With its BOM, if it has one. Raises InvalidInput, naming the file, for any other encoding."""
-    try:
-        text = content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise InvalidInput(f"{path}, line {line}: not UTF-8; save it as UTF-8") from None
+    text = decode(content, path, keep_bom=True)
     if "\0" in text:
-        raise InvalidInput(f"{path}: not UTF-8 (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
+        raise InvalidInput(f"{path}: not UTF-8 (it holds NUL bytes); save it as UTF-8", "not-utf8", file=path)
     return text
 
 
@@ -55,7 +52,9 @@ def to_page(path: str, content: bytes) -> Page:
     text = utf8_text(path, content)
     if (marker := _CONFLICT.search(text)) and re.compile(r"(?m)^>{7}").search(text, marker.end()):
         line = text.count("\n", 0, marker.start()) + 1
-        raise InvalidInput(f"{path}, line {line}: git conflict markers; resolve them")
+        raise InvalidInput(
+            f"{path}, line {line}: git conflict markers; resolve them", "conflict-markers", file=path, line=line
+        )
     try:
         return parse(text, *place_of(path))
     except InvalidInput as error:
@@ -109,6 +108,7 @@ class Reader:
         known = partial(self._seen_entry, path)
         if (mended := mend(page, self.seen_page(path), known)) != page.text:
             page = page_of(path, mended)
+        page = with_keys_back(page, self.seen_page(path))
         commented = [item for item in page.items if item.comment is not None]
         _return_ids_to_originals(commented, known)
         outdated = {item.entry.id for item in commented if item.entry.id != item.written_id}

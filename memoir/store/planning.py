@@ -7,7 +7,6 @@ from memoir.book.model import Category, Entries, Entry, pruned
 from memoir.book.names import ARCHIVE, place_of
 from memoir.book.projects import all_keys
 from memoir.book.writer import new_page, retitled, with_entries
-from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded
@@ -49,7 +48,7 @@ def _page_texts(draft: Draft) -> dict[str, str | None]:
     wanted: dict[str, Entries] = {path: {} for path in touched}
     for path in wanted.keys() & draft.files.keys() - draft.replaced.keys():
         if draft.load(path) is None:
-            raise InvalidInput(draft.problems[path])
+            raise draft.problems[path]
     for id, entry in draft.entries.items():
         if (home := homes.get(id) or draft.homes[id]) in wanted:
             wanted[home][id] = entry
@@ -74,7 +73,9 @@ def _has_new_headings(draft: Draft, category: Category) -> bool:
 def _text_of(draft: Draft, path: str, name: str, entries: Entries) -> str:
     category = draft.categories[name]
     page = draft.pages.get(path) or new_page(category)
-    page = with_entries(page, entries, dict.fromkeys(page.projects, "") | draft.projects_of(name), draft.stamp)
+    page = with_entries(
+        page, entries, dict.fromkeys(page.projects, "") | draft.projects_of(name), draft.stamp, draft.items
+    )
     return (page if page.category.title == category.title else retitled(page, category.title)).text
 
 
@@ -139,7 +140,7 @@ class _Archive:
         draft, name = self._draft, place_of(path)[0]
         category = draft.categories.get(name) or draft.first_categories.get(name)
         page = draft.pages.get(path) or new_page(Category(name, category.title if category else name), archived=True)
-        page = with_entries(page, entries, self._keys.get(path), draft.stamp)
+        page = with_entries(page, entries, self._keys.get(path), draft.stamp, draft.items)
         if category and name not in draft.categories and page.category.title != category.title:
             page = retitled(page, category.title)  # for when the deleted category comes back
         return page.text

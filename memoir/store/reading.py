@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 
+from memoir.book.escaping import typed_form
 from memoir.book.model import Category, Entries, Entry, derive_id
 from memoir.book.names import place_of
-from memoir.book.parser import Page
+from memoir.book.parser import Item, Page
 from memoir.book.projects import KnownProject, keys_of, list_projects, newest_keys
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes
@@ -24,11 +25,11 @@ class LoadedBook:
 
         def survey(index: Index) -> list[str]:
             self.files, self._renamed = index.files, index.renamed()
+            self.problems = index.unreadable()
             self.ended = [entry.id for entry in index.ended(day_of(now))]  # in the book, and past their `until`
             return [*index.paths(), *index.paths(archived=True)]
 
         paths = read_index(layout, survey)
-        self.problems = {path: info.problem for path, info in self.files.items() if info.problem}
         self.newest = newest_keys(
             (v for path in paths for v in self.files[path].projects.values()), successions(layout)
         )
@@ -44,6 +45,7 @@ class LoadedBook:
         self.pages: dict[str, Page] = {}  # by path
         self.found: dict[str, str] = {}  # the text of each file, which its page may have mended
         self.homes: dict[str, str] = {}  # the path that each entry was read from
+        self.items: dict[str, Item] = {}  # and its lines there
         self.before: Entries = {}
         self.entries: Entries = {}
         self.stamp: set[str] = set()  # entries whose comment is written even if they do not change
@@ -61,7 +63,7 @@ class LoadedBook:
                 content = read_content(self.layout, path) if content is None else content
                 page, outdated = self.reader.read(path, content)
             except InvalidInput as error:
-                self.problems[path] = str(error)
+                self.problems[path] = error
                 return None
             self.stamp |= outdated
             for item in page.items:
@@ -70,7 +72,7 @@ class LoadedBook:
                 if id != item.entry.id and item.comment is not None:
                     self.stamp.add(id)
                 item.entry = self.before[id] = self.entries[id] = self._with_project(item.entry._replace(id=id))
-                self.homes[id] = path
+                self.homes[id], self.items[id] = path, item
             self.pages[path], self.found[path] = page, content.decode()
         return self.pages.get(path)
 
@@ -136,14 +138,17 @@ class LoadedBook:
             return [id for id in ids if id in self._indexed_book]
         return ids if paths else []
 
-    def duplicate_of(self, text: str, counts: Callable[[Entry], bool] = lambda _: True) -> Entry | None:
-        """The first entry of book or archive that says the same and that `counts`."""
-        wanted = fingerprint(text)
-        indexed = read_index(self.layout, lambda index: index.with_fingerprint(wanted))
+    def duplicate_of(
+        self, text: str, counts: Callable[[Entry], bool] = lambda _: True, typed: bool = False
+    ) -> Entry | None:
+        """The first entry of book or archive that says the same and that `counts`. `typed` is for the owner's text."""
+        form = typed_form if typed else fingerprint
+        wanted = form(text)
+        indexed = read_index(self.layout, lambda index: index.with_fingerprint(fingerprint(text)))
         still_there = (entry for entry in indexed if entry.id in self.entries or entry.id not in self.before)
         current = [self.entries.get(entry.id) or self._with_project(entry) for entry in still_there]
         current += [entry for id, entry in self.entries.items() if self.before.get(id) != entry]
-        return next((entry for entry in current if fingerprint(entry.text) == wanted and counts(entry)), None)
+        return next((entry for entry in current if form(entry.text) == wanted and counts(entry)), None)
 
     def project_key(self, key: str) -> str:
         """The newest key of the project that has, or once had, this key."""

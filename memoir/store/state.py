@@ -19,7 +19,7 @@ KIB = 1024
 
 
 class Kind(NamedTuple):
-    pattern: str  # from `.memoir/`, with at most one `*` in a name; a final `/` takes in a whole folder
+    pattern: str  # from `.memoir/`, where `*` stands for part of a name; a final `/` takes in a whole folder
     worth: str
     holds: str
     bound: str = ""  # in words, where the two numbers do not say it
@@ -68,7 +68,7 @@ FORGOTTEN_QUOTES = Kind("forgotten-quotes.json", SPARE, "hashes of forgotten ent
 # Who speaks, and where
 IDENTITY = Kind("identities/*.json", KEEP, "who speaks in a bridged session; a stranger's mark never expires", days=30)
 STRANGER_SPOKE = Kind("sessions/*/stranger-spoke", KEEP, "that a stranger spoke last", days=30)
-FOLDER = Kind("folders/*.json", KEEP, "the repositories that memoir has seen", "one a repository")
+FOLDER = Kind("folders/*.json", KEEP, "the repositories and folders that memoir has seen", "one each")
 SUCCESSIONS = Kind("successions", KEEP, "how projects' keys have changed", "a line each")
 PRESENCE = Kind("presence.json", SPARE, "which sessions are in a turn", _ONE, shown=True)
 HOOK_RAN = Kind("hook-ran/*", SPARE, "when each host's hook last ran", "one a host and event")
@@ -92,11 +92,13 @@ CLOCK = Kind("clock.json", SPARE, "what stands in for dates in the future", "one
 SYNC = Kind("sync.json", KEEP, "the remote, and what was last exchanged with it", _ONE)
 
 # Caches
-INDEX = Kind("index-*", CACHE, "the search index of the book", "grows with the book", talk=True)
-TALK_INDEX = Kind("conversations-*", CACHE, "the search index of conversations", "grows with them", talk=True)
-VECTORS = Kind("vectors-*", CACHE, "vectors for search by meaning", "grows with both")
+INDEX = Kind("index-*.sqlite", CACHE, "the search index of the book", "grows with the book", talk=True)
+TALK_INDEX = Kind("conversations-*.sqlite", CACHE, "the search index of conversations", "grows with them", talk=True)
+INDEX_JOURNAL = Kind("*.sqlite-journal", CACHE, "a write to one of those", "gone when it ends", talk=True)
+VECTORS = Kind("vectors-*.npz", CACHE, "vectors for search by meaning", "grows with both")
 CUES = Kind("cues/*", CACHE, "the entries that have cues, for the tool hook", "one a project", talk=True)
-CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=30, shown=True)
+CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=90, shown=True)
+LOOK = Kind("looks/*.json", CACHE, "a model's verdicts on changed code, and when branches were last seen", days=90)
 REMOTE = Kind("sync.git/", CACHE, "the remote's history, as last fetched", "the size of that history", talk=True)
 
 # Empty files, and files that live for a moment
@@ -107,7 +109,8 @@ HISTORY_BEHIND = Kind("history-behind", KEEP, "that git lacks a change that was 
 WORKER_CALLED = Kind("worker-called", SPARE, "that the worker has work", "empty")
 SYNC_WANTED = Kind("sync-wanted", SPARE, "that a sync is due", "empty")
 REFUSED = Kind("refused", SPARE, "that the provider refused a waiting message", "empty")
-PACKED = Kind("packed", SPARE, "when git's objects were last packed", "empty")
+PACKED = Kind("packed", SPARE, "when packing git's objects was last begun", "empty")
+INDEXED = Kind("indexed", SPARE, "when indexing the whole book was last begun", "empty")
 NEW_HISTORY = Kind("new.git/", SPARE, "a history that is being started", "gone a moment later")
 
 KINDS = [value for value in list(globals().values()) if isinstance(value, Kind)]

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from functools import cache
 from typing import NamedTuple
 
+from memoir.book.escaping import typed_form
 from memoir.book.merge import WORDING, merge
 from memoir.book.model import CONFLICT_TAG, TYPED, WEIGHTS, Entries, Entry, derive_id, is_same
 from memoir.book.names import name_key, place_of
@@ -191,10 +192,10 @@ def _joined(one: Entry, two: Entry) -> Entry:
 
 def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry], project_of: _ProjectOf) -> None:
     """Keep once each fact that both sides added under different ids, and point links at the one that stays."""
-    known = {(project_of(entry), fingerprint(entry.text)): entry.id for entry in theirs} if ours else {}
+    known = {(project_of(entry), typed_form(entry.text)): entry.id for entry in theirs} if ours else {}
     renamed = {}
     for entry in ours if known else ():
-        if twin := known.pop((project_of(entry), fingerprint(entry.text)), None):
+        if twin := known.pop((project_of(entry), typed_form(entry.text)), None):
             entries[twin] = _joined(entries.pop(entry.id), entries[twin])
             renamed[entry.id] = twin
     for id, entry in entries.items():

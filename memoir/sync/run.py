@@ -199,7 +199,7 @@ class Exchange:
         old, theirs = ({local[path]: text for path, text in files.items()} for files in (base.files, tree.files))
 
         # A file that cannot be read at one end, or was moved into a subfolder, is left out at both until it is mended.
-        problems = draft.problems | draft.misplaced
+        problems = {path: str(error) for path, error in draft.problems.items()} | draft.misplaced
         problems |= {path: f"on the remote, {why}" for path, why in tree.problems.items()}
         problems = self._unusable(theirs, list(tree.files)) | problems
         self.problems = [f"{problem}; it was not synced" for problem in problems.values()]

@@ -5,6 +5,7 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from outside import outside
 
+from memoir.book.escaping import typed_form
 from memoir.book.merge import merge
 from memoir.book.model import Category, Entry, Link, checked_text
 from memoir.book.parser import parse
@@ -203,3 +204,19 @@ def test_merge_takes_both_sides_and_lets_theirs_win_a_clash():
     merged = merge(base, ours, theirs)
     assert merged.entries == {"a": a._replace(text="A2", pin=True), "b": theirs["b"], "d": d}
     assert merged.conflicts == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("Prefers  tea.", "prefers tea", True),
+        ("用 uv 安装。", "用uv安装", True),
+        ("Use git branch -d", "Use git branch -D", False),
+        ("React ^18.3", "React ~18.3", False),
+        ("At most 100 Mb", "At most 100 MB", False),
+        ("Stage with git add .", "Stage with git add", False),
+        ("Remove /tmp/x", "Remove / tmp/x", False),
+    ],
+)
+def test_two_typed_texts_are_one_only_apart_from_spacing_first_letter_and_stop(one, other, is_same):
+    assert (typed_form(one) == typed_form(other)) is is_same

@@ -16,7 +16,8 @@ from helpers import MEMOIR, texts, wait_until
 
 from memoir import Memoir
 from memoir.recall.search import search
-from memoir.store.index import FILE_NAME
+from memoir.store.index import index_path, read_index
+from memoir.store.layout import Layout
 
 NOBODY = 65534
 
@@ -25,7 +26,7 @@ NOBODY = 65534
 def filled(write, book):
     write(*((f"Drinks tea number {n}.", f"id={n:08x} | to={n + 1:08x}") for n in range(20)), "我喜欢喝茶。")
     write(*(f"Owned kettle {n} for tea." for n in range(20)), ("A copy.", "id=00000001"), path="archive/notes.md")
-    return book / ".memoir" / FILE_NAME
+    return index_path(Layout(book))
 
 
 def answers(memory):
@@ -75,11 +76,11 @@ def test_an_index_kept_up_through_edits_answers_like_a_new_one(memory, book, fil
     assert answers(memory) == kept_up
 
 
-def test_one_changed_byte_anywhere_changes_no_answer(memory, filled):
+def test_a_changed_letter_that_sqlite_does_not_notice_changes_no_answer(memory, filled):
     expected = answers(memory)
-    # The header, a byte of each page, and places where SQLite itself would notice nothing.
     content = filled.read_bytes()
-    offsets = [0, 18, 28, 44, *range(4000, len(content), 4096), content.rindex(b"Drinks"), content.rindex(b"kettl")]
+    offsets = [0, 18, 44, *(content.index(word) for word in (b'"Drinks tea number 7', b'"Owned kettle 3'))]
+    offsets[3:] = [offset + 3 for offset in offsets[3:]]
     for offset in offsets:
         with filled.open("r+b") as file:
             file.seek(offset)
@@ -87,16 +88,22 @@ def test_one_changed_byte_anywhere_changes_no_answer(memory, filled):
         assert answers(memory) == expected
 
 
-@pytest.mark.parametrize("keeps_time", [False, True])
+def test_a_lost_page_of_the_database_anywhere_changes_no_answer(memory, filled):
+    expected = answers(memory)
+    for offset in range(0, filled.stat().st_size, 4096):
+        with filled.open("r+b") as file:
+            file.seek(offset)
+            file.write(bytes(4096))
+        assert answers(memory) == expected
+
+
 @pytest.mark.parametrize(
     "damage",
     [lambda b: b"", lambda b: b[: len(b) // 2], lambda b: b"junk" * 999, lambda b: b[:4096].ljust(len(b), b"\0")],
 )
-def test_a_wrecked_index_is_replaced(memory, filled, damage, keeps_time):
+def test_a_wrecked_index_is_replaced(memory, filled, damage):
     expected, stat = answers(memory), filled.stat()
     filled.write_bytes(damage(filled.read_bytes()))
-    if keeps_time:
-        os.utime(filled, ns=(stat.st_atime_ns, stat.st_mtime_ns))
     assert answers(memory) == expected
     assert filled.stat().st_size == stat.st_size
 
@@ -115,7 +122,7 @@ def test_a_read_only_index_changes_no_answer(state):
     # Outside pytest's folder, which another user may not enter.
     with tempfile.TemporaryDirectory() as folder:
         book = Path(folder)
-        index = book / ".memoir" / FILE_NAME
+        index = index_path(Layout(book))
         (book / "notes.md").write_text("- Room 200.\n" if state == "fresh" else "- Room 100.\n")
         Memoir(book).recall("room")
         (book / "notes.md").write_text("- Room 200.\n")
@@ -154,7 +161,7 @@ def test_a_build_that_is_killed_leaves_nothing_wrong(memory, book, write):
     for part in range(3):
         write(*(f"Room {part}x{n}." for n in range(4000 if part == 0 else 600)), path=f"archive/notes~{part + 2}.md")
     with subprocess.Popen([MEMOIR, "recall", "room"], stdout=subprocess.DEVNULL) as building:
-        wait_until(lambda: any(path.stat().st_size for path in book.glob(f".memoir/{FILE_NAME}")))
+        wait_until(lambda: any(path.stat().st_size for path in book.glob(".memoir/index-*.sqlite")))
         building.send_signal(signal.SIGKILL)
     assert len(memory.list(archive=True)) == 5200 and texts(memory.recall("2x599", 1)) == ["Room 2x599."]
 
@@ -166,6 +173,20 @@ def test_a_file_name_that_is_not_utf8_is_named_and_the_rest_works(cli, write):
     done = cli("recall", "tea", "--json")
     assert len(done.data) == 1 and "name is not UTF-8" in done.stderr
     cli("note", "Owns a kettle.", "--category", "kitchen")
+
+
+def test_a_hook_indexes_only_what_it_needs_and_the_rest_follows(book, write):
+    write("Drinks tea.")
+    for name in ("atlas", "borealis"):
+        (book / f"{name}.md").write_text(f"# {name}\n<!-- memoir project=example.org/{name} -->\n\n- Uses {name}.\n")
+    write(*(f"Room {n} {'is very large ' * 70}" for n in range(120)), path="archive/notes.md")
+
+    def seen():
+        hooked = Layout(book, is_hurried=True)
+        return read_index(hooked, lambda index: (sorted(index.files), index.is_whole), needs="example.org/atlas")
+
+    assert seen() == (["atlas.md", "notes.md"], False)
+    wait_until(lambda: seen() == (["archive/notes.md", "atlas.md", "borealis.md", "notes.md"], True))
 
 
 def test_reading_a_book_that_does_not_exist_creates_nothing(memory, book):

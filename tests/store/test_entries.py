@@ -166,3 +166,29 @@ def test_a_dsh_living_memoir_directory_opens_as_it_is(memory, book):
     ]
     memory.note("养了一只猫", category="宠物")
     assert contents(book) == before | {"宠物.md": (book / "宠物.md").read_bytes()}
+
+
+def test_a_title_is_free_once_no_category_has_it(memory):
+    assert memory.categories.create("Health") == "health"
+    memory.categories.rename("health", "Body")
+    assert [memory.categories.create(title) for title in ("Health", "C++", "C")] == ["health-2", "c", "c-2"]
+    noted = [memory.note(f"Is about {name}.", category=name).entry for name in ("Health", "Body", "C", "C++", "c-2")]
+    assert [entry.category for entry in noted] == ["health-2", "health", "c-2", "c", "c-2"]
+    with pytest.raises(InvalidInput) as caught:
+        memory.categories.create("body")
+    assert (caught.value.code, caught.value.details) == ("category-taken", {"title": "Body"})
+
+
+def test_an_entry_keeps_its_blank_lines_wherever_it_moves(memory, book):
+    typed = "- Deploys so:\n\n  ```yaml\n  build:\n    cache: true\n\n\n  deploy: {}\n  ```\n\n  Never on Fridays.\n"
+    book.mkdir()
+    (book / "notes.md").write_text(f"# Notes\n\n{typed}")
+    id = memory.list()[0].id
+    for step, path in [
+        (lambda: memory.move(id, "notes", section="Ops"), "notes.md"),
+        (lambda: memory.move(id, "work"), "work.md"),
+        (lambda: memory.archive(id), "archive/work.md"),
+        (lambda: memory.restore(id), "work.md"),
+    ]:
+        step()
+        assert typed in (book / path).read_text()

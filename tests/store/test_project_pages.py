@@ -207,3 +207,43 @@ def test_only_a_pages_newest_key_has_a_successor():
 def test_a_text_names_a_project_by_its_whole_name(text, named):
     known = [KnownProject(project.name, (project.key,), "", 0) for project in (ATLAS, A_API, B_API)]
     assert [project.key for project in named_in(text, known)] == [project.key for project in named]
+
+
+COMMENT = "<!-- memoir project=example.org/team/atlas -->\n"
+KEYED = f"# atlas\n{COMMENT}\n- Uses Postgres.\n\n## Tests\n\n- Tests need Docker.\n"
+SLIPS = {
+    "heading above the key": KEYED.replace(COMMENT, f"## Notes\n{COMMENT}"),
+    "title made a section": f"#{KEYED}",
+    "key deleted": KEYED.replace(COMMENT, ""),
+    "key misspelt": KEYED.replace("project=", "projekt="),
+    "key moved to the end": KEYED.replace(COMMENT, "") + f"\n{COMMENT}",
+    "title and key deleted": KEYED.replace(f"# atlas\n{COMMENT}", ""),
+    "key deleted, saved on Windows": "\ufeff" + KEYED.replace(COMMENT, "").replace("\n", "\r\n"),
+}
+
+
+@pytest.mark.parametrize("edited", SLIPS.values(), ids=SLIPS)
+def test_a_page_stays_its_projects_when_its_key_slips(memory, book, edited):
+    memory.note("Plays cello.")
+    (book / "atlas.md").write_text(KEYED)
+    memory.files.commit()
+    (book / "atlas.md").write_bytes(edited.encode())
+
+    def projects():
+        return [entry.project for entry in memory.list() if entry.category == "atlas"]
+
+    assert projects() == ["example.org/team/atlas"] * 2
+    assert ["atlas.md" in problem and "project=" in problem for problem in memory.problems()] == [True]
+    memory.note("Owns a bike.")
+    assert (book / "atlas.md").read_text().count(COMMENT) == 1 and memory.problems() == []
+    assert projects() == ["example.org/team/atlas"] * 2
+
+
+@pytest.mark.parametrize("edited", [KEYED.replace("example.org/team/atlas", ""), "# Maps\n\n- Collects atlases.\n"])
+def test_an_emptied_key_or_another_file_of_that_name_is_personal(memory, book, edited):
+    memory.note("Plays cello.")
+    (book / "atlas.md").write_text(KEYED)
+    memory.files.commit()
+    (book / "atlas.md").write_text(edited)
+    memory.note("Owns a bike.")
+    assert {entry.project for entry in memory.list()} == {""} and (book / "atlas.md").read_text() == edited
