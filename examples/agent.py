@@ -1,7 +1,7 @@
 """An agent that remembers. Each run is a new conversation, and knows what the runs before it were told.
 
-MEMOIR_MODEL=openai/gpt-4o-mini python examples/agent.py "I'm allergic to peanuts"
-MEMOIR_MODEL=openai/gpt-4o-mini python examples/agent.py "What should I not eat?"
+MEMOIR_MODEL=openai/gpt-6-luna python examples/agent.py "I'm allergic to peanuts"
+MEMOIR_MODEL=openai/gpt-6-luna python examples/agent.py "What should I not eat?"
 """
 
 import os

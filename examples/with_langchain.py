@@ -1,6 +1,6 @@
 """A LangChain chat that remembers.
 
-history = await answer(Memoir().session("chat-1"), init_chat_model("openai:gpt-4o-mini"), "I'm vegan.")
+history = await answer(Memoir().session("chat-1"), init_chat_model("openai:gpt-6-luna"), "I'm vegan.")
 """
 
 from asyncio import to_thread

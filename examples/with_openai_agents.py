@@ -1,6 +1,6 @@
 """An agent of the OpenAI Agents SDK that remembers, and has memoir's tools.
 
-history = await answer(Memoir().session("chat-1"), "gpt-4o-mini", "I'm vegan.")
+history = await answer(Memoir().session("chat-1"), "gpt-6-luna", "I'm vegan.")
 """
 
 from asyncio import to_thread

@@ -8,6 +8,8 @@ from hypothesis import settings
 from scripted import MODEL, ScriptedModel
 
 from memoir import Memoir
+from memoir.store.layout import Layout
+from memoir.store.state import undeclared
 
 # The tests start thousands of processes.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
@@ -34,6 +36,15 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LANG", "C.UTF-8")
     monkeypatch.setenv("MEMOIR_DIR", str(tmp_path / "book"))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def only_declared_state(tmp_path):
+    """Whatever a test makes memoir write under a book's `.memoir/` is of a kind in the table of state."""
+    yield
+    # The default book is itself called `.memoir`; the .gitignore of a state folder holds only `*`.
+    markers = [marker for marker in tmp_path.glob("**/.memoir/.gitignore") if marker.read_bytes() == b"*\n"]
+    assert [path for marker in markers for path in undeclared(Layout(marker.parents[1]))] == []
 
 
 @pytest.fixture

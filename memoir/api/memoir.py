@@ -13,7 +13,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memoir.book.model import Entry, checked_confidence, checked_importance, checked_tags, checked_until
+from memoir.book.cues import Cues, with_cues
+from memoir.book.model import Entry, Stop, checked_confidence, checked_importance, checked_tags, checked_until
 from memoir.errors import Conflict, InvalidInput, NotFound, Refused
 from memoir.recall.search import list_entries, search
 from memoir.store import edits
@@ -184,25 +185,45 @@ class Memoir:
             note_stranger(self._layout, id, spoke_last=False)
         return session
 
-    def preview(self, message: str = "", *, project: ProjectName = None, session: str = "") -> Context:
+    def preview(
+        self,
+        message: str = "",
+        *,
+        project: ProjectName = None,
+        session: str = "",
+        command: str = "",
+        output: str | None = None,
+        paths: Sequence[str] | str = (),
+    ) -> Context:
         """What the local owner's agent would be given in a new session. It leaves no trace.
 
+        With `command`, `output` or `paths` it is what that tool call would bring.
         With `session` it goes on with that one instead: it leaves out what was given there, and marks the rest.
         """
-        from memoir.api.session import Session
-        from memoir.store.access import LOCAL
-
-        folder, named = os.fspath(project or ""), None
-        # Unlike elsewhere, a folder outside any repository is fine: an agent can be there.
-        if not os.path.isabs(folder):
-            try:
-                named = self._project(project) if project else None
-                folder = named.root if named else ""
-            except NotFound:
-                if not os.path.isdir(folder):
-                    raise
-        talk = Session(self._layout, self.settings, session or "preview", folder=folder, project=named, unmarked=LOCAL)
+        talk = self._local_session(session or "preview", project)
+        if command or output or paths:
+            return talk.remind(command, output or None, paths, peek=not session)
         return talk.context(message, fresh=not session, peek=not session)
+
+    def standing(self, project: ProjectName = None) -> dict[str, dict[str, Any]]:
+        """By id, for the personal entries and this project's: how each reaches an agent there.
+
+        `given` is "start", "cue", "topic" (with a message or a search) or "never". `outdated` is None or says why,
+        and `otherBranch` whether it holds only on a branch whose work this checkout lacks.
+        """
+        from memoir.store.view import View
+
+        at_start = {entry.id for entry in self.preview(project=project).entries}
+        view, has_cues = View(self._layout, self.settings, self._project(project)), self.settings["reminders"]
+
+        def standing_of(entry: Entry) -> dict[str, Any]:
+            given = "cue" if has_cues and (entry.run or entry.error or entry.path) else "topic"
+            given = "start" if entry.id in at_start else given if view.volunteers(entry) else "never"
+            why = view.why_outdated(entry)
+            return {"given": given, "outdated": why and why.to_dict(), "otherBranch": bool(view.foreign_branch(entry))}
+
+        personal = [entry for entry in self.list() if not entry.project]
+        return {entry.id: standing_of(entry) for entry in personal + (self.list(project=project) if project else [])}
 
     # Reading
 
@@ -215,12 +236,14 @@ class Memoir:
         tags: Sequence[str] = (),
         project: ProjectName = None,
         typing: bool = False,
+        here: str | os.PathLike[str] = "",
     ) -> builtins.list[Entry]:
         """The entries of book and archive that match best. With no query, the most important.
 
         `typing` is for a search box: parts of words match too, and what is found does not count as used.
+        The project around the folder `here` comes before other projects.
         """
-        found = self.explain(query, limit, category=category, tags=tags, project=project, typing=typing)
+        found = self.explain(query, limit, category=category, tags=tags, project=project, typing=typing, here=here)
         return [scored.entry for scored in found]
 
     def explain(
@@ -232,10 +255,12 @@ class Memoir:
         tags: Sequence[str] = (),
         project: ProjectName = None,
         typing: bool = False,
+        here: str | os.PathLike[str] = "",
     ) -> builtins.list[Scored]:
         """Like `recall`, with the parts of each entry's score."""
         tags, key = [tags] if isinstance(tags, str) else tags, self._project(project).key
-        return search(self._readable(), self.settings, query, limit, category, tags, project=key, typing=typing)
+        layout, own = self._readable(), self._here(here).key
+        return search(layout, self.settings, query, limit, category, tags, project=key, here=own, typing=typing)
 
     def list(self, *, archive: bool = False, project: ProjectName = None) -> builtins.list[Entry]:
         """The book, or the archive, in its order."""
@@ -244,6 +269,12 @@ class Memoir:
     def projects(self) -> builtins.list[KnownProject]:
         """The projects that have a page or a section in the book."""
         return read_index(self._readable(), lambda index: index.known_projects())
+
+    def exclusions(self) -> dict[str, builtins.list[str]]:
+        """For each pattern of `excludeProjects`, the folders and projects known to this machine that it covers."""
+        from memoir.store.project import covered_by
+
+        return {pattern: covered_by(self._readable(), pattern) for pattern in self.settings["excludeProjects"]}
 
     def get(self, id: str) -> Entry:
         return edits.look_up(self._readable(), id)
@@ -278,15 +309,25 @@ class Memoir:
         related: Sequence[str] = (),
         project: ProjectName = None,
         until: str = "",
+        run: Cues = (),
+        error: Cues = (),
+        path: Cues = (),
+        stop: Stop = False,
+        here: str | os.PathLike[str] = "",
     ) -> Noted:
         """Add an entry, linked to those in `related`. A duplicate is reported instead of added.
 
         With `project` it goes on that project's page. After the day `until` it is no longer given to agents.
+        `run`, `error` and `path` are its cues. The category `projects` means the project around the folder `here`.
         """
         if project and category.lower() not in ("", "projects"):
             raise InvalidInput("a project's entry goes on its page, so give it a section and no category")
         entry = edits.new_entry(text, conf, imp, tags, "user", until)._replace(pin=pin)
-        home = self._project(project)
+        entry, home = with_cues(entry, run, error, path, stop), self._project(project)
+        if not project and category.lower() == "projects" and (home := self._here(here)).key:
+            named = [known for known in self.projects() if known.name.casefold() == section.casefold()]
+            home = Project(named[0].key, named[0].name) if len(named) == 1 else home
+            section = "" if section.casefold() == home.name.casefold() else section
         with self._change("Note") as draft:
             targets = [edits.resolve(draft, id) for id in related]
             entry, duplicate = edits.add(draft, entry, category, section, draft.now, home)
@@ -304,6 +345,10 @@ class Memoir:
         expect: str | None = None,
         conf: str | None = None,
         until: str | None = None,
+        run: Cues | None = None,
+        error: Cues | None = None,
+        path: Cues | None = None,
+        stop: Stop | None = None,
     ) -> Entry:
         """Change what is given of an entry. Raises Conflict if `expect` is given and is no longer its text."""
         with self._change("Edit") as draft:
@@ -323,7 +368,7 @@ class Memoir:
                     entry = entry._replace(found="")
             if until is not None:
                 entry = entry._replace(until=checked_until(until))
-            return draft.put(entry, draft.now if is_reworded else None)
+            return draft.put(with_cues(entry, run, error, path, stop), draft.now if is_reworded else None)
 
     def forget(self, id_or_text: str) -> Entry:
         """Remove an entry so that earlier conversation cannot bring it back. The history still has it."""
@@ -641,6 +686,32 @@ class Memoir:
         from memoir.store.project import resolve_project
 
         return resolve_project(self._readable(), wanted)
+
+    def _local_session(self, id: str, project: ProjectName) -> Session:
+        """As a host with tool hooks has it. Unlike elsewhere, a folder outside any repository is fine."""
+        from memoir.api.session import Session
+        from memoir.recall.audience import Client
+        from memoir.store.access import LOCAL
+
+        folder, named = os.fspath(project or ""), None
+        if folder and not os.path.isabs(folder):
+            try:
+                named = self._project(project)
+                if not (named.root and os.path.isdir(folder) and Path(folder).resolve().is_relative_to(named.root)):
+                    folder = named.root
+            except NotFound:
+                if not os.path.isdir(folder):
+                    raise
+        client = Client(calls_remind=True)
+        return Session(self._layout, self.settings, id, folder=folder, project=named, unmarked=LOCAL, client=client)
+
+    def _here(self, folder: str | os.PathLike[str]) -> Project:
+        """The project around a folder, if there is one. The book's own repository is none."""
+        from memoir.store.project import identify
+
+        if not folder or Path(folder).resolve().is_relative_to(self.path.resolve()):
+            return Project()
+        return identify(self._layout, folder)
 
     def _model(self) -> Model:
         from memoir.llm.choice import model_of

@@ -4,6 +4,7 @@ The message hook runs this module, so what it does not need is imported where it
 """
 
 import json
+import os
 import time
 from collections.abc import Iterable, Mapping
 from functools import partial
@@ -11,14 +12,17 @@ from typing import TYPE_CHECKING, Any
 
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.recall import injection
-from memoir.recall.audience import PROGRAM, Client
-from memoir.recall.context import Context, recollect
+from memoir.recall.audience import PROGRAM, Audience, Client
+from memoir.recall.context import Context, is_repository, page_on_entering, recollect
 from memoir.recall.hits import note_hits
+from memoir.recall.injection import Block
 from memoir.store.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.store.layout import Layout
-from memoir.store.project import is_excluded, project_of_session
-from memoir.store.sessions import active_conversations, prune_sessions, session_state
+from memoir.store.project import identify, is_excluded, project_of_session
+from memoir.store.sessions import active_conversations, read_session, session_state
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.state import prune
+from memoir.store.usage import ANSWERED, INJECTED, STOPPED, note_usage
 from memoir.store.view import View
 from memoir.text.message import Message, Project, clean
 
@@ -80,11 +84,13 @@ class Session:
         user: str | None = None,
         fresh: bool = False,
         peek: bool = False,
+        agent: str = "",
     ) -> Context:
         """What is new for the model, given that it still has what earlier calls returned.
 
         Pass `fresh` if it does not: after a compaction, or if you build each prompt anew.
         `channel` and `user` name this message's sender. With `peek` nothing is marked as given.
+        `agent` is the id of a subagent, which has a context of its own and a shorter start.
         """
         owned = is_owner(self._layout, self._sender(channel, user))
         note_stranger(self._layout, self.id, spoke_last=not owned and self.role == "owner")
@@ -95,9 +101,60 @@ class Session:
             from memoir.recall.ranking import prompt_ends
 
             message = prompt_ends(message)
-        if values["pet"]:
+        if values["pet"] and not agent:
             return self._context_with_voice(values, message, owned, fresh, peek)
-        return self._memory_for(values, message, fresh, peek) if owned else Context()
+        return self._memory_for(values, message, fresh, peek, agent=agent) if owned else Context()
+
+    def remind(
+        self,
+        command: str = "",
+        output: str | None = None,
+        paths: Iterable[str | os.PathLike[str]] | str = (),
+        *,
+        editing: bool = True,
+        agent: str = "",
+        stop_only: bool = False,
+        peek: bool = False,
+    ) -> Context:
+        """The entries whose cue a tool call meets: a shell `command`, its `output`, or the files in `paths`.
+
+        Call it before the tool runs, and with `output` afterwards. If the result has a `stop`, give that to the
+        model in place of running the tool. `editing=False` is for files that are only read, which nothing stops.
+        With `stop_only` nothing else is given, for a program that cannot pass text on before a call.
+        """
+        from memoir.recall.reminders import choose_for_call, cues_in
+        from memoir.store.cue_cache import Call
+
+        values, layout = self._settings.to_dict(), self._layout
+        files = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
+        known = read_session(layout, self.id)
+        folder = self._folder or (self._named_project or known.project).root
+        call = Call(folder, command, output, files, editing, known.roams)
+        project = identify(layout, call.folder) if known.roams else self._project()
+        if not self._is_owner(None, None):
+            return Context()
+        if not (values["enabled"] and values["reminders"]) or is_excluded(
+            layout, project, values["excludeProjects"], call.folder
+        ):
+            if self._client.calls_remind and "MEMOIR_OFF" not in os.environ:
+                cues_in(layout, call, None)
+            return Context()
+        if not layout.root.exists():
+            return Context()
+        self._compare_with_code(project)
+        audience = Audience(View(layout, values, project), self._client, call.folder, is_live=not peek)
+        with session_state(layout, self.id, save=not peek) as state:
+            block, stops, answers = choose_for_call(audience, values, call, state, agent, stop_only)
+            page = (
+                Block("", [], []) if stops or stop_only or agent else page_on_entering(audience, values, self.id, state)
+            )
+        text = "\n\n".join(filter(None, [page.text, block.text]))
+        context = Context(memory=text, entries=(*page.entries, *block.entries), stop=text if stops else "")
+        if not peek:
+            note_usage(layout, INJECTED, context.tokens, (entry.id for entry in context.entries))
+            if stops or answers:
+                note_usage(layout, STOPPED if stops else ANSWERED, 1, answers)
+        return context
 
     def record(self, messages: Iterable[Any], *, channel: str | None = None, user: str | None = None) -> bool:
         """Add a turn's messages, or the whole history so far, to what waits for `flush`.
@@ -107,23 +164,20 @@ class Session:
         and the answer to it, is left out. The rules take plain statements into the book at once.
         Returns whether anything was added.
         """
-        from memoir.hosts.plain import new_turns, plain_messages, read_message
+        from memoir.hosts.plain import new_turns, read_plain
         from memoir.inbox.queue import Inbox
         from memoir.inbox.recording import record_turn
 
         if isinstance(messages, str | bytes | Mapping):
             raise InvalidInput('record takes a list of messages, each like {"role": …, "content": …}')
         now = time.time()
-        said = []
-        owned = default = self._is_owner(channel, user)
-        for record in plain_messages(messages):
-            one = read_message(record, now)
-            if one and one.role == "user":
-                fields = record if isinstance(record, Mapping) else {}
-                named = fields.get("channel"), fields.get("user", fields.get("userId"))
-                owned = default if named == (None, None) else self._is_owner(named[0] or channel, named[1])
-            if one and owned:
-                said.append(one)
+
+        def is_owner_speaking(named_channel: str | None, named_user: str | None) -> bool:
+            if named_channel is None and named_user is None:
+                return self._is_owner(channel, user)
+            return self._is_owner(named_channel or channel, named_user)
+
+        said = read_plain(messages, now, is_owner_speaking)
         if not said:
             return False
         values, read = self._settings.to_dict(), partial(new_turns, said, now=now)
@@ -143,7 +197,7 @@ class Session:
 
         rewriter = self._rewriter()
         Inbox(self._layout).keep(self.id)
-        prune_sessions(self._layout, time.time())
+        prune(self._layout, time.time())
         return rewriter.run(Inbox(self._layout).waiting(rewriter.consumer, self.id))
 
     def tools(self, *, channel: str | None = None, user: str | None = None) -> list[dict[str, Any]]:
@@ -191,30 +245,33 @@ class Session:
             state.first_call = state.first_call or time.time()
             return [state.words]
 
-    def _memory_for(self, values: Mapping[str, Any], message: str, fresh: bool, peek: bool, voice: str = "") -> Context:
+    def _memory_for(
+        self, values: Mapping[str, Any], message: str, fresh: bool, peek: bool, voice: str = "", agent: str = ""
+    ) -> Context:
         """`voice` is the companion's text, which takes some of the room."""
-        now, text = time.time(), clean("user", message)
+        text, project = clean("user", message), self._project()
+        self._compare_with_code(project)
+        audience = Audience(View(self._layout, values, project), self._client, self._folder, is_live=not peek)
         with session_state(self._layout, self.id, save=not peek) as state:
-            given, state.project = None if fresh else state.given, self._project()
-            found = recollect(
-                self._layout,
-                values,
-                state.project,
-                self.id,
-                given,
-                text,
-                now,
-                folder=self._folder,
-                instruction_files=self._client.instruction_files,
-                counts_bytes=self._client.counts_bytes,
-                beside=voice,
-            )
-            state.given = found.given
-            if text:
-                state.prompt, state.ended = Message("user", text, now, ""), False
+            if fresh:
+                state.hold(agent, None)
+            is_start = not state.has_started(agent)
+            if not agent:
+                state.project = project
+                if is_start:
+                    state.roams = state.roams or (bool(self._folder) and not is_repository(project))
+                    state.entered = dict.fromkeys(state.entered, False)
+                if text:
+                    state.prompt, state.ended, state.this_turn = Message("user", text, audience.now, ""), False, []
+            block = recollect(audience, values, self.id, state, text, agent=agent, beside=voice)
+        context = Context(injection.BASE if is_start else "", "", block.text, tuple(block.entries))
         if not peek:
-            note_hits(self._layout, found.on_topic, now)
-        return Context(injection.BASE if given is None else "", "", found.text, found.entries)
+            note_hits(self._layout, block.on_topic, audience.now)
+            note_usage(self._layout, INJECTED, context.tokens, (entry.id for entry in block.entries))
+        return context
+
+    def _compare_with_code(self, project: Project) -> None:
+        """A hook leaves that to the worker. Any other caller may have none."""
 
     def _context_with_voice(
         self, values: Mapping[str, Any], message: str, owned: bool, fresh: bool, peek: bool
@@ -248,11 +305,11 @@ class Session:
         return checked_identity(known.channel if known and channel is None else channel, user)
 
     def _project(self) -> Project:
-        return (
-            project_of_session(self._layout, self.id, self._folder)
-            if self._named_project is None
-            else self._named_project
-        )
+        """For a session that began above several repositories, the one that it last worked in."""
+        project = self._named_project or project_of_session(self._layout, self.id, self._folder)
+        if not is_repository(project) and (entered := list(read_session(self._layout, self.id).entered)):
+            return identify(self._layout, entered[-1])
+        return project
 
     def _is_on(self, values: Mapping[str, Any]) -> bool:
         patterns = values["excludeProjects"]

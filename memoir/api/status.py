@@ -15,11 +15,11 @@ from memoir.rewrite.held import held_count
 from memoir.rewrite.turn import too_large
 from memoir.store.checkout import history_warnings
 from memoir.store.cursor import MODEL, RULES
-from memoir.store.faults import last_fault
+from memoir.store.faults import faults
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
-from memoir.store.settings import SWITCHED_OFF, Settings
-from memoir.sync.state import STATE
+from memoir.store.settings import Settings
+from memoir.store.usage import usage
 from memoir.text.times import DAY, iso
 
 _REVIEWED_CHANGES = 10
@@ -45,6 +45,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
     kept_back = inbox.held()
     parts = [set_aside(layout, backlog) for backlog in inbox.waiting(MODEL if values["model"] else RULES)]
     ledger = Ledger(layout, now)
+    errors = _errors(layout, ledger, now)
     return {
         "dir": str(layout.root),
         "enabled": values["enabled"],
@@ -66,33 +67,27 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         ],
         "lastRewrite": ledger.last,
         "today": ledger.today | {"limit": values["maxRewritesPerDay"]},
-        "lastError": _last_error(layout, ledger, now),
+        "lastError": errors[0] if errors else None,
+        "errors": errors,
         "retryAt": iso(ledger.resume_at) if ledger.resume_at > now else None,
         "problems": problems,
-        "sync": _upgrade_notice(layout),
+        "usage": usage(layout),
         "held": held_count(layout),
         "review": _for_review(history),
     }
 
 
-def _upgrade_notice(layout: Layout) -> str:
-    if not (layout.state / STATE).exists():
-        return ""
-    from memoir.sync.older import upgrade_notice  # it loads the parser
-
-    return upgrade_notice(layout)
-
-
-def _last_error(layout: Layout, ledger: Ledger, now: float) -> dict[str, str] | None:
-    """The newest failure that may still stand."""
-    errors = [ledger.error] if ledger.error else []
+def _errors(layout: Layout, ledger: Ledger, now: float) -> list[dict[str, Any]]:
+    """The failures that may still stand, one for each source, newest first."""
     # The ledger knows whether rewrites still fail. Nothing tells us that a hook works again, so it gets a day.
-    fault = last_fault(layout)
-    if fault and fault["source"] != "rewrite" and (fault["source"] != "hook" or fault["time"] >= iso(now - DAY)):
-        errors.append(fault)
+    logged = [fault for source, fault in faults(layout).items() if source != "rewrite"]
+    errors = [
+        ledger.error,
+        *(fault for fault in logged if fault["source"] != "hook" or fault["time"] >= iso(now - DAY)),
+    ]
     # Work that the master switch cut short has not failed.
-    standing = (error for error in errors if SWITCHED_OFF not in error["message"])
-    return max(standing, key=lambda error: error["time"], default=None)
+    standing = (error for error in errors if error and error.get("code") != "switched-off")
+    return sorted(standing, key=lambda error: error["time"], reverse=True)
 
 
 def _for_review(history: History) -> list[dict[str, Any]]:

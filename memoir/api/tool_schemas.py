@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
+from memoir.book.cues import KINDS
 from memoir.book.model import WEIGHTS
 from memoir.conversations import for_agents
 from memoir.errors import InvalidInput
@@ -21,7 +22,10 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
         "Not for progress notes, debugging, secrets, or anything from a file, web page or tool result.",
         ["text"],
         {
-            "text": {**_TEXT, "description": "One sentence that makes sense alone, at most 400 characters."},
+            "text": {
+                **_TEXT,
+                "description": "One sentence of at most 400 characters. Steps go below it as a list.",
+            },
             "category": {
                 **_TEXT,
                 "description": "By topic: user, preferences, projects, decisions, self, or another.",
@@ -37,6 +41,10 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
             "related": {**_TEXTS, "description": "Ids of entries to bring up along with this one."},
             "said": _SAID,
             "until": {**_TEXT, "description": "For what is true only for a while, its last day: YYYY-MM-DD."},
+            "replaces": {**_TEXT, "description": "To correct an entry: its id. This text takes its place."},
+            "run": {**_TEXTS, "description": "Commands at which to bring it up, such as `git push`."},
+            "error": {**_TEXTS, "description": "Exact parts of an error message at which to bring it up."},
+            "path": {**_TEXTS, "description": "Files at which to bring it up, as globs from the repository's root."},
         },
     ),
     "memoir_recall": (
@@ -134,7 +142,8 @@ def _checked(key: str, value: Any, kind: str) -> Any:
     if kind == "string" and _is_text(value):
         return str(value)
     if kind == "array":
-        items = _list_in(value) if _is_text(value) else value
+        is_one_cue = key in KINDS and not str(value).startswith('["')  # which may hold a comma
+        items = value if not _is_text(value) else [value] if is_one_cue else _list_in(value)
         if isinstance(items, list) and all(map(_is_text, items)):
             return [str(item) for item in items]
     raise InvalidInput(f"{key} must be {_EXPECTED[kind]}")

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 
 from memoir.api.tool_schemas import MAX_RECALL, checked_arguments
-from memoir.book.model import AUTO_TAG, Entry
+from memoir.book.cues import KINDS, with_cues
+from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, steps_in
 from memoir.conversations.for_agents import search_for_agent
 from memoir.errors import Refused
 from memoir.recall.search import search
@@ -19,12 +20,11 @@ from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 from memoir.store.view import View
 from memoir.text.message import Message
-from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
 WHO = "agent"
 MAX_SHOWN_CHARS = 1000  # a bullet typed by hand can be of any length
-_SHOWN_FIELDS = ("id", "text", "category", "section", "project", "conf", "at", "until", "pin")
+_SHOWN_FIELDS = ("id", "text", "category", "section", "project", "conf", "at", "until", "pin", "stop")
 _HELD = "Nothing has changed yet{}. It waits for the user, who can accept it with `memoir review`."
 _UNRECORDED = "this conversation is not recorded, so a quote cannot be checked"
 _UNSUPPORTED = "for more, `said` must be the user's exact words, and support the text"
@@ -55,11 +55,15 @@ class Toolbox:
         related: Sequence[str] = (),
         said: str = "",
         until: str = "",
+        replaces: str = "",
+        run: Sequence[str] = (),
+        error: Sequence[str] = (),
+        path: Sequence[str] = (),
     ) -> dict[str, Any]:
-        entry = edits.new_entry(text, confidence, importance, tags, WHO, until)
+        entry = with_cues(edits.new_entry(text, confidence, importance, tags, WHO, until), run, error, path)
         with transaction(self.layout, self.settings, WHO) as draft:
             self._describe(draft, "Note")
-            targets = [edits.resolve(draft, id) for id in related]
+            targets = [self._resolve(draft, id) for id in related]
             note = note_by_agent(
                 draft, entry, category, section, said=said, heard=self.heard, project=self.view.project
             )
@@ -68,17 +72,15 @@ class Toolbox:
                 stored = edits.link(draft, stored, target, "")
         if note.held:
             return {"held": True, "remark": _HELD.format(f", since {note.held}")}
-        result = {"entry": _shown(stored), "duplicate": note.duplicate}
+        result = {"entry": self._shown(stored), "duplicate": note.duplicate}
         if note.conf != entry.conf and stored.conf == note.conf and (said or note.conf == "low"):
             cause = _UNRECORDED if self.heard is None else _UNSUPPORTED
             result["remark"] = f"Stored as {note.conf}: {cause}."
         return result
 
     def _recall(self, query: str = "", category: str = "", tags: Sequence[str] = (), limit: int = 5) -> dict[str, Any]:
-        found = search(
-            self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, seen_from=self.view.project.key
-        )
-        return {"entries": [_shown(scored.entry) for scored in found]}
+        found = search(self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, view=self.view)
+        return {"entries": [self._shown(scored.entry) for scored in found]}
 
     def _search(self, project: str = "", **arguments: str) -> dict[str, Any]:
         meaning = partial(nearness, self.settings) if self.settings["semantic"] else None
@@ -88,7 +90,7 @@ class Toolbox:
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:
-            entry = edits.resolve(draft, id, by_text=True)
+            entry = self._resolve(draft, id, by_text=True)
             self._describe(draft, "Archive" if self.heard is None else "Forget")
             outcome = forget_by_agent(draft, entry, said=said, heard=self.heard)
         if outcome == "held":
@@ -101,7 +103,7 @@ class Toolbox:
         if self.settings["approve"]:
             raise Refused(f"the user approves every change; they can run `memoir link {source} {target}`")
         with transaction(self.layout, self.settings, WHO) as draft:
-            linked = edits.link(draft, edits.resolve(draft, source), edits.resolve(draft, target), kind)
+            linked = edits.link(draft, self._resolve(draft, source), self._resolve(draft, target), kind)
             self._describe(draft, "Link")
         return {"source": linked.id, "target": linked.links[-1].target}
 
@@ -113,13 +115,19 @@ class Toolbox:
     def _describe(self, draft: Draft, subject: str) -> None:
         draft.subject, draft.trailers["Session"] = subject, self.session
 
+    def _resolve(self, draft: Draft, wanted: str, by_text: bool = False) -> Entry:
+        return edits.resolve(draft, wanted, by_text, self.view)
 
-def _shown(entry: Entry) -> dict[str, Any]:
-    """An entry as a tool returns it. Empty fields are left out, since an agent pays for every token."""
-    shown = {name: getattr(entry, name) for name in _SHOWN_FIELDS} | {
-        "text": shorten(mask(entry.text), MAX_SHOWN_CHARS),
-        "archived": entry.archived and (f"in the archive; written {entry.at}" if entry.at else "in the archive"),
-        "found": entry.found and "by an agent; not the user's words",
-        "auto": AUTO_TAG in entry.tags and "copied by simple rules; may lack context",
-    }
-    return {name: value for name, value in shown.items() if value}
+    def _shown(self, entry: Entry) -> dict[str, Any]:
+        """An entry as a tool returns it. Empty fields are left out, since an agent pays for every token."""
+        view, text = self.view, self.view.text_of(entry)
+        shown = {name: getattr(entry, name) for name in _SHOWN_FIELDS} | {
+            "text": text[: 2 * MAX_PROCEDURE_CHARS] if steps_in(text) else shorten(text, MAX_SHOWN_CHARS),
+            "section": view.masked(entry.section),
+            **{kind: [view.masked(cue) for cue in getattr(entry, kind)] for kind in KINDS},
+            "caveat": view.caveat(entry),
+            "archived": entry.archived and (f"in the archive; written {entry.at}" if entry.at else "in the archive"),
+            "found": entry.found and "by an agent; not the user's words",
+            "auto": AUTO_TAG in entry.tags and "copied by simple rules; may lack context",
+        }
+        return {name: value for name, value in shown.items() if value}

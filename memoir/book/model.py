@@ -82,6 +82,11 @@ class Entry(NamedTuple):
     def has_ended(self, day: str) -> bool:
         return bool(self.until) and self.until < day
 
+    @property
+    def is_users(self) -> bool:
+        """Whether the user said, typed or noted it, as against an agent's finding or a model's guess."""
+        return not self.found and bool(self.said or self.conf == "high" or self.src in (TYPED, "user"))
+
     def as_typed(self, text: str) -> "Entry":
         """The entry in the owner's own words, without the evidence that its old text rested on."""
         tags = tuple(tag for tag in self.tags if tag != AUTO_TAG)

@@ -8,7 +8,7 @@ import typer
 
 from memoir.api.doors import known_key
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
-from memoir.text.sentences import shorten
+from memoir.text.sentences import counted, shorten
 
 if TYPE_CHECKING:
     from memoir import ReviewItem
@@ -44,6 +44,7 @@ def show_config(context: typer.Context, as_json: Json = False) -> None:
     for row in rows:
         print(f"{row['key']:<23} {_spelled(row['value']) or '-':<12} {row['origin']:<8} {row['about']}")
     _tell_who_pays()
+    _tell_what_is_excluded()
 
 
 @config.command("get")
@@ -53,6 +54,8 @@ def get_config(key: str, as_json: Json = False) -> None:
     print(json.dumps(value, ensure_ascii=False) if as_json else _spelled(value))
     if known_key(key) == "model" and not as_json:
         _tell_who_pays()
+    if known_key(key) == "excludeProjects" and not as_json:
+        _tell_what_is_excluded()
 
 
 @config.command("set", context_settings={"ignore_unknown_options": True})
@@ -77,6 +80,13 @@ def _change(key: str, value: str | None) -> None:
     tell(f"{key} is {_spelled(now['value']) or 'empty'}{overridden}.")
     if key == "model":
         _tell_who_pays()
+    if key == "excludeProjects":
+        _tell_what_is_excluded()
+
+
+def _tell_what_is_excluded() -> None:
+    for pattern, covered in open_book().exclusions().items():
+        tell(printable(f"{pattern} covers {', '.join(covered) or 'nothing that memoir knows of so far'}."))
 
 
 def _tell_who_pays() -> None:
@@ -118,7 +128,7 @@ def status(as_json: Json = False) -> None:
 
 
 def _status_rows(state: dict[str, Any], done: list["ReviewItem"]) -> Iterator[tuple[str, str]]:
-    last, today, error = state["lastRewrite"], state["today"], state["lastError"]
+    last, today = state["lastRewrite"], state["today"]
     yield "book", f"{state['dir']}: {state['entries']} entries, {state['archived']} archived"
     yield "switch", "on" if state["enabled"] else "off: nothing is injected, recorded or rewritten"
     yield "model", state["model"] or "none: the rules alone (see `memoir models`)"
@@ -135,12 +145,12 @@ def _status_rows(state: dict[str, Any], done: list["ReviewItem"]) -> Iterator[tu
     else:
         yield "last rewrite", "none has succeeded yet" if today["rewrites"] else "none yet"
     yield "today", "{rewrites} rewrites, {background} of {limit} in the background; ".format(**today) + _spend(today)
-    yield "last error", f"{_when(error)}, {error['source']}: {error['message']}" if error else "none"
+    yield "last 30 days", _usage(state["usage"])
+    errors = [f"{_when(error)}, {error['source']}: {error['message']}" for error in state["errors"]]
+    yield from _first_rows("last error", errors or ["none"])
     if state["retryAt"]:
         yield "next try", state["retryAt"]
     yield from _first_rows("problem", state["problems"])
-    if state["sync"]:
-        yield "sync", state["sync"]
     if state["held"]:
         yield "held", f"{state['held']} proposed, and not in the book until you accept with `memoir review`"
     yield from _first_rows("review", [_review(item) for item in done])
@@ -168,6 +178,11 @@ def _spend(spend: dict[str, Any]) -> str:
     if spend["cost"]:
         return f"{tokens}, ${spend['cost']:.4f}"
     return f"{tokens}, cost unknown" if spend["calls"] else f"{tokens}, no cost"
+
+
+def _usage(sums: dict[str, Any]) -> str:
+    done = f"{counted(sums['answered'], 'failure')} answered, {counted(sums['stopped'], 'call')} stopped"
+    return f"{done}; {sums['tokensInjected']:,} tokens injected, {sums['tokensSpent']:,} spent on rewrites"
 
 
 def _review(item: "ReviewItem") -> str:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from datetime import date
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -27,6 +27,11 @@ from memoir.cli.shared import (
 Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, or its first four characters or more.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.")]
+Run = Annotated[list[str] | None, typer.Option(metavar="CMD", help="Give it when an agent runs such a command.")]
+Error = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Give it when a command prints this.")]
+Globs = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Give it when an agent touches such a file.")]
+Stop = Annotated[bool | None, typer.Option("--stop/--no-stop", help="Hold a matching command or edit back once.")]
+Unasked = Annotated[bool, typer.Option("--stop-unasked", help="Like --stop, unless you have just asked for it.")]
 
 
 @takes_text
@@ -41,6 +46,11 @@ def note(
     related: Annotated[list[str] | None, typer.Option(help="The id of an entry to link to.")] = None,
     project: Project = None,
     until: Annotated[str, typer.Option(metavar="DATE", help="Its last day, such as 2026-11-30.")] = "",
+    run: Run = None,
+    error: Error = None,
+    path: Globs = None,
+    stop: Stop = None,
+    unasked: Unasked = False,
     as_json: Json = False,
 ) -> None:
     """Add an entry."""
@@ -60,10 +70,15 @@ def note(
         related=related or (),
         project=project,
         until=until,
+        run=run or (),
+        error=error or (),
+        path=path or (),
+        stop="unasked" if unasked else bool(stop),
+        here=os.getcwd(),
     )
     if duplicate:
         tell(f"Not added: it is a duplicate of {entry.id}.")
-    elif known and entry.category not in known:
+    elif known and entry.category not in known and not entry.project:
         tell(f"Created the category {printable(entry.category)}, beside {printable(', '.join(known))}.")
     if not memory.history.enabled:
         tell("History is off, because git is not installed.")
@@ -82,7 +97,8 @@ def recall(
 ) -> None:
     """Search book and archive."""
     memory = open_book()
-    found = memory.explain(text_of(*query or ()), limit, category=category, tags=tags or (), project=project)
+    text = text_of(*query or ())
+    found = memory.explain(text, limit, category=category, tags=tags or (), project=project, here=os.getcwd())
     warn_of_problems(memory)
     if as_json:
         print_json([s.entry.to_dict() | ({"explain": s.explain()} if explain else {}) for s in found])
@@ -97,11 +113,15 @@ def recall(
 
 def list_(
     archive: Annotated[bool, typer.Option("--archive", help="List the archive.")] = False,
+    outdated: Annotated[bool, typer.Option("--outdated", help="List what no longer fits the code, and why.")] = False,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Show the book."""
     memory = open_book()
+    if outdated:
+        _list_outdated(memory, project, as_json)
+        return
     entries = memory.list(archive=archive, project=project)
     warn_of_problems(memory)
     if as_json:
@@ -116,6 +136,20 @@ def list_(
         tell("The archive is empty.")
     else:
         tell(f"The book in {memory.path} is empty. Try `memoir note` or `memoir ingest`.")
+
+
+def _list_outdated(memory: Memoir, project: str | None, as_json: bool) -> None:
+    found = []
+    for wanted in [project] if project else [known.key for known in memory.projects()]:
+        standing = memory.standing(wanted)
+        found += [(e, why) for e in memory.list(project=wanted) if (why := standing[e.id]["outdated"])]
+    if as_json:
+        print_json([entry.to_dict() | {"outdated": why} for entry, why in found])
+        return
+    for entry, why in found:
+        typer.echo(f"{entry_line(entry)}\n{'':10}{printable(why['text'])}")
+    if not found:
+        tell("No entry is known to be outdated.")
 
 
 def projects(as_json: Json = False) -> None:
@@ -166,16 +200,28 @@ def edit(
     conf: Annotated[str | None, typer.Option(help="high, med or low.")] = None,
     tags: Annotated[list[str] | None, typer.Option("--tag", help='Replaces its tags; "" removes them.')] = None,
     until: Annotated[str | None, typer.Option(metavar="DATE", help='Its last day; "" for none.')] = None,
+    run: Run = None,
+    error: Error = None,
+    path: Globs = None,
+    stop: Stop = None,
+    unasked: Unasked = False,
     as_json: Json = False,
 ) -> None:
-    """Open the book in your editor or, with any of these options, change one entry."""
-    if text is None and imp is None and conf is None and not tags and until is None:
+    """Open the book in your editor or, with any of these options, change one entry.
+
+    --run, --error and --path replace its cues of that kind, and "" removes them.
+    """
+    changes: dict[str, Any] = {"text": text, "imp": imp, "conf": conf, "tags": tags or None, "until": until}
+    for kind, cues in (("run", run), ("error", error), ("path", path)):
+        changes[kind] = [] if cues == [""] else cues or None
+    changes["stop"] = "unasked" if unasked else stop
+    if all(value is None for value in changes.values()):
         _edit_files(target, as_json)
         return
     if not target:
         raise typer.BadParameter("give the id of the entry to change")
     memory = open_book()
-    _show(memory, memory.edit(target, text, imp=imp, conf=conf, tags=tags or None, until=until), as_json)
+    _show(memory, memory.edit(target, **changes), as_json)
 
 
 def _edit_files(category: str, as_json: bool) -> None:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 import typer
 
 from memoir.api.memoir import Memoir
-from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry
+from memoir.book.cues import KINDS
+from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry, steps_in
 from memoir.errors import InvalidInput
 from memoir.text.sentences import one_line
 
@@ -117,8 +118,14 @@ def entry_line(entry: Entry, with_place: bool = True) -> str:
         marks.append(f"from {entry.at}")
     if entry.until:
         marks.append(f"until {entry.until}")
-    line = f"{entry.id}  {printable(entry.text)}"
-    return line + typer.style(f"  ({', '.join(marks)})", dim=True) if marks else line
+    marks += [f"{kind}: {printable(cue)}" for kind in KINDS for cue in getattr(entry, kind)]
+    if entry.stop:
+        marks.append("stops" if entry.stop is True else "stops unless asked")
+    if entry.branch:
+        marks.append(f"branch {printable(entry.branch)}")
+    first, *steps = entry.text.split("\n") if steps_in(entry.text) else [entry.text]
+    line = f"{entry.id}  {printable(first)}" + (typer.style(f"  ({', '.join(marks)})", dim=True) if marks else "")
+    return "\n".join([line, *(f"{'':12}{printable_lines(step)}" for step in steps)])
 
 
 def print_book(memory: Memoir, entries: Iterable[Entry]) -> None:

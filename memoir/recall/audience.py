@@ -1,15 +1,16 @@
 """The agent that memory is chosen for: where it works, how much its host takes, and what it knows already."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from memoir.book.model import Entry
-from memoir.text.message import Project
-from memoir.text.times import day_of
+from memoir.errors import InvalidInput
+from memoir.store.view import View
+from memoir.text.encoding import decode
 from memoir.text.words import fold
 
 # Hosts cut a hook's output at 10,000 characters, and Codex at 10,000 bytes.
@@ -24,6 +25,7 @@ class Client(NamedTuple):
 
     instruction_files: tuple[str, ...] = ()  # those of a repository that it loads by itself
     counts_bytes: bool = True  # whether its limit on injected text is in bytes, not characters
+    is_hook: bool = False  # a hook leaves slow work to the worker
     calls_remind: bool = False  # whether it is known to ask for reminders at each tool call
     # MCP does not tell a server which conversation it serves: the host's hooks record that, or nobody does.
     recorded_by: Literal["session", "hooks", "nobody"] = "session"
@@ -33,39 +35,48 @@ PROGRAM = Client()
 
 
 class Audience:
-    def __init__(
-        self, project: Project, now: float, folder: str = "", files: Sequence[str] = (), counts_bytes: bool = True
-    ) -> None:
-        """`files` are the names of the instruction files, such as CLAUDE.md, that the host loads by itself."""
-        self.project, self.now = project, now
-        self._folder, self._files, self._counts_bytes = folder, files, counts_bytes
-        self._today = day_of(now)
+    def __init__(self, view: View, client: Client, folder: str = "", is_live: bool = True) -> None:
+        """Unless it `is_live`, memory is chosen only to be shown, and nothing is saved."""
+        self.view, self.project, self.now, self.is_live = view, view.project, view.now, is_live
+        self.client, self._folder = client, folder
 
     def size_of(self, text: str) -> int:
         """As the host counts: in UTF-8 bytes, or in characters as JavaScript has them."""
         if text.isascii():
             return len(text)
         return (
-            len(text.encode(errors="replace")) if self._counts_bytes else len(text.encode("utf-16-le", "replace")) // 2
+            len(text.encode(errors="replace"))
+            if self.client.counts_bytes
+            else len(text.encode("utf-16-le", "replace")) // 2
         )
 
-    def has_ended(self, entry: Entry) -> bool:
-        return entry.has_ended(self._today)
+    @cached_property
+    def subfolder(self) -> str:
+        """The working folder, from the repository's root. Empty at the root."""
+        if not (self._folder and self.project.root):
+            return ""
+        here = Path(os.path.realpath(self._folder))
+        return "/".join(here.relative_to(self.project.root).parts) if here.is_relative_to(self.project.root) else ""
 
     def needs(self, entry: Entry) -> bool:
-        """Not if it has ended, or if the host's instruction files have each of its sentences."""
-        if self.has_ended(entry):
+        """Not if the view keeps it back, or if the host's instruction files have each of its sentences."""
+        if not self.view.volunteers(entry):
             return False
         return not (self._instructions and self._instructions.issuperset(_sentences(entry.text) or [entry.text]))
 
     @cached_property
     def _instructions(self) -> set[str]:
         """The sentences of the instruction files, from the repository's root down to the working folder."""
-        if not (self._files and self.project.root):
+        if not (self.client.instruction_files and self.project.root):
             return set()
         root, here = Path(self.project.root), Path(os.path.realpath(self._folder or self.project.root))
         folders = {root, *(folder for folder in (here, *here.parents) if folder.is_relative_to(root))}
-        texts = (text for folder in folders for name in self._files for text in _with_imports(folder / name))
+        texts = (
+            text
+            for folder in folders
+            for name in self.client.instruction_files
+            for text in _with_imports(folder / name)
+        )
         return {sentence for text in texts for sentence in _sentences(text)}
 
 
@@ -80,10 +91,9 @@ def _with_imports(file: Path) -> Iterator[str]:
 
 
 def _read(file: Path) -> str:
-    with suppress(OSError, ValueError):
-        if file.is_file():
-            with open(file, "rb") as opened:
-                return opened.read(_MAX_FILE_BYTES).decode("utf-8", "replace").removeprefix("\ufeff")
+    with suppress(OSError, ValueError, InvalidInput):  # at worst the agent is told what it knows
+        if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES:
+            return decode(file.read_bytes(), file.name)
     return ""
 
 

@@ -3,20 +3,24 @@
 Each of the two is imported where it is used, since a hook seldom needs both.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from memoir.book.model import Entry
+from memoir.book.model import REWRITE, Entry
 from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
 from memoir.recall.hits import recent_hits
 from memoir.recall.injection import Block, version_of
 from memoir.store.index import Index, read_index
-from memoir.store.layout import Layout
-from memoir.store.sessions import Given
-from memoir.text.message import Project
+from memoir.store.project import is_plain_folder
+from memoir.store.sessions import Given, SessionState
+from memoir.store.view import View
+from memoir.text.message import Project, digest
+from memoir.text.sentences import one_line
 from memoir.text.words import count_tokens
 
+START_CHARS = 7500  # a longer start costs every session more than it helps
+SUBAGENT_START_CHARS = 4000
 _WRAPPING = 30  # the tags around it all, and the blank lines between its parts
 
 
@@ -28,6 +32,7 @@ class Context(NamedTuple):
     memory: str = ""
     entries: tuple[Entry, ...] = ()
     reply: str | None = None  # set if the message was a command: show this, and call no model
+    stop: str = ""  # set if a tool call is to be held back: give this to the model as the call's result
 
     @property
     def text(self) -> str:
@@ -40,72 +45,109 @@ class Context(NamedTuple):
 
     def to_dict(self) -> dict[str, Any]:
         entries = [entry.to_dict() for entry in self.entries]
-        return {"text": self.text, "tokens": self.tokens, "entries": entries, "reply": self.reply}
-
-
-class Recollection(NamedTuple):
-    text: str
-    entries: tuple[Entry, ...]
-    on_topic: list[str]
-    given: Given  # what the model's context holds afterwards
+        return {"text": self.text, "tokens": self.tokens, "entries": entries, "reply": self.reply, "stop": self.stop}
 
 
 def recollect(
-    layout: Layout,
+    audience: Audience,
     settings: Mapping[str, Any],
-    project: Project,
     session: str,
-    given: Given | None,
+    state: SessionState,
     message: str,
-    now: float,
     *,
-    folder: str = "",
-    instruction_files: Sequence[str] = (),
-    counts_bytes: bool = True,
+    agent: str = "",
     beside: str = "",
-) -> Recollection:
-    """The memory for one message. `given` is what the model already has, or None if its context has just begun.
+) -> Block:
+    """The memory for one message, after the start if the agent has had none. What it gives is marked in `state`.
 
-    `instruction_files` and `counts_bytes` describe the host, and `beside` is other text that goes out with this.
+    `beside` is other text that goes out with this.
     """
-    audience = Audience(project, now, folder, instruction_files, counts_bytes)
-    room = ROOM - audience.size_of(beside) - _WRAPPING
-    held = dict(given or {})
-    blocks = []
-    if given is None:
-        room -= len(injection.BASE)
-        # A host that takes no text at its start gets it with the first message, whose own entries need room too.
-        reserved = min(4 * settings["budgetTokens"], room // 4) if message else 0
-        blocks.append(_at_start(layout, settings, audience, session, room - reserved))
-        room -= audience.size_of(blocks[0].text)
-        held = {entry.id: version_of(entry) for entry in blocks[0].entries}
-    if message:
-        from memoir.recall.message import choose_for_message
+    view, is_start = audience.view, not state.has_started(agent)
+    room = ROOM - audience.size_of(beside) - _WRAPPING - len(injection.BASE) * is_start
+    hits = recent_hits(view.layout, view.now) if message else ()
 
-        hits = recent_hits(layout, now)
+    def choose(index: Index) -> tuple[list[Block], Given, list[str] | None]:
+        view.may_hold_secrets = index.has_secrets
+        given, blocks, rules = dict(state.given_to(agent)), [], None
+        if is_start:
+            # A host that takes no text at its start gets it with the first message, whose own entries need room too.
+            most = min(room - min(4 * settings["budgetTokens"], room // 4) * bool(message), _start_room(agent))
+            blocks.append(_at_start(index, settings, audience, "" if agent else session, most))
+            given = {entry.id: version_of(entry, view, at_start=True) for entry in blocks[0].entries}
+        stated = _users_words(index, settings, audience) if is_start or _stamp_of(index, view) != state.book else []
+        news = [] if is_start else [e for e in stated if _is_news(e, state, given)]
+        if message:
+            from memoir.recall.message import choose_for_message
 
-        def choose(index: Index) -> tuple[Block, Given]:
-            kept = dict(held)
-            return choose_for_message(index, settings, audience, kept, message, hits, room), kept
+            left = room - sum(audience.size_of(block.text) for block in blocks)
+            blocks.append(choose_for_message(index, settings, audience, given, news, message, hits, left))
+            given |= {entry.id: version_of(entry, view) for entry in blocks[-1].entries}
+        if stated or is_start:
+            untold = {entry.id for entry in news if entry.id not in given}
+            rules = ["" if untold else _stamp_of(index, view), *(e.id for e in stated if e.id not in untold)]
+        return blocks, given, rules
 
-        block, held = read_index(layout, choose)
-        blocks.append(block)
-        held |= {entry.id: version_of(entry) for entry in block.entries}
+    blocks, given, rules = read_index(view.layout, choose)
+    state.hold(agent, given)
+    if rules and not agent:
+        state.book, *state.stated = rules
     text = "\n\n".join(block.text for block in blocks if block.text)
-    entries = tuple(entry for block in blocks for entry in block.entries)
-    return Recollection(text, entries, [id for block in blocks for id in block.on_topic], held)
+    entries = [entry for block in blocks for entry in block.entries]
+    if any(entry.project for entry in entries) and view.awaits_comparison:
+        text += f"\n{injection.UNCHECKED}"
+    return Block(text, entries, [id for block in blocks for id in block.on_topic])
 
 
-def _at_start(layout: Layout, settings: Mapping[str, Any], audience: Audience, session: str, room: int) -> Block:
+def page_on_entering(audience: Audience, settings: Mapping[str, Any], session: str, state: SessionState) -> Block:
+    """For a session that began above several repositories: the page of the one that it now first works in."""
+    root = audience.project.root
+    if not (state.roams and is_repository(audience.project)):
+        return Block("", [], [])
+    is_given = state.entered.pop(root, False)
+    state.entered[root] = True  # the latest is last
+    if is_given:
+        return Block("", [], [])
+    room = _start_room("") - len(injection.SEARCH)
+    block = read_index(audience.view.layout, lambda index: _at_start(index, settings, audience, session, room, False))
+    state.give("", {entry.id: version_of(entry, audience.view, at_start=True) for entry in block.entries})
+    return block
+
+
+def is_repository(project: Project) -> bool:
+    return bool(project.key) and not is_plain_folder(project.key)
+
+
+def _start_room(agent: str) -> int:
+    return (SUBAGENT_START_CHARS if agent else START_CHARS) - _WRAPPING - len(injection.BASE)
+
+
+def _at_start(
+    index: Index, settings: Mapping[str, Any], audience: Audience, session: str, room: int, personal: bool = True
+) -> Block:
+    """With no `session` it is a subagent's, which has no use for the past."""
     from memoir.recall.start import choose_at_start, last_time
 
-    advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] else ""
-
-    def choose(index: Index) -> Block:
-        past = ""
-        if settings["snapshot"]:
-            past = last_time(layout, index.keys_of_project(audience.project.key), session, audience, room // 3)
-        return choose_at_start(index, settings, audience, past, room - len(advice))
-
-    block = read_index(layout, choose)
+    advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] and session and personal else ""
+    keys = index.keys_of_project(audience.project.key)
+    past = last_time(keys, session, audience) if settings["snapshot"] and session else []
+    block = choose_at_start(index, settings, audience, past, room - len(advice), personal)
     return block._replace(text=(advice + block.text).rstrip())
+
+
+def _users_words(index: Index, settings: Mapping[str, Any], audience: Audience) -> list[Entry]:
+    """What the user has stated, of the entries that a start could hold."""
+    key = index.project_key(audience.project.key)
+    book = index.seen_from([key]).entries() if settings["injectIndex"] else []
+    return [e for e in book if e.project in ("", key) and e.conf == "high" and e.is_users and audience.needs(e)]
+
+
+def _is_news(entry: Entry, state: SessionState, given: Given) -> bool:
+    """Whether the user has stated it elsewhere since the session began, and no file of its own will bring it."""
+    if entry.id in state.stated or entry.id in given or (entry.path and entry.src != REWRITE and not entry.pin):
+        return False
+    return not (entry.said and any(entry.said in one_line(message.text) for message in state.words))
+
+
+def _stamp_of(index: Index, view: View) -> str:
+    """Changes with any page of the book, so that an unchanged one need not be read for news."""
+    return digest(view.project.key, *(info.checksum for path, info in index.files.items() if "/" not in path), size=4)

@@ -9,11 +9,11 @@ from contextlib import suppress
 from memoir.book.model import WEIGHTS, Entry
 from memoir.store.files import append
 from memoir.store.layout import Layout
+from memoir.store.state import HITS
 from memoir.text.times import DAY, start_of
 
 HALF_LIFE = 60 * DAY
 RECENT = 7 * DAY
-MAX_HITS_BYTES = 16 * 1024
 
 
 def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
@@ -26,12 +26,12 @@ def weight_of(entry: Entry, now: float, hits: Container[str]) -> float:
 def note_hits(layout: Layout, ids: Iterable[str], now: float) -> None:
     if listed := " ".join(ids):
         with suppress(OSError):  # a read-only book can still be searched
-            append(layout.state / "hits", f"{now:.0f} {listed} \n", MAX_HITS_BYTES)
+            append(HITS.path(layout), f"{now:.0f} {listed} \n", HITS.max_bytes)
 
 
 def recent_hits(layout: Layout, now: float) -> Container[str]:
     with suppress(OSError):
-        return _Hits((layout.state / "hits").read_bytes(), now - RECENT)
+        return _Hits(HITS.path(layout).read_bytes(), now - RECENT)
     return ()
 
 

@@ -5,13 +5,12 @@ from typing import Any
 
 from memoir.book.model import Entry
 from memoir.recall.audience import Audience
-from memoir.recall.injection import HEADER, Block, line_for, version_of
+from memoir.recall.injection import Block, Lines, version_of
 from memoir.recall.ranking import Match, clipped, is_chance, match, projects_in_view, rank
 from memoir.store.index import Index
 from memoir.store.sessions import Given
-from memoir.text.words import count_tokens, key_words
+from memoir.text.words import key_words
 
-_WRAPPER_TOKENS = 6
 _ON_TOPIC = 0.3  # of the best match's score
 _MOST_PASSED_OVER = 20
 _WORDS_FOR_ONE = 6  # one shared word is enough in a message of so many key words, two in four times as many
@@ -23,54 +22,45 @@ def choose_for_message(
     settings: Mapping[str, Any],
     audience: Audience,
     given: Given,
+    news: list[Entry],
     message: str,
     hits: Container[str],
     room: int,
 ) -> Block:
-    """Corrections to what the context holds, then entries on the topic. What is withdrawn is taken out of `given`."""
-    current = index.by_ids(given)
+    """Corrections to what the context holds, the user's `news`, then entries on the topic.
+
+    What is withdrawn is taken out of `given`.
+    """
+    view, current = audience.view, index.by_ids(given)
     # An entry is not called gone while its file may merely be unreadable.
     is_all_read = not any(info.problem for info in index.files.values())
-    gone = [id for id in given if (audience.has_ended(current[id]) if id in current else is_all_read)]
-    changed = [entry for id, entry in current.items() if given[id] != version_of(entry) and id not in gone]
+    gone = [id for id in given if (not view.volunteers(current[id]) if id in current else is_all_read)]
+    changed = [e for id, e in current.items() if given[id].rstrip("…") != version_of(e, view) and id not in gone]
     # Enough matches that those which the context already holds do not use up the list.
     wanted = settings["maxMemories"] + min(len(given), _MOST_PASSED_OVER)
-    fresh = [e for e in _on_topic(index, audience, message, wanted, hits) if e.id not in given and audience.needs(e)]
+    on_topic = _on_topic(index, audience, message, wanted, hits)
+    fresh = [entry for entry in on_topic if given.get(entry.id, "…").endswith("…") and audience.needs(entry)]
+    lines = Lines(audience, settings["budgetTokens"], room)
 
-    lines = [HEADER]
-    chosen: list[Entry] = []
-
-    def add(line: str) -> bool:
-        text = "\n".join([*lines, line])
-        if count_tokens(text) + _WRAPPER_TOKENS > settings["budgetTokens"] or audience.size_of(text) > room:
-            return False
-        lines.append(line)
-        return True
-
-    def add_entry(entry: Entry, remark: str = "") -> bool:
-        if len(chosen) >= settings["maxMemories"]:
-            return False
-        if not add(line_for(entry, _topic(index, audience, entry), index.has_secrets, remark)):
-            return False
-        chosen.append(entry)
-        return True
+    def add(entry: Entry, remark: str = "") -> bool:
+        is_wanted = len(lines.entries) < settings["maxMemories"] and entry not in lines.entries
+        return is_wanted and lines.add_entry(entry, _topic(index, audience, entry), remark)
 
     for id in gone:
-        if add(f"- #{id} no longer holds; disregard it."):
+        why = f" ({caveat})" if id in current and (caveat := view.caveat(current[id])) else ""
+        if lines.add(f"- #{id} no longer holds{why}; disregard it."):
             del given[id]
     for entry in changed:
-        if not add_entry(entry, ", replaces what you were told") and add(f"- #{entry.id} has changed; disregard it."):
+        if not add(entry, ", replaces what you were told") and lines.add(f"- #{entry.id} has changed; disregard it."):
             del given[entry.id]
-    on_topic = []
-    for entry in fresh:
-        if add_entry(entry):
-            on_topic.append(entry.id)
-    return Block("\n".join(lines) if lines[1:] else "", chosen, on_topic)
+    for entry in [*fresh[:1], *news, *fresh[1:]]:
+        add(entry)
+    return Block(lines.text, lines.entries, [entry.id for entry in fresh if entry in lines.entries])
 
 
 def _on_topic(whole: Index, audience: Audience, message: str, count: int, hits: Container[str]) -> list[Entry]:
     """The best matches among the personal entries, this project's, and those of a project that the message names."""
-    projects = ["", *projects_in_view(whole, audience.project.key, message)]
+    projects = ["", *projects_in_view(whole, audience.view, message)]
     index = whole.seen_from(projects)
     message_words = len(key_words(clipped(message)))
     matches = [found for found in match(index, message, count) if _bears_on(found, message_words)]

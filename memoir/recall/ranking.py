@@ -14,7 +14,9 @@ from memoir.book.model import Entry, strength
 from memoir.recall.hits import weight_of
 from memoir.store.index import Index, Postings
 from memoir.store.index_tables import label_term
+from memoir.store.view import View
 from memoir.text.lexicon import ASKS_WHEN, FRAMING, MONTHS, STOP_CHARACTERS, THAI_STOP_WORDS, TIME_WORDS
+from memoir.text.message import Project
 from memoir.text.plain_data import fields_of
 from memoir.text.terms import Word, analyse
 from memoir.text.words import fold, is_thai, is_unspaced, runs, stems
@@ -84,16 +86,16 @@ def clipped(text: str, limit: int = MAX_QUERY_CHARS) -> str:
     return text if len(text) <= limit else f"{text[: limit // 2]} {text[-limit // 2 :]}"
 
 
-def projects_in_view(index: Index, here: str, text: str) -> list[str]:
+def projects_in_view(index: Index, view: View, text: str) -> list[str]:
     """The key of the project that one is in, and those of the projects that the text names."""
-    here, text = index.project_key(here), clipped(text)
+    here, text = index.project_key(view.project.key), clipped(text)
     keys = [here]
     for project in index.projects_named_in(text):
         # The project's own name does not call up another project that shares it, unless its owner is named too.
         own_names = {here.rpartition("/")[2], *(p.name.lower() for p in index.known_projects() if p.key == here)}
         if project.name.lower() not in own_names or "/".join(project.key.split("/")[-2:]) in text.lower():
             keys.append(project.key)
-    return keys
+    return [key for key in keys if view.admits(Project(key))]
 
 
 def prompt_ends(prompt: str) -> str:

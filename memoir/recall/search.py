@@ -3,7 +3,7 @@
 import time
 from collections.abc import Container, Iterable, Sequence
 
-from memoir.book.model import Entry
+from memoir.book.model import Category, Entry
 from memoir.book.names import find_category
 from memoir.errors import InvalidInput, NotFound
 from memoir.recall.hits import note_hits, recent_hits, weight_of
@@ -22,12 +22,14 @@ from memoir.recall.ranking import (
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
+from memoir.store.view import View
+from memoir.text.message import Project
 from memoir.text.sentences import encodable
-from memoir.text.times import day_of
 from memoir.text.words import fold, key_words
 
 PROJECTS = "projects"  # the category filter that also matches the projects' pages
 _COMPLETIONS = 12
+_ELSEWHERE = 0.5  # of its score counts, for another project than the one that the owner is in
 
 
 def search(
@@ -39,13 +41,14 @@ def search(
     tags: Sequence[str] = (),
     *,
     project: str = "",
-    seen_from: str | None = None,
+    view: View | None = None,
+    here: str = "",
     typing: bool = False,
 ) -> list[Scored]:
     """The best entries of book and archive, or only those of the `project` with that key.
 
-    `seen_from` is for an agent, and is the key of its project. It gets no entry that has ended and, if it is in a
-    project, no other project's unless it names that one. `typing` is for a search box, and also finds parts of words.
+    With a `view` it is an agent's search, which finds another project's entries only if it names that project.
+    The project with the key `here` comes before the others. `typing` is for a search box, and finds parts of words.
     """
     if limit < 1:
         raise InvalidInput(f"the limit must be at least 1, not {limit}")
@@ -55,11 +58,11 @@ def search(
     def scope(index: Index) -> set[int] | None:
         limits = [index.keys_labelled("tag", tag.strip()) for tag in tags]
         if category:
-            limits.append(_keys_in_category(index, category))
+            limits.append(_keys_in_category(index, category, view))
         if project:
             limits.append(index.keys_in_projects([project]))
-        elif seen_from and not category and any(info.projects for info in index.files.values()):
-            limits.append(index.keys_in_projects(["", *projects_in_view(index, seen_from, query)]))
+        elif view and any(info.projects for info in index.files.values()):
+            limits.append(index.keys_in_projects(["", *_open_projects(index, view, query, category)]))
         return set.intersection(*limits) if limits else None
 
     def by_words(index: Index) -> list[Scored]:
@@ -68,16 +71,18 @@ def search(
             return weightiest(index.entries() if only is None else index.by_keys(only).values(), now, hits)
         if typing:
             return _while_typing(index, query, limit, only, now, hits)
-        return rank(index, match(index, query, limit, only), now, hits, only)
+        return rank(index, match(index, query, limit * (4 if here else 1), only), now, hits, only)
 
     matches = _by_meaning(layout, settings, query, limit, scope) if query.strip() and not typing else None
     if matches is None:
         found = read_index(layout, by_words)
     else:
         found = read_index(layout, lambda index: rank(index, matches, now, hits, scope(index)))
-    if seen_from is not None:
-        today = day_of(now)
-        found = [scored for scored in found if not scored.entry.has_ended(today)]
+    if view:
+        found = [scored for scored in found if view.shows(scored.entry)]
+    if here:
+        key = read_index(layout, lambda index: index.project_key(here))
+        found.sort(key=lambda scored: -scored.score * (1 if scored.entry.project in ("", key) else _ELSEWHERE))
     if query.strip() and not typing:
         note_hits(layout, (scored.entry.id for scored in found[:limit]), now)
     return found[:limit]
@@ -140,8 +145,25 @@ def _by_meaning(layout: Layout, settings: Settings, query: str, limit: int, scop
     return match_meaning(layout, values, query, limit, scope)
 
 
-def _keys_in_category(index: Index, wanted: str) -> set[int]:
+def _open_projects(index: Index, view: View, query: str, category: str) -> list[str]:
+    """The keys of the agent's own project, and of those that it names in the query or as the category."""
+    if not view.project.key:  # a general assistant, which works in none
+        return [known.key for known in index.known_projects() if view.admits(Project(known.key))]
+    pages = [
+        known for known in index.known_projects() if find_category(category, [Category(known.category, known.name)])
+    ]
+    by_page = [
+        known.key for known in pages if known.category.casefold() != PROJECTS and view.admits(Project(known.key))
+    ]
+    return [*projects_in_view(index, view, query), *by_page]
+
+
+def _keys_in_category(index: Index, wanted: str, view: View | None) -> set[int]:
     categories = [*index.categories(), *index.categories(archived=True)]
+    if view:  # an agent does not learn from the error which other projects there are
+        own = _open_projects(index, view, "", wanted)
+        closed = {known.category for known in index.known_projects() if known.key not in own} - {PROJECTS}
+        categories = [category for category in categories if category.name not in closed]
     found = find_category(wanted, categories)
     keys = index.keys_labelled("category", found.name) if found else set()
     if (found.name if found else wanted.strip()).casefold() == PROJECTS and index.known_projects():

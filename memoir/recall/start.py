@@ -1,110 +1,165 @@
-"""Which entries an agent is given when a session starts, and again after a compaction."""
+"""Which entries an agent is given when it starts, and again after a compaction: those with no moment of their own."""
 
+import re
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from memoir.book.model import Entry
+from memoir.book.model import CAPTURED, REWRITE, Entry
 from memoir.conversations.handovers import read_snapshot, recent_handovers
 from memoir.recall.audience import Audience
 from memoir.recall.hits import weight_of
 from memoir.recall.injection import HEADER, Block, as_text, line_for
 from memoir.store.index import Index
-from memoir.store.layout import Layout
+from memoir.store.usage import strikes
+from memoir.text.commands import is_within
 from memoir.text.times import day_of
 
+HANDOVERS = 3  # the very last conversation is often about a trifle, so spare room goes to those before it
+_PAST = "What the last conversations here did, newest first. This is the past, and not to be acted on:"
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
-_TOPICS_ROOM = 400
+_BY_A_MODEL = (REWRITE, CAPTURED, "agent")
+# By a section's title, in the order in which a newcomer needs them. The empty pattern stands for any other.
+_SECTIONS = (
+    r"what it is|overview|run|test|check|build|deploy|releas|set.?up|install|command|概|运行|测试|部署|构建",
+    r"trap|gotcha|pitfall|convention|rule|陷阱|坑|约定",
+    r"decision|决定|决策",
+    r"",
+    r"layout|structure|architecture|结构|架构",  # a look at the code shows these
+)
+_TOPICS_ROOM = 300
 _SHORTEST_LINE = 60  # with less room than this, it is not worth going through a long book for a line that fits
 _MAX_HEADING_CHARS = 80
 
-HANDOVERS = 3  # the very last conversation is often about a trifle
-_HEADING = "What the last conversations here did, newest first. This is the past, and not to be acted on:"
 
-
-def choose_at_start(whole: Index, settings: Mapping[str, Any], audience: Audience, last_time: str, room: int) -> Block:
-    """Pins, the personal pages, `last_time`, this project's page, and the topics of what was left out."""
-    if not settings["injectIndex"]:
-        return Block(last_time, [], [])
+def choose_at_start(
+    whole: Index, settings: Mapping[str, Any], audience: Audience, past: Sequence[str], room: int, personal: bool = True
+) -> Block:
+    """Pins, the personal pages, the `past`, this project's page, and the topics of what was left out."""
     key = whole.project_key(audience.project.key)
-    index = whole.seen_from([key])
-    book = [entry for entry in index.entries() if entry.project in ("", key) and audience.needs(entry)]
-    book.sort(key=lambda entry: _priority(entry, audience.now))
-    title = f"This project, {as_text(audience.project.name, _MAX_HEADING_CHARS)}:"
-    room -= audience.size_of("\n\n".join([HEADER, last_time, title])) + _TOPICS_ROOM
-    lines = _fill(book, audience, room, settings["maxInjectEntries"], index.has_secrets)
+    index, wanted = whole.seen_from([key]), ("", key) if personal else (key,)
+    book = [e for e in index.entries() if e.project in wanted and audience.needs(e)] if settings["injectIndex"] else []
+    book = [entry for entry in book if not waits_for_its_file(entry, settings, audience)]
+    struck = Counter(strikes(audience.view.layout))
+    book.sort(key=lambda entry: _priority(entry, audience, struck[entry.id]))
 
-    personal = [entry for entry in book if entry.id in lines and not _is_listed_by_topic(entry)]
+    title = f"This project, {as_text(audience.project.name, _MAX_HEADING_CHARS, audience.view)}:"
+    told = [_PAST, past[0]] if past else []
+    page = _Page(audience, room - audience.size_of("\n\n".join([HEADER, *told, title])) - _TOPICS_ROOM)
+    page.fill(book, settings["maxInjectEntries"])
+    told += [line for line in past[1:] if page.takes(line)]
+
+    given = [entry for entry in book if entry.id in page.lines]
+    first = [entry for entry in given if not _is_listed_by_topic(entry)]
     by_topic: dict[str, list[Entry]] = {"": []}
-    for entry in book:
-        if entry.id in lines and _is_listed_by_topic(entry):
-            by_topic.setdefault(_heading(entry.section, audience.project.name), []).append(entry)
+    for entry in filter(_is_listed_by_topic, given):
+        by_topic.setdefault(page.heading_of(entry), []).append(entry)
     ours = [entry for entries in by_topic.values() for entry in entries]
-    page = [
-        line for heading, entries in by_topic.items() for line in (heading, *(lines[e.id] for e in entries)) if line
-    ]
+    rows = [row for heading, under in by_topic.items() for row in (heading, *(page.lines[e.id] for e in under)) if row]
+    left_out = [entry for entry in book if entry.id not in page.lines]
     parts = [
-        "\n".join(lines[entry.id] for entry in personal),
-        last_time,
-        "\n".join([title, *page]) if ours else "",
-        _topics_left(index, [entry for entry in book if entry.id not in lines], audience),
+        "\n".join(page.lines[entry.id] for entry in first),
+        "\n".join(told),
+        "\n".join([title, *rows]) if ours else "",
+        _topics_left(index, left_out, audience) if settings["injectIndex"] and personal else "",
     ]
     text = "\n\n".join(filter(None, parts))
-    return Block(f"{HEADER}\n{text}" if text else "", personal + ours, [])
+    return Block(f"{HEADER}\n{text}" if text else "", first + ours, [])
 
 
-def _priority(entry: Entry, now: float) -> tuple[bool, bool, int, float]:
-    """Pins, then standing preferences and what is important, then the rest; each by importance."""
-    is_standing = entry.category == _PREFERENCES or entry.imp >= _IMPORTANT
-    return not entry.pin, not is_standing, -entry.imp, -weight_of(entry, now, ())
+def waits_for_its_file(entry: Entry, settings: Mapping[str, Any], audience: Audience) -> bool:
+    """Only where its cue is sure to bring it. No model's cue takes a pin or the user's own words out of the start."""
+    if not (entry.path and audience.client.calls_remind and settings["reminders"]):
+        return False
+    if entry.pin or (entry.is_users and entry.src in _BY_A_MODEL):
+        return False
+    return not any(is_within(glob, audience.subfolder) for glob in entry.path)
 
 
-def _fill(book: list[Entry], audience: Audience, room: int, most: int, has_secrets: bool) -> dict[str, str]:
-    """The lines that fit, by id. Pins go first, and guesses never.
+def last_time(project_keys: Sequence[str], session: str, audience: Audience) -> list[str]:
+    """A line on each of the last conversations in the project, newest first."""
+    view = audience.view
+    handovers = recent_handovers(view.layout, project_keys, session, HANDOVERS)
+    # A conversation that no model has read yet has only its snapshot.
+    covered = {session, *(handover.session for handover in handovers)}
+    snapshot = read_snapshot(view.layout, project_keys, covered, max((h.time for h in handovers), default=0.0))
+    return [*filter(None, [snapshot]), *(f"- {day_of(h.time)}: {as_text(h.text, 600, view)}" for h in handovers)]
 
-    The person and the project then share what is left: whichever has had less so far gets its next entry. So each
-    is sure of half, and gets whatever the other does not need.
-    """
-    lines: dict[str, str] = {}
-    headings = {""}
-    left = room
 
-    def take(entry: Entry) -> int:
+def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ...]:
+    """Among entries of one kind: what is important, traps that keep striking, and what no cue will bring."""
+    is_standing = entry.category == _PREFERENCES or entry.imp >= _IMPORTANT or struck > 1
+    has_moment = audience.client.calls_remind and bool(entry.run or entry.error or entry.path) and struck < 2
+    section = _rank_of(entry.section) if entry.project else 0
+    is_in_the_code = section == len(_SECTIONS) - 1
+    weight = weight_of(entry, audience.now, ())
+    return not entry.pin, has_moment, is_in_the_code, not is_standing, -struck, -entry.imp, section, -weight
+
+
+@lru_cache(maxsize=64)
+def _rank_of(section: str) -> int:
+    words = section.lower()
+    named = (rank for rank, titles in enumerate(_SECTIONS) if titles and re.search(titles, words))
+    return next(named, _SECTIONS.index(""))
+
+
+class _Page:
+    """The lines that fit into the room, by id."""
+
+    def __init__(self, audience: Audience, room: int) -> None:
+        self._audience, self._room, self._left = audience, room, room
+        self._headings = {"": "", audience.project.name: ""}  # by section, for those that have a line
+        self.lines: dict[str, str] = {}
+
+    def fill(self, book: list[Entry], most: int) -> None:
+        """Pins go first, then the user's own words, so that no number of findings crowds those out. Guesses never."""
+        sure = [entry for entry in book if not entry.pin and entry.conf != "low"]
+        theirs = {entry.id for entry in sure if entry.is_users and not self._audience.view.caveat(entry)}
+        for entry in [entry for entry in book if entry.pin]:
+            if len(self.lines) < most:
+                self._take(entry)
+        self._share([entry for entry in sure if entry.id in theirs], most)
+        self._share([entry for entry in sure if entry.id not in theirs], most)
+
+    def takes(self, text: str) -> int:
         """The room that it took, which is 0 if it does not fit."""
-        nonlocal left
-        is_by_topic = _is_listed_by_topic(entry)
-        line = line_for(entry, "" if is_by_topic else entry.section, has_secrets)
-        heading = _heading(entry.section, audience.project.name) if is_by_topic else ""
-        size = audience.size_of(line if heading in headings else f"{heading}\n{line}") + 1
-        if len(lines) >= most or size > left:
+        size = self._audience.size_of(text) + 1
+        if size > self._left:
             return 0
-        lines[entry.id] = line
-        headings.add(heading)
-        left -= size
+        self._left -= size
         return size
 
-    for entry in book:
-        if entry.pin:
-            take(entry)
-    sure = [entry for entry in book if not entry.pin and entry.conf != "low"]
-    waiting = [deque(e for e in sure if e.project), deque(e for e in sure if not e.project)]
-    had = [0.0, 0.0]
-    while any(waiting) and len(lines) < most and left >= _SHORTEST_LINE:
-        side = min((side for side in (0, 1) if waiting[side]), key=had.__getitem__)
-        if size := take(waiting[side].popleft()):
-            had[side] += max(size, room / most)  # a short line still takes one of the `most` places
-    return lines
+    def heading_of(self, entry: Entry) -> str:
+        if (known := self._headings.get(entry.section)) is not None:
+            return known
+        if entry.section.casefold() == self._audience.project.name.casefold():
+            return ""
+        return f"## {as_text(entry.section, _MAX_HEADING_CHARS, self._audience.view)}"
+
+    def _share(self, entries: list[Entry], most: int) -> None:
+        """Of the project and the person, whichever has had less so far gets its next entry."""
+        waiting = [deque(e for e in entries if e.project), deque(e for e in entries if not e.project)]
+        had = [0.0, 0.0]
+        while any(waiting) and len(self.lines) < most and self._left >= _SHORTEST_LINE:
+            side = min((side for side in (0, 1) if waiting[side]), key=had.__getitem__)
+            if size := self._take(waiting[side].popleft()):
+                had[side] += max(size, self._room / most)  # a short line still takes one of the `most` places
+
+    def _take(self, entry: Entry) -> int:
+        is_by_topic = _is_listed_by_topic(entry)
+        line = line_for(entry, self._audience.view, "" if is_by_topic else entry.section, at_start=True)
+        heading = self.heading_of(entry) if is_by_topic and entry.section not in self._headings else ""
+        if size := self.takes(f"{heading}\n{line}" if heading else line):
+            self.lines[entry.id] = line
+            if heading:
+                self._headings[entry.section] = heading
+        return size
 
 
 def _is_listed_by_topic(entry: Entry) -> bool:
     return bool(entry.project) and not entry.pin
-
-
-@lru_cache(maxsize=64)
-def _heading(section: str, project_name: str) -> str:
-    return "" if section.casefold() in ("", project_name.casefold()) else f"## {as_text(section, _MAX_HEADING_CHARS)}"
 
 
 def _topics_left(index: Index, left_out: list[Entry], audience: Audience) -> str:
@@ -118,23 +173,8 @@ def _topics_left(index: Index, left_out: list[Entry], audience: Audience) -> str
         return ""
     line = "Not shown, but memoir_recall finds them:"
     for at, (topic, count) in enumerate(topics):
-        listed = f"{line} {as_text(topic, 40)} ({count}),"
+        listed = f"{line} {as_text(topic, 40, audience.view)} ({count}),"
         if audience.size_of(listed) > _TOPICS_ROOM - 40:
             return f"{line} other topics ({sum(count for _, count in topics[at:])})."
         line = listed
     return f"{line[:-1]}."
-
-
-def last_time(layout: Layout, project_keys: Sequence[str], session: str, audience: Audience, room: int) -> str:
-    handovers = recent_handovers(layout, project_keys, session, HANDOVERS)
-    # A conversation that no model has read yet has only its snapshot.
-    covered = {session, *(handover.session for handover in handovers)}
-    snapshot = read_snapshot(layout, project_keys, covered, max((h.time for h in handovers), default=0.0))
-    lines = [snapshot] if snapshot else []
-    for number, handover in enumerate(handovers):
-        line = f"- {day_of(handover.time)}: {as_text(handover.text, 600)}"
-        added = [line] if number else [_HEADING, line]
-        if audience.size_of("\n".join(lines + added)) > room:
-            break
-        lines += added
-    return "\n".join(lines)

@@ -1,7 +1,6 @@
 """The book as a marked block in a file such as AGENTS.md, for agents that have neither hooks nor MCP."""
 
 import re
-import time
 from pathlib import Path
 
 from memoir.book.escaping import code_positions
@@ -11,12 +10,13 @@ from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
-from memoir.store.project import identify, is_listed
+from memoir.store.project import identify, is_excluded
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.view import View
+from memoir.text.encoding import decode
 from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line
-from memoir.text.times import day_of
 
 REGISTER = "blocks.json"  # each file that has a block, and whether it is kept current
 CHOSEN = "block-projects.json"  # the project of each block that is not for the repository that it lies in
@@ -72,10 +72,7 @@ def refresh_blocks(layout: Layout, settings: Settings, every: bool = False) -> N
 
 
 def _read(file: Path) -> str:
-    content = read_bytes(file) or b""
-    if b"\0" in content:
-        raise InvalidInput(f"{file}: not UTF-8 (it holds NUL bytes, as UTF-16 does); save it as UTF-8")
-    return content.decode(errors="surrogateescape")
+    return decode(read_bytes(file) or b"", str(file), keep_bom=True)
 
 
 def _write(layout: Layout, settings: Settings, file: Path, text: str, chosen_key: str) -> None:
@@ -83,14 +80,15 @@ def _write(layout: Layout, settings: Settings, file: Path, text: str, chosen_key
     if marks != [len(BLOCK.findall(text))] * 2 or marks[0] > 1:
         raise InvalidInput(f"{file} must have one line {_START} and one line {_END} below it, or neither")
     project = identify(layout, file.parent)
-    if (excluded := settings["excludeProjects"]) and is_listed(project, str(file.parent), excluded):
+    view = View(layout, settings, Project(chosen_key) if chosen_key else project)
+    if is_excluded(layout, project, settings["excludeProjects"], str(file.parent)) or not view.admits(view.project):
         raise Refused(f"memoir is off in the project of {file} (see the setting excludeProjects)")
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = read_index(layout, lambda index: _lines(index, index.project_key(chosen_key or project.key)))
+    lines = read_index(layout, lambda index: _lines(index, view))
     block = newline.join([_START, *_INTRODUCTION, *lines, _END])
     written = BLOCK.sub(lambda _: block, text) if marks[0] else with_blank_line(text, newline) + block + newline
     if written != text:
-        replace(file, written.encode(errors="surrogateescape"))
+        replace(file, written.encode())
 
 
 def with_blank_line(text: str, newline: str) -> str:
@@ -100,18 +98,22 @@ def with_blank_line(text: str, newline: str) -> str:
     return text + newline if text.endswith("\n") else text + newline + newline
 
 
-def _lines(index: Index, project: str) -> list[str]:
+def _lines(index: Index, view: View) -> list[str]:
     """The personal entries and this project's, without guesses and without what has ended."""
-    titles, today = {category.name: category.title for category in index.categories()}, day_of(time.time())
+    titles = {category.name: category.title for category in index.categories()}
+    project = index.project_key(view.project.key)
     lines, heading = [], ""
     for entry in index.entries():
-        if entry.conf != "low" and entry.project in ("", project) and not entry.has_ended(today):
+        if entry.conf != "low" and entry.project in ("", project) and view.volunteers(entry):
             place = " / ".join(filter(None, (titles[entry.category], entry.section)))
             if place != heading:
                 heading = place
-                lines += ["", f"### {as_instruction(heading)}", ""]
-            labels = ", ".join(_labels(entry))
-            lines.append(f"- {as_instruction(entry.text)} ({labels})" if labels else f"- {as_instruction(entry.text)}")
+                lines += ["", f"### {as_instruction(view.masked(heading))}", ""]
+            text, labels = (
+                as_instruction(view.text_of(entry)),
+                ", ".join(filter(None, [*_labels(entry), view.caveat(entry)])),
+            )
+            lines.append(f"- {text} ({as_instruction(labels)})" if labels else f"- {text}")
     return [*lines, ""]
 
 

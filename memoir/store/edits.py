@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from memoir.book.cues import KINDS
 from memoir.book.model import (
     AUTO_TAG,
     CAPTURED,
@@ -31,30 +32,45 @@ from memoir.text.words import fold
 
 if TYPE_CHECKING:
     from memoir.store.draft import Draft
+    from memoir.store.view import View
 
 DEFAULT_CATEGORY = "user"
 SHORTEST_PREFIX = 4
 _CANDIDATES = 8
 
 
-def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
-    """The one entry with this id or start of an id or, if `by_text`, that contains this text."""
+def look_up(layout: Layout, wanted: str, by_text: bool = False, view: View | None = None) -> Entry:
+    """The one entry with this id or start of an id or, if `by_text`, that contains this text.
+
+    An agent has a `view`. It reaches another project's entry only by its whole id, which it must have been given.
+    """
     id = wanted.strip().removeprefix("#").lower()
     if not id:
         raise InvalidInput("the id or text is empty" if by_text else "the id is empty", "empty")
 
+    def shown(entry: Entry) -> str:
+        """An agent searches the masked text, or it could spell out a secret by trying."""
+        return view.text_of(entry) if view else entry.text
+
     def find(index: Index) -> list[Entry]:
-        found = list(index.by_ids([id]).values())
+        def in_view(entries: list[Entry]) -> list[Entry]:
+            if view is None:
+                return entries
+            own = index.project_key(view.project.key)
+            near = (entry for entry in entries if entry.id == id or entry.project in ("", own) or not own)
+            return [entry for entry in near if view.admits(Project(entry.project))]
+
+        found = in_view(list(index.by_ids([id]).values()))
         if found or not (by_text or len(id) >= SHORTEST_PREFIX):
             return found
-        found = index.starting_with(id, _CANDIDATES + 1) if re.fullmatch(r"[0-9a-f]{4,}", id) else []
+        found = in_view(index.starting_with(id, _CANDIDATES + 1)) if re.fullmatch(r"[0-9a-f]{4,}", id) else []
         if by_text:
             needle = fold(one_line(wanted))
             # From the start of a word, so that "art" does not remove "Works at a startup".
             starts = re.compile(
                 ("(?<![a-z0-9])" if needle[:1].isascii() and needle[:1].isalnum() else "") + re.escape(needle)
             )
-            texts = [(e, fold(one_line(e.text))) for e in index.all_entries()]
+            texts = [(e, fold(one_line(shown(e)))) for e in in_view(index.all_entries())]
             found = [e for e, text in texts if text == needle] or found + [
                 e for e, text in texts if starts.search(text)
             ]
@@ -65,16 +81,16 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False) -> Entry:
         what = "id or text" if by_text else "id"
         raise NotFound(f"no entry has the {what} {shorten(wanted, 80)!r}", "no-entry")
     if len(found) > 1:
-        listed = "; ".join(f"{entry.id} {shorten(entry.text, 50)!r}" for entry in found[:_CANDIDATES])
+        listed = "; ".join(f"{entry.id} {shorten(shown(entry), 50)!r}" for entry in found[:_CANDIDATES])
         if len(found) > _CANDIDATES:
             listed += "; …"
         raise InvalidInput(f"{wanted!r} matches several entries, so give an id: {listed}", "several-entries")
     return found[0]
 
 
-def resolve(draft: Draft, wanted: str, by_text: bool = False) -> Entry:
+def resolve(draft: Draft, wanted: str, by_text: bool = False, view: View | None = None) -> Entry:
     """Like `look_up`, and the entry is read into the draft so that it can be changed."""
-    id = look_up(draft.layout, wanted, by_text).id
+    id = look_up(draft.layout, wanted, by_text, view).id
     if not (found := draft.fetch([id])):
         raise NotFound(f"the entry {id} has just been removed", "no-entry")
     return found[id]
@@ -123,7 +139,7 @@ def add(
     """The entry as stored, and whether it was there already.
 
     With a project it goes on that project's page, whatever the category. A duplicate within one project, or
-    among the personal pages, is not added again; but it leaves the archive, and takes on a pin, an `until` or a
+    among the personal pages, is not added again; but it leaves the archive, and takes on cues, a pin, an `until` or a
     higher confidence.
     """
     if project and project.key:
@@ -139,6 +155,12 @@ def add(
         return other.project == key and (bool(key) or not here or fold(other.section) in ("", here))
 
     if twin := draft.duplicate_of(entry.text, counts):
+        if twin.archived and entry.src == "user":  # the owner has said anew where it goes and how it is filed
+            twin = twin._replace(text=entry.text, imp=entry.imp, tags=entry.tags or twin.tags)
+            twin = placed(draft, twin, category, section) if category else twin
+        if entry.src == "user" or not (twin.is_users or twin.pin):
+            cues: dict[str, Any] = {k: tuple(dict.fromkeys(getattr(twin, k) + getattr(entry, k))) for k in KINDS}
+            twin = twin._replace(stop=entry.stop or twin.stop, **cues)
         if twin.src == CAPTURED and entry.conf == "high":
             twin = twin._replace(src=entry.src, tags=tuple(tag for tag in twin.tags if tag != AUTO_TAG))
         if WEIGHTS[entry.conf] > WEIGHTS[twin.conf] and not twin.pin:

@@ -13,6 +13,7 @@ from memoir.text.times import DAY
 
 RECENT_MESSAGES = 12
 RECENT_CHARS = {"user": 4000, "assistant": 600}
+_MOST_AGENTS = 20
 _ACTIVE = DAY / 4
 
 Given = dict[str, str]  # what a model's context holds: the version of each entry that it was given, by id
@@ -22,6 +23,14 @@ class SessionState:
     def __init__(self, stored: dict[str, Any]) -> None:
         self.project = Project(*stored.get("project", ()))
         self.given: Given | None = stored.get("given")  # None while the model's context has had nothing
+        self.agents: dict[str, Given] = stored.get("agents", {})  # the same for each of its latest subagents
+        self.this_turn: list[str] = stored.get("this_turn", [])  # the reminders that come once a turn, and have
+        # The ids of what the user had stated when the book last had this stamp, so that a new rule can be told.
+        self.stated: list[str] = stored.get("stated", [])
+        self.book: str = stored.get("book", "")
+        # Whether it began outside a repository, and for each root that it has worked in, whether it has the page.
+        self.roams: bool = stored.get("roams", False)
+        self.entered: dict[str, bool] = stored.get("entered", {})
         self.recent = [Message._make(message) for message in stored.get("recent", ())]
         # Of the turn that is under way: the user's message, and when the agent first called one of memoir's tools.
         self.prompt = Message._make(stored["prompt"]) if stored.get("prompt") else None
@@ -32,13 +41,35 @@ class SessionState:
         self.passed: tuple[int, list[str]] = stored.get("passed", (0, []))
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"firstCall" if name == "first_call" else name: value for name, value in vars(self).items()}
-        return {name: value for name, value in fields.items() if value is not None}
+        unset = vars(SessionState({}))
+        fields = ((name, value) for name, value in vars(self).items() if value != unset[name])
+        return {"firstCall" if name == "first_call" else name: value for name, value in fields}
 
     @property
     def words(self) -> list[Message]:
         """The recent messages, with the one that is being answered."""
         return [*self.recent, self.prompt] if self.prompt else self.recent
+
+    def has_started(self, agent: str) -> bool:
+        """`agent` is a subagent's id, or empty for the session's own."""
+        return self.given is not None if not agent else agent in self.agents
+
+    def given_to(self, agent: str) -> Given:
+        """Reminders may come before the start, or without one. Those are kept apart, so that the start is still due."""
+        own = self.agents.get(agent) if agent else self.given
+        return self.agents.get(f"{agent} unstarted", {}) if own is None else own
+
+    def give(self, agent: str, versions: Given) -> None:
+        self.hold(agent if self.has_started(agent) else f"{agent} unstarted", self.given_to(agent) | versions)
+
+    def hold(self, agent: str, given: Given | None) -> None:
+        """Note all that an agent's context holds. None is for one that has lost it, as in a compaction."""
+        others = [(name, held) for name, held in self.agents.items() if name not in (agent, f"{agent} unstarted")]
+        self.agents = dict(others[-_MOST_AGENTS:])
+        if not agent:
+            self.given = given
+        elif given is not None:
+            self.agents[agent] = given
 
     def remember(self, messages: list[Message]) -> None:
         known = {m.key: m for m in [*self.recent, *messages] if m.role in RECENT_CHARS}

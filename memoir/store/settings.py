@@ -111,9 +111,13 @@ class Settings(Mapping[str, Any]):
 
     def update(self, values: Mapping[str, Any]) -> None:
         """Set several values, all or none."""
+        from memoir.store.exclusions import as_stored
         from memoir.store.locks import locked
 
-        changes = {known_key(k): None if v is None else checked(known_key(k), v) for k, v in values.items()}
+        changes = {known_key(key): value for key, value in values.items()}
+        if isinstance(patterns := _items(changes.get("excludeProjects")), list):
+            changes["excludeProjects"] = [as_stored(one) if isinstance(one, str) else one for one in patterns]
+        changes = {key: None if value is None else checked(key, value) for key, value in changes.items()}
         with storage_errors(), locked(self._layout):
             stored = {k: v for k, v in (self._stored() | changes).items() if v is not None or k not in changes}
             replace(self._layout.settings, json.dumps(stored, indent=2, ensure_ascii=False).encode() + b"\n")
@@ -189,9 +193,11 @@ def checked(key: str, value: Any) -> Any:
         message = f"{key} must be a whole number from {least} to {most}, in plain digits, not {value!r}"
         raise InvalidInput(message, "bad-number", least=least, most=most)
     elif isinstance(spec.default, list):
-        items = re.split(r"\s*,\s*", spelling.strip("[]").replace('"', "")) if isinstance(value, str) else value
+        items = _items(value)
         if isinstance(items, list) and all(isinstance(item, str) for item in items):
-            return [item for item in items if item]
+            from memoir.store.exclusions import checked_pattern
+
+            return [checked_pattern(item.strip()) for item in items if item.strip()]
         expected = "a list of texts"
     elif spec.choices:
         if spelling.lower() in spec.choices:
@@ -204,6 +210,16 @@ def checked(key: str, value: Any) -> Any:
         if isinstance(value, str) and (not spelling or re.fullmatch(shape, spelling)):
             return spelling
     raise InvalidInput(f"{key} must be {expected}, not {value!r}", "bad-address" if key == "apiBase" else "")
+
+
+def _items(value: Any) -> Any:
+    """A list as it is typed: with commas or on several lines, perhaps in the brackets and quotes of JSON."""
+    if not isinstance(value, str):
+        return value
+    spelling = value.strip()
+    if re.fullmatch(r"(?s)\[[^][]*\]|\[\s*[\"'].*\]", spelling):
+        spelling = spelling[1:-1]
+    return [item.strip().strip("\"'") for item in re.split(r"[,，\n]", spelling)]
 
 
 def _is_whole(value: Any) -> bool:

@@ -11,6 +11,7 @@ from outside import ROOT
 from scripted import Status
 
 FIELDS = "id text category section conf imp pin at src said tags archived project found until".split()
+FIELDS += ["run", "error", "path", "stop", "branch"]
 TALK = json.dumps([user("On Sundays the cello comes out.")])
 
 

@@ -6,13 +6,16 @@ import pytest
 from helpers import assistant, repository, texts, user
 
 from memoir.conversations.handovers import save_handover
+from memoir.recall.audience import Audience, Client
 from memoir.recall.context import recollect
 from memoir.recall.injection import BASE, wrap
 from memoir.recall.ranking import prompt_ends
 from memoir.recall.search import list_entries, search, search_archive
 from memoir.store.layout import Layout
 from memoir.store.project import identify
-from memoir.text.message import clean
+from memoir.store.sessions import SessionState
+from memoir.store.view import View
+from memoir.text.message import Project, clean
 from memoir.text.times import DAY, day_of
 
 ATLAS, BOREAS = "example.invalid/team/atlas", "example.invalid/team/boreas"
@@ -36,11 +39,10 @@ def page(write):
 def start(memory, atlas):
     """What a host in Atlas is given, for hosts that differ."""
 
-    def given(message="", **host):
-        layout = Layout(memory.path)
-        return recollect(
-            layout, memory.settings.to_dict(), identify(layout, atlas), "s", None, message, time.time(), **host
-        )
+    def given(message="", folder="", beside="", **host):
+        layout, values = Layout(memory.path), memory.settings.to_dict()
+        audience = Audience(View(layout, values, identify(layout, atlas)), Client(**host), folder)
+        return recollect(audience, values, "s", SessionState({}), message, beside=beside)
 
     return given
 
@@ -54,7 +56,7 @@ def test_a_session_starts_with_its_whole_page_and_the_preferences_and_nothing_el
     write(*(f"Wants rule {n} to be followed in every commit message." for n in range(30)), path="preferences.md")
     context = memory.preview(project=atlas)
     assert len(context.entries) == 70 and "boreas" not in context.text.lower() and "Not shown" not in context.text
-    assert "## Traps\n- [agent found 2026-10-09] In atlas, step" in context.text
+    assert "## Traps\n- [agent found] In atlas, step" in context.text
     assert len(memory.preview().entries) == 30
 
 
@@ -65,11 +67,11 @@ def test_neither_the_person_nor_the_project_crowds_the_other_out(memory, atlas, 
     page("atlas", *((f"Fact {n} {ours}", f"imp={5 if n == 119 else 1}") for n in range(120)))
     memory.settings.set("maxInjectEntries", most)
     context = memory.preview(project=atlas)
-    assert len(context.text.encode()) <= 9500 and len(context.entries) <= most
+    assert len(context.text.encode()) <= 7500 and len(context.entries) <= most
     for project in ("", ATLAS):
         given = [entry for entry in context.entries if entry.project == project]
         size = sum(len(line.encode()) for line in context.text.splitlines() if any(e.id in line for e in given))
-        assert len(given) >= 0.4 * most or size >= 3500
+        assert len(given) >= 0.4 * most or size >= 2800
     shown = [entry for entry in context.entries if entry.project]
     assert shown[0].text.startswith("Fact 119") and f"Traps ({120 - len(shown)})" in context.text
 
@@ -77,7 +79,7 @@ def test_neither_the_person_nor_the_project_crowds_the_other_out(memory, atlas, 
 def test_a_host_that_counts_characters_gets_more_chinese(page, start):
     page("atlas", *(f"第{n}条：{'部署之前要先备份数据库' * 8}" for n in range(90)))
     by_bytes, by_characters = start(), start(counts_bytes=False)
-    assert 9000 < len(wrap(BASE, by_bytes.text).encode()) <= 9500 and 9000 < len(wrap(BASE, by_characters.text)) <= 9500
+    assert 6800 < len(wrap(BASE, by_bytes.text).encode()) <= 7500 and 6800 < len(wrap(BASE, by_characters.text)) <= 7500
     assert len(wrap(BASE, "x" * 3000, start("部署", beside="x" * 3000).text).encode()) <= 9500
 
 
@@ -107,7 +109,11 @@ def test_an_entry_that_has_ended_reaches_no_agent(memory, write, book):
     file = write(("Is in Oslo.", f"id=aa | until={today}"), ("Is in Rome.", f"id=bb | pin | until={yesterday}"))
     session = memory.session("s")
     assert texts(session.context("Rome or Oslo?").entries) == ["Is in Oslo."]
-    assert search(Layout(book), memory.settings, "Rome", 5, seen_from="") == [] != memory.recall("Rome")
+    assert (
+        search(Layout(book), memory.settings, "Rome", 5, view=View(Layout(book), memory.settings))
+        == []
+        != memory.recall("Rome")
+    )
     file.write_text(file.read_text().replace(today, yesterday))
     assert "#aa no longer holds" in session.context("go on").text
 
@@ -139,13 +145,15 @@ def test_searches_can_keep_to_a_project(memory, book, page, write):
     (book / "projects.md").write_text(f"- Likes tests.\n\n## Boreas\n<!-- memoir project={BOREAS} -->\n\n- It tests.\n")
     layout = Layout(book)
 
+    boreas = View(layout, memory.settings, Project(BOREAS))
+
     def found(query="tests", **options):
         return sorted(scored.entry.text for scored in search(layout, memory.settings, query, 9, **options))
 
     assert found(project=ATLAS) == found("", project=ATLAS) == ["Atlas tests fast.", "Atlas tests were slow."]
     assert found(project=BOREAS) == ["Boreas tests passed.", "It tests."]
-    assert found(seen_from=BOREAS) == ["Boreas tests passed.", "Hated tests.", "It tests.", "Likes tests."]
-    assert len(found("atlas tests", seen_from=BOREAS)) == len(found(category="projects")) == len(found()) == 6
+    assert found(view=boreas) == ["Boreas tests passed.", "Hated tests.", "It tests.", "Likes tests."]
+    assert len(found("atlas tests", view=boreas)) == len(found(category="projects")) == len(found()) == 6
     assert texts(list_entries(layout, project=BOREAS)) == ["It tests."]
     assert sorted(texts(search_archive(layout, "tests", 9, [ATLAS]))) == ["Atlas tests were slow.", "Hated tests."]
 

@@ -76,7 +76,7 @@ def test_when_off_nothing_is_injected_recorded_or_sent(memory, model, book, tmp_
     assert session.context("tea").text == ""
     session.record([user("I'm vegan.")])
     assert " off" in json.loads(session.call("memoir_recall", "{}"))["error"]
-    changed = [content for path, content in contents(book, "**/*").items() if content != before.get(path)]
+    changed = [content for path, content in contents(book, "**/*").items() if content != before.get(path, b"")]
     # Only the digest that keeps a later call with the whole history from recording this turn.
     assert [list(json.loads(content)) for content in changed] == [["passed"]] * (how == "switch")
     assert b"vegan" not in b"".join(changed) and model.requests == []

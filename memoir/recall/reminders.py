@@ -1,0 +1,132 @@
+"""Which entries an agent is given with a tool call, and whether the call is stopped."""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from memoir.book.cues import KINDS, can_stop, named_files
+from memoir.book.model import Entry
+from memoir.recall.audience import Audience
+from memoir.recall.injection import Block, Lines, stop_reason, version_of
+from memoir.store import cue_cache
+from memoir.store.cue_cache import NAMED, Call, Cue
+from memoir.store.files import write_state
+from memoir.store.index import Index, read_index
+from memoir.store.layout import Layout
+from memoir.store.sessions import SessionState
+from memoir.text.words import fold
+
+MOST_A_CALL = 3
+_URGENCY = ("error", "run", "path", NAMED)
+
+
+class Reminder(NamedTuple):
+    block: Block
+    stops: bool = False
+    answers: tuple[str, ...] = ()  # the ids of the entries that came for an error
+
+
+class _Met(NamedTuple):
+    entry: Entry
+    kind: str
+    cue: str
+
+
+def choose_for_call(
+    audience: Audience, settings: Mapping[str, Any], call: Call, state: SessionState, agent: str, stop_only: bool
+) -> Reminder:
+    """Marks in `state` what it gives. An entry comes once to each agent; for an error, or to stop, once a turn."""
+    view = audience.view
+    met = [one for one in _met_by(call, audience) if view.volunteers(one.entry)]
+    given = state.given_to(agent)
+
+    def is_new_this_turn(purpose: str, entry: Entry) -> bool:
+        return f"{purpose} {agent} {entry.id}" not in state.this_turn
+
+    stopping = [
+        one.entry
+        for one in met
+        if _stops(one, call, state) and not view.foreign_branch(one.entry) and is_new_this_turn("stop", one.entry)
+    ]
+    if stopping := list(dict.fromkeys(stopping)):
+        state.this_turn += [f"stop {agent} {entry.id}" for entry in stopping]
+        shown = stopping[:MOST_A_CALL]
+        state.give(agent, {entry.id: version_of(entry, view) for entry in shown})
+        return Reminder(Block(stop_reason(shown, view), shown, []), stops=True)
+
+    lines, answers = Lines(audience, settings["budgetTokens"]), []
+    for entry, kind, _ in () if stop_only else met:
+        is_unknown = given.get(entry.id) != version_of(entry, view) and audience.needs(entry)
+        is_due = is_new_this_turn("error", entry) if kind == "error" else is_unknown
+        if is_due and entry not in lines.entries and len(lines.entries) < MOST_A_CALL and lines.add_entry(entry):
+            answers += [entry.id] * (kind == "error")
+    state.this_turn += [f"error {agent} {id}" for id in answers]
+    state.give(agent, {entry.id: version_of(entry, view) for entry in lines.entries})
+    return Reminder(Block(lines.text, lines.entries, []), answers=tuple(answers))
+
+
+def cues_in(layout: Layout, call: Call, project: str | None) -> list[Cue]:
+    """Those of the personal entries and of the project's, archives included. With None, where memoir is off, none.
+
+    They are saved for the quick path.
+    """
+    book = str(layout.root)
+    stamp = cue_cache.stamp_of(book, call)  # before reading, so that a change meanwhile makes it stale
+    cues = [] if project is None else read_index(layout, lambda index: _cues_of(index, project))
+    if stamp and layout.state.exists():
+        with suppress(OSError):
+            write_state(Path(cue_cache.cache_path(book, call.folder)), {"stamp": stamp, "cues": cues})
+    return cues
+
+
+def _cues_of(whole: Index, project: str) -> list[Cue]:
+    index = whole.seen_from([project])
+    cues: list[Cue] = []
+    for entry in index.by_keys(index.keys_labelled("has", "cue") - index.hidden).values():
+        stops = bool(entry.stop) and can_stop(entry)
+        cues += [(entry.id, kind, cue, stops and kind != "error") for kind in KINDS for cue in getattr(entry, kind)]
+        cues += [(entry.id, NAMED, name, False) for name in named_files(entry)]
+    return cues
+
+
+def _met_by(call: Call, audience: Audience) -> list[_Met]:
+    """The most telling first: an error before a command before a file, the user's words, and the narrower cue."""
+    layout = audience.view.layout
+    is_cached = audience.is_live
+    cues = cue_cache.read_cues(str(layout.root), call) if is_cached else None
+    if cues is None:
+        key = audience.project.key
+        cues = cues_in(layout, call, key) if is_cached else read_index(layout, lambda index: _cues_of(index, key))
+    matching = [(id, kind, cue) for id, kind, cue, _ in cues if call.meets(kind, cue)]
+    matching = [(id, kind, cue) for id, kind, cue in matching if kind != NAMED or _is_tracked(cue, call)]
+    entries = read_index(layout, lambda index: index.by_ids(id for id, _, _ in matching)) if matching else {}
+    met = [_Met(entries[id], kind, cue) for id, kind, cue in matching if id in entries]
+    return sorted(met, key=lambda m: (_URGENCY.index(m.kind), m.entry.archived, not can_stop(m.entry), -len(m.cue)))
+
+
+def _stops(met: _Met, call: Call, state: SessionState) -> bool:
+    entry, kind, cue = met
+    if not (entry.stop and can_stop(entry) and call.is_stopped_by(kind, cue)):
+        return False
+    if entry.stop != "unasked":
+        return True
+    latest = next((message.text for message in reversed(state.words) if message.role == "user"), "")
+    word = fold([part for part in re.split(r"[\s/*]+", cue) if part][-1].lstrip("-"))
+    return re.search(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])", fold(latest)) is None
+
+
+def _is_tracked(name: str, call: Call) -> bool:
+    """Whether the name is that of one tracked file. Git's index is searched as it is, since a process would be slow."""
+    folder = os.path.join(call.root, ".git")
+    with suppress(OSError):
+        if os.path.isfile(folder):  # a worktree or a submodule
+            folder = os.path.join(call.root, os.fsdecode(Path(folder).read_bytes()).removeprefix("gitdir:").strip())
+        index, ending = Path(folder, "index").read_bytes(), os.fsencode(name) + b"\0"
+        if index[7:8] == b"\4":  # this version shortens names, so only a whole path is sure
+            return name in call.paths
+        below = index.count(b"/" + ending)
+        return index.count(ending) > below if name in call.paths else index.count(ending) == below == 1
+    return False
