@@ -31,6 +31,7 @@ class SessionState:
         # Whether it began outside a repository, and for each root that it has worked in, whether it has the page.
         self.roams: bool = stored.get("roams", False)
         self.entered: dict[str, bool] = stored.get("entered", {})
+        self.worked_in: str = stored.get("worked_in", "")  # the one that its recorded turns belong to
         self.recent = [Message._make(message) for message in stored.get("recent", ())]
         # Of the turn that is under way: the user's message, and when the agent first called one of memoir's tools.
         self.prompt = Message._make(stored["prompt"]) if stored.get("prompt") else None
