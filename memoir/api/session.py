@@ -122,7 +122,7 @@ class Session:
         model in place of running the tool. `editing=False` is for files that are only read, which nothing stops.
         With `stop_only` nothing else is given, for a program that cannot pass text on before a call.
         """
-        from memoir.recall.reminders import choose_for_call, cues_in
+        from memoir.recall.reminders import choose_for_call, remember_no_cues
         from memoir.store.cue_cache import Call
 
         values, layout = self._settings.to_dict(), self._layout
@@ -136,13 +136,13 @@ class Session:
         if not (values["enabled"] and values["reminders"]) or is_excluded(
             layout, project, values["excludeProjects"], call.folder
         ):
-            if self._client.calls_remind and "MEMOIR_OFF" not in os.environ:
-                cues_in(layout, call, None)
+            if self._client.is_hook and "MEMOIR_OFF" not in os.environ:
+                remember_no_cues(layout, call)
             return Context()
         if not layout.root.exists():
             return Context()
         self._compare_with_code(project)
-        audience = Audience(View(layout, values, project), self._client, call.folder, is_live=not peek)
+        audience = Audience(View(layout, values, project), self._client, call.folder)
         with session_state(layout, self.id, save=not peek) as state:
             block, stops, answers = choose_for_call(audience, values, call, state, agent, stop_only)
             page = (
@@ -251,7 +251,7 @@ class Session:
         """`voice` is the companion's text, which takes some of the room."""
         text, project = clean("user", message), self._project()
         self._compare_with_code(project)
-        audience = Audience(View(self._layout, values, project), self._client, self._folder, is_live=not peek)
+        audience = Audience(View(self._layout, values, project), self._client, self._folder)
         with session_state(self._layout, self.id, save=not peek) as state:
             if fresh:
                 state.hold(agent, None)

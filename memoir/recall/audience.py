@@ -35,9 +35,8 @@ PROGRAM = Client()
 
 
 class Audience:
-    def __init__(self, view: View, client: Client, folder: str = "", is_live: bool = True) -> None:
-        """Unless it `is_live`, memory is chosen only to be shown, and nothing is saved."""
-        self.view, self.project, self.now, self.is_live = view, view.project, view.now, is_live
+    def __init__(self, view: View, client: Client, folder: str = "") -> None:
+        self.view, self.project, self.now = view, view.project, view.now
         self.client, self._folder = client, folder
 
     def size_of(self, text: str) -> int:

@@ -11,7 +11,7 @@ from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
 from memoir.recall.hits import recent_hits
 from memoir.recall.injection import Block, version_of
-from memoir.store.index import Index, read_index
+from memoir.store.index import Index
 from memoir.store.project import is_plain_folder
 from memoir.store.sessions import Given, SessionState
 from memoir.store.view import View
@@ -87,7 +87,7 @@ def recollect(
             rules = ["" if untold else _stamp_of(index, view), *(e.id for e in stated if e.id not in untold)]
         return blocks, given, rules
 
-    blocks, given, rules = read_index(view.layout, choose)
+    blocks, given, rules = view.read(choose)
     state.hold(agent, given)
     if rules and not agent:
         state.book, *state.stated = rules
@@ -108,7 +108,7 @@ def page_on_entering(audience: Audience, settings: Mapping[str, Any], session: s
     if is_given:
         return Block("", [], [])
     room = _start_room("") - len(injection.SEARCH)
-    block = read_index(audience.view.layout, lambda index: _at_start(index, settings, audience, session, room, False))
+    block = audience.view.read(lambda index: _at_start(index, settings, audience, session, room, False))
     state.give("", {entry.id: version_of(entry, audience.view, at_start=True) for entry in block.entries})
     return block
 

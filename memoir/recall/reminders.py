@@ -14,7 +14,7 @@ from memoir.recall.injection import Block, Lines, stop_reason, version_of
 from memoir.store import cue_cache
 from memoir.store.cue_cache import NAMED, Call, Cue
 from memoir.store.files import write_state
-from memoir.store.index import Index, read_index
+from memoir.store.index import Index
 from memoir.store.layout import Layout
 from memoir.store.sessions import SessionState
 from memoir.text.words import fold
@@ -68,18 +68,27 @@ def choose_for_call(
     return Reminder(Block(lines.text, lines.entries, []), answers=tuple(answers))
 
 
-def cues_in(layout: Layout, call: Call, project: str | None) -> list[Cue]:
-    """Those of the personal entries and of the project's, archives included. With None, where memoir is off, none.
+def remember_no_cues(layout: Layout, call: Call) -> None:
+    """Where memoir is off, so that the quick path can tell."""
+    _save(layout, call, cue_cache.stamp_of(str(layout.root), call), [])
 
-    They are saved for the quick path.
-    """
-    book = str(layout.root)
-    stamp = cue_cache.stamp_of(book, call)  # before reading, so that a change meanwhile makes it stale
-    cues = [] if project is None else read_index(layout, lambda index: _cues_of(index, project))
+
+def _cues_for(call: Call, audience: Audience) -> list[Cue]:
+    """Those of the personal entries and of the project's, archives included. They are saved for the quick path."""
+    view, book = audience.view, str(audience.view.layout.root)
+    if not audience.client.is_hook:
+        return view.read(lambda index: _cues_of(index, view.project.key))
+    if (cues := cue_cache.read_cues(book, call)) is None:
+        stamp = cue_cache.stamp_of(book, call)  # before reading, so that a change meanwhile makes it stale
+        cues, is_whole = view.read(lambda index: (_cues_of(index, view.project.key), index.is_whole))
+        _save(view.layout, call, stamp if is_whole else "", cues)
+    return cues
+
+
+def _save(layout: Layout, call: Call, stamp: str, cues: list[Cue]) -> None:
     if stamp and layout.state.exists():
         with suppress(OSError):
-            write_state(Path(cue_cache.cache_path(book, call.folder)), {"stamp": stamp, "cues": cues})
-    return cues
+            write_state(Path(cue_cache.cache_path(str(layout.root), call.folder)), {"stamp": stamp, "cues": cues})
 
 
 def _cues_of(whole: Index, project: str) -> list[Cue]:
@@ -94,15 +103,9 @@ def _cues_of(whole: Index, project: str) -> list[Cue]:
 
 def _met_by(call: Call, audience: Audience) -> list[_Met]:
     """The most telling first: an error before a command before a file, the user's words, and the narrower cue."""
-    layout = audience.view.layout
-    is_cached = audience.is_live
-    cues = cue_cache.read_cues(str(layout.root), call) if is_cached else None
-    if cues is None:
-        key = audience.project.key
-        cues = cues_in(layout, call, key) if is_cached else read_index(layout, lambda index: _cues_of(index, key))
-    matching = [(id, kind, cue) for id, kind, cue, _ in cues if call.meets(kind, cue)]
+    matching = [(id, kind, cue) for id, kind, cue, _ in _cues_for(call, audience) if call.meets(kind, cue)]
     matching = [(id, kind, cue) for id, kind, cue in matching if kind != NAMED or _is_tracked(cue, call)]
-    entries = read_index(layout, lambda index: index.by_ids(id for id, _, _ in matching)) if matching else {}
+    entries = audience.view.read(lambda index: index.by_ids(id for id, _, _ in matching)) if matching else {}
     met = [_Met(entries[id], kind, cue) for id, kind, cue in matching if id in entries]
     return sorted(met, key=lambda m: (_URGENCY.index(m.kind), m.entry.archived, not can_stop(m.entry), -len(m.cue)))
 

@@ -154,7 +154,7 @@ def add(
         # Personal headings may name two things, and under each "Uses Postgres" is a fact of its own.
         return other.project == key and (bool(key) or not here or fold(other.section) in ("", here))
 
-    if twin := draft.duplicate_of(entry.text, counts):
+    if twin := draft.duplicate_of(entry.text, counts, typed=entry.src == "user"):
         if twin.archived and entry.src == "user":  # the owner has said anew where it goes and how it is filed
             twin = twin._replace(text=entry.text, imp=entry.imp, tags=entry.tags or twin.tags)
             twin = placed(draft, twin, category, section) if category else twin

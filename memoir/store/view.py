@@ -4,12 +4,13 @@ It applies project, exclusions, end dates, forgetting and masking, so that no to
 """
 
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from memoir.book.model import Entry
 from memoir.store.checkouts import Checkout, Outdated
+from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import is_excluded
 from memoir.text.message import Project
@@ -19,6 +20,8 @@ from memoir.text.times import day_of
 
 if TYPE_CHECKING:
     from memoir.store.forgetting import Screen
+
+T = TypeVar("T")
 
 
 class View:
@@ -32,6 +35,10 @@ class View:
         self._excluded: dict[str, bool] = {"": False}
         if self.project.root:  # by its key alone, the search for it would be slower
             self.admits(self.project)
+
+    def read(self, use: Callable[[Index], T]) -> T:
+        """As `read_index`. A hook that finds no index waits only for the personal pages and this project's."""
+        return read_index(self.layout, use, needs=self.project.key)
 
     def admits(self, project: Project) -> bool:
         """Whether anything of this project may be given. Of another project, that is only what is asked for by name."""
