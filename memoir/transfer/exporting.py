@@ -14,7 +14,7 @@ from memoir.store.files import replace, storage_errors
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.text.message import Project
-from memoir.transfer.formats.own import ARCHIVE_HEADING
+from memoir.transfer.formats.own import ARCHIVE_HEADING, VERSION
 
 
 class _Contents(NamedTuple):
@@ -50,19 +50,19 @@ def _contents(index: Index, project: Project | None) -> _Contents:
 
 def _as_json(contents: _Contents) -> str:
     categories, projects, entries = contents
-    # A memoir from before project pages refuses version 2. It would make their entries personal.
-    has_pages = any("" in values for values in projects.values())
-    is_beyond_sections = any(e.project and e.section not in projects.get(e.category, ()) for e in entries)
     document: dict[str, Any] = {
-        "memoir": 2 if has_pages or is_beyond_sections else 1,
+        "memoir": VERSION,
         "categories": [category._asdict() | {"projects": projects[category.name]} for category in categories],
-        "entries": [
-            entry.to_dict() | {"links": [link._asdict() for link in entry.links], "extra": list(entry.extra)}
-            for entry in entries
-        ],
+        "entries": list(map(_record, entries)),
     }
     text = json.dumps(document, ensure_ascii=False, indent=2) + "\n"
     return re.sub(r"[\x7f-\x9f]", lambda found: f"\\u{ord(found[0]):04x}", text)  # JSON escapes the other controls
+
+
+def _record(entry: Entry) -> dict[str, Any]:
+    """Its public fields, and those that only a book needs."""
+    inner = {"replaces": entry.replaces, "about": entry.about, "extra": entry.extra}
+    return entry.to_dict() | {"links": [link.to_dict() for link in entry.links], **inner}
 
 
 def _as_markdown(contents: _Contents) -> str:
@@ -70,9 +70,8 @@ def _as_markdown(contents: _Contents) -> str:
     known = {category.name: category for category in contents.categories}
     groups: dict[tuple[str, bool, str], Entries] = {}
     for entry in contents.entries:
-        groups.setdefault((entry.category, entry.archived, entry.project if entry.archived else ""), {})[entry.id] = (
-            entry
-        )
+        place = (entry.category, entry.archived, entry.project if entry.archived else "")
+        groups.setdefault(place, {})[entry.id] = entry
     pages = []
     for (name, archived, key), group in groups.items():
         category = known.get(name, Category(name, name))

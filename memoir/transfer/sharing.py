@@ -14,10 +14,10 @@ from memoir.store.files import read_bytes, read_state, replace, storage_errors, 
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
-from memoir.store.pages import utf8_text
 from memoir.store.project import identify
 from memoir.store.settings import Settings, require_enabled
 from memoir.text.compare import fingerprint
+from memoir.text.encoding import decode
 from memoir.text.message import Project
 
 _FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "GEMINI.md", "QWEN.md", ".github/copilot-instructions.md")
@@ -49,7 +49,7 @@ def share(layout: Layout, settings: Settings, ids: Sequence[str], *, to: Path | 
             if entry.project != key:
                 raise Refused(f"{entry.id} belongs to {entry.project}, and {file} is in {key}")
         with locked(layout, "share"):
-            text = utf8_text(str(file), read_bytes(file) or b"")
+            text = decode(read_bytes(file) or b"", str(file), keep_bom=True)
             added = _missing_from(text, entries)
             if added:
                 written = _with_bullets(file, text, [as_instruction(entry.text) for entry in added])

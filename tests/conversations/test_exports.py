@@ -89,6 +89,44 @@ def test_only_the_kept_branch_is_read_and_only_once_in_whatever_form(memory, tmp
     assert kept() == [*SAID, "Note a.", "Note b."]
 
 
+@pytest.mark.parametrize(
+    ("span", "shown"),
+    [
+        ('entity|["city","Lisbon","capital of Portugal"]', "Lisbon"),
+        ('product_entity|["turn0product1","Kindle \\"Scribe\\""]', 'Kindle "Scribe"'),
+        ("entity|Porto", "Porto"),
+        ("url|Porto|https://example.org/porto", "[Porto](https://example.org/porto)"),
+        ("url|Porto|turn0search1", "Porto"),
+        ('genui|{"math_block_widget_always_prefetch_v2": {"content": "\\\\sqrt{2}"}}', "\\sqrt{2}"),
+        ("filecite|turn0file0|L1-L9", ""),
+        ("image_group|" + json.dumps({"query": ["Lisbon"] * 500}), ""),
+    ],
+    ids=range(8),
+)
+def test_what_chatgpt_showed_of_a_span_stays_in_the_sentence(memory, kept, span, shown):
+    text = "Try (\ue200" + span.replace("|", "\ue202") + "\ue201)."
+    memory.ingest(io.BytesIO(json.dumps({"id": "c", "mapping": {"a": node(None, "assistant", text)}}).encode()))
+    assert kept() == [f"Try ({shown})."]
+
+
+def test_conversations_outside_a_list_and_in_a_zip_inside_a_zip(memory, tmp_path, kept):
+    inner = zipped(tmp_path / "inner.zip", {"conversations-000.json": json.dumps([CHATGPT]), "chat.html": ""})
+    members = {"report.html": "", "User Online Activity/Conversations__7f-chatgpt-0001.zip": inner.read_bytes()}
+    memory.ingest(zipped(tmp_path / "portal.zip", members | {"User Online Activity/Files__7f-files-0001.zip": "x"}))
+    memory.ingest(io.BytesIO(f"{json.dumps(CLAUDE, indent=1)}\n{json.dumps(OLD_CLAUDE)}\n".encode()))
+    assert kept() == [*SAID, "Note a.", "Note b."]
+
+
+def test_claudes_manifest_says_which_file_to_give_and_not_its_link(memory):
+    files = [
+        {"category": kind, "filename": f"{kind}-000.zip", "export_url": "https://example.invalid/once"}
+        for kind in ("projects", "conversations")
+    ]
+    with pytest.raises(InvalidInput, match=r"download conversations-000\.zip by") as refused:
+        memory.ingest(io.BytesIO(json.dumps({"instructions": "Download each.", "data_files": files}).encode()))
+    assert "example.invalid" not in str(refused.value)
+
+
 def test_a_damaged_or_oversized_export_is_refused_by_name(memory, tmp_path, monkeypatch):
     whole = json.dumps([CHATGPT, CLAUDE])
     (tmp_path / "cut.json").write_text(whole[:-50])

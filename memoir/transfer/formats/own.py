@@ -13,7 +13,7 @@ from memoir.text.sentences import encodable, one_line
 from memoir.text.times import read_day
 from memoir.transfer.formats.source import Found, Source, label, without_codes
 
-_VERSIONS = ("1", "2")  # 2 has project pages
+VERSION = 2  # 1 had no project pages
 ARCHIVE_HEADING = "Archive: "
 _FIELDS: dict[str, type] = dict.fromkeys(("id", "text", "category", "section", "conf", "at", "src", "said"), str)
 _FIELDS |= dict.fromkeys(("project", "found", "until"), str)
@@ -21,8 +21,8 @@ _FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": li
 
 
 def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
-    if str(document["memoir"]) not in _VERSIONS:
-        raise InvalidInput(f"{name} is an export of another version of memoir; this one reads formats 1 and 2")
+    if str(document["memoir"]) not in ("1", str(VERSION)):
+        raise InvalidInput(f"{name} is an export of another version of memoir; this one reads formats 1 and {VERSION}")
     source.format = "memoir"
     try:
         for about in document.get("categories") or ():

@@ -10,11 +10,11 @@ from collections.abc import Collection
 from pathlib import Path
 
 from memoir.book.names import ARCHIVE, place_of
-from memoir.book.parser import BOM
 from memoir.errors import InvalidInput
 from memoir.store.blocks import BLOCK
 from memoir.store.layout import ORDER, list_pages
-from memoir.store.pages import MAX_PAGE_BYTES, utf8_text
+from memoir.store.pages import MAX_PAGE_BYTES
+from memoir.text.encoding import decode
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
 from memoir.transfer.formats.records import json_in, read_json
@@ -68,7 +68,7 @@ def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = 
         content = _unpacked(name, content)
     if len(content) > MAX_PAGE_BYTES:
         raise InvalidInput(f"{name} has more than {MAX_PAGE_BYTES:,} bytes, which is the limit")
-    text = utf8_text(name, content).removeprefix(BOM)
+    text = decode(content, name)
     if not text.strip():
         raise InvalidInput(f"{name} is empty")
     if not beside and (document := json_in(text)):
