@@ -168,7 +168,8 @@ def _chatgpt_text(message: Record) -> str:
 
 def _as_shown(span: re.Match[str]) -> str:
     """The words that stood in the sentence: a name, a link or a formula. Citations and pictures have none."""
-    kind, label, address, *_ = [*(span[1] or "").split(_CHATGPT_FIELD_END), "", ""]
+    fields: list[str] = (span[1] or "").split(_CHATGPT_FIELD_END)
+    kind, label, address = [*fields, "", ""][:3]
     if kind.endswith("entity"):  # as in `["city", "Lisbon", "capital of Portugal"]`
         with suppress(ValueError, LookupError, TypeError, RecursionError):
             return str(json.loads(label)[1])

@@ -1,7 +1,5 @@
 """Putting what a reader found into the book: once, never what was forgotten, and only as much as fits."""
 
-from __future__ import annotations
-
 import os
 import re
 import time
@@ -13,6 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoir.book.changes import Cause
+from memoir.book.cues import can_stop
+from memoir.book.escaping import typed_form
 from memoir.book.model import TYPED, WEIGHTS, Entry, Link, checked_confidence, derive_id
 from memoir.book.names import checked_name
 from memoir.errors import Refused
@@ -20,15 +20,15 @@ from memoir.store.draft import Draft
 from memoir.store.forgetting import buried
 from memoir.store.git import Git
 from memoir.store.layout import Layout
-from memoir.store.project import find_project, identify, is_listed
 from memoir.store.settings import Settings
 from memoir.store.transaction import preview, transaction
+from memoir.store.view import View
 from memoir.text.compare import fingerprint, spelling_key
 from memoir.text.message import Project, digest
 from memoir.text.words import key_words
-from memoir.transfer.formats.recognise import read_source
+from memoir.transfer.formats import read_source
 from memoir.transfer.formats.source import Found, Skipped, Source, label
-from memoir.transfer.placing import Placer, repository_of
+from memoir.transfer.placing import Placer, project_of_file, take_to_named_projects
 
 SOURCE = "Source"  # the trailer of an import's commit that says which file or folder it read
 _ALIKE = 0.6
@@ -46,8 +46,16 @@ class Imported:
 
     def to_dict(self) -> dict[str, Any]:
         added, outdated = ([entry.to_dict() for entry in entries] for entries in (self.added, self.outdated))
-        skipped = [one._asdict() for one in self.skipped]
+        skipped = [one.to_dict() for one in self.skipped]
         return {"format": self.format, "added": added, "skipped": skipped, "outdated": outdated}
+
+
+class _Earlier(NamedTuple):
+    """What the history says of earlier imports."""
+
+    ids: set[str]  # added by imports of this very path
+    namesakes: list[set[str]]  # added by each import of a file of this name whose path was not recorded
+    retired: set[str]  # whatever a rewrite has retired or merged
 
 
 def import_path(
@@ -68,53 +76,51 @@ def import_path(
     if category:
         category = checked_name(category)
     source = read_source(path, time.time())
+    view = View(layout, settings.to_dict())
     if everywhere or not (project and project.key):
-        project = Project() if everywhere else _project_of(layout, path)
-    if project.key and is_listed(project, project.root, settings["excludeProjects"]):
-        raise Refused(f"memoir is off in the project of {path} (see the setting excludeProjects)")
+        project = Project() if everywhere else project_of_file(layout, path)
+    if not view.admits(project):
+        raise Refused(f"memoir is off in the project of {path} (see the setting excludeProjects)", "excluded")
+    named = [] if everywhere else take_to_named_projects(view, source, project)
     changing = bool(source.found) and not dry_run
     with transaction(layout, settings, who) if changing else nullcontext(preview(layout, settings)) as draft:
-        draft.subject, draft.trailers[SOURCE] = f"Import {label(path.name)}", source_id(path)
+        draft.subject, draft.trailers[SOURCE] = f"Import {label(path.name)}", _source_id(path)
         draft.load_archive()
         # Into an empty book, a book comes whole: its titles, its order, and however many entries it had.
         is_restore = source.format == "memoir" and not (draft.entries or category or everywhere or project.key)
-        placer = Placer(draft, source, project, category, everywhere, is_restore)
-        earlier = read_earlier(layout, path)
+        placer = Placer(draft, source, project, named, category, everywhere, is_restore)
+        earlier = _read_earlier(layout, path)
         candidates = [found._replace(entry=placer.with_project(found)) for found in source.found]
         fresh, kept, known = _new_to_the_book(draft, source, candidates, earlier)
-        outdated = drop_outdated(draft, source, earlier, kept, fresh)
+        outdated = _drop_outdated(draft, source, earlier, kept, fresh)
         entries = [entry._replace(conf=conf or entry.conf) for entry in fresh]
+        entries = [entry if can_stop(entry) else entry._replace(stop=False) for entry in entries]
         added = placer.put(entries if is_restore else _fitted(draft, entries))
     return Imported(source.format, added, source.skipped, known, outdated)
 
 
-def _project_of(layout: Layout, path: Path) -> Project:
-    if (folder := repository_of(path)) is None:
-        return Project()
-    # `identify` takes notes in the book, which a dry run must not create.
-    return identify(layout, folder) if layout.state.exists() else find_project(folder)
-
-
 def _new_to_the_book(
-    draft: Draft, source: Source, candidates: list[Found], earlier: Earlier
+    draft: Draft, source: Source, candidates: list[Found], earlier: _Earlier
 ) -> tuple[list[Entry], set[str], int]:
     """The entries to add, the ids of the book's entries that the source has too, and how many lines those cover."""
-    held = {(entry.project, fingerprint(entry.text)): id for id, entry in draft.entries.items()}
+    ids = {(entry.project, typed_form(entry.text)): id for id, entry in draft.entries.items()}
     numbered = (found.entry._replace(id=str(number)) for number, found in enumerate(candidates))
     forgotten = {int(entry.id) for entry, _ in buried(numbered, draft.tombstones.values())}
     fresh: dict[str, Entry] = {}
+    claimed: dict[str, tuple[str, str]] = {}  # by id, the line of this source that it stands for
     twins, known, previous = {}, 0, ""
-    for number, (entry, where, continues) in enumerate(candidates):
-        key, is_foreign = (entry.project, fingerprint(entry.text)), not entry.id
-        id = entry.id or _id_for(entry, draft, fresh, earlier)
-        twin = held.get(key) or (id if id in draft.entries else "")
+    for number, (entry, where, continues, _) in enumerate(candidates):
+        key, is_foreign = (entry.project, typed_form(entry.text)), not entry.id
+        id = entry.id or _id_for(entry, draft, claimed, earlier)
+        twin = ids.get(key) or (id if id in draft.entries else "")
         if is_foreign and not twin:
-            twin = held.get(("", key[1]), "")  # what holds everywhere holds in the project too
-        if twin:
-            twins[id] = twin
-            if twin in draft.entries:
-                known += 1
-            source.skip(where, entry.text, f"it repeats {twin}" if twin in fresh else f"already in the book as {twin}")
+            twin = ids.get(("", key[1]), "")  # what holds everywhere holds in the project too
+        claimed.setdefault(twin or id, key)
+        if twin in fresh:
+            source.skip(where, entry.text, f"it repeats {twin}")
+        elif twin:
+            known += 1
+            source.skip(where, entry.text, f"already in the book as {twin}{_give_paths(draft, twin, entry)}")
         elif number in forgotten or id in draft.tombstones:
             source.skip(where, entry.text, "it was forgotten; `memoir note` adds it again")
         elif id in earlier.retired:
@@ -124,31 +130,54 @@ def _new_to_the_book(
                 id = derive_id(id, entry.text)
             fresh[id] = entry._replace(id=id)
             if is_foreign:  # a book keeps the twins that its owner typed
-                held[key] = id
+                ids[key] = id
             if continues and previous in fresh:
                 fresh[previous] = fresh[previous]._replace(links=(*fresh[previous].links, Link(id)))
+        if twin:
+            twins[id] = twin
         if not continues:
             previous = id
-    for id, entry in fresh.items():
-        links = (link._replace(target=twins.get(link.target, link.target)) for link in entry.links)
-        fresh[id] = entry._replace(links=tuple(links))
-    return list(fresh.values()), set(twins.values()), known
+    return [_pointing_to(twins, entry) for entry in fresh.values()], set(twins.values()), known
 
 
-def _id_for(entry: Entry, draft: Draft, fresh: dict[str, Entry], earlier: Earlier) -> str:
+def _id_for(entry: Entry, draft: Draft, claimed: dict[str, tuple[str, str]], earlier: _Earlier) -> str:
     """An id that follows from the text, so that a second import knows an entry that has been reworded since.
 
-    The same words can be another entry: in another project, or with another sign, as in "B+" and "B-".
+    It follows from the words alone, unless the same words are another entry: in another project, with another sign,
+    as in "B+" and "B-", or in other letters, as in `-d` and `-D`.
     """
-    words = spelling_key(entry.text)
-    plain, exact = derive_id("import", words), derive_id("import", fingerprint(entry.text), entry.project)
-    if exact in draft.entries or exact in draft.tombstones or exact in earlier.retired:
-        return exact
-    if (holder := draft.entries.get(plain) or fresh.get(plain)) is None:
-        return plain
-    has_other_signs = spelling_key(holder.text) == words and fingerprint(holder.text) != fingerprint(entry.text)
-    is_elsewhere = holder.project not in ("", entry.project) and plain not in earlier.ids
-    return exact if has_other_signs or is_elsewhere else plain
+    words, typed = spelling_key(entry.text), typed_form(entry.text)
+
+    def may_be_its_own(id: str) -> bool:
+        if claimed.get(id, (entry.project, typed)) != (entry.project, typed):
+            return False
+        if (holder := draft.entries.get(id)) is None:
+            return True
+        if holder.project not in ("", entry.project) and id not in earlier.ids:
+            return False
+        was_reworded = id in earlier.ids and not holder.src.startswith("import:")
+        return was_reworded or spelling_key(holder.text) != words or typed_form(holder.text) == typed
+
+    spellings = ([words], [fingerprint(entry.text), entry.project], [typed, entry.project, "as typed"])
+    ids = [derive_id("import", *parts) for parts in spellings]
+    ids = list(filter(may_be_its_own, ids)) or ids[-1:]
+    used = [id for id in ids if id in draft.entries or id in draft.tombstones or id in earlier.retired]
+    return used[-1] if used else ids[0]
+
+
+def _give_paths(draft: Draft, id: str, rule: Entry) -> str:
+    """A rule that was imported without its files' cues gains them. Returns a remark if so."""
+    known = draft.entries[id]
+    if rule.id or not rule.path or known.path or known.pin or known.src != rule.src:
+        return ""
+    draft.put(known._replace(path=rule.path))
+    return ", which now has its `path`"
+
+
+def _pointing_to(twins: dict[str, str], entry: Entry) -> Entry:
+    """The entry with the book's own ids for those that it links to or replaces."""
+    links = tuple(link._replace(target=twins.get(link.target, link.target)) for link in entry.links)
+    return entry._replace(links=links, replaces=tuple(twins.get(id, id) for id in entry.replaces))
 
 
 def _fitted(draft: Draft, entries: list[Entry]) -> list[Entry]:
@@ -170,19 +199,13 @@ def _worth(entry: Entry) -> tuple[object, ...]:
     return entry.pin, entry.src == TYPED, WEIGHTS[entry.conf], entry.imp, is_profile, is_preference, entry.at
 
 
-class Earlier(NamedTuple):
-    ids: set[str]  # added by imports of this very path
-    namesakes: list[set[str]]  # added by each import of a file of this name whose path was not recorded
-    retired: set[str]  # whatever a rewrite has retired or merged
-
-
-def source_id(path: Path) -> str:
+def _source_id(path: Path) -> str:
     """A hash, since the history is no place for the owner's folder names."""
     return digest(os.path.realpath(path))
 
 
-def read_earlier(layout: Layout, path: Path) -> Earlier:
-    git, earlier, trailer = Git.find(layout), Earlier(set(), [], set()), f"\n{SOURCE}: {source_id(path)}\n"
+def _read_earlier(layout: Layout, path: Path) -> _Earlier:
+    git, earlier, trailer = Git.find(layout), _Earlier(set(), [], set()), f"\n{SOURCE}: {_source_id(path)}\n"
     patterns = ("--grep=^retired ", "--grep=^merged ", "--grep=^Import ")
     log = git.run("log", "-z", "--format=%B", *patterns) if git and git.head() else b""
     for message in log.decode(errors="replace").split("\0"):
@@ -195,7 +218,7 @@ def read_earlier(layout: Layout, path: Path) -> Earlier:
     return earlier
 
 
-def drop_outdated(draft: Draft, source: Source, earlier: Earlier, kept: set[str], fresh: list[Entry]) -> list[Entry]:
+def _drop_outdated(draft: Draft, source: Source, earlier: _Earlier, kept: set[str], fresh: list[Entry]) -> list[Entry]:
     """Take out the entries that the source no longer has, and return them.
 
     One that a new line rewords is removed. Any other is only archived, since the owner may have trimmed the file

@@ -13,25 +13,39 @@ from memoir.book.names import checked_name, name_for, name_key
 from memoir.book.projects import keys_of, name_in
 from memoir.errors import InvalidInput
 from memoir.store.draft import Draft
-from memoir.store.project import find_project
+from memoir.store.layout import Layout
+from memoir.store.project import find_project, identify, project_of_gone_folder
+from memoir.store.view import View
 from memoir.text.message import Project
 from memoir.transfer.formats.source import PERSONAL, Found, Source, label
 
 DEFAULT_CATEGORY = Category("imported", "Imported", "Moved in from another memory · edit by hand freely")
 
 _INSTRUCTIONS = ("claude.md", "claude.local.md", "agents.md", "gemini.md", "qwen.md", "copilot-instructions.md")
-_RULES = (".cursor", ".cursorrules", ".claude")  # a file or a folder, at any depth in the repository
+_RULES = (".cursor", ".cursorrules", ".claude", ".github")  # a file or a folder, at any depth in the repository
 _RECORDS_READ = 20
 
 
 class Placer:
     def __init__(
-        self, draft: Draft, source: Source, project: Project, category: str, everywhere: bool, is_restore: bool
+        self,
+        draft: Draft,
+        source: Source,
+        project: Project,
+        named: list[Project],
+        category: str,
+        everywhere: bool,
+        is_restore: bool,
     ) -> None:
-        """`project` takes what has none of its own, `category` takes everything, and `everywhere` unties all."""
+        """`project` takes what has none of its own, `category` takes everything, and `everywhere` unties all.
+
+        `named` has the projects that the source names by a folder.
+        """
         self._draft, self._source, self._category = draft, source, category
         self._everywhere, self._is_restore = everywhere, is_restore
-        self._project = project._replace(key=draft.project_key(project.key))
+        self._key = draft.project_key(project.key)
+        current = (one._replace(key=draft.project_key(one.key)) for one in (*named, project))
+        self._projects = {one.key: one for one in current}
         self._homes: dict[str, str] = {}  # the book's name for each category of the source
         # The book may know a project of the source by one of its older keys.
         self._keys = {
@@ -47,7 +61,7 @@ class Placer:
         if entry.project:
             return entry._replace(project=self._key_in_book(entry.project))
         is_about_the_user = entry.category in PERSONAL and not entry.id
-        return entry if is_about_the_user else entry._replace(project=self._project.key)
+        return entry if is_about_the_user else entry._replace(project=self._key)
 
     def put(self, entries: list[Entry]) -> list[Entry]:
         draft, source = self._draft, self._source
@@ -71,7 +85,7 @@ class Placer:
 
     def _in_project(self, entry: Entry) -> Entry:
         draft, source = self._draft, self._source
-        project = self._project if entry.project == self._project.key else self._project_of(entry)
+        project = self._projects.get(entry.project) or self._project_of(entry)
         if self._category:
             return self._in_section(entry, project)
         if self._is_restore:
@@ -166,7 +180,52 @@ def _file_name(wanted: str, taken: list[str]) -> str:
     return name_for(name, taken) if is_unfit else name
 
 
-def repository_of(path: Path) -> Path | None:
+def project_of_file(layout: Layout, path: Path) -> Project:
+    """The project that a file is for by where it lies. Empty for one that holds everywhere."""
+    folder = _repository_of(path)
+    return _identified(layout, folder) if folder else Project()
+
+
+def take_to_named_projects(view: View, source: Source, otherwise: Project) -> list[Project]:
+    """Give each entry for which the source names folders their project, and return those projects.
+
+    One whose folders are unknown here goes to `otherwise`, or is skipped: as a personal entry, all work would get it.
+    """
+    named = {found.folders for found in source.found if found.folders is not None}
+    projects = {folders: _project_in(view.layout, folders) for folders in named}
+    taken = []
+    for found in source.found:
+        project = Project() if found.folders is None else projects[found.folders]
+        if project is None and not otherwise.key:
+            folder = label(found.folders[0]) if found.folders else "the folder that it is for"
+            source.skip(found.where, found.entry.text, f"{folder} is unknown here; give --project or --everywhere")
+            source.is_whole = False
+        elif project and not view.admits(project):
+            source.skip(found.where, "", "memoir is off in its project (see the setting excludeProjects)")
+            source.is_whole = False
+        else:
+            taken.append(
+                found._replace(entry=found.entry._replace(project=project.key)) if project and project.key else found
+            )
+    source.found = taken
+    return [project for project in projects.values() if project]
+
+
+def _project_in(layout: Layout, folders: tuple[str, ...]) -> Project | None:
+    """That of the first folder that has one. Empty if they are the home or the like, and None if they are unknown."""
+    paths = [os.path.expanduser(folder.removeprefix("\\\\?\\")) for folder in folders]
+    # A network path is not looked at, since that would contact its host.
+    local = [path for path in paths if os.path.isabs(path) and not re.match(r"[\\/]{2}", path)]
+    found = [_identified(layout, Path(p)) if os.path.isdir(p) else project_of_gone_folder(layout, p) for p in local]
+    return next((project for project in found if project and project.key), Project() if found and all(found) else None)
+
+
+def _identified(layout: Layout, folder: Path) -> Project:
+    # `identify` takes notes in the book, which a dry run must not create.
+    return identify(layout, folder) if layout.state.exists() else find_project(folder)
+
+
+def _repository_of(path: Path) -> Path | None:
     """A folder of the repository. None for what holds everywhere, such as the files in the home folder."""
     path = Path(os.path.abspath(path))
     folder = path if path.is_dir() else path.parent

@@ -9,7 +9,6 @@ from memoir import Memoir
 from memoir.errors import InvalidInput
 from memoir.store.blocks import refresh_blocks, write_block
 from memoir.store.project import find_project
-from memoir.text.message import Project
 from memoir.transfer.importing import import_path
 
 
@@ -53,6 +52,41 @@ def test_markdown_and_the_books_own_folder_import_too(full, cli, tmp_path):
         assert copy.recall("Tartu")[0].category == "user"
 
 
+@pytest.mark.parametrize("form", ["book.json", "book.md"])
+def test_cues_branches_and_procedures_come_back(laptop, tmp_path, form):
+    laptop.write(
+        "work.md",
+        "- Use uv. <!-- memoir id=aaaa0001 | conf=high | run=pip install | run=pip3 | path=*.py | stop=unasked -->\n"
+        "- To release:\n  1. Tag it.\n     - Sign the tag.\n  2. Push.\n  <!-- memoir id=aaaa0002 | conf=med | found=ok"
+        " | error=a &#124; b | branch=next@b042613 | replaces=aaaa0001 | about=Makefile -->\n",
+    )
+    laptop.export(tmp_path / form, markdown=form == "book.md")
+    copy = Memoir(tmp_path / "copy")
+    assert copy.import_(tmp_path / form).skipped == []
+    assert [e._replace(category="work") for e in copy.list()] == laptop.list()
+    assert (copy.list()[0].stop, copy.list()[1].about) == ("unasked", ("Makefile",))
+
+
+def test_a_cue_that_note_would_refuse_is_listed_and_its_entry_is_kept(memory, tmp_path):
+    entries = [
+        {"text": "Broad", "conf": "high", "run": ["*", "git push", 7], "path": ["**"], "stop": True},
+        {"text": "Keyed", "run": ["mysql --password=plum-4417-x"], "error": ["No such table"]},
+        {"text": "Found", "conf": "high", "found": "I saw it", "run": ["make"], "stop": True},
+        {"text": "Odd", "conf": "high", "run": ["make"], "stop": "always"},
+        {"text": "Leaky", "about": ["my wifi password is plum-4417"]},
+        {"text": "Spelled", "run": "make"},
+    ]
+    (tmp_path / "book.json").write_text(json.dumps({"memoir": 2, "entries": entries}))
+    report = memory.import_(tmp_path / "book.json")
+    assert [(e.text, *e.run, *e.error, *e.path, e.stop) for e in memory.list()] == [
+        ("Broad", "git push", True),
+        ("Keyed", "No such table", False),
+        ("Found", "make", False),
+        ("Odd", "make", False),
+    ]
+    assert len(report.skipped) == 8 and "plum" not in json.dumps(report.to_dict())
+
+
 def test_an_edited_export_cannot_leave_the_book_or_forge_metadata(memory, tmp_path):
     entries = [
         {"text": "Up", "category": "../up"},
@@ -92,7 +126,7 @@ def test_the_block_leaves_the_rest_of_the_file_and_is_not_imported_again(laptop,
 
 def test_a_block_is_refreshed_only_on_request_and_holds_only_its_own_project(laptop, tmp_path):
     project = repository(tmp_path / "atlas", "https://example.invalid/atlas.git")
-    key = find_project(str(project), Project()).key
+    key = find_project(project).key
     sections = (
         f"## {name}\n<!-- memoir project={k} -->\n\n- {name} ships.\n" for name, k in (("Atlas", key), ("Lark", "x"))
     )

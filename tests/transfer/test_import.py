@@ -94,6 +94,42 @@ def test_a_second_import_adds_nothing_that_was_kept_reworded_retired_or_forgotte
     assert again.added == [] and len(again.skipped) == 6 and git(book, "rev-parse", "HEAD") == head
 
 
+def test_lines_that_differ_in_a_letter_or_a_sign_are_two_entries_now_and_in_a_later_import(bring, memory):
+    pairs = [
+        ("Delete with `git branch -d`", "Delete with `git branch -D`"),
+        ("Pin react to ^18.3", "Pin react to ~18.3"),
+        ("The limit is 100 Mb", "The limit is 100 MB"),
+    ]
+    first = bring("".join(f"- {one}\n" for one, _ in pairs)).added
+    both = "".join(f"- {other}\n- {one}\n" for one, other in pairs) + "- the  limit is 100 MB.\n"
+    assert texts(bring(both).added) == [other for _, other in pairs]
+    memory.edit(first[0].id, "Delete merged branches only.")
+    again = bring(both)
+    assert again.added == again.outdated == [] and len(memory.list()) == 6
+
+
+@pytest.mark.parametrize(
+    ("notes", "expected"),
+    [
+        ("## Release\n1. Bump it.\n1. Tag it:\n   - sign\n", ["Release\n1. Bump it.\n2. Tag it:\n   - sign"]),
+        ("To ship:\n\n1. Build:\n```sh\nmake\n```\n2. Upload.\n", ["To ship:\n1. Build: `make`\n2. Upload."]),
+        ("Follow these steps:\n- Pull.\n- Test.\n", ["Follow these steps:\n- Pull.\n- Test."]),
+        (f"- To ship:\n  1. {'Wait. ' * 80}\n  2. Go.\n", [f"To ship:\n1. {'Wait. ' * 80}"[:-1] + "\n2. Go."]),
+        ("## Rules\n1. Small commits are best.\n2. Tabs win.\n", ["Small commits are best.", "Tabs win."]),
+        ("## Git\n1. Never force a push.\n2. Rebase often.\n", ["Never force a push.", "Rebase often."]),
+        ("## Go\n1. Start.\n2. <private>Call Ana.</private>\n", ["Start."]),
+        ("## Style\n- Double quotes\n- Use tabs\n- Likes tea\n", ["Style: Double quotes", "Use tabs", "Likes tea"]),
+        ("**Relative imports**\n\n- Only in tests.\n", ["**Relative imports**: Only in tests."]),
+        ("**Relative imports**\n\nOnly in tests.\n", ["**Relative imports**: Only in tests."]),
+        ("Relative imports\n```py\nfrom . import a\nfrom . import b\n```\n", []),
+        ("- Relative imports\n  ```py\n  from . import a\n  from . import b\n  ```\n", []),
+    ],
+    ids=range(12),
+)
+def test_steps_are_one_procedure_and_a_label_is_no_entry_of_its_own(bring, memory, notes, expected):
+    assert texts(bring(notes).added) == texts(memory.list()) == expected
+
+
 def test_secrets_private_text_and_long_text_are_listed_and_not_stored(bring, memory):
     report = bring(
         f"- My wifi password is plum-4417\n- Fine\n\n{'long ' * 90}\n\n<private>\n\nplum tree\n\n</private>\n"

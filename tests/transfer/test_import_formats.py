@@ -62,10 +62,100 @@ def test_cursor_rules_go_to_their_project_and_keep_the_files_that_they_are_for(m
         "---\ndescription:\nglobs: *.ts,*.{js,jsx}\nalwaysApply: false\n---\n# Never\n- Use any\n"
     )
     (rules / "b.mdc").write_text("---\ndescription: Core\nglobs: *.py\nalwaysApply: true\n---\n- Keep diffs small.\n")
-    assert [(entry.text, entry.category, entry.project) for entry in memory.import_(rules).added] == [
-        ("For `*.ts`, `*.{js,jsx}`: Never: Use any", "atlas", KEY),
-        ("Keep diffs small.", "atlas", KEY),
+    assert [(entry.text, entry.path, entry.project) for entry in memory.import_(rules).added] == [
+        ("For `*.ts`, `*.{js,jsx}`: Never: Use any", ("*.ts", "*.{js,jsx}"), KEY),
+        ("Keep diffs small.", (), KEY),
     ]
+
+
+@pytest.mark.parametrize(
+    ("head", "paths"),
+    [
+        ('paths:\n  - "src/api/**/*.ts"\n  - lib/*.{c,h}', ("src/api/**/*.ts", "lib/*.{c,h}")),
+        ("paths:\n  - **/*.ts\n  - docs/**", ("**/*.ts", "docs/**")),
+        ('globs: ["src/**", "!src/old/**"]', ("src/**",)),
+        ("applyTo: 'a.py, b.py'", ("a.py", "b.py")),
+        ("globs: *.ts, **/*", ()),
+        ("paths: [src/**, ../other/**]", ()),
+    ],
+)
+def test_a_rules_files_become_its_cues_unless_some_cannot(shown, head, paths):
+    assert [entry.path for entry in shown(f"---\n{head}\n---\n- Check the input.\n").added] == [paths]
+
+
+def test_a_rule_from_an_import_without_cues_gains_them(memory, tmp_path):
+    (tmp_path / "rule.md").write_text("---\npaths: src/**\n---\n- Check the input.\n")
+    [rule] = memory.import_(tmp_path / "rule.md").added
+    page = memory.path / "imported.md"
+    page.write_text(page.read_text().replace(" | path=src/**", ""))
+    assert memory.list()[0].path == ()
+    assert memory.import_(tmp_path / "rule.md").added == [] and memory.list() == [rule]
+
+
+CODEX_GROUP = """\
+# Task Group: Work on {name}
+
+scope: Use it for {name}.
+applies_to: cwd={folders}; reuse_rule=safe in /this/checkout
+
+## Task 1: Mend the tests, success
+
+### rollout_summary_files
+
+- rollout_summaries/a.md (cwd=/elsewhere, rollout_path=/b.jsonl, updated_at=2026-05-24T23:09:30+00:00, thread_id=1)
+
+### keywords
+
+- pytest, {name}
+
+## Reusable knowledge
+- The tests of {name} need
+  `make db` first. [Task 1][Task 2]
+- Related skill: skills/test/SKILL.md
+
+"""
+CODEX_SUMMARY = """\
+v1
+
+## User Profile
+
+Is a data engineer.
+
+## User preferences
+
+- Wants short answers.
+
+## What's in Memory
+
+### atlas
+
+- Tests: pytest, atlas
+  - desc: how to run them
+"""
+
+
+def test_codexs_lessons_go_to_their_projects_and_its_bookkeeping_nowhere(memory, home, atlas, tmp_path):
+    folder, client = home / ".codex/memories", repository(tmp_path / "my client")
+    (folder / "rollout_summaries").mkdir(parents=True)
+    places = {"atlas": f"/gone/tree and cwd=`{atlas}`", "client": client, "lost": "/gone/lark", "home": home}
+    groups = (CODEX_GROUP.format(name=name, folders=folders) for name, folders in places.items())
+    (folder / "MEMORY.md").write_text("".join(groups))
+    (folder / "memory_summary.md").write_text(CODEX_SUMMARY)
+    for name in ("raw_memories.md", "rollout_summaries/a.md"):
+        (folder / name).write_text("- Ran the tests of atlas again.\n")
+    memory.settings.set("excludeProjects", [str(client)])
+    report = memory.import_(folder)
+    assert [(e.text, e.category, e.project) for e in report.added] == [
+        ("The tests of atlas need `make db` first.", "atlas", KEY),
+        ("The tests of home need `make db` first.", "imported", ""),
+        ("Is a data engineer.", "user", ""),
+        ("Wants short answers.", "preferences", ""),
+    ]
+    assert (report.format, report.added[0].section, report.added[0].at) == ("codex", "Work on atlas", "2026-05-24")
+    assert len(report.skipped) == 4 and "/gone/lark is unknown here" in report.skipped[-1].reason
+    assert "client" not in json.dumps(report.to_dict())
+    [lost] = memory.import_(folder, project=repository(tmp_path / "lark")).added
+    assert (lost.text, lost.category) == ("The tests of lost need `make db` first.", "lark")
 
 
 def test_claude_codes_notes_keep_their_reasons_and_each_kind_gets_its_own_room(memory, home, atlas):

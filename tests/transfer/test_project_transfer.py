@@ -94,6 +94,19 @@ def test_share_adds_plain_bullets_once_to_the_file_that_the_repository_has(full,
     assert full.share("aaaa0002", project=atlas).added == [] and not (atlas / "AGENTS.md").exists()
 
 
+def test_share_keeps_a_procedures_steps_and_gives_nothing_that_an_agent_would_not_get(full, atlas):
+    steps = full.note("To ship:\n1. Tag.\n   - Sign.\n2. Push.", project=atlas).entry
+    full.share(steps.id, project=atlas)
+    assert (atlas / "AGENTS.md").read_text().endswith("- To ship:\n  1. Tag.\n     - Sign.\n  2. Push.\n")
+    assert full.share(steps.id, project=atlas).added == []
+    full.edit("aaaa0002", until="2020-01-01")
+    with pytest.raises(Refused, match="no longer holds"):
+        full.share("aaaa0002", project=atlas)
+    full.settings.set("excludeProjects", ["team/atlas"])
+    with pytest.raises(Refused, match="excludeProjects"):
+        full.share("aaaa0001", project=atlas)
+
+
 def test_share_changes_nothing_unless_all_is_well(full, atlas, tmp_path):
     (atlas / "latin.md").write_bytes(b"caf\xe9\n")
     (atlas / "open.md").write_text("```\ncode\n")

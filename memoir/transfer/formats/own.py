@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 from memoir.book.comment import COMMENT, read_fields, write_comment
-from memoir.book.model import Category, Entry, Link, checked_confidence, checked_importance, checked_until
+from memoir.book.cues import KINDS, checked_cues
+from memoir.book.model import LIST_FIELDS, Category, Entry, Link, checked_confidence, checked_importance, checked_until
 from memoir.book.parser import parse
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
@@ -16,8 +17,8 @@ from memoir.transfer.formats.source import Found, Source, label, without_codes
 VERSION = 2  # 1 had no project pages
 ARCHIVE_HEADING = "Archive: "
 _FIELDS: dict[str, type] = dict.fromkeys(("id", "text", "category", "section", "conf", "at", "src", "said"), str)
-_FIELDS |= dict.fromkeys(("project", "found", "until"), str)
-_FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": list, "extra": list}
+_FIELDS |= dict.fromkeys(("project", "found", "until", "branch"), str) | dict.fromkeys(LIST_FIELDS, list)
+_FIELDS |= {"imp": int, "pin": bool, "archived": bool, "tags": list, "links": list, "extra": list, "stop": object}
 
 
 def read_export(source: Source, name: str, document: dict[str, Any]) -> None:
@@ -80,14 +81,23 @@ def read_own_markdown(source: Source, name: str, text: str, stem: str, archived:
 
 def _keep(source: Source, where: str, entry: Entry) -> None:
     """Take an entry that holds no secret. Its length is not checked, since the owner may type any amount."""
-    if any(
-        map(
-            holds_secret,
-            (entry.text, entry.section, entry.said, entry.found, entry.project, entry.src, *entry.tags, *entry.extra),
-        )
-    ):
-        raise InvalidInput("it holds a secret or <private> text, which memoir does not store")
-    source.found.append(Found(entry, where))
+    texts = (entry.text, entry.section, entry.said, entry.found, entry.project, entry.src, entry.branch)
+    if any(map(holds_secret, (*texts, *entry.tags, *entry.extra, *entry.replaces, *entry.about))):
+        raise InvalidInput("it holds a secret or <private> text, which memoir does not store", "secret")
+    source.found.append(Found(_with_sound_cues(source, where, entry), where))
+
+
+def _with_sound_cues(source: Source, where: str, entry: Entry) -> Entry:
+    """A cue that was typed wrongly is listed as skipped, and does not take its entry with it."""
+    sound = entry._replace(run=(), error=(), path=(), stop=False)
+    for kind in KINDS:
+        for cue in getattr(entry, kind):
+            with source.skipping(where, entry.text):
+                longer: dict[str, Any] = {kind: (*getattr(sound, kind), cue)}
+                sound = checked_cues(sound._replace(**longer))
+    with source.skipping(where, entry.text):
+        return checked_cues(sound._replace(stop=entry.stop))
+    return sound
 
 
 def _entry(record: dict[str, Any]) -> Entry:
@@ -119,13 +129,17 @@ def _entry(record: dict[str, Any]) -> Entry:
         archived=fields.get("archived", False),
         links=links,
         extra=tuple(_line(part) for part in fields.get("extra", ())),
+        branch=_line(fields.get("branch", "")),
+        replaces=tuple(_line(id).lower() for id in fields.get("replaces", ())),
+        about=tuple(_line(file) for file in fields.get("about", ())),
     )
     # Ids, links and unknown keys are written unescaped, so they must read back as what they are.
     comment = COMMENT.fullmatch(write_comment(entry))
     again = read_fields(comment[1])[0] if comment and "-->" not in comment[1] else {}
     if (again.get("id", ""), again.get("extra"), again.get("links", ())) != (entry.id.lower(), entry.extra, links):
         raise InvalidInput("its `id`, `links` or `extra` cannot be written into a page")
-    return entry._replace(id=entry.id.lower())
+    cues: dict[str, Any] = {kind: tuple(fields.get(kind, ())) for kind in KINDS}  # `_keep` checks these
+    return entry._replace(id=entry.id.lower(), stop=fields.get("stop", False), **cues)
 
 
 def _link(target: object, kind: object = "", strength: float = 1.0, at: object = "") -> Link:

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from memoir.book.cues import checked_cues
 from memoir.book.model import MAX_ENTRY_CHARS, MAX_LABEL_CHARS, MAX_TAGS, Category, Entry, checked_tags, checked_text
 from memoir.errors import InvalidInput
 from memoir.text.plain_data import fields_of
@@ -34,6 +35,7 @@ class Found(NamedTuple):
     entry: Entry
     where: str
     continues: bool = False  # it is the rest of a memory that was too long for one entry
+    folders: tuple[str, ...] | None = None  # if it holds only in one project: where its source says that is
 
 
 @dataclass
@@ -58,7 +60,9 @@ class Source:
         when: object = None,
         until: str = "",
         archived: bool = False,
+        path: tuple[str, ...] = (),
         continues: bool = False,
+        folders: tuple[str, ...] | None = None,
     ) -> bool:
         """Take another program's memory, or list why not. Returns whether it was taken."""
         with self.skipping(where, text):
@@ -68,8 +72,8 @@ class Source:
             names = [part for tag in tags if isinstance(tag, str) for part in tag.replace("，", ",").split(",")]
             kept = checked_tags([label(name) for name in names[:MAX_TAGS] if not holds_secret(name)])
             entry = Entry("", checked_text(without_codes(text)), category, label(section), conf, at=at, tags=kept)
-            entry = entry._replace(src=f"import:{self.format}", until=until, archived=archived)
-            self.found.append(Found(entry, where, continues))
+            entry = entry._replace(src=f"import:{self.format}", until=until, archived=archived, path=path)
+            self.found.append(Found(checked_cues(entry), where, continues, folders))
             return True
         return False
 
