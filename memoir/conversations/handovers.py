@@ -120,7 +120,7 @@ def _readable(
     if records and (layout.root / FORGOTTEN).exists():
         from memoir.store.forgetting import forgotten
 
-        screen = forgotten(layout, ask_history)
+        screen = forgotten(layout, ask_history=ask_history)
     found: list[Handover] = []
     for _, record in records:
         if len(found) >= count:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple
 
+from memoir.book.model import Entry
 from memoir.conversations import files
 from memoir.conversations.files import (
     LOCK,
@@ -27,7 +28,7 @@ from memoir.conversations.index import delete_index, index_path, read_conversati
 from memoir.errors import InvalidInput, NotFound
 from memoir.store import cursor
 from memoir.store.files import TEMPORARY, read_state, storage_errors
-from memoir.store.forgetting import note_purged, purged
+from memoir.store.forgetting import Tombstone, note_purged, purged
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.text.message import Message, Project
@@ -58,7 +59,9 @@ def keep(layout: Layout, values: Mapping[str, Any], talks: Iterable[Talk]) -> in
         for talk in talks:
             # A forked session repeats messages, and those stay with the first that had them.
             unkept = (new.pop(message.key) for message in talk.messages if message.key in new)
-            for messages in _filefuls(m._replace(text=screen.hide(m.text, m.time, m.role)) for m in unkept):
+            for messages in _filefuls(
+                m._replace(text=screen.hide(m.text, m.time, m.role, talk.project.key)) for m in unkept
+            ):
                 _write(layout, talk._replace(messages=messages), latest, by_day=values["conversationDays"] > 0)
                 cursor.consume(layout, (message.key + KEPT for message in messages))
     return count
@@ -142,7 +145,7 @@ def erase(layout: Layout, scrub: Callable[[str], str], texts: Iterable[str]) -> 
     """
     unread = []
     with storage_errors(), locked(layout, LOCK):
-        note_purged(layout, texts, time.time())
+        note_purged(layout, (Tombstone.of(Entry("", text, ""), time.time()) for text in texts))
         _remove_leftovers(layout)
         for path in sorted(folder_of(layout).rglob("*")):
             if path.is_file() and path.name not in (".gitignore", ".DS_Store"):

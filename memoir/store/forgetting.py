@@ -1,58 +1,113 @@
-"""`.forgotten`: what must not come back, as hashed key words and never as text, and which texts restate that."""
+"""What must not come back, and the one matcher that says whether a text restates it.
+
+A tombstone has hashes of an entry's key words and never its text. A text restates the entry if it has most of those
+words, unless it says the opposite, names another command or number, or belongs to another project.
+"""
 
 import re
 import time
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import suppress
+from functools import cache, cached_property, lru_cache, partial
 from math import ceil
 from typing import NamedTuple
 
-from memoir.book.model import Entry
+from memoir.book.model import Entry, derive_id
 from memoir.errors import StorageError
+from memoir.store import state
 from memoir.store.clock import Clock
 from memoir.store.files import read_bytes, read_state, replace, write_state
 from memoir.store.layout import FORGOTTEN, Layout, list_lines
+from memoir.text.compare import shared
+from memoir.text.lexicon import NEGATIONS
 from memoir.text.message import digest
+from memoir.text.secrets import mask
 from memoir.text.sentences import sentence_spans
 from memoir.text.times import DAY
-from memoir.text.words import key_words, script_of
+from memoir.text.words import key_sequence, key_words, script_of, words
 
-SAME_FACT = 0.6  # the share of their key words that two statements of one fact have in common
+Hashes = frozenset[str]
+
+BETWEEN_QUOTES = " … "  # where several support one entry
+_SAME_FACT = 0.6  # the share of their key words that two statements of one fact have in common
+_SAME_SENTENCE = 0.8  # a long quote is stored without its end
+_TELLING_WORDS = 3  # fewer, as in "Yes, do that", turn up in sentences about anything
+_EVERYWHERE = "all"
+# How sure a match must be. Old talk is hidden in doubt, since that can be undone. What is learnt later may be news.
+_POSSIBLE, _LIKELY, _CERTAIN = 1, 2, 3
+
+# Stems that join the parts of a fact more than they are one. A restatement swaps them freely.
+_LIGHT = frozenset("use run like love prefer want need work live keep go get alway usual".split())
+_CLAUSE_END = r"(?i)[;:(，；：。—]|,(?! not )|[.!?](?:\s|$)|\b(?:and|but|so|because|since|unless|if|when)\b"
+# These deny their whole clause, where "not" denies the next words.
+_AGAINST = r"(?:avoid|stop|quit|dislik|hat|forbid|ban|disabl)(?:e|es|ed|s|ing|ped|ned|den)|avoid|off|free|戒|厌"
+_AS_NOT = r"(?i)\b(?:instead of|rather than|no longer)\b"
+_DENIES_NOTHING = r"(?i)\b(?:do not|don['’]t|never) forget\b|\bnot only\b|特别|非常|别[人的]"
 
 
 class Tombstone(NamedTuple):
     id: str
     time: float
-    hashes: frozenset[str]
+    hashes: Hashes  # of its key words
+    reach: str = ""  # "all", or the hash of its project's key. Without one it is of an earlier release, and salted
+    denied: Hashes = frozenset()  # the key words that a negation covers
+    literals: Hashes = frozenset()  # the words of its code, and its numbers, letter for letter
+    quotes: frozenset[Hashes] = frozenset()  # the key words of each sentence that it rested on
 
     @classmethod
     def of(cls, entry: Entry, time: float) -> "Tombstone":
-        return cls(entry.id, time, _hashed(entry.id, known_by(entry)))
+        text = mask(entry.text)  # or a guess at the secret could be tested against its hash
+        parts = (_known_by(text, mask(entry.said)), _denied(text), _literals(text))
+        hashes, denied, literals = map(_hashed, parts)
+        reach = digest(entry.project, size=4) if entry.project else _EVERYWHERE
+        return cls(entry.id, time, hashes, reach, denied, literals).quoting([entry.said, entry.found])
 
-    def to_line(self) -> str:
-        return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes)])
+    def quoting(self, passages: Iterable[str]) -> "Tombstone":
+        """With these among the sentences that it rested on."""
+        quotes = (quote for passage in passages for quote in mask(passage).split(BETWEEN_QUOTES))
+        sentences = (quote[start:end] for quote in quotes for start, end in sentence_spans(quote))
+        return self._replace(quotes=self.quotes | {_hashed(_words_of(one), self.salt) for one in sentences})
+
+    def renewed(self, original: Entry) -> "Tombstone":
+        """One of an earlier release knows only key words. Given its entry, it learns the rest."""
+        if self.reach or _hashed(_known_by(original.text, original.said), self.salt) != self.hashes:
+            return self
+        return Tombstone.of(original._replace(id=self.id), self.time)
+
+    @property
+    def salt(self) -> str:
+        return "" if self.reach else self.id
 
     def has_word(self, key_word: str) -> bool:
-        return digest(self.id, key_word, size=3) in self.hashes
+        return digest(self.salt, key_word, size=3) in self.hashes
 
-    def covers(self, text: str, said: str = "") -> bool:
-        """Whether the text is this fact, in its own words or in those of the sentence that it rests on."""
-        if said and _hashed(self.id, words_of(said)) <= self.hashes:
-            return True  # the sentence holds nothing else
-        mine = _hashed(self.id, words_of(text))
-        common = len(mine & self.hashes)
-        if common >= SAME_FACT * len(self.hashes) or (common >= 2 and common >= SAME_FACT * len(mine)):
-            return common > 0
-        return common > 0 and bool(said) and self.covers(said)
+    def to_line(self) -> str:
+        def listed(hashes: Hashes) -> str:
+            return ",".join(sorted(hashes))
+
+        fields = {"in": self.reach, "not": listed(self.denied), "as": listed(self.literals)}
+        fields["said"] = "/".join(sorted(map(listed, self.quotes)))
+        keyed = (f"{key}={value}" for key, value in fields.items() if value)
+        return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes), *keyed])
+
+    def covers(self, text: str) -> bool:
+        return _restates(self, text)
 
 
 def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
+    def listed(value: str) -> Hashes:
+        return frozenset(filter(None, value.split(",")))
+
     found = {}
     for line in lines:
         match line.split():
-            case [id, moment, *hashes] if moment.replace(".", "", 1).isdecimal():
-                found[id] = Tombstone(id, float(moment), frozenset(hashes))
+            case [id, moment, *rest] if moment.replace(".", "", 1).isdecimal():
+                hashes = frozenset(word for word in rest if "=" not in word)
+                fields = defaultdict(str, (word.partition("=")[::2] for word in rest if "=" in word))
+                quotes = frozenset(filter(None, map(listed, fields["said"].split("/"))))
+                signs = listed(fields["not"]), listed(fields["as"]), quotes
+                found[id] = Tombstone(id, float(moment), hashes, fields["in"], *signs)
     return found
 
 
@@ -65,167 +120,284 @@ def with_sound_times(tombstones: dict[str, Tombstone], clock: Clock) -> dict[str
     return {id: one._replace(time=clock.corrected(one.time)) for id, one in tombstones.items()}
 
 
-def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said: str = "") -> bool:
-    """Whether this fact was forgotten after it was said."""
-    return any(tombstone.time >= moment and tombstone.covers(text, said) for tombstone in tombstones)
+class Forgotten:
+    """Answers for any number of tombstones at once, in a time that does not grow with their number.
 
-
-def known_by(entry: Entry) -> frozenset[str]:
-    """The words that its tombstone has."""
-    # An entry in another language than its sentence shares no word with the talk that could bring it back.
-    said = entry.said if script_of(entry.said) != script_of(entry.text) else ""
-    return words_of(f"{entry.text} {said}".rstrip())
-
-
-def words_of(text: str) -> frozenset[str]:
-    return key_words(text) or frozenset([text.casefold()])
-
-
-def _hashed(salt: str, words: Iterable[str]) -> frozenset[str]:
-    return frozenset(digest(salt, word, size=3) for word in words)
-
-
-def buried(
-    entries: Iterable[Entry], tombstones: Iterable[Tombstone], originals: Mapping[str, Entry] | None = None
-) -> Iterator[tuple[Entry, Tombstone]]:
-    """Each entry that says what was forgotten, with its tombstone. `originals` has forgotten entries by id.
-
-    The user's own words count only if they have the very same key words: a near match may be another fact.
+    A `project` is the key of the one that a text was said in or is meant for. `keys_of` gives all keys that it has had.
     """
-    if not (tombstones := list(tombstones)):
-        return
-    listed = list(entries)
-    words = [words_of(entry.text) for entry in listed]
-    frequency = Counter(word for found in words for word in found)
-    holders, telltale_holders = defaultdict[str, list[int]](list), defaultdict[str, list[int]](list)
-    for number, found in enumerate(words):
-        for word in found:
-            holders[word].append(number)
-        for word in _telltale(found, len(found), frequency):
-            telltale_holders[word].append(number)
 
-    for tombstone in tombstones:
-        known = _words_in(tombstone, (originals or {}).get(tombstone.id), frequency)
-        # A match has most of the tombstone's words, or the tombstone has most of the match's.
-        lists = [holders[word] for word in _telltale(known, len(tombstone.hashes), frequency)]
-        lists += [telltale_holders[word] for word in known]
-        for number in sorted(set().union(*lists)):
-            entry = listed[number]
-            is_exact = words[number] == known and len(known) == len(tombstone.hashes)
-            if is_exact or (entry.conf != "high" and tombstone.covers(entry.text)):
-                yield entry, tombstone
+    def __init__(
+        self,
+        tombstones: Iterable[Tombstone],
+        keys_of: Callable[[str], Iterable[str]] = lambda key: [key],
+        mark: str = "[forgotten]",
+    ) -> None:
+        self._tombstones, self.mark = list(tombstones), mark
+        self._latest = max((one.time for one in self._tombstones), default=float("-inf"))
+        self._reaches = cache(lambda project: {digest(key, size=4) for key in keys_of(project)})
 
+    def restated(self, text: str, project: str = "", since: float = 0.0) -> list[Tombstone]:
+        """The tombstones, none older than `since`, of the facts that this sentence states."""
+        return [one for one in self._near(text, project) if one.time >= since and _restates(one, text)]
 
-def _words_in(tombstone: Tombstone, original: Entry | None, vocabulary: Collection[str]) -> set[str]:
-    """The words of the vocabulary that it has. Its hashes are salted, so without its entry every word must be tried."""
-    if original and Tombstone.of(original, tombstone.time) == tombstone:
-        vocabulary = [word for word in known_by(original) if word in vocabulary]
-    return set(filter(tombstone.has_word, vocabulary))
+    def burying(self, entry: Entry) -> list[Tombstone]:
+        """The tombstones of this very fact, for an entry that comes from elsewhere: another machine, or a file.
 
+        The user's own words count only if they have the very same key words: a near match may be another fact.
+        """
+        known = _words_of(text := mask(entry.text))
+        same = (one for one in self._near(text, entry.project) if _restates(one, text, _CERTAIN))
+        return [one for one in same if entry.conf != "high" or _hashed(known, one.salt) == one.hashes]
 
-def _telltale(words: Collection[str], size: int, frequency: Counter[str]) -> list[str]:
-    """The rarest of a text's words: so many that whatever shares most of all its `size` words has one of them."""
-    return sorted(words, key=frequency.__getitem__)[: max(0, len(words) - ceil(SAME_FACT * size) + 1)]
+    def refuses(self, text: str, said: str, moment: float, project: str = "") -> bool:
+        """Whether a proposed text is a forgotten fact. Only the user's own words, `said` since, bring one back."""
+        for one in self._near(text, project):
+            is_earlier = one.time >= moment
+            if (is_earlier or not said) and _restates(one, text, _POSSIBLE if is_earlier else _CERTAIN):
+                return True
+        own, spoken = key_words(text), key_words(said)
+        for sentence in said.split(BETWEEN_QUOTES) if said else ():
+            # An old sentence that held the fact gives only what its other words say.
+            for one in self.restated(sentence, project, since=moment):
+                if any(map(one.has_word, own)) or not shared(own, {w for w in spoken if not one.has_word(w)}):
+                    return True
+        return False
 
-
-# A tombstone knows an entry's own words. The sentence that the entry rested on may have quite different ones, so it
-# is looked up in the book's history and remembered in the same form: as salted hashes of its key words.
-QUOTES = "forgotten-quotes.json"
-PURGED = "purged-talk"
-_SAME_SENTENCE = 0.8  # a long quote is stored without its end
-_TELLING_WORDS = 3  # fewer, as in "Yes, do that", turn up in sentences about anything
-
-
-class Screen:
-    """Replaces with a mark each sentence that states one of the facts, or is one of the quotes."""
-
-    def __init__(self, facts: Iterable[Tombstone], quotes: Iterable[Tombstone], mark: str) -> None:
-        self._facts = set(facts)
-        self._tombstones = [*self._facts, *quotes]
-        self._holders: dict[str, list[Tombstone]] = {}  # by key word
-        self.mark = mark
-
-    def hide(self, text: str, time: float, role: str = "assistant") -> str:
-        """What the user says afterwards is a new statement. An agent goes on repeating the old one that day."""
+    def hide(self, text: str, time: float, role: str = "assistant", project: str = "") -> str:
+        """Talk with the mark for each sentence that states a forgotten fact, or that one rested on."""
+        # What the user says afterwards is a new statement. An agent goes on repeating the old one that day.
         since = time if role == "user" else time - DAY
-        if any(tombstone.time >= since for tombstone in self._tombstones):
-            for start, end in reversed(sentence_spans(text)):
-                if self._is_hidden(text[start:end], since):
-                    text = text[:start] + self.mark + text[end:]
+        for start, end in reversed(sentence_spans(text)) if self._latest >= since else ():
+            sentence = text[start:end]
+            near = (one for one in self._near(sentence, project) if one.time >= since)
+            if any(_is_quote(one, sentence) or _restates(one, sentence, _POSSIBLE) for one in near):
+                text = text[:start] + self.mark + text[end:]
         return text
 
-    def hide_in_handover(self, text: str, time: float) -> str:
+    def hide_in_handover(self, text: str, time: float, project: str = "") -> str:
         """Empty if nothing else is left of it."""
-        rest = self.hide(text, time)
+        rest = self.hide(text, time, project=project)
         return "" if self.is_all_hidden(rest) else rest
 
     def is_all_hidden(self, text: str) -> bool:
         return not text.replace(self.mark, "").strip()
 
-    def _is_hidden(self, sentence: str, since: float) -> bool:
-        words = key_words(sentence) or {sentence.casefold()}
-        for word in words - self._holders.keys():
-            self._holders[word] = [tombstone for tombstone in self._tombstones if tombstone.has_word(word)]
-        shared = Counter(tombstone for word in words for tombstone in self._holders[word] if tombstone.time >= since)
-        return any(
-            tombstone.covers(sentence) if tombstone in self._facts else _is_quote(tombstone, common, len(words))
-            for tombstone, common in shared.items()
-        )
+    def _near(self, text: str, project: str) -> Iterator[Tombstone]:
+        """Those that reach the project and share enough words with the text to be worth a look."""
+        numbers: set[int] = set()
+        for salt, (holders, telltale_holders) in self._lookup.items():
+            # A match has most of the tombstone's words, or the tombstone has most of the match's.
+            own = _hashed(_words_of(text), salt)
+            lists = [telltale_holders.get(hash, ()) for hash in own]
+            lists += [holders.get(hash, ()) for hash in _telltale(own, holders)]
+            for number in set().union(*lists):
+                one = self._tombstones[number]
+                if any(_is_most(len(own & hashes), len(hashes), len(own)) for hashes in (one.hashes, *one.quotes)):
+                    numbers.add(number)
+        for one in map(self._tombstones.__getitem__, sorted(numbers)):
+            if not project or one.reach in ("", _EVERYWHERE) or one.reach in self._reaches(project):
+                yield one
+
+    @cached_property
+    def _lookup(self) -> dict[str, tuple[dict[str, list[int]], dict[str, list[int]]]]:
+        """For each salt, the tombstones by each hash that they have, and by their telltale ones."""
+        lookup: dict[str, tuple[dict[str, list[int]], dict[str, list[int]]]] = {}
+        for number, one in enumerate(self._tombstones):
+            holders, _ = lookup.setdefault(one.salt, ({}, {}))
+            for hash in one.hashes.union(*one.quotes):
+                holders.setdefault(hash, []).append(number)
+        for number, one in enumerate(self._tombstones):
+            holders, telltale_holders = lookup[one.salt]
+            for hash in {hash for hashes in {one.hashes, *one.quotes} for hash in _telltale(hashes, holders)}:
+                telltale_holders.setdefault(hash, []).append(number)
+        return lookup
 
 
-def _is_quote(quote: Tombstone, common: int, sentence_words: int) -> bool:
-    size = len(quote.hashes)
-    return common >= _SAME_SENTENCE * size if size >= _TELLING_WORDS else common == size == sentence_words
+def _telltale(hashes: Hashes, holders: dict[str, list[int]]) -> list[str]:
+    """The rarest of them: so many that whatever shares most of them all has one of these."""
+    rarest_first = sorted(hashes, key=lambda hash: len(holders.get(hash, ())))
+    return rarest_first[: len(hashes) - ceil(_SAME_FACT * len(hashes)) + 1]
 
 
-def forgotten(layout: Layout, ask_history: bool = True) -> Screen:
-    """The screen for all that is shown. A hook, which cannot wait for git, goes by the quotes that are known."""
-    tombstones = read_tombstones(layout)
-    known = read_state(layout.state / QUOTES) if tombstones else {}
-    names = {f"{id} {tombstone.time}": tombstone for id, tombstone in tombstones.items()}
-    if ask_history and (new := {name: names[name] for name in names.keys() - known.keys()}):
+def forgotten(layout: Layout, tombstones: Iterable[Tombstone] | None = None, ask_history: bool = True) -> Forgotten:
+    """What the book has forgotten. A draft gives its own `tombstones`, and a hook cannot wait for the history."""
+    listed = read_tombstones(layout).values() if tombstones is None else tombstones
+    by_name = {f"{one.id}@{one.time:.3f}": one for one in listed}
+    path = state.FORGOTTEN_QUOTES.path(layout)
+    known = read_state(path) if by_name else {}
+    if ask_history and (new := {name: one for name, one in by_name.items() if name not in known}):
         with suppress(StorageError, OSError):
-            said = _quotes_in_history(layout, [tombstone.id for tombstone in new.values()])
-            known |= {name: _lines(said.get(one.id, ()), one.time) for name, one in new.items()}
-            write_state(layout.state / QUOTES, {name: known[name] for name in names})
-    quotes = (quote for name in names for quote in parse_tombstones(known.get(name, ())).values())
-    return Screen(tombstones.values(), quotes, "[forgotten]")
+            known |= _completed_from_history(layout, new)
+            write_state(path, {name: known[name] for name in by_name})
+    completed = parse_tombstones(str(known.get(name, "")) for name in by_name)
+    return Forgotten((completed.get(one.id, one) for one in by_name.values()), partial(_keys_of, layout))
 
 
-def purged(layout: Layout) -> Screen:
-    """The screen for conversation that is about to be kept, which may be older than a purge."""
-    noted = parse_tombstones(list_lines(read_bytes(layout.state / PURGED))).values()
-    telling = [tombstone for tombstone in noted if len(tombstone.hashes) > 1]
-    return Screen(telling, [tombstone for tombstone in noted if len(tombstone.hashes) == 1], "[purged]")
+def purged(layout: Layout) -> Forgotten:
+    """What was purged, for conversation that is about to be kept and may be older than the purge."""
+    noted = parse_tombstones(list_lines(read_bytes(state.PURGED_TALK.path(layout)))).values()
+    # One word turns up in sentences about anything, so it counts only as a sentence of its own.
+    telling = (
+        one if len(one.hashes) > 1 else one._replace(hashes=frozenset(), quotes=one.quotes | {one.hashes})
+        for one in noted
+    )
+    return Forgotten(telling, partial(_keys_of, layout), "[purged]")
 
 
-def note_purged(layout: Layout, texts: Iterable[str], time: float) -> None:
-    lines = [*list_lines(read_bytes(layout.state / PURGED)), *_lines(texts, time)]
-    replace(layout.state / PURGED, "".join(f"{line}\n" for line in lines).encode(), durable=True)
+def note_purged(layout: Layout, tombstones: Iterable[Tombstone]) -> None:
+    path = state.PURGED_TALK.path(layout)
+    new = (one._replace(id=digest(one.id, one.time, number, size=4)) for number, one in enumerate(tombstones))
+    lines = [*list_lines(read_bytes(path)), *(one.to_line() for one in new)]
+    replace(path, "".join(f"{line}\n" for line in lines).encode(), durable=True)
 
 
-def _lines(texts: Iterable[str], time: float) -> list[str]:
-    """A tombstone for each sentence. Several quotes in one text have " … " between them."""
-    quotes = (quote for text in texts for quote in text.split(" … "))
-    sentences = dict.fromkeys(quote[start:end] for quote in quotes for start, end in sentence_spans(quote))
-    entries = (Entry(digest(time, number, size=4), sentence, "") for number, sentence in enumerate(sentences))
-    return [Tombstone.of(entry, time).to_line() for entry in entries]
+def _keys_of(layout: Layout, key: str) -> list[str]:
+    from memoir.store.index import read_index
+
+    return read_index(layout, lambda index: index.keys_of_project(key))
 
 
-def _quotes_in_history(layout: Layout, ids: list[str]) -> dict[str, set[str]]:
-    """By id, every `said` and `found` that these entries have had."""
+def _completed_from_history(layout: Layout, tombstones: dict[str, Tombstone]) -> dict[str, str]:
+    """The line of each with what only the history knows, such as the quotes of earlier wordings; "" if nothing."""
     from memoir.book.comment import pairs, unescape
     from memoir.store.git import Git
 
-    git = Git.find(layout)
-    ids = [id for id in ids if re.fullmatch(r"[\w-]+", id, re.ASCII)]
-    if not (git and ids and git.head()):
-        return {}
-    options = ("--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-color")
-    patches = git.run("log", *options, f"-Gid=({'|'.join(ids)})").decode(errors="replace")
-    quotes: dict[str, set[str]] = {}
-    for comment in set(re.findall(r"<!--\s*memoir\s((?:(?!<!--).)*?)-->", patches)):
-        fields = pairs(comment)
-        id = next((value for key, value, _ in fields if key == "id"), "")
-        quotes.setdefault(id, set()).update(unescape(value) for key, value, _ in fields if key in ("said", "found"))
-    return quotes
+    git, patches = Git.find(layout), ""
+    if git and git.head():
+        options = ["--format=", "--patch", "--unified=0", "--no-ext-diff", "--no-textconv", "--no-color"]
+        if all(one.reach for one in tombstones.values()):  # these know their last wording
+            options += ["--extended-regexp", "--grep=^(reworded|updated|restored) "]
+        patches = git.run("log", *options).decode(errors="replace")
+    versions = defaultdict[str, list[Entry]](list)
+    item = r"(?m)^(?:[-+][-*+] (.*)\n?)?(?:[-+]\s*<!--\s*memoir\s(.*?)-->)?"
+    for text, comment in filter(any, set(re.findall(item, patches))):
+        fields = defaultdict(str, ((key, unescape(value)) for key, value, _ in pairs(comment)))
+        id = fields["id"] or derive_id(text)
+        versions[id].append(Entry(id, text, "", said=fields["said"], found=fields["found"]))
+    lines = {}
+    for name, first in tombstones.items():
+        one = first
+        for version in versions[first.id]:
+            one = one.renewed(version)
+        one = one.quoting(quote for version in versions[first.id] for quote in (version.said, version.found))
+        lines[name] = "" if one == first else one.to_line()
+    return lines
+
+
+# Comparing one text with one tombstone
+
+
+def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
+    own = _words_of(text)
+    common = set(filter(tombstone.has_word, own))
+    if not _is_most(len(common), size := len(tombstone.hashes), len(own)):
+        return False
+    light, names = set(filter(tombstone.has_word, _LIGHT)), _names(text)
+    added = {word for word in own - common - _LIGHT if not _is_inflected(word, tombstone)}
+    is_named = not common.isdisjoint(names)
+    # Two words in common are often chance, and so are three everyday ones that lie scattered.
+    if len(common) == 2 < size and is_named + (not added) + common.isdisjoint(light) < min(sure, _LIKELY):
+        return False
+    if size == 3 and light and sure >= _LIKELY and not (is_named or any(common <= key_words(p) for p in _parts(text))):
+        return False
+    if size - len(common | light) == len(added) == 1 and (sure == _CERTAIN or added <= names):
+        return False  # one word stands in the place of another
+    return not (tombstone.reach and (_has_other_literal(tombstone, text) or _is_opposite(tombstone, text, common)))
+
+
+def _is_most(common: int, size: int, own_size: int) -> bool:
+    """Whether so many words are all of the `size` of a fact, or most of the shorter text."""
+    return 0 < common == size or (common >= 2 and common >= _SAME_FACT * min(size, own_size))
+
+
+def _is_quote(tombstone: Tombstone, sentence: str) -> bool:
+    own = _hashed(_words_of(sentence), tombstone.salt)
+    return any(
+        len(own & quote) >= _SAME_SENTENCE * len(quote) if len(quote) >= _TELLING_WORDS else own == quote
+        for quote in tombstone.quotes
+    )
+
+
+def _is_inflected(word: str, tombstone: Tombstone) -> bool:
+    """Whether it has the word but for an ending that the stemmer left, as in "allergy" and "allergic"."""
+    return len(word) > 4 and word.isalpha() and any(map(tombstone.has_word, (word[:-1], word[:-2], f"{word}i")))
+
+
+def _has_other_literal(tombstone: Tombstone, text: str) -> bool:
+    """Whether the text lacks a word of its code, or a number, and has one of its own instead."""
+    return not (tombstone.literals <= _hashed(_as_typed(text)) or _hashed(_literals(text)) <= tombstone.literals)
+
+
+def _is_opposite(tombstone: Tombstone, text: str, common: Set[str]) -> bool:
+    """Whether one of the two denies the words that they share, and the other does not."""
+    if not (denied := _denied(text)):
+        return not tombstone.denied.isdisjoint(_hashed(common))
+    # In "No penicillin, I'm allergic" the negation stands beside the fact, and not in it.
+    stating = (clause for clause in _clauses(text) if len(common & key_words(clause)) >= _SAME_FACT * len(common))
+    is_denied = any((inside := _denied(clause)) and inside <= common for clause in stating)
+    return is_denied and tombstone.denied.isdisjoint(_hashed(denied))
+
+
+def _known_by(text: str, said: str) -> frozenset[str]:
+    # An entry in another language than its sentence shares no word with the talk that could bring it back.
+    return _words_of(f"{text} {said}" if said and script_of(said) != script_of(text) else text)
+
+
+@lru_cache(maxsize=256)
+def _words_of(text: str) -> frozenset[str]:
+    return key_words(text) or frozenset([text.casefold()])
+
+
+def _denied(text: str) -> set[str]:
+    denied: set[str] = set()
+    for spoken in map(words, _clauses(text)):
+        turns = [at for at, word in enumerate(spoken) if word in NEGATIONS or re.fullmatch(_AGAINST, word)]
+        if len(turns) % 2:  # two cancel
+            before, turn, after = spoken[: turns[0]], spoken[turns[0]], spoken[turns[0] + 1 :]
+            next_words = key_sequence(" ".join(after))[:2] if turn in NEGATIONS else []
+            denied.update(next_words or key_words(" ".join(before + after)))
+    return denied
+
+
+def _clauses(text: str) -> list[str]:
+    return re.split(_CLAUSE_END, re.sub(_AS_NOT, "not ", re.sub(_DENIES_NOTHING, " ", text)))
+
+
+def _parts(text: str) -> list[str]:
+    return re.split(r"(?i);|\b(?:and|but|while|whereas)\b", text)
+
+
+def _names(text: str) -> frozenset[str]:
+    return key_words(" ".join(re.findall(r"(?<=\S )[A-ZÀ-Þ]\w*|\d[\d.]*", text)))
+
+
+def _literals(text: str) -> set[str]:
+    code = _as_typed(" ".join(re.findall(r"`([^`\n]+)`", text)))
+    return code | {word for word in _as_typed(text) if re.search(r"\d|^--?\w", word)}
+
+
+def _as_typed(text: str) -> set[str]:
+    return {word.rstrip(".:!?") for word in re.findall(r"[!#-&*+\--:<-_a-~]+", text)} - {""}
+
+
+def _hashed(found: Collection[str], salt: str = "") -> Hashes:
+    return frozenset(digest(salt, word, size=3) for word in found)
+
+
+Screen = Forgotten
+
+
+def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said: str = "") -> bool:
+    return (
+        Forgotten(tombstones).refuses(text, said, moment)
+        if said or not moment
+        else bool(Forgotten(tombstones).restated(text, since=moment))
+    )
+
+
+def buried(
+    entries: Iterable[Entry], tombstones: Iterable[Tombstone], originals: dict[str, Entry] | None = None
+) -> Iterator[tuple[Entry, Tombstone]]:
+    known = originals or {}
+    gone = Forgotten(one.renewed(known[one.id]) if one.id in known else one for one in tombstones)
+    return ((entry, one) for entry in entries for one in gone.burying(entry._replace(project="")))
