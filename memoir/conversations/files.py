@@ -16,6 +16,7 @@ from memoir.book.comment import escape, pairs, unescape
 from memoir.errors import InvalidInput
 from memoir.store.files import replace
 from memoir.store.layout import GITIGNORE, Layout
+from memoir.text.encoding import decode
 from memoir.text.message import Message, Project, digest
 from memoir.text.sentences import one_line
 from memoir.text.times import day_of, iso, read_day, read_moment
@@ -25,6 +26,7 @@ _HANDOVER = r"(?im)^#{1,6}[ \t]+handover[ \t]*$\n*((?:^(?!#)[^\n]*\S[^\n]*\n?)*)
 # "Tool" and "Report" may also head the owner's own notes, so those two count only with a time.
 _ROLE = r"user|assistant|(?:tool|report)(?=[ \t,]+\d{4}-)"
 _HEADING = rf"(?im)^#{{1,6}}[ \t]+({_ROLE})\b[ \t,]*([^\n<]*)(?:<!--[ \t]*(\w+))?[^\n]*"
+_HEAD_BYTES = 16 * 1024
 _LAST_MOMENT = 32_503_680_000.0  # the year 3000
 
 FOLDER = "conversations"
@@ -80,7 +82,7 @@ def with_messages(text: str, messages: list[Message], today: str) -> str:
 def with_handover(text: str, handover: str) -> str:
     start, end = _comment(text).end(), _end_of_head(text)
     notes = re.sub(_HANDOVER, "", text[start:end], count=1)
-    return _joined([text[:start], notes, f"## Handover\n\n{_quoted(handover)}", text[end:]])
+    return _joined([text[:start], notes, handover and f"## Handover\n\n{_quoted(handover)}", text[end:]])
 
 
 def scrubbed(text: str, scrub: Callable[[str], str]) -> str:
@@ -194,13 +196,22 @@ def read_file(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise InvalidInput(f"it is over the limit of {MAX_FILE_BYTES:,} bytes")
-        return path.read_text(encoding="utf-8-sig")
+        return _text_of(path.read_bytes())
     except FileNotFoundError:
         return ""
-    except UnicodeDecodeError:
-        raise InvalidInput("it is not UTF-8; save it as UTF-8") from None
     except OSError as error:
         raise InvalidInput(error.strerror or str(error)) from None
+
+
+def handover_in(path: Path) -> str:
+    """Read from the file's first lines alone. Empty if it has none, or cannot be read."""
+    with suppress(OSError, InvalidInput), open(path, "rb") as file:
+        return read_head(_text_of(b"".join(file.readlines(_HEAD_BYTES)))).handover
+    return ""
+
+
+def _text_of(content: bytes) -> str:
+    return decode(content, "the file").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_file(path: Path, text: str) -> None:

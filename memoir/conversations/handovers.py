@@ -2,38 +2,30 @@
 
 A project's latest ones have a small record each in the state directory, where the start hook finds them. If the
 conversation is kept, the record only names its file, so that editing or deleting that file holds here too.
+Until a model has read a conversation, its handover is a snapshot, which is made from the user's last sentences.
 
-That hook loads this module, so what it may not need is imported where it is used.
+The start hook loads this module, so what it may not need is imported where it is used.
 """
 
-import os
-import re
 import time as clock
-from collections import Counter
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.conversations.files import LOCK, file_names, first_id, folder_of, id_of, last_files, read_file, write_file
-from memoir.errors import InvalidInput
+from memoir.conversations import files
+from memoir.errors import InvalidInput, NotFound
+from memoir.store import state
 from memoir.store.files import read_state, storage_errors, write_state
-from memoir.store.forgetting import is_forgotten, read_tombstones
 from memoir.store.layout import FORGOTTEN, Layout
 from memoir.text.message import Message, Project, digest
 from memoir.text.secrets import mask
-from memoir.text.sentences import encodable, one_line, shorten, without_pasted
-from memoir.text.times import DAY, day_of
-from memoir.text.words import content_words, is_unspaced, language_of, runs
+from memoir.text.sentences import encodable, one_line, shorten
 
 MAX_WORDS = 60
 MAX_CHARS = 600  # for languages without spaces, and for words that are none
 RECORDS_A_PROJECT = 20
-_HEAD_BYTES = 16 * 1024
-
-QUOTE_CHARS = 50
-MAX_TAGS = 6
-_FIELDS: dict[str, type] = {"session": str, "time": float, "quotes": list, "tags": list}
 
 
 class Handover(NamedTuple):
@@ -41,141 +33,195 @@ class Handover(NamedTuple):
     time: float
     text: str
     conversation: str = ""  # its id, if it is kept
+    branch: str = ""
 
 
-def as_handover(text: str) -> str:
-    """The text as it is kept and given: one short line, with its secrets masked."""
+class _Record(NamedTuple):
+    path: Path
+    session: str
+    time: float
+    fields: dict[str, Any]  # `branch`, and one of `text`, `file` and a snapshot's `quotes`
+
+
+# Reading
+
+
+def last_time(layout: Layout, keys: Sequence[str], branch: str, but_session: str, count: int) -> list[Handover]:
+    """What a new session is told: the latest handover of its branch, and then the others, newest first.
+
+    `keys` are all that the project has had, the newest last. Outside any repository that is [""].
+    """
+    records = _of_project(layout, keys)
+    sessions, latest = {record.session for record in records}, records[0].time if records else 0.0
+    snapshots = _newest_first(state.SNAPSHOT.path(layout, digest(key)) for key in keys)
+    records[:0] = [one for one in snapshots[:1] if one.session not in sessions and one.time > latest]
+    records = [record for record in records if record.session != but_session]
+    here = next((record for record in records if branch and record.fields.get("branch") == branch), None)
+    records.sort(key=lambda record: record is not here)
+    return list(islice(_readable(layout, records, keys[-1]), count))
+
+
+def recent_handovers(layout: Layout, keys: Sequence[str], but_session: str, count: int) -> list[Handover]:
+    """Those that a model wrote, newest first."""
+    others = [record for record in _of_project(layout, keys) if record.session != but_session]
+    return list(islice(_readable(layout, others, keys[-1]), count))
+
+
+def handover_so_far(layout: Layout, session: str, project_key: str = "") -> str:
+    pattern = state.HANDOVER.path(layout, f"{digest(project_key) if project_key else '*'}-{digest(session)}")
+    records = _newest_first(pattern.parent.glob(pattern.name))
+    return next((one.text for one in _readable(layout, records, project_key, ask_history=True)), "")
+
+
+def _of_project(layout: Layout, keys: Iterable[str]) -> list[_Record]:
+    folder, starts = state.HANDOVER.path(layout, "").parent, tuple(f"{digest(key)}-" for key in keys)
+    paths = folder.iterdir() if folder.is_dir() else ()
+    return _newest_first(path for path in paths if path.name.startswith(starts))
+
+
+def _newest_first(paths: Iterable[Path]) -> list[_Record]:
+    """One that was dated by a clock that ran ahead comes last, and a damaged one is left out."""
+    records, now = [], clock.time()
+    for path in paths:
+        match fields := read_state(path):
+            case {"session": str(session), "time": int(time) | float(time)}:
+                records.append(_Record(path, session, time, fields))
+    return sorted(records, key=lambda record: (record.time <= now + 3600, record.time), reverse=True)
+
+
+def _readable(layout: Layout, records: list[_Record], project: str, ask_history: bool = False) -> Iterator[Handover]:
+    """Without secrets, and without what has been forgotten."""
+    gone = None
+    if records and (layout.root / FORGOTTEN).exists():
+        from memoir.store.forgetting import forgotten
+
+        gone = forgotten(layout, ask_history=ask_history)
+    for record in records:
+        name, text = str(record.fields.get("file", "")), mask(_written(layout, record))
+        if gone:
+            text = gone.hide_in_handover(text, record.time, project)
+        if "quotes" in record.fields:
+            from memoir.conversations.last_words import summary_of
+
+            text = summary_of([line for line in text.split("\n") if not (gone and gone.mark in line)])
+        if text:
+            conversation, branch = files.id_of(name) if name else "", str(record.fields.get("branch", ""))
+            yield Handover(record.session, record.time, shorten(text, MAX_CHARS), conversation, branch)
+
+
+def _written(layout: Layout, record: _Record) -> str:
+    """Its text. A snapshot has a sentence a line."""
+    match record.fields:
+        case {"file": str(name)}:
+            return files.handover_in(files.folder_of(layout) / name)
+        case {"quotes": list(quotes), "tags": _}:  # of the last release, which did not sift them
+            from memoir.conversations.last_words import sentences_to_pass_on
+
+            return "\n".join(sentences_to_pass_on([Message("user", str(quote), 0.0, "") for quote in quotes]))
+        case {"quotes": list(quotes)}:
+            return "\n".join(map(str, quotes))
+    return str(record.fields.get("text", ""))
+
+
+# Writing
+
+
+def as_handover(text: str, messages: Sequence[Message] = ()) -> str:
+    """A model's text as it is kept: one short line, without secrets or what these messages withhold."""
+    from memoir.conversations.last_words import without_withheld
+
     words = one_line(mask(encodable(text))).split()
-    return shorten(" ".join(words[:MAX_WORDS]) + ("…" if len(words) > MAX_WORDS else ""), MAX_CHARS)
+    line = shorten(" ".join(words[:MAX_WORDS]) + ("…" if len(words) > MAX_WORDS else ""), MAX_CHARS)
+    return without_withheld(line, messages) if messages else line
 
 
 def save_handover(layout: Layout, session: str, project: Project, text: str, time: float) -> None:
     """It replaces the session's handover so far. `time` is that of the last message that it covers."""
-    from memoir.conversations.files import with_handover
     from memoir.store.locks import locked
 
     if not (text := as_handover(text)):
         return
-    record: dict[str, Any] = {"session": session, "time": time, "text": text}
-    with storage_errors(), locked(layout, LOCK):
-        if last := last_files(file_names(layout)).get(first_id(session, project)):
+    own = _path(layout, project, session)
+    with storage_errors(), locked(layout, files.LOCK):
+        place = {"text": text}
+        if last := files.last_files(files.file_names(layout)).get(files.first_id(session, project)):
             with suppress(InvalidInput):  # a damaged file is left for its owner to mend
-                path = folder_of(layout) / last[1]
-                write_file(path, with_handover(read_file(path), text))
-                record = {"session": session, "time": time, "file": path.name}
-        own = _path(layout, project, session)
-        write_state(own, record)
-        others = [path for path, _ in _records(layout, rf"{digest(project.key)}-\w+") if path != own]
+                place = _put_in_file(files.folder_of(layout) / last[1], text)
+        write_state(own, {"session": session, "time": time, "branch": project.branch, **place})
+        others = [record.path for record in _of_project(layout, [project.key]) if record.path != own]
         for path in others[RECORDS_A_PROJECT - 1 :]:
             path.unlink(missing_ok=True)
 
 
-def handover_so_far(layout: Layout, session: str) -> str:
-    found = _readable(layout, _records(layout, rf"\w+-{digest(session)}"), 1, ask_history=True)
-    return found[0].text if found else ""
+def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequence[Message]) -> None:
+    """It replaces the project's last one. A conversation of one message is not worth that."""
+    from memoir.conversations.last_words import sentences_to_pass_on
 
-
-def recent_handovers(layout: Layout, project_keys: Iterable[str], but_session: str, count: int) -> list[Handover]:
-    """The newest first, without what has been forgotten. Outside any repository the key is ""."""
-    records = _records(layout, rf"(?:{'|'.join(map(digest, project_keys))})-\w+")
-    others = [(path, record) for path, record in records if record["session"] != but_session]
-    return _readable(layout, others, count, ask_history=False)
+    if len(said := [message for message in recent if message.role == "user"]) >= 2:
+        fields = {"time": said[-1].time, "branch": project.branch, "quotes": sentences_to_pass_on(said)}
+        write_state(state.SNAPSHOT.path(layout, digest(project.key)), {"session": session, **fields})
 
 
 def move_into_file(layout: Layout, session: str, project: Project, path: Path) -> None:
     """For a conversation that is kept only after it was rewritten. The caller holds the lock."""
-    from memoir.conversations.files import with_handover
-
     record = read_state(_path(layout, project, session))
     if text := record.pop("text", ""):
-        write_file(path, with_handover(read_file(path), text))
-        write_state(_path(layout, project, session), record | {"file": path.name})
+        write_state(_path(layout, project, session), record | _put_in_file(path, text))
+
+
+def _put_in_file(path: Path, text: str) -> dict[str, str]:
+    files.write_file(path, files.with_handover(files.read_file(path), text))
+    return {"file": path.name}
+
+
+def _path(layout: Layout, project: Project, session: str) -> Path:
+    return state.HANDOVER.path(layout, f"{digest(project.key)}-{digest(session)}")
+
+
+# Removing
+
+
+def forget_handover(layout: Layout, wanted: str) -> Handover:
+    """Remove the one handover that contains this text, or is that of the conversation with this id."""
+    from memoir.store.locks import locked
+
+    def is_wanted(one: Handover) -> bool:
+        return wanted.strip() == one.conversation != "" or one_line(wanted).casefold() in one.text.casefold()
+
+    with storage_errors():
+        found = {path: one for path, one in _all_handovers(layout) if wanted.strip() and is_wanted(one)}
+        if not found:
+            raise NotFound(f"no entry or handover has the id or text {shorten(mask(wanted), 80)!r}", "no-entry")
+        if len({one.text for one in found.values()}) > 1:
+            listed = "; ".join(repr(shorten(one.text, 80)) for one in islice(found.values(), 8))
+            raise InvalidInput(f"several handovers have that text, so give more of it: {listed}", "several-entries")
+        with locked(layout, files.LOCK):
+            for path, one in found.items():
+                if one.conversation:
+                    _put_in_file(path, "")
+                else:
+                    path.unlink(missing_ok=True)
+    return next(iter(found.values()))
+
+
+def _all_handovers(layout: Layout) -> Iterator[tuple[Path, Handover]]:
+    """Each with the file that holds it. A kept conversation has its own long after the record has gone."""
+    records = _newest_first([*state.HANDOVER.paths(layout), *state.SNAPSHOT.paths(layout)])
+    for record in records:
+        if "file" not in record.fields:
+            yield from ((record.path, one) for one in _readable(layout, [record], ""))
+    for name in files.file_names(layout):
+        if text := files.handover_in(path := files.folder_of(layout) / name):
+            yield path, Handover("", path.stat().st_mtime, mask(text), files.id_of(name))
 
 
 def expire_handovers(layout: Layout, seconds: float) -> None:
-    for path in layout.state.glob("handovers/*.json"):
+    for path in state.HANDOVER.paths(layout):
         with suppress(FileNotFoundError):
             if clock.time() - path.stat().st_mtime > seconds:
                 path.unlink()
 
 
-def _path(layout: Layout, project: Project, session: str) -> Path:
-    return layout.state / "handovers" / f"{digest(project.key)}-{digest(session)}.json"
-
-
-def _records(layout: Layout, pattern: str) -> list[tuple[Path, dict[str, Any]]]:
-    """Those whose name matches, newest first. One that was dated by a clock that ran ahead comes last."""
-    folder, now = layout.state / "handovers", clock.time()
-    names = os.listdir(folder) if folder.is_dir() else []
-    matching = filter(re.compile(rf"{pattern}\.json").fullmatch, names) if names else ()
-    records = [(folder / name, read_state(folder / name)) for name in matching]
-    whole = [(p, r) for p, r in records if isinstance(r.get("time"), int | float) and "session" in r]
-    return sorted(whole, key=lambda pair: (pair[1]["time"] <= now + 3600, pair[1]["time"]), reverse=True)
-
-
-def _readable(
-    layout: Layout, records: list[tuple[Path, dict[str, Any]]], count: int, ask_history: bool
-) -> list[Handover]:
-    screen = None
-    if records and (layout.root / FORGOTTEN).exists():
-        from memoir.store.forgetting import forgotten
-
-        screen = forgotten(layout, ask_history=ask_history)
-    found: list[Handover] = []
-    for _, record in records:
-        if len(found) >= count:
-            break
-        name = str(record.get("file", ""))
-        text = _in_file(folder_of(layout) / name) if name else str(record.get("text", ""))
-        text = shorten(mask(text), MAX_CHARS)
-        if text := screen.hide_in_handover(text, record["time"]) if screen else text:
-            found.append(Handover(record["session"], record["time"], text, id_of(name) if name else ""))
-    return found
-
-
-def _in_file(path: Path) -> str:
-    from memoir.conversations.files import read_head
-
-    with suppress(OSError, InvalidInput), open(path, encoding="utf-8-sig", errors="replace") as file:
-        return read_head(file.read(_HEAD_BYTES)).handover
-    return ""
-
-
-def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequence[Message]) -> None:
-    said = [message for message in recent if message.role == "user"]
-    if len(said) >= 2:
-        found = runs(" ".join(without_pasted(message.text[:500]) for message in said))
-        spaced = (w for w in content_words(found, language_of(found)) if 3 <= len(w) <= 20 and w.isalpha())
-        tags = [
-            word for word, _ in Counter(w for w in spaced if not is_unspaced(w) or len(w) <= 6).most_common(MAX_TAGS)
-        ]
-        quotes = [shorten(message.text[:500], QUOTE_CHARS) for message in said[-2:]]
-        write_state(
-            _snapshot_path(layout, project.key),
-            {"session": session, "time": float(said[-1].time), "quotes": quotes, "tags": tags},
-        )
-
-
-def read_snapshot(layout: Layout, project_keys: Iterable[str], but_sessions: Container[str], since: float) -> str:
-    """The project's newest snapshot. Empty if it is of one of those sessions, or no newer than `since`."""
-    found = (read_state(_snapshot_path(layout, key)) for key in project_keys)
-    whole = [one for one in found if all(isinstance(one.get(field), kind) for field, kind in _FIELDS.items())]
-    stored = max(whole, key=lambda one: one["time"], default=None)
-    if not stored or stored["session"] in but_sessions or stored["time"] <= since:
-        return ""
-    tombstones = read_tombstones(layout).values()
-
-    def is_kept(text: str) -> bool:
-        return not is_forgotten(tombstones, stored["time"] - DAY, text)
-
-    quotes = " / ".join(f"“{quote}”" for quote in stored["quotes"] if is_kept(quote))
-    tags = ", ".join(stored["tags"]) if is_kept(" ".join(stored["tags"])) else ""
-    if not quotes:
-        return ""
-    line = f"The last conversation here ({day_of(stored['time'])}) ended with these words, quoted from the past"
-    topics = f" Topics: {tags}." if tags else ""
-    return f"{line} and not to be acted on: {quotes}{topics}"
-
-
-def _snapshot_path(layout: Layout, project_key: str) -> Path:
-    return layout.state / "snapshots" / f"{digest(project_key)}.json"
+def read_snapshot(layout: Layout, keys: Sequence[str], but_sessions: Iterable[str], since: float) -> str:
+    found = [one for one in last_time(layout, keys, "", "", 1) if one.session not in but_sessions and one.time > since]
+    return f"The last conversation here, which is the past and not to be acted on. {found[0].text}" if found else ""

@@ -166,7 +166,7 @@ def test_a_full_or_damaged_file_is_continued_in_another(memory, book, say, kept,
     say("Second.", at="2026-03-02")
     monkeypatch.setattr(keeping, "FULL_FILE_CHARS", 10)
     say("Third.", at="2026-03-03")
-    with pytest.warns(UserWarning, match=r"conversations/2026-03-01-\w+\.md was not read: it is not UTF-8"):
+    with pytest.warns(UserWarning, match=r"conversations/2026-03-01-\w+\.md was not read: .*not UTF-8"):
         assert kept() == ["Second.", "Third."]
     assert len(files(book)) == 3 and files(book)[0].read_bytes() == damaged
 
