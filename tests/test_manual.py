@@ -11,7 +11,7 @@ import pytest
 from outside import ROOT
 
 import memoir
-from memoir.cli.app import COMMANDS
+from memoir.cli.app import COMMANDS, GROUPS
 from memoir.store.settings import SPECS
 
 PAGES = [ROOT / "README.md", ROOT / "README.zh.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -53,3 +53,8 @@ def test_every_command_setting_page_and_public_name_is_in_the_manual():
     assert missing([page.name for page in PAGES[2:]], "README.md", "(docs/{})") == []
     members = [name for owner in (memoir.Memoir, memoir.Session) for name in vars(owner) if name[0] != "_"]
     assert missing([*memoir.__all__, *members], "docs/python.md", "`{}") == []
+
+
+def test_the_help_has_every_command_in_one_group_and_the_everyday_ones_first(cli):
+    assert sorted(" ".join(GROUPS.values()).split()) == sorted(" ".join(COMMANDS.values()).split())
+    assert re.findall(r"(?m)^(\w[\w ,]*):\n  (\w+)", cli("--help").stdout)[0] == ("Every day", "note")

@@ -5,9 +5,10 @@ import os
 import sys
 import warnings
 from importlib import import_module
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from memoir.cli import shared
 from memoir.errors import MemoirError
@@ -27,8 +28,27 @@ COMMANDS = {
     "eval": "eval",
     "companion": "pet access",
 }
+# As `--help` lists them.
+GROUPS = {
+    "Every day": "note recall search list edit forget review status serve",
+    "Setting up": "install uninstall config models init doctor eval",
+    "What an agent is given, and why": "context why projects conversations",
+    "Arranging entries": "pin unpin move link archive restore",
+    "Learning from conversations": "ingest rewrite chat",
+    "History": "log diff undo watch",
+    "Moving and sharing": "sync import export share",
+    "For hosts and bots": "mcp hook access pet",
+}
 # Commands of other tools, and ours that a user who types them probably means.
 _MEANT = {"add": "note", "remember": "note", "find": "recall", "rm": "forget", "delete": "forget"}
+
+
+class _Grouped(TyperGroup):
+    def format_commands(self, context: Any, formatter: Any) -> None:
+        for title, names in GROUPS.items():
+            with formatter.section(title):
+                rows = [(f"{name:<13}", self.commands[name].get_short_help_str(200)) for name in names.split()]
+                formatter.write_dl(rows)
 
 
 def _version(wanted: bool) -> None:
@@ -55,7 +75,7 @@ def build(only: str = "") -> typer.Typer:
 
     A command is the function or group of its name in its module, or of its name and `_` where Python has taken it.
     """
-    app = typer.Typer(rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=_Grouped, rich_markup_mode=None, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_options)
     homes = {name: module for module, names in COMMANDS.items() for name in names.split()}
     for name in [only] if only in homes else homes:

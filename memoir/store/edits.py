@@ -57,8 +57,7 @@ def look_up(layout: Layout, wanted: str, by_text: bool = False, view: View | Non
             if view is None:
                 return entries
             own = index.project_key(view.project.key)
-            near = (entry for entry in entries if entry.id == id or entry.project in ("", own) or not own)
-            return [entry for entry in near if view.admits(Project(entry.project))]
+            return [e for e in entries if view.shows(e) and (e.id == id or e.project in ("", own) or not own)]
 
         found = in_view(list(index.by_ids([id]).values()))
         if found or not (by_text or len(id) >= SHORTEST_PREFIX):
