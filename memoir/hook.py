@@ -11,13 +11,14 @@ from memoir.hosts.environment import drop_project_variables
 from memoir.hosts.host import parse_payload
 
 
-def run_hook(arguments: list[str]) -> None:
+def run_hook(arguments: list[str], payload: bytes | None = None) -> None:
+    """The `payload` is read from standard input, unless it is given."""
     directory = None
     if "--dir" in arguments[:-1]:
         at = arguments.index("--dir")
         directory, arguments = arguments[at + 1], arguments[:at] + arguments[at + 2 :]
     try:
-        received = sys.stdin.buffer.read()
+        received = sys.stdin.buffer.read() if payload is None else payload
         host = find_host(" ".join(word for word in arguments if word != "--plugin"))
         if "--plugin" in arguments and host.may_be_installed() and host.installed():
             return  # the hook that `memoir install` wrote has this event too

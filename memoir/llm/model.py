@@ -66,18 +66,18 @@ CAUSES = {
     "no-such-model": "no such model or address",
     "timeout": "no answer in time",
     "provider-down": "the provider has a fault",
-    "too-long": "the request is too long for it",
+    "context-too-long": "the request is too long for it",
     "text-refused": "its content filter turned the text down",
     "model": "the call failed",
 }
 _BY_STATUS = {401: "key-rejected", 402: "payment", 403: "forbidden", 404: "no-such-model", 405: "not-a-model"}
-_BY_STATUS |= {408: "timeout", 413: "too-long", 429: "rate-limit"}
+_BY_STATUS |= {408: "timeout", 413: "context-too-long", 429: "rate-limit"}
 
 
 class TooLong(ModelError):
     """The request does not fit the model's context."""
 
-    code = "too-long"
+    code = "context-too-long"
 
 
 class Rejected(ModelError):
@@ -212,7 +212,7 @@ def no_provider(name: str, prefix: str) -> ModelError:
 def failure(model: str, said: str, status: int = 0, pause: float = 0.0) -> ModelError:
     """The error for what a provider, a host or a function has said. `pause` is how long it asks to be left alone."""
     code, detail = _code_of(said, status), shorten(mask(said), 240)
-    kind = {"too-long": TooLong, "text-refused": Rejected}.get(code, ModelError)
+    kind = {"context-too-long": TooLong, "text-refused": Rejected}.get(code, ModelError)
     if kind is ModelError and (pause or code == "rate-limit"):  # an overloaded provider may also say when to come back
         kind = RateLimited
     answered = f"HTTP {status}: " if status and code not in ("no-server", "timeout") else ""
@@ -405,7 +405,7 @@ def _code_of(said: str, status: int) -> str:
     """Providers give one fault under many statuses, so their words come first."""
     by_words = {"payment": _NO_CREDIT}
     if status != 429:
-        by_words |= {"too-long": _OVERFLOW, "text-refused": _REFUSAL, "key-rejected": _BAD_KEY}
+        by_words |= {"context-too-long": _OVERFLOW, "text-refused": _REFUSAL, "key-rejected": _BAD_KEY}
     if status in (0, 404, 422, 500):  # litellm reports what goes wrong on this side as 500
         by_words |= {"not-a-model": _WEB_PAGE, "no-server": _NO_SERVER}
     by_status = _BY_STATUS.get(status, "provider-down" if status >= 500 else "model")
