@@ -23,6 +23,7 @@ from memoir.store.layout import Layout, locate, make_default
 from memoir.store.settings import Settings
 from memoir.text.message import Message, Project
 from memoir.text.plain_data import fields_of
+from memoir.text.times import day_of
 
 if TYPE_CHECKING:
     from memoir.api.categories import Categories
@@ -211,13 +212,15 @@ class Memoir:
         `given` is "start", "cue", "topic" (with a message or a search) or "never". `outdated` is None or says why,
         and `otherBranch` whether it holds only on a branch whose work this checkout lacks.
         """
+        from memoir.recall.reminders import has_cue
         from memoir.store.view import View
 
         at_start = {entry.id for entry in self.preview(project=project).entries}
-        view, has_cues = View(self._layout, self.settings, self._project(project)), self.settings["reminders"]
+        home = self._project(project)
+        view, has_cues = View(self._layout, self.settings, home), self.settings["reminders"]
 
         def standing_of(entry: Entry) -> dict[str, Any]:
-            given = "cue" if has_cues and (entry.run or entry.error or entry.path) else "topic"
+            given = "cue" if has_cues and has_cue(entry, home.root) else "topic"
             given = "start" if entry.id in at_start else given if view.volunteers(entry) else "never"
             why = view.why_outdated(entry)
             return {"given": given, "outdated": why and why.to_dict(), "otherBranch": bool(view.foreign_branch(entry))}
@@ -371,10 +374,19 @@ class Memoir:
             return draft.put(with_cues(entry, run, error, path, stop), draft.now if is_reworded else None)
 
     def forget(self, id_or_text: str) -> Entry:
-        """Remove an entry so that earlier conversation cannot bring it back. The history still has it."""
-        with self._change("Forget") as draft:
-            entry = edits.resolve(draft, id_or_text, by_text=True)
-            draft.forget(entry)
+        """Remove an entry so that earlier conversation cannot bring it back. The history still has it.
+
+        If no entry has the text, a handover that has it is removed, and returned as an entry without an id.
+        """
+        try:
+            with self._change("Forget") as draft:
+                entry = edits.resolve(draft, id_or_text, by_text=True)
+                draft.forget(entry)
+        except NotFound:
+            from memoir.conversations.handovers import forget_handover
+
+            handover = forget_handover(self._readable(), id_or_text)
+            return Entry("", handover.text, "handover", at=day_of(handover.time))
         return entry
 
     def pin(self, id: str) -> Entry:

@@ -114,6 +114,8 @@ class Session:
         editing: bool = True,
         agent: str = "",
         stop_only: bool = False,
+        channel: str | None = None,
+        user: str | None = None,
         peek: bool = False,
     ) -> Context:
         """The entries whose cue a tool call meets: a shell `command`, its `output`, or the files in `paths`.
@@ -131,7 +133,7 @@ class Session:
         folder = self._folder or (self._named_project or known.project).root
         call = Call(folder, command, output, files, editing, known.roams)
         project = identify(layout, call.folder) if known.roams else self._project()
-        if not self._is_owner(None, None):
+        if not self._is_owner(channel, user):
             return Context()
         if not (values["enabled"] and values["reminders"]) or is_excluded(
             layout, project, values["excludeProjects"], call.folder

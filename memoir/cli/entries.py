@@ -172,7 +172,7 @@ def projects(as_json: Json = False) -> None:
 
 @takes_text
 def forget(
-    entry: Annotated[str, typer.Argument(metavar="ID|TEXT", help="An id, or text that one entry contains.")],
+    entry: Annotated[str, typer.Argument(metavar="ID|TEXT", help="An id, or text that one entry or handover has.")],
     purge: Annotated[bool, typer.Option("--purge", help="Erase it from the history and all state too.")] = False,
     yes: Annotated[bool, typer.Option("--yes", help="Purge without asking.")] = False,
     as_json: Json = False,
@@ -186,7 +186,9 @@ def forget(
         return
     gone = memory.forget(entry)
     _show(memory, gone, as_json)
-    if memory.history.enabled:
+    if not gone.id:
+        tell("The handover is removed.")
+    elif memory.history.enabled:
         choices = f"`memoir undo` brings it back, `memoir forget --purge {gone.id}` erases it"
         tell(f"Forgotten. The git history still has it: {choices}.")
     else:

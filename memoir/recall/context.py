@@ -125,11 +125,11 @@ def _at_start(
     index: Index, settings: Mapping[str, Any], audience: Audience, session: str, room: int, personal: bool = True
 ) -> Block:
     """With no `session` it is a subagent's, which has no use for the past."""
-    from memoir.recall.start import choose_at_start, last_time
+    from memoir.recall.start import choose_at_start, past_of
 
     advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] and session and personal else ""
     keys = index.keys_of_project(audience.project.key)
-    past = last_time(keys, session, audience) if settings["snapshot"] and session else []
+    past = past_of(keys, session, audience.view) if settings["snapshot"] and session else []
     block = choose_at_start(index, settings, audience, past, room - len(advice), personal)
     return block._replace(text=(advice + block.text).rstrip())
 

@@ -13,10 +13,11 @@ from memoir.recall.audience import Audience
 from memoir.recall.injection import Block, Lines, stop_reason, version_of
 from memoir.store import cue_cache
 from memoir.store.cue_cache import NAMED, Call, Cue
-from memoir.store.files import write_state
+from memoir.store.files import read_bytes, write_state
 from memoir.store.index import Index
 from memoir.store.layout import Layout
 from memoir.store.sessions import SessionState
+from memoir.store.worktree import Worktree
 from memoir.text.words import fold
 
 MOST_A_CALL = 3
@@ -121,15 +122,24 @@ def _stops(met: _Met, call: Call, state: SessionState) -> bool:
     return re.search(rf"(?<![a-z0-9]){re.escape(word)}(?![a-z0-9])", fold(latest)) is None
 
 
+def has_cue(entry: Entry, root: str) -> bool:
+    return bool(entry.run or entry.error or entry.path) or any(_depth_of(name, root) for name in named_files(entry))
+
+
 def _is_tracked(name: str, call: Call) -> bool:
-    """Whether the name is that of one tracked file. Git's index is searched as it is, since a process would be slow."""
-    folder = os.path.join(call.root, ".git")
-    with suppress(OSError):
-        if os.path.isfile(folder):  # a worktree or a submodule
-            folder = os.path.join(call.root, os.fsdecode(Path(folder).read_bytes()).removeprefix("gitdir:").strip())
-        index, ending = Path(folder, "index").read_bytes(), os.fsencode(name) + b"\0"
-        if index[7:8] == b"\4":  # this version shortens names, so only a whole path is sure
-            return name in call.paths
-        below = index.count(b"/" + ending)
-        return index.count(ending) > below if name in call.paths else index.count(ending) == below == 1
-    return False
+    """Whether the file of the call that has this name is the one tracked file which the name can mean."""
+    return _depth_of(name, call.root) == ("root" if name in call.paths else "below")
+
+
+def _depth_of(name: str, root: str) -> str:
+    """Where git tracks it: "root" for this very path, "below" if just one path ends in it, and otherwise nothing.
+
+    The index is searched as it is, since a process would be slow. Its rare version 4 shortens names, and may hide one.
+    """
+    if not (root and (worktree := Worktree.around(root))):
+        return ""
+    index, ending = read_bytes(worktree._own / "index") or b"", os.fsencode(name) + b"\0"  # noqa: SLF001
+    anywhere, below = index.count(ending), index.count(b"/" + ending)
+    if anywhere > below and os.path.isfile(os.path.join(root, name)):
+        return "root"
+    return "below" if below == 1 else ""

@@ -7,17 +7,18 @@ from functools import lru_cache
 from typing import Any
 
 from memoir.book.model import CAPTURED, REWRITE, Entry
-from memoir.conversations.handovers import read_snapshot, recent_handovers
+from memoir.conversations.handovers import last_time
 from memoir.recall.audience import Audience
 from memoir.recall.hits import weight_of
 from memoir.recall.injection import HEADER, Block, as_text, line_for
 from memoir.store.index import Index
 from memoir.store.usage import strikes
+from memoir.store.view import View
 from memoir.text.commands import is_within
 from memoir.text.times import day_of
 
 HANDOVERS = 3  # the very last conversation is often about a trifle, so spare room goes to those before it
-_PAST = "What the last conversations here did, newest first. This is the past, and not to be acted on:"
+_PAST = "What the last conversations here did. This is the past, and not to be acted on:"
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
 _BY_A_MODEL = (REWRITE, CAPTURED, "agent")
@@ -78,14 +79,13 @@ def waits_for_its_file(entry: Entry, settings: Mapping[str, Any], audience: Audi
     return not any(is_within(glob, audience.subfolder) for glob in entry.path)
 
 
-def last_time(project_keys: Sequence[str], session: str, audience: Audience) -> list[str]:
-    """A line on each of the last conversations in the project, newest first."""
-    view = audience.view
-    handovers = recent_handovers(view.layout, project_keys, session, HANDOVERS)
-    # A conversation that no model has read yet has only its snapshot.
-    covered = {session, *(handover.session for handover in handovers)}
-    snapshot = read_snapshot(view.layout, project_keys, covered, max((h.time for h in handovers), default=0.0))
-    return [*filter(None, [snapshot]), *(f"- {day_of(h.time)}: {as_text(h.text, 600, view)}" for h in handovers)]
+def past_of(project_keys: Sequence[str], session: str, view: View) -> list[str]:
+    """A line on each of the last conversations in the project, this branch's first."""
+    lines = []
+    for handover in last_time(view.layout, project_keys, view.project.branch, session, HANDOVERS):
+        branch = f" (branch {as_text(handover.branch, _MAX_HEADING_CHARS, view)})" if handover.branch else ""
+        lines.append(f"- {day_of(handover.time)}{branch}: {as_text(handover.text, 600, view)}")
+    return lines
 
 
 def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ...]:

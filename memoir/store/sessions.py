@@ -36,6 +36,8 @@ class SessionState:
         # Of the turn that is under way: the user's message, and when the agent first called one of memoir's tools.
         self.prompt = Message._make(stored["prompt"]) if stored.get("prompt") else None
         self.first_call: float | None = stored.get("firstCall")
+        # The latest turns: how the host names each in a rewind, and when it began.
+        self.turns: list[tuple[str, float]] = stored.get("turns", [])
         self.ended: bool = stored.get("ended", False)
         self.offsets: dict[str, int] = stored.get("offsets", {})  # how far each of its transcripts has been read
         # Of the messages that a program has passed: how many are too old to be known, and a digest of each of the rest.

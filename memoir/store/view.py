@@ -19,7 +19,7 @@ from memoir.text.sentences import one_line
 from memoir.text.times import day_of
 
 if TYPE_CHECKING:
-    from memoir.store.forgetting import Screen
+    from memoir.store.forgetting import Forgotten
 
 T = TypeVar("T")
 
@@ -81,15 +81,15 @@ class View:
         """A title, an error, a line of code, or other text that nobody said in a conversation."""
         return mask(text)
 
-    def talk(self, text: str, said_at: float, role: str = "assistant") -> str:
-        """Words of a conversation or a handover, without what has been forgotten since."""
-        return mask(self._forgotten.hide(text, said_at, role))
+    def talk(self, text: str, said_at: float, role: str = "assistant", project: str | None = None) -> str:
+        """Words of a conversation, by default in this project, without what has been forgotten since."""
+        return mask(self._forgotten.hide(text, said_at, role, self.project.key if project is None else project))
 
     def _is_here(self, entry: Entry) -> bool:
         return bool(entry.project and self.project.root)
 
     @cached_property
-    def _forgotten(self) -> "Screen":
+    def _forgotten(self) -> "Forgotten":
         from memoir.store.forgetting import forgotten
 
         return forgotten(self.layout)

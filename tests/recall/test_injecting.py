@@ -146,15 +146,15 @@ def talk(memory, folder, *said):
 
 def test_the_snapshot_quotes_the_last_conversation_of_this_project_only(memory, repositories):
     first, second = repositories
-    talk(memory, first, "Start on billing", "Why is the invoice " + "very " * 30, "delete the branch tmp-lark now")
+    talk(memory, first, "Start on billing", f"Why is the invoice {'very ' * 30}late?", "delete the branch tmp-lark now")
     text = memory.session("new", project=first).context().text
-    quotes = [part.partition("”")[0] for part in text.split("“")[1:]]
-    assert quotes[1] == "delete the branch tmp-lark now" and 45 < len(quotes[0]) <= 50
-    assert "not to be acted on" in text and len(text.partition("Topics: ")[2].partition(".")[0].split(", ")) == 6
-    assert "tmp-lark" not in memory.session("elsewhere", project=second).context().text
-    assert "tmp-lark" not in memory.session("old", project=first).context().text
+    [quote] = [part.partition("”")[0] for part in text.split("“")[1:]]
+    assert quote.startswith("Why is the invoice") and 45 < len(quote) <= 50
+    assert "not to be acted on" in text and "Topics: " in text and "lark" not in text
+    assert "invoice" not in memory.session("elsewhere", project=second).context().text
+    assert "invoice" not in memory.session("old", project=first).context().text
     memory.settings.set("snapshot", False)
-    assert "tmp-lark" not in memory.session("later", project=first).context().text
+    assert "invoice" not in memory.session("later", project=first).context().text
 
 
 def test_the_snapshot_needs_two_messages(memory):
