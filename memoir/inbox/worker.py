@@ -9,11 +9,13 @@ from typing import Any
 
 from memoir.conversations.keeping import update_index
 from memoir.errors import MemoirError, Refused
+from memoir.inbox.code_check import compare_wanted
 from memoir.inbox.launch import CALLED, SYNC_WANTED, wake
 from memoir.inbox.ledger import Ledger
 from memoir.inbox.pipeline import Rewriter
 from memoir.inbox.queue import Inbox
 from memoir.llm.model import HOST_PREFIX
+from memoir.repository.comparison import compare
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.report import RewriteFailed
 from memoir.store import state
@@ -79,6 +81,7 @@ class Worker:
         if (self._layout.state / SYNC_WANTED).exists():
             (self._layout.state / SYNC_WANTED).unlink()
             self._sync()
+        compare_wanted(self._layout, self._settings)
         run.capture()
         values, now = self._settings.to_dict(), time.time()
         due = self._due(values, now)
@@ -89,6 +92,7 @@ class Worker:
         moment, backlog = min(due, key=lambda pair: (max(pair[0], now), pair[1].messages[0].time))
         if moment <= now:
             run.run([backlog])
+            compare(self._layout, backlog.project)
             self._sync()
         else:
             self._wait(moment - now)

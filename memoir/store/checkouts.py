@@ -4,6 +4,8 @@
 """
 
 import os
+import time
+from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -11,13 +13,14 @@ from typing import Any, NamedTuple
 
 from memoir.book.model import Entry
 from memoir.book.projects import keys_of
-from memoir.store.files import read_state
+from memoir.store.files import read_state, write_state
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.state import CHECKOUT
 from memoir.store.worktree import Worktree
 from memoir.text.message import Project, digest
 
+WANTED = ".wanted"  # beside a result, while the worker has yet to renew it
 _SENTENCES = {
     "removed": "`{name}` was removed in {commit}",
     "renamed": "`{name}` was renamed to `{new}` in {commit}",
@@ -46,6 +49,7 @@ class Checkout:
     def __init__(self, layout: Layout, project: Project) -> None:
         self._layout, self._project = layout, project
         self.path = CHECKOUT.path(layout, f"{digest(project.root)}.json")
+        self.names_path = self.path.with_suffix(".names")  # what spares the next comparison a search
 
     def why_outdated(self, entry: Entry) -> Outdated | None:
         """None for an entry that still holds, or was reworded since."""
@@ -61,29 +65,47 @@ class Checkout:
         return not entry.pin and any(map(self._has_work_of, self._result.get("replaced", {}).get(entry.id, ())))
 
     @property
-    def named_files(self) -> dict[str, list[str]]:
-        """By entry id, the tracked files that it names in backticks, each as its path from the root."""
-        return dict(self._result.get("files", {}))
-
-    @property
     def has_moved(self) -> bool:
         """Whether the project has entries, and another commit is checked out than they were compared with."""
         if not (self._worktree and (position := self._worktree.position)):
             return False
-        if self._result:
+        if self._result.get("pages"):
             return position != self._result.get("position")
         return bool(pages_of(self._layout, self._project))
 
     @property
     def is_due(self) -> bool:
-        """Whether the code or the project's page has changed since the last comparison."""
-        pages = self._result.get("pages", {})
-        return self.has_moved or any(saved_at(self._layout, page) != moment for page, moment in pages.items())
+        """Whether the code, the project's page or an entry's branch has changed since the last comparison."""
+        worktree, result = self._worktree, self._result
+        return worktree is not None and (
+            self.has_moved
+            or any(saved_at(self._layout, page) != moment for page, moment in result.get("pages", {}).items())
+            or any(bool(worktree.tip_of(name)) != exists for name, exists in result.get("branches", {}).items())
+            or time.time() > result.get("expires", float("inf"))
+        )
+
+    def ask_worker_if_due(self, settings: Mapping[str, Any]) -> bool:
+        """Says whether it did. The caller then wakes the worker."""
+        is_look_owed = (
+            looks_at_code(settings) and self._result.get("pages") and time.time() > self._result.get("look", 0)
+        )
+        if not (is_look_owed or self.is_due):
+            return False
+        write_state(self.path.with_suffix(WANTED), {"root": self._project.root})
+        return True
+
+    def put_off_look(self, until: float) -> None:
+        """Let no worker be woken before then only to have a model look at the code. A new comparison ends that."""
+        if self._result:
+            write_state(self.path, self._result | {"look": until})
 
     def _has_work_of(self, mark: str) -> bool:
-        if not mark or mark in self._result.get("contained", ()):
-            return True
-        return self._worktree is not None and branch_name(mark) == self._worktree.branch
+        if not (mark and self._worktree):
+            return not mark
+        branch, position = self._worktree.branch, self._result.get("position", "")
+        # After a switch, the last result speaks of another branch.
+        is_current = branch_name(position) == branch if branch else position == self._worktree.position
+        return branch_name(mark) == branch or (is_current and mark in self._result.get("contained", ()))
 
     @cached_property
     def _worktree(self) -> Worktree | None:
@@ -94,6 +116,11 @@ class Checkout:
     def _result(self) -> dict[str, Any]:
         result = read_state(self.path) if self._project.root else {}
         return result if result.get("key") == self._project.key else {}
+
+
+def looks_at_code(settings: Mapping[str, Any]) -> bool:
+    """Whether a model may be shown changed lines."""
+    return bool(settings["learnFromWork"] and settings["model"] and settings["autoDistill"])
 
 
 def branch_name(mark: str) -> str:
@@ -114,7 +141,17 @@ def pages_of(layout: Layout, project: Project) -> list[str]:
         values = ((path, value) for path in index.paths() for value in index.files[path].projects.values())
         return list(dict.fromkeys(path for path, value in values if keys.intersection(keys_of(value))))
 
-    return read_index(layout, find)
+    return read_index(layout, find, needs=project.key)
+
+
+def entries_of(layout: Layout, project: Project) -> list[Entry]:
+    """Without the archive's."""
+
+    def find(index: Index) -> list[Entry]:
+        entries = index.by_keys(index.keys_in_projects([project.key])).values()
+        return [entry for entry in entries if not entry.archived]
+
+    return read_index(layout, find, needs=project.key)
 
 
 def saved_at(layout: Layout, page: str) -> int:

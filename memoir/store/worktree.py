@@ -36,7 +36,7 @@ class Worktree:
                 urls.setdefault(section, value)
         return normalised_remote(urls.get('[remote "origin"') or next(iter(urls.values()), ""))
 
-    @property
+    @cached_property
     def branch(self) -> str:
         """Empty on a detached HEAD, and where the branches are in a reftable, which only git can read."""
         name = _read(self._own / "HEAD").partition(_BRANCHES)[2]
@@ -46,7 +46,7 @@ class Worktree:
     def position(self) -> str:
         """Changes whenever another commit or branch is checked out. Empty before the first commit."""
         if branch := self.branch:
-            commit = _read(self._common / _BRANCHES / branch) or self._packed(_BRANCHES + branch)
+            commit = self.tip_of(branch)
             return commit and f"{branch}@{commit}"
         return _read(self._own / "reftable" / "tables.list") or _read(self._own / "HEAD")
 
@@ -66,6 +66,13 @@ class Worktree:
             return self._common.stat().st_ino
         return 0
 
+    def tip_of(self, branch: str) -> str:
+        """Its newest commit. Empty if there is no such branch."""
+        if loose := _read(self._common / _BRANCHES / branch):
+            return loose
+        before, found, _ = self._packed.partition(f" {_BRANCHES}{branch}\n")
+        return before.rpartition("\n")[2] if found else ""
+
     def has_commits(self) -> bool:
         """False only if there is plainly no branch yet."""
         return any(any(self._common.glob(pattern)) for pattern in ("refs/heads/*", "packed-refs", "reftable"))
@@ -80,9 +87,9 @@ class Worktree:
             return done.stdout.strip() if done.returncode == 0 else ""
         return ""
 
-    def _packed(self, reference: str) -> str:
-        before, found, _ = f"{_read(self._common / 'packed-refs')}\n".partition(f" {reference}\n")
-        return before.rpartition("\n")[2] if found else ""
+    @cached_property
+    def _packed(self) -> str:
+        return _read(self._common / "packed-refs") + "\n"
 
 
 def normalised_remote(url: str) -> str:
@@ -101,6 +108,6 @@ def normalised_remote(url: str) -> str:
 
 def _read(path: Path) -> str:
     """Git writes names as the file system has them, in no particular encoding."""
-    with suppress(OSError), open(path, "rb") as file:
+    with suppress(OSError, ValueError), open(path, "rb") as file:
         return os.fsdecode(file.read()).strip()
     return ""

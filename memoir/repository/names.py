@@ -1,0 +1,162 @@
+"""The files, scripts and names that an entry gives, and finding them in a repository's files."""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from memoir.repository.git import Repository
+
+FILE, SCRIPT, WORD = "file", "script", "word"
+
+_TOKEN = re.compile(r"[\w@./-]+", re.ASCII)
+_QUOTED = re.compile(r"`([^`\n]+)`")
+# Outside backticks, only what could be no ordinary word.
+_CODE_SHAPED = re.compile(r"\w_\w|^[a-z]{2,}[A-Z]|^--\w|\w{2}\.[a-z]{1,5}$|\w/.*\w/|^\.\w")
+_SCRIPT_CALL = re.compile(
+    r"\b(?:(?:npm|pnpm|yarn|bun) run|deno task|composer run|bun(?! test| build)|npm|pnpm|yarn|make|just)"
+    r" +(\w[\w:.-]*\w)"
+)
+_MANIFEST = re.compile(r"(?i)(?:^|/)(?:(?:package|deno|composer)\.json|(?:gnu)?makefile|\.?justfile|[^/]+\.mk)$")
+_TARGETS = re.compile(r"(?m)^@?(\w[^:#\n]*):(?!=)")
+# These keep a name long after the code has dropped it.
+_CHRONICLE = re.compile(
+    r"(?i)(?:^|/)(?:(?:change(?:log|s)|history|news|release[-_]?notes)(?:\.(?:md|rst|txt))?$|\.changeset/"
+    r"|[^/]*[.-]lock(?:\.json|\.yaml)?$|go\.sum$)"
+)
+_PROSE = re.compile(r"(?i)\.(?:mdx?|rst|txt|adoc)$")
+_INSTRUCTIONS = re.compile(
+    r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN|copilot-instructions)\.md$|\.(?:claude|cursor)/rules/|\.cursorrules$)"
+)
+_GONE = "deleted|removed|dropped|gone|renamed|replaced|moved|retired|deprecated"
+# "Use bun, not `vitest`" and "`x` is deleted" are not outdated when that name goes.
+_BEFORE_GONE = re.compile(
+    rf"(?i)(?:(?:\b(?:not|never|no|no longer|instead of|rather than|formerly|previously|old|former|legacy|replac\w+"
+    rf"|avoid|nicht|statt|pas|{_GONE})|n't)(?: (?:use|used|using|run|call|the|an?|from|more))*"
+    r"|(?:moved|migrated|switched|renamed)[^.;]* from|(?:不要|不再|别|不|删除了|移除了)使?用?)[ :]*$"
+)
+_AFTER_GONE = re.compile(
+    rf"(?i) *(?:(?:is|are|was|were|has|have|been|now|got|will|be) )+(?:{_GONE})\b| *no longer| *已?被?(?:删除|移除)"
+)
+_ONLY_WORDS = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
+_SHORTEST = 3
+
+
+class Name(NamedTuple):
+    kind: str
+    text: str
+
+
+def names_in(text: str) -> list[Name]:
+    """Those that the text speaks of as existing, files first. A word that may be a file is also listed as one."""
+    found: list[Name] = []
+    for part in re.finditer(rf"{_QUOTED.pattern}|{_TOKEN.pattern}", text, re.ASCII):
+        if _BEFORE_GONE.search(text[: part.start()][-80:]) or _AFTER_GONE.match(text, part.end()):
+            continue
+        if part[1]:
+            found += [Name(SCRIPT, script) for script in _SCRIPT_CALL.findall(part[1])]
+            found += [Name(FILE, _trimmed(part[1])), *_names_of(_TOKEN.findall(part[1]), is_alone=" " not in part[1])]
+        elif _CODE_SHAPED.search(part[0].rstrip(".")):
+            found += _names_of([part[0]], is_alone=False)
+    found = [name for name in dict.fromkeys(found) if len(name.text) >= _SHORTEST and re.search("[^\\W\\d]", name.text)]
+    return sorted(found, key=lambda name: (FILE, SCRIPT, WORD).index(name.kind))
+
+
+def _names_of(tokens: list[str], is_alone: bool) -> Iterator[Name]:
+    for token in map(_trimmed, tokens):
+        if is_alone or "/" in token or "." in token:
+            yield Name(FILE, token)
+        if "/" in token.rstrip("/"):
+            yield Name(WORD, token)
+        elif "/" not in token:
+            yield from (Name(WORD, word) for word in token.split("."))
+
+
+def _trimmed(token: str) -> str:
+    return token.rstrip(".-").removeprefix("./").lstrip("/")
+
+
+class Paths:
+    """Files and their folders, found by the end of their path: `config.ts` names `src/config.ts`."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._by_name: dict[str, set[str]] = defaultdict(set)
+        for path in files:
+            while path:
+                folder, _, name = path.rpartition("/")
+                if path in self._by_name[name]:
+                    break
+                self._by_name[name].add(path)
+                path = folder
+
+    def named(self, name: str) -> list[str]:
+        name = name.rstrip("/")
+        paths = self._by_name.get(name.rpartition("/")[2], ())
+        return [name] if name in paths else sorted(path for path in paths if path.endswith(f"/{name}"))
+
+
+def is_prose(path: str) -> bool:
+    return bool(_PROSE.search(path)) and not is_instructions(path)
+
+
+def is_instructions(path: str) -> bool:
+    """Whether agents are given this file."""
+    return bool(_INSTRUCTIONS.search(path))
+
+
+def is_chronicle(path: str) -> bool:
+    return bool(_CHRONICLE.search(path))
+
+
+def find_names(
+    repository: Repository, names: Collection[Name], files: Iterable[tuple[str, str]]
+) -> dict[Name, tuple[str, str]]:
+    """For each script and word, the first of these files that has it. A file is its path and its content's id."""
+    scripts = {name for name in names if name.kind == SCRIPT}
+    words: dict[bytes, set[Name]] = defaultdict(set)  # by their longest part, so that one pass serves them all
+    for name in names:
+        if name.kind == WORD:
+            words[max(words_of(name.text.encode()), key=len)].add(name)
+    if not (words or scripts):
+        return {}
+    paths = {id: path for path, id in files if not is_chronicle(path) and (words or _MANIFEST.search(path))}
+    found: dict[Name, tuple[str, str]] = {}
+    parts = set(words)
+    for id, content in repository.contents(paths):
+        here = scripts & _scripts_in(paths[id], content) if scripts and _MANIFEST.search(paths[id]) else set()
+        scripts -= here
+        for part in parts.intersection(words_of(content)):
+            whole = {name for name in words[part] if has_word(content, name.text.encode())}
+            here |= whole
+            words[part] -= whole
+            if not words[part]:
+                parts.remove(part)
+        found |= dict.fromkeys(here, (paths[id], id))
+        if not (parts or scripts):
+            break
+    return found
+
+
+def words_of(content: bytes) -> list[bytes]:
+    return content.translate(_ONLY_WORDS).split()
+
+
+def has_word(content: bytes, word: bytes) -> bool:
+    """A flag counts without its dashes too, as many programs declare it."""
+    word = word.lstrip(b"-")
+    return (
+        word in content and re.search(rb"%s(?<!\w%s)(?!\w)" % (re.escape(word), re.escape(word)), content) is not None
+    )
+
+
+def _scripts_in(path: str, content: bytes) -> set[Name]:
+    scripts = []
+    if path.endswith(".json"):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError):
+            manifest = json.loads(content)
+            scripts = [*manifest.get("scripts", ()), *manifest.get("tasks", ())]
+    else:
+        scripts = " ".join(_TARGETS.findall(content.decode(errors="replace"))).split()
+    return {Name(SCRIPT, str(script)) for script in scripts}
