@@ -128,7 +128,9 @@ class _Comparison:
         if not stored[wording]:
             return self._last_age
         kind, why = stored[wording][0], Outdated(*stored[wording][1])
-        if Name(kind, why.name) not in missing or (kind == FILE and why.new and not self._paths.named(why.new)):
+        if Name(kind, why.name) not in missing or (
+            kind == FILE and why.new and why.new not in self._paths.named(why.new)
+        ):
             return None
         self._found[wording] = kind, why
         return 0

@@ -51,6 +51,11 @@ class Worktree:
         return _read(self._own / "reftable" / "tables.list") or _read(self._own / "HEAD")
 
     @property
+    def index(self) -> Path:
+        """Git's list of tracked files."""
+        return self._own / "index"
+
+    @property
     def switched(self) -> float:
         """When this branch was checked out."""
         with suppress(OSError):
