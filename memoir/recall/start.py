@@ -83,7 +83,8 @@ def past_of(project_keys: Sequence[str], session: str, view: View) -> list[str]:
     """A line on each of the last conversations in the project, this branch's first."""
     lines = []
     for handover in last_time(view.layout, project_keys, view.project.branch, session, HANDOVERS):
-        branch = f" (branch {as_text(handover.branch, _MAX_HEADING_CHARS, view)})" if handover.branch else ""
+        is_elsewhere = handover.branch not in ("", view.project.branch)
+        branch = f" (branch {as_text(handover.branch, _MAX_HEADING_CHARS, view)})" if is_elsewhere else ""
         lines.append(f"- {day_of(handover.time)}{branch}: {as_text(handover.text, 600, view)}")
     return lines
 
