@@ -7,6 +7,7 @@ import json
 import os
 import time
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -274,6 +275,11 @@ class Session:
 
     def _compare_with_code(self, project: Project) -> None:
         """A hook leaves that to the worker. Any other caller may have none."""
+        if not self._client.is_hook and is_repository(project):
+            from memoir.repository.comparison import compare
+
+            with suppress(MemoirError, OSError):  # memory that could not be checked is still better than none
+                compare(self._layout, project)
 
     def _context_with_voice(
         self, values: Mapping[str, Any], message: str, owned: bool, fresh: bool, peek: bool
