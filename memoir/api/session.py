@@ -14,9 +14,8 @@ from typing import TYPE_CHECKING, Any
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.recall import injection
 from memoir.recall.audience import PROGRAM, Audience, Client
-from memoir.recall.context import Context, is_repository, page_on_entering, recollect
+from memoir.recall.context import Context, is_repository, recollect, with_page_on_entering
 from memoir.recall.hits import note_hits
-from memoir.recall.injection import Block
 from memoir.store.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded, project_of_session
@@ -129,30 +128,24 @@ class Session:
         from memoir.store.cue_cache import Call
 
         values, layout = self._settings.to_dict(), self._layout
+        if not (self._is_owner(channel, user) and layout.root.exists()):
+            return Context()
         files = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         known = read_session(layout, self.id)
         folder = self._folder or (self._named_project or known.project).root
         call = Call(folder, command, output, files, editing, known.roams)
         project = identify(layout, call.folder) if known.roams else self._project()
-        if not self._is_owner(channel, user):
-            return Context()
-        if not (values["enabled"] and values["reminders"]) or is_excluded(
-            layout, project, values["excludeProjects"], call.folder
-        ):
-            if self._client.is_hook and "MEMOIR_OFF" not in os.environ:
+        is_off = is_excluded(layout, project, values["excludeProjects"], call.folder)
+        if is_off or not (values["enabled"] and values["reminders"]):
+            if self._client.is_hook and "MEMOIR_OFF" not in os.environ:  # that is this process's alone
                 remember_no_cues(layout, call)
             return Context()
-        if not layout.root.exists():
-            return Context()
-        self._compare_with_code(project)
-        audience = Audience(View(layout, values, project), self._client, call.folder)
+        audience = self._audience(values, project, call.folder)
         with session_state(layout, self.id, save=not peek) as state:
             block, stops, answers = choose_for_call(audience, values, call, state, agent, stop_only)
-            page = (
-                Block("", [], []) if stops or stop_only or agent else page_on_entering(audience, values, self.id, state)
-            )
-        text = "\n\n".join(filter(None, [page.text, block.text]))
-        context = Context(memory=text, entries=(*page.entries, *block.entries), stop=text if stops else "")
+            if not (stops or stop_only or agent):
+                block = with_page_on_entering(block, audience, values, self.id, state)
+        context = Context(memory=block.text, entries=tuple(block.entries), stop=block.text if stops else "")
         if not peek:
             note_usage(layout, INJECTED, context.tokens, (entry.id for entry in context.entries))
             if stops or answers:
@@ -253,8 +246,7 @@ class Session:
     ) -> Context:
         """`voice` is the companion's text, which takes some of the room."""
         text, project = clean("user", message), self._project()
-        self._compare_with_code(project)
-        audience = Audience(View(self._layout, values, project), self._client, self._folder)
+        audience = self._audience(values, project, self._folder)
         with session_state(self._layout, self.id, save=not peek) as state:
             if fresh:
                 state.hold(agent, None)
@@ -273,13 +265,14 @@ class Session:
             note_usage(self._layout, INJECTED, context.tokens, (entry.id for entry in block.entries))
         return context
 
-    def _compare_with_code(self, project: Project) -> None:
-        """A hook leaves that to the worker. Any other caller may have none."""
+    def _audience(self, values: Mapping[str, Any], project: Project, folder: str) -> Audience:
+        """The page is first compared with the code. A hook leaves that to the worker; others may have none."""
         if not self._client.is_hook and is_repository(project):
             from memoir.repository.comparison import compare
 
             with suppress(MemoirError, OSError):  # memory that could not be checked is still better than none
                 compare(self._layout, project)
+        return Audience(View(self._layout, values, project), self._client, folder)
 
     def _context_with_voice(
         self, values: Mapping[str, Any], message: str, owned: bool, fresh: bool, peek: bool

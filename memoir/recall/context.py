@@ -74,7 +74,8 @@ def recollect(
             most = min(room - min(4 * settings["budgetTokens"], room // 4) * bool(message), _start_room(agent))
             blocks.append(_at_start(index, settings, audience, "" if agent else session, most))
             given = {entry.id: version_of(entry, view, at_start=True) for entry in blocks[0].entries}
-        stated = _users_words(index, settings, audience) if is_start or _stamp_of(index, view) != state.book else []
+        has_changed = is_start or _stamp_of(index, view) != state.book
+        stated = _users_words(index, settings, audience) if has_changed else []
         news = [] if is_start else [e for e in stated if _is_news(e, state, given)]
         if message:
             from memoir.recall.message import choose_for_message
@@ -82,7 +83,7 @@ def recollect(
             left = room - sum(audience.size_of(block.text) for block in blocks)
             blocks.append(choose_for_message(index, settings, audience, given, news, message, hits, left))
             given |= {entry.id: version_of(entry, view) for entry in blocks[-1].entries}
-        if stated or is_start:
+        if has_changed:
             untold = {entry.id for entry in news if entry.id not in given}
             rules = ["" if untold else _stamp_of(index, view), *(e.id for e in stated if e.id not in untold)]
         return blocks, given, rules
@@ -98,19 +99,23 @@ def recollect(
     return Block(text, entries, [id for block in blocks for id in block.on_topic])
 
 
-def page_on_entering(audience: Audience, settings: Mapping[str, Any], session: str, state: SessionState) -> Block:
-    """For a session that began above several repositories: the page of the one that it now first works in."""
-    root = audience.project.root
+def with_page_on_entering(
+    reminder: Block, audience: Audience, settings: Mapping[str, Any], session: str, state: SessionState
+) -> Block:
+    """A session that began above several repositories gets each one's page when it first works there."""
     if not (state.roams and is_repository(audience.project)):
-        return Block("", [], [])
-    is_given = state.entered.pop(root, False)
-    state.entered[root] = True  # the latest is last
-    if is_given:
-        return Block("", [], [])
-    room = _start_room("") - len(injection.SEARCH)
-    block = audience.view.read(lambda index: _at_start(index, settings, audience, session, room, False))
-    state.give("", {entry.id: version_of(entry, audience.view, at_start=True) for entry in block.entries})
-    return block
+        return reminder
+    has_page = state.entered.pop(audience.project.root, False)
+    state.entered[audience.project.root] = True  # the latest is last
+    if has_page:
+        return reminder
+    room = min(_start_room(""), ROOM - _WRAPPING - audience.size_of(reminder.text))
+    page = audience.view.read(lambda index: _at_start(index, settings, audience, session, room, personal=False))
+    state.give(
+        "", {e.id: version_of(e, audience.view, at_start=True) for e in page.entries if e not in reminder.entries}
+    )
+    text = "\n\n".join(filter(None, [page.text, reminder.text]))
+    return Block(text, list(dict.fromkeys(page.entries + reminder.entries)), [])
 
 
 def is_repository(project: Project) -> bool:
