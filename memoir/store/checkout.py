@@ -13,7 +13,7 @@ from memoir.store.files import read_bytes, read_state, replace, write_state
 from memoir.store.git import AUTHOR, Git, is_tracked
 from memoir.store.index import index_path
 from memoir.store.layout import FORGOTTEN, GITIGNORE, LISTS, ORDER, Layout, list_pages
-from memoir.store.state import HISTORY_LOST
+from memoir.store.state import HISTORY_LOST, SYNC
 from memoir.text.times import DAY
 
 _UNFINISHED = {
@@ -23,6 +23,7 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+CHECKED_OUT = "Checkout"  # the trailer of a change that the repository around the book made
 _CHECKOUT_SECONDS = 3
 _LOSS_IS_NEWS = 7 * DAY
 _LOST = (
@@ -35,18 +36,20 @@ _LOST = (
 class NotOnBranch(StorageError):
     """Git is showing an old version of the book, or is in the middle of changing it. A write now would be lost."""
 
+    code = "not-on-branch"
+
 
 def require_branch(layout: Layout) -> None:
     """Raises NotOnBranch with the remedy. It takes no lock and writes nothing."""
-    if reason := _why_paused(layout):
-        raise NotOnBranch(reason)
+    if error := _why_paused(layout):
+        raise error
 
 
 def history_warnings(layout: Layout) -> list[str]:
     """What the owner should know about the book's history."""
     lost_at = read_state(HISTORY_LOST.path(layout)).get("time", 0.0)
     is_lost = abs(time.time() - lost_at) < _LOSS_IS_NEWS or _has_lost_history(layout)
-    return [warning for warning in (_why_paused(layout), Git.too_old(), _LOST if is_lost else "") if warning]
+    return [str(warning) for warning in (_why_paused(layout), Git.too_old(), _LOST if is_lost else "") if warning]
 
 
 def follow_git(layout: Layout) -> None:
@@ -65,6 +68,12 @@ def follow_git(layout: Layout) -> None:
         if commit := git.run("log", "--max-count=1", "--format=%H", f"--author={AUTHOR['EMAIL']}").decode().strip():
             _see_commit(layout, git, commit)
         git.note_head()
+
+
+def drop_sync_base(layout: Layout) -> None:
+    """Git has moved the book, so it may lack what the last sync brought. The next must not take that for a deletion."""
+    if (stored := read_state(SYNC.path(layout))).get("base") or stored.get("offered"):
+        write_state(SYNC.path(layout), stored | {"base": "", "offered": "", "sent_until": 0.0}, durable=True)
 
 
 def is_outer_checkout(layout: Layout, saved: float) -> bool:
@@ -93,6 +102,7 @@ def _see_commit(layout: Layout, git: Git, commit: str) -> None:
         content = contents.get(blobs.get(path, ""))
         if content == read_bytes(layout.seen / path):
             continue
+        drop_sync_base(layout)
         delete_database(index_path(layout))  # it judged hand edits by the old copy
         if content is None:
             (layout.seen / path).unlink()
@@ -100,11 +110,11 @@ def _see_commit(layout: Layout, git: Git, commit: str) -> None:
             replace(layout.seen / path, content)
 
 
-def _why_paused(layout: Layout) -> str:
+def _why_paused(layout: Layout) -> NotOnBranch | None:
     """The repository around a book counts too, if it tracks the book's files."""
     root, top = layout.root, _top_of_repository(layout.root)
     if top is None:
-        return ""
+        return None
     with suppress(OSError):
         directory = _git_directory(top)
         verb = next((verb for name, verb in _UNFINISHED.items() if (directory / name).exists()), "")
@@ -112,8 +122,9 @@ def _why_paused(layout: Layout) -> str:
         if (verb or is_detached) and is_tracked(root, [*list_pages(root), ORDER, FORGOTTEN]):
             state = f"a git {verb} is unfinished" if verb else "git is not on a branch (detached HEAD)"
             remedy = f"finish it, or run `git {verb} --abort`" if verb else "check a branch out, as with `git switch -`"
-            return f"{state} in {top}, so nothing is written and conversation waits; {remedy}"
-    return ""
+            problem = f"{state} in {top}, so nothing is written and conversation waits"
+            return NotOnBranch(f"{problem}; {remedy}", problem=problem, remedy=remedy)
+    return None
 
 
 def _git_directory(top: Path) -> Path:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from memoir.errors import StorageError
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import CLOCK
 from memoir.text.times import day_of
 
 SLACK = 600.0  # seconds by which honest clocks differ
@@ -23,7 +24,7 @@ class Clock:
     def corrected(self, moment: float) -> float:
         if moment <= self._now + SLACK:
             return moment
-        path, day = self._layout.state / "clock.json", day_of(min(moment, 2.0**35))
+        path, day = CLOCK.path(self._layout), day_of(min(moment, 2.0**35))
         if self._chosen is None:
             self._chosen = read_state(path)
         if day not in self._chosen:

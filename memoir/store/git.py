@@ -15,6 +15,7 @@ from pathlib import Path
 from memoir.errors import StorageError
 from memoir.store.files import read_bytes, replace
 from memoir.store.layout import Layout
+from memoir.store.state import HEAD, HISTORY, NEW_HISTORY
 
 AUTHOR = {"NAME": "memoir", "EMAIL": "memoir@localhost"}
 _CONFIG = (
@@ -62,7 +63,7 @@ class Git:
         """The book's history, if there is one and git is installed."""
         if not cls.is_installed():
             return None
-        apart, inside = cls(layout, layout.state / "history.git"), cls(layout, layout.root / ".git")
+        apart, inside = cls(layout, HISTORY.path(layout)), cls(layout, layout.root / ".git")
         if (apart.directory / "HEAD").exists():
             return apart
         return inside if inside.is_own() else None
@@ -74,9 +75,9 @@ class Git:
             return None
         root = layout.root.resolve()
         foreign = any((folder / ".git").exists() for folder in (root, *root.parents))
-        git = cls(layout, layout.state / "history.git" if foreign else layout.root / ".git")
+        git = cls(layout, HISTORY.path(layout) if foreign else layout.root / ".git")
         # Made aside and moved in, so that a crash leaves no half of a repository.
-        fresh = cls.create_bare(layout, layout.state / "new.git").directory
+        fresh = cls.create_bare(layout, NEW_HISTORY.path(layout)).directory
         _run(["git", "config", "--file", str(fresh / "config"), "core.bare", "false"], layout.root)
         (fresh / "memoir").touch()
         fresh.rename(git.directory)
@@ -143,10 +144,10 @@ class Git:
 
     def has_moved(self) -> bool:
         """Whether something other than memoir has changed which commit is checked out."""
-        return read_bytes(self._layout.state / "head") != self._position()
+        return read_bytes(HEAD.path(self._layout)) != self._position()
 
     def note_head(self) -> None:
-        replace(self._layout.state / "head", self._position())
+        replace(HEAD.path(self._layout), self._position())
 
     def _position(self) -> bytes:
         """The commit that is checked out. Where a file has it, no process is started."""

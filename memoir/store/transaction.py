@@ -10,7 +10,7 @@ from memoir.errors import InvalidInput, StorageError
 from memoir.store import journal
 from memoir.store.blocks import refresh_blocks
 from memoir.store.changelog import UPKEEP, commit_message
-from memoir.store.checkout import follow_git, require_branch
+from memoir.store.checkout import CHECKED_OUT, drop_sync_base, follow_git, is_outer_checkout, require_branch
 from memoir.store.draft import Draft
 from memoir.store.faults import log_fault
 from memoir.store.files import read_bytes, storage_errors
@@ -114,7 +114,11 @@ def _commit_edits(draft: Draft, edits: HandEdits) -> None:
     _ignore_private_files(draft)
     writes = list({write.path: write for write in [*edits.accepted, *plan_writes(draft)]}.values())
     subject = "Edit by hand" if layout.seen.exists() else "Open the book"
-    message = commit_message(subject, edits.changes, [], {"By": "hand"})
+    trailers: dict[str, object] = {"By": "hand"}
+    if any(is_outer_checkout(layout, draft.reader.edit_time(write.path)) for write in edits.accepted):
+        trailers[CHECKED_OUT] = "yes"
+        drop_sync_base(layout)
+    message = commit_message(subject, edits.changes, [], trailers)
     journal.commit(layout, Journal(message, writes, state=draft.marks()))
 
 

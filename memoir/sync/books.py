@@ -2,31 +2,30 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memoir.book.escaping import typed_form
 from memoir.book.merge import WORDING, merge
-from memoir.book.model import CONFLICT_TAG, TYPED, WEIGHTS, Entries, Entry, derive_id, is_same
+from memoir.book.model import CONFLICT_TAG, LIST_FIELDS, TYPED, WEIGHTS, Entries, Entry, derive_id, is_same
 from memoir.book.names import name_key, place_of
 from memoir.book.parser import Page
-from memoir.book.projects import newest_keys
+from memoir.book.projects import all_keys, newest_keys
 from memoir.book.writer import new_page, without_doubled_headings
 from memoir.store.clock import SLACK
-from memoir.store.forgetting import Tombstone, buried, parse_tombstones
+from memoir.store.forgetting import Forgotten, Tombstone, parse_tombstones
 from memoir.store.layout import FORGOTTEN, LISTS, ORDER
 from memoir.store.pages import page_of
 from memoir.sync.naming import aligned
 from memoir.sync.remote import Files, differing, lines_of, parsed
 from memoir.sync.weave import STARTERS, woven_page
-from memoir.text.compare import fingerprint, negated
+from memoir.text.compare import fingerprint
 from memoir.text.times import DAY, day_of, start_of
 
 _RIVAL = "rival="
 _MOST_COMPARISONS = 10_000
-_ProjectOf = Callable[[Entry], str]
 
 Moments = Mapping[str, float]
 
@@ -54,16 +53,12 @@ class Reconciled(NamedTuple):
 
 def reconcile(base: Side, ours: Side, theirs: Side, newest: Mapping[str, str]) -> Reconciled:
     """`newest` gives each project key's latest successor, since the two sides may know a project by different keys."""
-
-    def project_of(entry: Entry) -> str:
-        return newest.get(entry.project, entry.project)
-
-    mine, other = _unforgotten(base, ours, theirs, project_of), _unforgotten(base, theirs, ours, project_of)
+    mine, other = _unforgotten(base, ours, theirs, newest), _unforgotten(base, theirs, ours, newest)
     entries, clashes = merge(base.entries, mine, other)
     origins: dict[str, str] = {}
     for id in clashes:
         old, one, two = base.entries.get(id), mine.get(id), other.get(id)
-        if not old and one and two and _has_id_of_text(one) and project_of(one) != project_of(two):
+        if not old and one and two and _has_id_of_text(one) and not _is_one_project(one, two, newest):
             # One line that was typed or imported for two projects has one id, but is two entries.
             copy = derive_id(id, one.category)
             entries[copy], origins[copy] = one._replace(id=copy), id
@@ -76,7 +71,7 @@ def reconcile(base: Side, ours: Side, theirs: Side, newest: Mapping[str, str]) -
     new_here = [entry for id, entry in mine.items() if id not in base.entries and id not in other]
     new_there = [entry for id, entry in other.items() if id not in base.entries and id not in mine]
     gone = [entry for id, entry in base.entries.items() if id not in mine and id not in other]
-    _join_twins(entries, new_here, new_there, project_of)
+    _join_twins(entries, new_here, new_there, newest)
     _mark_reworded_bullets(entries, gone, new_here, new_there)
     tombstones = _tombstones(base.tombstones, ours.tombstones, theirs.tombstones)
     return Reconciled(entries, {id: t for id, t in tombstones.items() if id not in entries}, origins)
@@ -134,6 +129,10 @@ def _marked(entry: Entry, rival: str) -> Entry:
     return entry._replace(tags=(*entry.tags, CONFLICT_TAG), extra=(*entry.extra, _RIVAL + rival))
 
 
+def _is_one_project(one: Entry, two: Entry, newest: Mapping[str, str]) -> bool:
+    return newest.get(one.project, one.project) == newest.get(two.project, two.project)
+
+
 def _has_id_of_text(entry: Entry) -> bool:
     return entry.id == derive_id(entry.text) or entry.src.startswith("import:")
 
@@ -143,7 +142,7 @@ def _is_fresh(entry: Entry, old: Entry | None) -> bool:
     return old is None or (entry.text, entry.at) != (old.text, old.at)
 
 
-def _unforgotten(base: Side, side: Side, other: Side, project_of: _ProjectOf) -> Entries:
+def _unforgotten(base: Side, side: Side, other: Side, newest: Mapping[str, str]) -> Entries:
     """This side's entries, without those that the other has forgotten since they were said."""
     tombstones = {id: t for id, t in other.tombstones.items() if base.tombstones.get(id) != t}
     if not tombstones:
@@ -158,13 +157,14 @@ def _unforgotten(base: Side, side: Side, other: Side, project_of: _ProjectOf) ->
         if id not in fresh or side.moment_of(fresh[id]) <= tombstones[id].time
     }
     held = cache(lambda: {fingerprint(entry.text) for entry in other.entries.values()})
-    added = (entry for id, entry in fresh.items() if id not in base.entries)
-    for entry, tombstone in buried(added, tombstones.values(), base.entries):
-        known = base.entries.get(tombstone.id)
-        differs = known and (negated(known.text) != negated(entry.text) or project_of(known) != project_of(entry))
-        is_other_fact = differs or fingerprint(entry.text) in held()
-        if side.moment_of(entry) <= tombstone.time and not is_other_fact and tombstone.id not in side.tombstones:
-            gone.add(entry.id)
+    renewed = (t.renewed(base.entries[id]) if id in base.entries else t for id, t in tombstones.items())
+    facts = Forgotten(renewed, lambda key: all_keys(key, newest))
+    for entry in (entry for id, entry in fresh.items() if id not in base.entries):
+        for tombstone in facts.burying(entry):
+            known = base.entries.get(tombstone.id)
+            is_other_fact = (known and not _is_one_project(known, entry, newest)) or fingerprint(entry.text) in held()
+            if side.moment_of(entry) <= tombstone.time and not is_other_fact and tombstone.id not in side.tombstones:
+                gone.add(entry.id)
     return {id: entry for id, entry in side.entries.items() if id not in gone}
 
 
@@ -182,22 +182,35 @@ def _tombstones(*sides: dict[str, Tombstone]) -> dict[str, Tombstone]:
 def _joined(one: Entry, two: Entry) -> Entry:
     """One fact that both sides learnt, in the words and place of the better copy, under their id."""
     best = max(two, one, key=lambda e: (e.pin, WEIGHTS[e.conf], not e.archived, e.src == TYPED))
-    tags, links = (tuple(dict.fromkeys(getattr(two, f) + getattr(one, f))) for f in ("tags", "links"))
+    lists: dict[str, Any] = {
+        field: tuple(dict.fromkeys(getattr(two, field) + getattr(one, field)))
+        for field in ("tags", "links", *LIST_FIELDS)
+    }
+    # What one side knows to hold on every branch does so.
+    best = best._replace(stop=one.stop or two.stop, branch=best.branch if one.branch and two.branch else "", **lists)
     if one.id == two.id and not (one.said and two.said):
         best = best._replace(said="")  # one side has purged the quote
     if one.id == two.id and one.found and two.found:
         best = best._replace(found=min(one.found, two.found, key=len))  # likewise, leaving a mark
-    return best._replace(id=two.id, imp=max(one.imp, two.imp), tags=tags, links=links)
+    return best._replace(id=two.id, imp=max(one.imp, two.imp))
 
 
-def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry], project_of: _ProjectOf) -> None:
+def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry], newest: Mapping[str, str]) -> None:
     """Keep once each fact that both sides added under different ids, and point links at the one that stays."""
-    known = {(project_of(entry), typed_form(entry.text)): entry.id for entry in theirs} if ours else {}
+    known: dict[tuple[str, str], list[Entry]] = {}
+    for entry in theirs if ours else ():
+        known.setdefault((newest.get(entry.project, entry.project), fingerprint(entry.text)), []).append(entry)
     renamed = {}
     for entry in ours if known else ():
-        if twin := known.pop((project_of(entry), typed_form(entry.text)), None):
-            entries[twin] = _joined(entries.pop(entry.id), entries[twin])
-            renamed[entry.id] = twin
+        alike = known.get((newest.get(entry.project, entry.project), fingerprint(entry.text)), [])
+        # Of two texts of the owner's, neither gives way to one that is merely much the same.
+        same = (
+            one for one in alike if {one.conf, entry.conf} != {"high"} or typed_form(one.text) == typed_form(entry.text)
+        )
+        if twin := next(same, None):
+            alike.remove(twin)
+            entries[twin.id] = _joined(entries.pop(entry.id), entries[twin.id])
+            renamed[entry.id] = twin.id
     for id, entry in entries.items():
         if any(link.target in renamed for link in entry.links):
             links = (link._replace(target=renamed.get(link.target, link.target)) for link in entry.links)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
+from memoir.book.mending import with_keys_back
 from memoir.book.names import ARCHIVE, name_for, name_key, place_of
 from memoir.book.projects import keys_of, name_in
 from memoir.book.writer import retitled
@@ -31,6 +32,14 @@ def page_keys(path: str, text: str | None) -> list[str]:
     if text is None or path in LISTS or "project" not in text.lower():
         return []
     return keys_of(parsed(path, text).projects.get("", ""))
+
+
+def with_keys_kept(base: Files, theirs: Files) -> Files:
+    """Their files with the project keys that an edit on the remote has lost, as after a hand edit here."""
+    changed = (path for path in (base.keys() & theirs.keys()) - set(LISTS) if base[path] != theirs[path])
+    return theirs | {
+        path: with_keys_back(parsed(path, theirs[path]), parsed(path, base[path])).text for path in changed
+    }
 
 
 def aligned(base: Files, ours: Files, theirs: Files) -> Sequence[Files]:

@@ -1,14 +1,9 @@
-"""A git remote, reached through a disposable copy of it in `.memoir/sync.git`.
-
-A book is on the remote's default branch until it has a project page. From then on it is on `OWN_BRANCH`, where a
-memoir from before such pages does not look, and the default branch is left to those older machines.
-"""
+"""A git remote, reached through a disposable copy of it in `.memoir/sync.git`."""
 
 import os
 import re
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -22,15 +17,16 @@ from memoir.store.git import AUTHOR, Git, remove_repository
 from memoir.store.journal import decoded, encoded
 from memoir.store.layout import GITIGNORE, IGNORED, LISTS, ORDER, Layout, list_lines
 from memoir.store.pages import MAX_PAGE_BYTES, page_of
+from memoir.store.state import REMOTE
 from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
 Files = dict[str, str]  # text by path
 
-CACHE = "sync.git"
-OWN_BRANCH = "refs/heads/memoir-format-2"
+CACHE = REMOTE.pattern
 _MAIN = "refs/heads/main"
-_FETCHED, _OLDER, _OUTGOING = "refs/heads/main", "refs/heads/older", "refs/heads/outgoing"  # in the copy
+_FORMAT_2 = "refs/heads/memoir-format-2"  # where a release put the books that had project pages; they stay there
+_FETCHED, _OUTGOING = "refs/heads/main", "refs/heads/outgoing"  # in the copy
 _CREDENTIALS = r"(?<=://)[^/\s]*(?=@)"
 _MAX_ADDRESS_CHARS = 2000
 FIRST_FILES = {GITIGNORE: "".join(f"{pattern}\n" for pattern in IGNORED)}  # what a clone needs to be a book
@@ -134,11 +130,8 @@ class Remote:
         self.name = shown(address)
         self._layout, self._address, self._interactive = layout, address, interactive
         self.tip = ""  # the book's newest commit; empty if the remote is
-        self.is_parted = False  # whether the book is on its own branch
-        self.older_tip = ""  # if so, the newest commit of the default branch
-        self._default = _MAIN
-        self._is_default_safe = True  # whether an older memoir would choose that branch over the book's own
-        self.git = Git(layout, layout.state / CACHE)
+        self._branch = _MAIN
+        self.git = Git(layout, REMOTE.path(layout))
         try:
             self.git.run("rev-list", "--max-count=1", "--all")
             self.git.clear_stale_locks()
@@ -149,57 +142,24 @@ class Remote:
         listing = self._online("reach", "ls-remote", "--symref", "--", self._address, "HEAD", "refs/heads/*")
         heads = {name: id for id, name in re.findall(r"(?m)^([0-9a-f]{40})\t(refs/heads/.+)$", listing)}
         if not heads:
-            self._default, self.tip, self.is_parted, self.older_tip = self._first_branch(), "", False, ""
+            self._branch, self.tip = self._first_branch(), ""
             return
-        own = heads.pop(OWN_BRANCH, "")
-        # The order in which every version of memoir chooses.
-        choices = [*re.findall(r"(?m)^ref: (.+)\tHEAD$", listing), _MAIN]
-        self._default = next((name for name in [*choices, *sorted(heads)] if name in heads), _MAIN)
-        self._is_default_safe = self._default in choices
-        default = heads.get(self._default, "")
-        self.tip, self.is_parted, self.older_tip = own or default, bool(own), default if own else ""
-        if own and (self.git.directory / "shallow").exists():
-            Git.create_bare(self._layout, self.git.directory)  # merging two branches takes their common past
-        wanted = {_FETCHED: (self._branch, self.tip), _OLDER: (self._default, self.older_tip)}
-        held = self.git.run("for-each-ref", "--format=%(refname) %(objectname)").decode().splitlines()
-        if refs := [f"+{branch}:{ref}" for ref, (branch, id) in wanted.items() if id and f"{ref} {id}" not in held]:
+        default = re.findall(r"(?m)^ref: (.+)\tHEAD$", listing)
+        self._branch = next(name for name in [_FORMAT_2, *default, _MAIN, *sorted(heads)] if name in heads)
+        if heads[self._branch] != self.git.head():
             options = ("--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules", "--update-shallow")
-            self._online("fetch from", "fetch", *options, "--", self._address, *refs)
-            # Someone may have pushed since the listing.
-            self.tip = self.git.head()
-            if self.older_tip:
-                self.older_tip = self.git.run("rev-parse", _OLDER).decode().strip()
+            self._online("fetch from", "fetch", *options, "--", self._address, f"+{self._branch}:{_FETCHED}")
+        self.tip = self.git.head()  # someone may have pushed since the listing
         if not self._is_book(self.tip):
             self.discard()
             raise InvalidInput(f"{self.name} holds something other than a book; use a new, empty repository")
 
-    def part(self) -> None:
-        """Send the book to its own branch from now on, and see to it that an older memoir does not end up there."""
-        if not self.is_parted:
-            self.is_parted, self.older_tip = True, self.tip
-        if not self._is_default_safe:
-            self._default = _MAIN
-        if not (self.older_tip and self._is_default_safe):
-            self.push_older(self.older_tip or self.commit("", FIRST_FILES, "Start the book\n\nBy: sync\n"))
-            self.tip, self._is_default_safe = self.tip or self.older_tip, True
-
-    @property
-    def _branch(self) -> str:
-        return OWN_BRANCH if self.is_parted else self._default
-
-    def common_ancestor(self, one: str, two: str) -> str:
-        with suppress(StorageError):
-            return self.git.run("merge-base", one, two).decode().strip()
-        return ""
-
-    def commit(self, parent: str, files: Mapping[str, str | None], message: str, merged: str = "") -> str:
-        """A commit, not yet pushed, that writes or deletes these files. `merged` is a second parent."""
+    def commit(self, parent: str, files: Mapping[str, str | None], message: str) -> str:
+        """A commit, not yet pushed, that writes or deletes these files."""
         stamp = "{NAME} <{EMAIL}> {time} +0000".format(**AUTHOR, time=int(time.time()))
         stream = [f"commit {_OUTGOING}\ncommitter {stamp}\n".encode(), data(message.encode())]
         if parent:
             stream.append(f"from {parent}\n".encode())
-        if merged:
-            stream.append(f"merge {merged}\n".encode())
         for path, text in files.items():
             name = '"{}"'.format("".join(f"\\{byte:03o}" for byte in os.fsencode(path)))
             content = encoded(text)
@@ -211,22 +171,15 @@ class Remote:
         return self.git.run("rev-parse", _OUTGOING).decode().strip()
 
     def push(self, commit: str) -> None:
-        self._push(commit, self._branch, _FETCHED)
-        self.tip = commit
-
-    def push_older(self, commit: str) -> None:
-        self._push(commit, self._default, _OLDER)
-        self.older_tip = commit
-
-    def _push(self, commit: str, branch: str, copy: str) -> None:
         options = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
-        self._online("push to", "push", *options, "--", self._address, f"{commit}:{branch}")
-        self.git.run("update-ref", copy, commit)
+        self._online("push to", "push", *options, "--", self._address, f"{commit}:{self._branch}")
+        self.git.run("update-ref", _FETCHED, commit)
+        self.tip = commit
 
     def keep_only(self, commit: str) -> None:
         """Drop the remote's past from this machine. Later fetches start from this commit."""
         (self.git.directory / "shallow").write_bytes(f"{commit}\n".encode())
-        self.git.run("update-ref", "--stdin", input=f"delete {_OUTGOING}\ndelete {_OLDER}\n".encode())
+        self.git.run("update-ref", "-d", _OUTGOING)
         self.git.drop_unreachable()
 
     def discard(self) -> None:

@@ -23,13 +23,14 @@ from memoir.store.index import read_index
 from memoir.store.journal import decoded
 from memoir.store.layout import FORGOTTEN, GITIGNORE, ORDER, Layout
 from memoir.store.locks import locked
+from memoir.store.misplaced import why_not_read
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.state import SYNC
 from memoir.store.transaction import transaction
 from memoir.sync.books import entries_of, merge_books, read_pages, rival_of, unmarked
 from memoir.sync.commits import describe, find_causes, read_moments
-from memoir.sync.naming import page_keys
-from memoir.sync.older import last_heard, pass_on_forgetting, take_in_older, upgrade_notice
+from memoir.sync.naming import with_keys_kept
 from memoir.sync.remote import (
     FIRST_FILES,
     Files,
@@ -42,7 +43,7 @@ from memoir.sync.remote import (
     usable,
 )
 from memoir.sync.shaping import SHAPING_FILE, merge_settings
-from memoir.sync.state import COVERS, STATE, SyncState, find_base
+from memoir.sync.state import COVERS, TOOK_IN, SyncState, find_base
 
 _ATTEMPTS = 5
 
@@ -83,7 +84,7 @@ def sync(
             finally:
                 parsed.cache_clear()
                 if (state := SyncState.read(layout)).purged:
-                    if is_done and not state.held and not other.is_parted:
+                    if is_done and not state.held:
                         other.keep_only(other.tip)
                     else:
                         other.discard()
@@ -121,13 +122,12 @@ def _sync(layout: Layout, settings: Settings, remote: Remote, address: str, who:
             # Only if another machine was quicker is it worth another try.
             if not attempts_left:
                 raise
-            stale = (remote.tip, remote.older_tip)
+            stale = remote.tip
             remote.fetch()
-            if remote.tip == stale[0] and remote.older_tip in ("", stale[1]):
+            if remote.tip == stale:
                 raise
     book = read_index(layout, lambda index: index.entries())
     report.conflicts = [entry for entry in book if CONFLICT_TAG in entry.tags and rival_of(entry)]
-    report.notice = upgrade_notice(layout)
     return report
 
 
@@ -135,11 +135,7 @@ def _merge_and_push(layout: Layout, settings: Settings, remote: Remote, address:
     """One attempt. What it does is added to the report."""
     state, began = SyncState.read(layout), time.time()
     if state.remote != address:
-        state = state._replace(remote=address, settings={}, parted=0.0, older_heard=0.0)
-    if remote.is_parted:
-        remote.part()
-        report.problems += take_in_older(remote)
-        state = state._replace(parted=state.parted or began, older_heard=last_heard(remote))
+        state = state._replace(remote=address, settings={})
     # Limits come before entries, or a rewrite in between would archive what they make room for.
     shaping = merge_settings(settings, state.settings, remote.git, remote.tip)
     report.settings |= shaping.changed
@@ -147,26 +143,21 @@ def _merge_and_push(layout: Layout, settings: Settings, remote: Remote, address:
         exchange = Exchange(draft, remote, state)
         report.received += exchange.take_in()
         draft.subject = f"{SUBJECT} {remote.name}"
+        if remote.tip and not exchange.held:
+            draft.trailers[TOOK_IN] = remote.tip
         # In the same step as the files, or a crash would make their changes look like ours.
         state = state._replace(base=remote.tip, offered="", held=exchange.held, settings=shaping.theirs)
-        draft.state[STATE] = state._asdict()
+        draft.state[SYNC.pattern] = state._asdict()
     report.files = sorted({*report.files, *exchange.incoming, *exchange.outgoing})
     report.problems = list(dict.fromkeys([*report.problems, *exchange.problems]))
 
     if outgoing := exchange.outgoing | ({SHAPING_FILE: shaping.text} if shaping.text else {}):
-        if exchange.sends_a_project_page:
-            remote.part()
-            state = state._replace(parted=state.parted or began)
         sent, message = exchange.describe_outgoing()
         commit = remote.commit(remote.tip, outgoing, message)
         state._replace(offered=commit).write(layout)
         remote.push(commit)
         state._replace(base=commit, sent_until=began, settings=shaping.merged).write(layout)
         report.sent += sent
-    try:
-        pass_on_forgetting(remote)
-    except StorageError as error:  # the book itself is in step, and the next sync tries again
-        report.problems.append(f"older machines were not told what has been forgotten: {error}")
 
 
 def _unmark_settled(layout: Layout, settings: Settings, who: str) -> None:
@@ -199,23 +190,21 @@ class Exchange:
         old, theirs = ({local[path]: text for path, text in files.items()} for files in (base.files, tree.files))
 
         # A file that cannot be read at one end, or was moved into a subfolder, is left out at both until it is mended.
-        problems = {path: str(error) for path, error in draft.problems.items()} | draft.misplaced
+        problems = {path: str(error) for path, error in draft.problems.items()}
+        problems |= {path: why_not_read(place) for path, place in draft.misplaced.items()}
         problems |= {path: f"on the remote, {why}" for path, why in tree.problems.items()}
         problems = self._unusable(theirs, list(tree.files)) | problems
         self.problems = [f"{problem}; it was not synced" for problem in problems.values()]
         self.held = {path: base.held.get(path, base.commit) for path in problems}
         old, ours, self._theirs = usable(old, self._ours, theirs, left_out=[*problems, GITIGNORE])
 
-        self._merged = merge_books(old, ours, self._theirs, self._our_moments, self._their_moments)
+        theirs = with_keys_kept(old, self._theirs)
+        self._merged = merge_books(old, ours, theirs, self._our_moments, self._their_moments)
         self.incoming = changes_between(ours, self._merged)
         changes = changes_between(self._theirs, self._merged)
         self.outgoing = {remote_names.get(path, path): text for path, text in changes.items()}
         if not tip:
             self.outgoing |= FIRST_FILES
-
-    @property
-    def sends_a_project_page(self) -> bool:
-        return any(page_keys(path, text) for path, text in self.outgoing.items())
 
     def take_in(self) -> list[EntryChange]:
         """Put the merged book into the draft."""
@@ -244,7 +233,8 @@ class Exchange:
     def describe_outgoing(self) -> tuple[list[EntryChange], str]:
         """What the push changes, and a commit message from which other machines learn when and why."""
         changes, message = describe("Sync", self._theirs, self._merged, self._our_moments, self._history, *self._unsent)
-        commits = self._history.run("rev-list", *self._unsent) if self._history and self._unsent else b""
+        is_all_sent = self._unsent and not self.held
+        commits = self._history.run("rev-list", *self._unsent) if self._history and is_all_sent else b""
         return changes, f"{message}{COVERS}: {' '.join(id[:8] for id in commits.decode().split())}\n"
 
     def _written_at(self) -> dict[str, float]:

@@ -260,3 +260,62 @@ def test_a_crash_around_the_push_loses_nothing_and_makes_no_conflict(laptop, des
     shutil.rmtree(desktop.path / ".memoir" / "sync.git" / "objects")
     converge()
     assert sorted(texts(desktop.list())) == ["Has a cat.", "Uses bun."]
+
+
+@pytest.mark.parametrize("also_sends", [False, True])
+@pytest.mark.parametrize("move", ["reset --hard HEAD~1", "switch -c earlier HEAD~1"])
+def test_what_git_took_back_returns_with_the_next_sync(laptop, desktop, converge, move, also_sends):
+    cello, cat = (desktop.note(text).entry for text in ("Plays cello.", "Has a cat."))
+    desktop.sync()
+    laptop.sync()
+    desktop.note("Keeps bees.")
+    desktop.edit(cello.id, "Plays viola.")
+    desktop.archive(cat.id)
+    desktop.sync()
+    if also_sends:
+        laptop.note("Has a dog.")
+    laptop.sync()
+    git(laptop.path, *move.split())
+    laptop.note("Owns a bike.")
+    converge()
+    expected = ["Has a dog."] * also_sends + ["Keeps bees.", "Owns a bike.", "Plays viola."]
+    assert sorted(texts(desktop.list())) == expected and texts(desktop.list(archive=True)) == ["Has a cat."]
+
+
+def test_a_reset_of_the_repository_around_the_book_deletes_nothing_elsewhere(tmp_path, desktop, remote):
+    outer = repository(tmp_path / "dotfiles")
+    inside = Memoir(outer / "memory")
+    inside.note("Plays cello.")
+    git(outer, "add", ".")
+    git(outer, "commit", "-qm", "Add the book")
+    desktop.note("Keeps bees.")
+    desktop.sync()
+    inside.sync(str(remote))
+    git(outer, "reset", "--hard")
+    inside.sync()
+    desktop.sync()
+    assert sorted(texts(inside.list())) == sorted(texts(desktop.list())) == ["Keeps bees.", "Plays cello."]
+
+
+def test_cues_and_branches_travel_and_merge_with_a_rewording(laptop, desktop, converge):
+    fields = "run=pip install | run=pip3 install | error=No module a&#124;b | path=src/** | stop=unasked"
+    line = "- Use uv.\n  <!-- memoir id=aaaa0001 | conf=high | {}branch=f@0a1b2c3 | replaces=ab | about=x.py -->\n"
+    laptop.write("tools.md", line.format(""))
+    converge()
+    laptop.write("tools.md", line.format(f"{fields} | "))
+    [cued] = laptop.list()
+    desktop.reword("tools.md", "Use uv.", "Use uv, never pip.")
+    converge()
+    kept = ("run", "error", "path", "stop", "branch", "replaces", "about")
+    [merged] = desktop.list()
+    assert merged.text == "Use uv, never pip." and all(getattr(merged, f) == getattr(cued, f) != () for f in kept)
+
+
+def test_a_fact_that_both_added_keeps_the_cues_of_both_and_near_twins_stay_two(laptop, desktop, converge):
+    laptop.write(
+        "git.md", "- Use uv.\n  <!-- memoir id=aaaa0001 | conf=high | run=pip | stop -->\n- Use git branch -d\n"
+    )
+    desktop.write("git.md", "- use uv\n  <!-- memoir id=aaaa0002 | conf=high | run=poetry -->\n- Use git branch -D\n")
+    converge()
+    cues = sorted((entry.text[-2:].lower(), sorted(entry.run), entry.stop) for entry in laptop.list())
+    assert [cue[1:] for cue in cues] == [([], False), ([], False), (["pip", "poetry"], True)]

@@ -92,16 +92,26 @@ def test_pages_and_limits_reach_the_other_machine_and_a_clone(laptop, desktop, c
     assert laptop.sync().settings == {"bookEntryLimit": 50, "memoryLanguage": ""}
 
 
-def test_clearing_out_the_older_branch_takes_nothing_from_the_book(laptop, atlas, tmp_path):
-    laptop.note("Plays cello.")
-    laptop.sync()
+@pytest.mark.parametrize("branch", ["main", "trunk"])
+def test_a_clone_of_a_new_remote_is_a_working_book(laptop, remote, atlas, tmp_path, branch):
+    git(remote, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
     laptop.note("Ships on Fridays.", project=atlas)
     laptop.sync()
+    git(tmp_path, "clone", "-q", remote, "clone")
+    assert git(remote, "branch", "--format=%(refname:short)") == branch
+    assert Memoir(tmp_path / "clone").list() == laptop.list() != []
+
+
+def test_a_key_that_was_deleted_on_the_remote_is_put_back(laptop, atlas, tmp_path):
+    entry = laptop.note("Ships on Fridays.", project=atlas).entry
+    laptop.sync()
     git(tmp_path, "clone", "-q", laptop.remote, "clone")
-    git(tmp_path / "clone", "rm", "-q", "*")
-    git(tmp_path / "clone", "commit", "-qm", "Moved")
-    git(tmp_path / "clone", "push", "-q")
-    assert laptop.sync().received == [] and len(laptop.list()) == 2
+    file = tmp_path / "clone/atlas.md"
+    file.write_text(file.read_text().replace(f"<!-- memoir project={entry.project} -->", "") + "- Has two owners.\n")
+    git(file.parent, "commit", "-qam", "Tidy")
+    git(file.parent, "push", "-q")
+    laptop.sync()
+    assert [one.project for one in laptop.list()] == [entry.project] * 2 and laptop.sync().files == []
 
 
 def test_an_old_checkout_is_not_synced_and_a_file_in_a_subfolder_is_not_forgotten(laptop, desktop, converge):
