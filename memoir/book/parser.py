@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
+from itertools import groupby
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -14,7 +15,7 @@ from memoir.book.model import TYPED, Category, Entries, Entry, derive_id
 from memoir.errors import InvalidInput
 from memoir.text.encoding import BOM
 
-__all__ = ["BOM", "TASK", "Item", "Page", "Section", "parse"]
+__all__ = ["TASK", "Item", "Page", "Section", "parse"]
 
 MAX_LIST_DEPTH = 40
 TASK = re.compile(r"\\?\[[ xX]\\?\](?:\s|$)")
@@ -96,6 +97,14 @@ class Page:
     @property
     def has_prose(self) -> bool:
         return any(section.has_prose for section in self.sections)
+
+    @property
+    def prose(self) -> list[tuple[int, list[str]]]:
+        """Each run of lines that are neither blank nor an entry's, headings too, with the number of its first."""
+        in_entries = {number for item in self.items for number in range(item.start, item.end)}
+        runs = groupby(enumerate(self.lines), lambda pair: pair[0] not in in_entries and bool(pair[1].strip()))
+        numbered = (list(run) for is_prose, run in runs if is_prose)
+        return [(run[0][0], [line.rstrip("\r\n") for _, line in run]) for run in numbered]
 
     @property
     def projects(self) -> dict[str, str]:

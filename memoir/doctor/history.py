@@ -10,7 +10,7 @@ from memoir.errors import StorageError
 from memoir.store import journal
 from memoir.store.changelog import commit_message
 from memoir.store.checkout import NotOnBranch, history_warnings, require_branch
-from memoir.store.faults import last_fault
+from memoir.store.faults import faults
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
 from memoir.store.layout import LISTS, Layout, list_pages
@@ -22,11 +22,11 @@ _NEXT_CHANGE = "the next change to the book mends it"
 
 
 def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
-    if not Git.is_installed():
-        yield Finding("git is not installed, so there is no log, undo or sync", "install git")
-        return
     if too_old := Git.too_old():
         yield Finding(too_old, "upgrade git")
+        return
+    if not Git.is_installed():
+        yield Finding("git is not installed, so there is no log, undo or sync", "install git")
         return
     is_on_branch = True
     try:
@@ -34,8 +34,7 @@ def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
         yield from history_warnings(layout)  # a history that was lost is worth knowing of, but cannot be mended
     except NotOnBranch as error:
         is_on_branch = False
-        problem, _, remedy = str(error).rpartition("; ")
-        yield Finding(problem, remedy)
+        yield Finding(str(error.details["problem"]), str(error.details["remedy"]))
     catch_up = partial(_catch_up, layout, settings)
     if (git := Git.find(layout)) is None:
         if list_pages(layout.seen):
@@ -58,9 +57,9 @@ def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
     for lock in (*git.directory.glob("*.lock"), *git.directory.glob("refs/heads/*.lock")):
         if time.time() - lock.stat().st_mtime > _STALE_SECONDS:
             yield Finding(f"a crashed git left {lock}", _NEXT_CHANGE, catch_up)
-    if (layout.state / "history-behind").exists():
-        fault = last_fault(layout) or {}
-        cause = f" ({fault['message']})" if fault.get("source") == "history" else ""
+    if layout.history_behind.exists():
+        fault = faults(layout).get("history")
+        cause = f" ({fault['message']})" if fault else ""
         yield Finding(f"the latest changes are not in the history{cause}", _NEXT_CHANGE, catch_up)
     private = (layout.settings.name, layout.state.name)
     tracked = {path.split("/")[0] for path in os.fsdecode(git.run("ls-files", "-z", "--", *private)).split("\0")}

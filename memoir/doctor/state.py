@@ -7,10 +7,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from memoir.conversations.files import folder_of
 from memoir.conversations.reading import overview
 from memoir.doctor.finding import Finding, Observation
+from memoir.errors import StorageError
 from memoir.inbox.pipeline import Rewriter
 from memoir.inbox.queue import MAX_WAITING_BYTES, Inbox
 from memoir.inbox.worker import ABANDONED, is_worth_a_call
@@ -18,12 +20,12 @@ from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.held import held_count
 from memoir.store import state
 from memoir.store.cursor import MODEL, RULES
-from memoir.store.faults import last_fault
-from memoir.store.files import TEMPORARY, append, read_state
+from memoir.store.faults import faults
+from memoir.store.files import TEMPORARY, append, read_kept_state, read_state
 from memoir.store.index import index_path
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
-from memoir.store.settings import SWITCHED_OFF, Settings
+from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso
 
@@ -33,13 +35,19 @@ _HOUR = 3600
 _REWRITE = "run `memoir rewrite`, which calls the model"
 
 
+class _File(NamedTuple):
+    path: Path
+    kind: state.Kind | None
+    stat: os.stat_result
+
+
 def check_state(layout: Layout) -> Iterator[Observation]:
     if not layout.state.is_dir():
         yield "none yet"
         return
     now = time.time()
-    files = _files_under(layout.state)
-    yield f"{_amount(sum(stat.st_size for stat in files.values()))} in {layout.state}"
+    files = list(_state_files(layout))
+    yield f"{_amount(sum(file.stat.st_size for file in files))} in {layout.state}"
     if (free := shutil.disk_usage(layout.state).free) < _LEAST_FREE_BYTES:
         yield Finding(f"the disk has {_amount(free)} free", "make room; on a full disk nothing is recorded")
     if not all(os.access(folder, os.W_OK) for folder in (layout.root, layout.state)):
@@ -56,54 +64,59 @@ def check_state(layout: Layout) -> Iterator[Observation]:
     else:
         if is_interrupted:
             yield Finding("a write was interrupted", "any command finishes it", partial(finish_interrupted, layout))
-    yield from _check_bounds(layout, files, now)
-    fault = last_fault(layout)
-    # Failures of rewrites and of git are reported by their own checks, for as long as they last.
-    if not fault or fault["source"] in ("rewrite", "history", "inbox") or SWITCHED_OFF in fault["message"]:
-        return
-    if fault["time"] > iso(now - DAY):
-        remedy = f"see {layout.state / 'log'}; if it does not happen again, this goes after a day"
-        yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
+    yield from _check_files(layout, files, now)
+    for source, fault in faults(layout).items():
+        # Failures of rewrites and of git are reported by their own checks, for as long as they last.
+        is_news = source not in ("rewrite", "history", "inbox") and fault["time"] > iso(now - DAY)
+        if is_news and fault.get("code") != "switched-off":
+            remedy = f"see {state.LOG.path(layout)}; if it does not happen again, this goes after a day"
+            yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
 
 
-def _check_bounds(layout: Layout, files: dict[Path, os.stat_result], now: float) -> Iterator[Finding]:
+def _check_files(layout: Layout, files: list[_File], now: float) -> Iterator[Finding]:
+    """Each against its kind in the table of state."""
     leftovers = []
-    for path, stat in files.items():
-        name = path.relative_to(layout.state).as_posix()
-        kind = state.kind_of(name)
+    for path, kind, stat in files:
         if kind and 0 < kind.max_bytes < stat.st_size:
+            name = path.relative_to(layout.state).as_posix()
             problem = f"{name} has {_amount(stat.st_size)}; its bound is {_amount(kind.max_bytes)}"
             yield Finding(
                 problem, "the next write to it drops its older part", partial(append, path, "", kind.max_bytes)
             )
-        is_old_index = kind is state.INDEX and not name.startswith(index_path(layout).name)
+        # A damaged turn is the inbox's to report.
+        if kind and kind.worth == state.KEEP and path.suffix == ".json" and kind is not state.INBOX:
+            try:
+                read_kept_state(path)
+            except StorageError:
+                yield Finding(f"{path} is damaged", f"mend it, or delete it to do without {kind.holds}")
+        is_old_index = kind is state.INDEX and path != index_path(layout)
         if (is_old_index or path.name.endswith(TEMPORARY)) and now - stat.st_mtime > _HOUR:
             leftovers.append(path)
     if leftovers:
         problem = f"a crash or an older release left files behind: {len(leftovers)}, such as {leftovers[0]}"
-        yield Finding(problem, "delete them", partial(_delete, leftovers))
+        yield Finding(problem, "delete them", lambda: list(map(state.delete, leftovers)))
     # With a margin: they are pruned after a rewrite, which an idle book does not have.
     if expired := state.expired(layout, now - 30 * DAY):
-        problem = f"sessions and snapshots kept long past their {state.SESSION.days} days: {len(expired)}"
+        problem = f"state is kept long past its days: {len(expired)} files or sessions, such as {expired[0]}"
         yield Finding(problem, "the next rewrite deletes them", partial(state.prune, layout, now))
 
 
 def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
     values, inbox, now = settings.to_dict(), Inbox(layout), time.time()
-    files = _files_under(layout.state / "inbox")
+    sizes = {}
     for path in inbox.files():
-        if not read_state(path) and path.exists():
-            if path.stat().st_size:
-                yield Finding(
-                    f"{path} is damaged, so that turn is never read", "take what you want from it, and delete it"
-                )
-            else:
+        with suppress(FileNotFoundError):  # the worker has taken it
+            is_damaged, sizes[path] = not read_state(path), path.stat().st_size
+            if not sizes[path]:
                 yield Finding(f"{path} is empty", "delete it", path.unlink)
+            elif is_damaged:
+                remedy = "take what you want from it, and delete it"
+                yield Finding(f"{path} is damaged, so that turn is never read", remedy)
     backlogs = inbox.waiting(MODEL if values["model"] else RULES, held=False)
     if kept_back := inbox.held():
         yield f"{len(kept_back)} messages are kept back, as you asked, until `memoir rewrite`"
     yield f"{sum(len(backlog.messages) for backlog in backlogs)} messages wait" if backlogs else "nothing waits"
-    if (size := sum(stat.st_size for stat in files.values())) > MAX_WAITING_BYTES // 2:
+    if (size := sum(sizes.values())) > MAX_WAITING_BYTES // 2:
         bound = _amount(MAX_WAITING_BYTES)
         yield Finding(f"{_amount(size)} of conversation waits; beyond {bound} the oldest is dropped", _REWRITE)
     if held := held_count(layout):
@@ -126,18 +139,10 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
                 yield Finding(problem, _REWRITE)
 
 
-def _delete(paths: list[Path]) -> None:
-    for path in paths:
-        path.unlink(missing_ok=True)
-
-
-def _files_under(folder: Path) -> dict[Path, os.stat_result]:
-    files = {}
-    for parent, _, names in os.walk(folder):
-        for name in sorted(names):
-            with suppress(FileNotFoundError):  # a hook or the worker is at work
-                files[Path(parent, name)] = Path(parent, name).stat()
-    return files
+def _state_files(layout: Layout) -> Iterator[_File]:
+    for path, kind in state.state_files(layout):
+        with suppress(FileNotFoundError):  # a hook or the worker is at work
+            yield _File(path, kind, path.stat())
 
 
 def _amount(size: int) -> str:

@@ -65,11 +65,11 @@ def commit_message(
         text = shorten(mask(change.entry.text), 400) if is_quoted else ""
         body.append(f"{change.kind} {change.entry.id}: {text}")
         if change.said:
-            body.append(f"  said: {one_line(change.said)}")
+            body.append(f"  said: {one_line(mask(change.said))}")
     for guard, text, reason in overruled:
-        body += [f"overruled by {guard}: {one_line(reason)}", f"  on: {shorten(mask(text), 120)}"]
+        body += [f"overruled by {guard}: {one_line(mask(reason))}", f"  on: {shorten(mask(text), 120)}"]
     footer = [f"{key}: {shorten(mask(str(value)), 300)}" for key, value in trailers.items() if value != ""]
-    summary = ": ".join(filter(None, (one_line(subject), tally(changes))))
+    summary = ": ".join(filter(None, (one_line(mask(subject)), tally(changes))))
     return "\n\n".join(filter(None, (summary, "\n".join(body), "\n".join(footer)))) + "\n"
 
 

@@ -12,11 +12,13 @@ from memoir.store.clock import Clock
 from memoir.store.files import read_bytes, read_state
 from memoir.store.forgetting import Tombstone, parse_tombstones, with_sound_times
 from memoir.store.index import read_index
+from memoir.store.journal import decoded
 from memoir.store.layout import FORGOTTEN, ORDER, Layout, list_lines
 from memoir.store.misplaced import misplaced_pages
 from memoir.store.reading import LoadedBook
 from memoir.store.state import MARKS
 from memoir.text.message import Project
+from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 from memoir.text.times import day_of, start_of
 
@@ -25,7 +27,7 @@ class Draft(LoadedBook):
     def __init__(self, layout: Layout, settings: Mapping[str, Any], now: float) -> None:
         super().__init__(layout, now)
         self.settings = settings
-        self.misplaced = misplaced_pages(layout)  # what to say of each file that was moved into a subfolder
+        self.misplaced = misplaced_pages(layout)  # where each file that was moved into a subfolder is now
         self.lists = {name: read_bytes(layout.root / name) for name in (ORDER, FORGOTTEN)}
         self.replaced: dict[str, str | None] = {}
         self._unused_pages: set[str] = set()  # made by `page_for`, and written only if they get an entry
@@ -47,6 +49,11 @@ class Draft(LoadedBook):
         self.consumed: list[str] = []
         self.state: dict[str, dict[str, Any]] = {}
 
+    def unread_texts(self) -> list[str]:
+        """The files that hold entries and are not read: those moved into a subfolder, and conflict copies."""
+        files = [self.layout.root / path for path in [*self.misplaced.values(), *self.conflict_copies]]
+        return [decoded(read_bytes(file)) or "" for file in files]
+
     # Entries
 
     def new_id(self, *seed: object) -> str:
@@ -62,6 +69,8 @@ class Draft(LoadedBook):
         history or an import, goes to that project's page unless its place is that project's already.
         """
         old = self.fetch([entry.id]).get(entry.id)
+        if entry.said or entry.found:  # nobody sees these in a list, so no secret may get in by them
+            entry = entry._replace(said=mask(entry.said), found=mask(entry.found))
         if entry.archived:
             by_place = "" if old and old.archived else self.project_at(entry.category, entry.section)
             entry = entry._replace(project=self.project_key(entry.project) or by_place)

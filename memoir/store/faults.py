@@ -35,10 +35,6 @@ def faults(layout: Layout) -> dict[str, Fault]:
     return {fault["source"]: fault for _, fault in sorted(_stored(layout), key=lambda pair: pair[1]["time"])}
 
 
-def last_fault(layout: Layout) -> Fault | None:
-    return max(faults(layout).values(), key=lambda fault: fault["time"], default=None)
-
-
 def clear_fault(layout: Layout, source: str) -> None:
     """What failed has worked again. The log keeps the record."""
     for path, fault in _stored(layout):

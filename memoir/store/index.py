@@ -28,7 +28,7 @@ from memoir.text.message import digest
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
-_VERSION = "10"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
+_VERSION = "11"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
 _MAX_KEPT_TERMS = 1000
 _MOST_WAITED_FOR = 100_000  # bytes of pages that a hook indexes although it could do without them
 _PAGE_KEY = rb"(?:(?!##|[-+*] )[^\n]*\n)*?<!-- memoir project="  # above every section and entry
@@ -146,10 +146,10 @@ class Index:
 
     def problems(self) -> list[str]:
         """Each file that cannot be read, and each line that was read in part."""
-        from memoir.store.misplaced import misplaced_pages
+        from memoir.store.misplaced import MOVE_BACK, misplaced_pages, why_not_read
 
         found = ([info.problem, *(f"{path}, {w}" for w in info.warnings)] for path, info in self.files.items())
-        misplaced = list(misplaced_pages(self._layout).values())
+        misplaced = [f"{why_not_read(place)}; {MOVE_BACK}" for place in misplaced_pages(self._layout).values()]
         misnamed = [f"{name}: the file's name is not UTF-8; rename it" for name in misnamed_pages(self._layout.root)]
         return [problem for problems in found for problem in problems if problem] + misnamed + misplaced
 

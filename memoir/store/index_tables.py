@@ -34,7 +34,7 @@ class FileInfo(NamedTuple):
     problem: str = ""  # why the file cannot be read
     warnings: list[str] = []  # noqa: RUF012
     checksum: str = ""  # of its content, as `cache.checksum_of` gives it
-    has_secrets: bool = False  # memoir writes none, but the owner may have typed one
+    has_secrets: bool = False  # in an entry, a comment or prose; memoir writes none, but the owner may have typed one
     # Its entries from top to bottom, in stretches of one project: the key, the section if it matters, and how many.
     stretches: list[tuple[str, str, int]] = []  # noqa: RUF012
     code: str = ""  # of the problem, as its error had it
@@ -75,6 +75,11 @@ def passage_of(entry: Entry) -> str:
     tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
     text = f"{entry.section}: {entry.text}" if entry.section else entry.text
     return f"{text} ({tags})" if tags else text
+
+
+def hidden_texts(entry: Entry) -> list[str]:
+    """What its comment holds in free text."""
+    return [*filter(None, (entry.said, entry.found)), *entry.tags, *entry.run, *entry.error, *entry.path, *entry.extra]
 
 
 def label_term(kind: str, label: str) -> str:

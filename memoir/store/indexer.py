@@ -13,7 +13,16 @@ from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
 from memoir.store.cache import checksum_of, checksum_on_disk, stamp_of, writing
-from memoir.store.index_tables import SCHEMA, FileInfo, file_number, key_range, label_term, packed, passage_of
+from memoir.store.index_tables import (
+    SCHEMA,
+    FileInfo,
+    file_number,
+    hidden_texts,
+    key_range,
+    label_term,
+    packed,
+    passage_of,
+)
 from memoir.store.layout import Layout, list_pages
 from memoir.store.pages import Reader, read_content
 from memoir.text.compare import fingerprint
@@ -69,6 +78,7 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
             edited |= page.entries.keys() - reader.seen_entries(path).keys()
     _, title, description = page.category
     has_secrets = any(_has_secret(item.entry) for item in page.items)
+    has_secrets = has_secrets or any(holds_secret("\n".join(lines)) for _, lines in page.prose)
     size, stretches = len(page.items), _stretches(page)
     info = FileInfo(title, description, size, page.projects, "", page.warnings, checksum, has_secrets, stretches)
     return _Indexed(path, [(path, stamp, checksum, packed(info))], *_rows(path, page, edited))
@@ -139,9 +149,7 @@ def _analysed(entry: Entry, category: str) -> tuple[tuple[object, ...], dict[str
 
 @lru_cache(maxsize=_KEPT_ENTRIES)
 def _has_secret(entry: Entry) -> bool:
-    return holds_secret(
-        "\n".join([f"{entry.section}: {entry.text}", *entry.tags, *entry.run, *entry.error, *entry.path])
-    )
+    return any(map(holds_secret, [f"{entry.section}: {entry.text}", *hidden_texts(entry)]))
 
 
 @lru_cache(maxsize=4096)

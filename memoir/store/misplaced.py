@@ -9,32 +9,30 @@ from pathlib import Path
 from memoir.book.names import ARCHIVE, is_page
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout, list_pages
+from memoir.store.state import MISPLACED
 
-_REGISTER = "misplaced.json"
+MOVE_BACK = f"move it back, or into {ARCHIVE}/"
 _NOT_SEARCHED = ("conversations", "node_modules")
 _MAX_FOLDERS = 2000  # a book may lie in the root of a large repository
 
 
-def misplaced_pages(layout: Layout) -> dict[str, str]:
-    """What to tell the owner about each such file, by the path that it had."""
-    return {
-        path: f"{place} is not read, because it is in a subfolder; move it back, or into {ARCHIVE}/"
-        for path, place in _places(layout).items()
-    }
+def why_not_read(place: str) -> str:
+    return f"{place} is not read, because it is in a subfolder"
 
 
 def misplaced_files(layout: Layout) -> list[Path]:
-    return [layout.root / place for place in _places(layout).values()]
+    return [layout.root / place for place in misplaced_pages(layout).values()]
 
 
 def remember_misplaced(layout: Layout) -> None:
     """So that such a file is still named after a new one has taken its old place. The caller holds the lock."""
-    if (places := _places(layout)) != read_state(layout.state / _REGISTER):
-        write_state(layout.state / _REGISTER, places)
+    if (places := misplaced_pages(layout)) != read_state(MISPLACED.path(layout)):
+        write_state(MISPLACED.path(layout), places)
 
 
-def _places(layout: Layout) -> dict[str, str]:
-    remembered = read_state(layout.state / _REGISTER)
+def misplaced_pages(layout: Layout) -> dict[str, str]:
+    """Where each such file is, by the path that it had."""
+    remembered = read_state(MISPLACED.path(layout))
     places = {path: place for path, place in remembered.items() if os.path.exists(layout.root / place)}
     with suppress(OSError):
         gone = list_pages(layout.seen).keys() - list_pages(layout.root).keys() - places.keys()

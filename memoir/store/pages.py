@@ -11,7 +11,9 @@ from memoir.book.mending import mend, with_keys_back
 from memoir.book.model import Entries, Entry
 from memoir.book.names import place_of
 from memoir.book.parser import Item, Page, parse
+from memoir.book.writer import with_entries
 from memoir.errors import InvalidInput
+from memoir.store.conflict_copies import forgotten_ids, has_copy, require_original
 from memoir.store.files import read_bytes
 from memoir.store.layout import Layout, list_pages
 from memoir.text.encoding import decode
@@ -19,7 +21,7 @@ from memoir.text.times import day_of
 from memoir.text.words import words
 
 MAX_PAGE_BYTES = 64 * 2**20
-_WRITTEN_ID = re.compile(rb"<!-- memoir id=([\w-]+)")
+WRITTEN_ID = re.compile(rb"<!-- memoir id=([\w-]+)")
 _CONFLICT = re.compile(r"(?m)^<{7}(?: .*)?\r?$")
 
 
@@ -91,7 +93,7 @@ class Reader:
             self._homes = {}
             for other in list_pages(self._layout.seen):
                 with suppress(OSError):
-                    ids = _WRITTEN_ID.findall((self._layout.seen / other).read_bytes())
+                    ids = WRITTEN_ID.findall((self._layout.seen / other).read_bytes())
                     self._homes |= {found.decode(): other for found in ids if found.decode() not in self._homes}
         return self.seen_entries(self._homes[id]).get(id) if id in self._homes else None
 
@@ -100,6 +102,7 @@ class Reader:
 
     def read(self, path: str, content: bytes) -> tuple[Page, set[str]]:
         """The page, mended if it was edited, and the ids of the entries whose comment no longer tells the truth."""
+        require_original(self._layout, path)
         page = to_page(path, content)
         # Another user's book can be read although its state cannot.
         is_closed = self._layout.state.is_dir() and not os.access(self._layout.state, os.X_OK)
@@ -108,7 +111,7 @@ class Reader:
         known = partial(self._seen_entry, path)
         if (mended := mend(page, self.seen_page(path), known)) != page.text:
             page = page_of(path, mended)
-        page = with_keys_back(page, self.seen_page(path))
+        page = with_keys_back(self._without_revived(path, page), self.seen_page(path))
         commented = [item for item in page.items if item.comment is not None]
         _return_ids_to_originals(commented, known)
         outdated = {item.entry.id for item in commented if item.entry.id != item.written_id}
@@ -118,6 +121,14 @@ class Reader:
                 item.entry = item.entry.as_typed(item.entry.text)._replace(at=day)
                 outdated.add(item.entry.id)
         return page, outdated
+
+    def _without_revived(self, path: str, page: Page) -> Page:
+        """Where a sync service has put another machine's version in the page's place, what was forgotten stays so."""
+        if not has_copy(self._layout, path):
+            return page
+        gone = forgotten_ids(self._layout) - self.seen_entries(path).keys()
+        kept = {item.entry.id: item.entry for item in page.items if item.written_id not in gone}
+        return with_entries(page, kept) if len(kept) < len(page.items) else page
 
     def edit_time(self, path: str) -> float:
         """When the file was last saved or, by its folder's time, deleted."""

@@ -149,7 +149,8 @@ class _Archive:
 def _list_texts(draft: Draft) -> dict[str, str | None]:
     texts: dict[str, str | None] = {}
     if (names := list(draft.written_categories)) != list(draft.first_categories):
-        unread = [place_of(path)[0] for path in [*draft.problems, *draft.misplaced] if "/" not in path]
+        paths = [*draft.problems, *draft.misplaced]
+        unread = [place_of(path)[0] for path in paths if "/" not in path and path not in draft.conflict_copies]
         names += in_order([name for name in unread if name not in names], list_lines(draft.lists[ORDER]))
         texts[ORDER] = "".join(f"{name}\n" for name in names)
     if draft.tombstones != draft.first_tombstones:

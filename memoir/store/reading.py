@@ -9,6 +9,7 @@ from memoir.book.names import place_of
 from memoir.book.parser import Item, Page
 from memoir.book.projects import KnownProject, keys_of, list_projects, newest_keys
 from memoir.errors import InvalidInput
+from memoir.store.conflict_copies import CONFLICT_COPY
 from memoir.store.files import read_bytes
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
@@ -75,6 +76,10 @@ class LoadedBook:
                 self.homes[id], self.items[id] = path, item
             self.pages[path], self.found[path] = page, content.decode()
         return self.pages.get(path)
+
+    @property
+    def conflict_copies(self) -> list[str]:
+        return [path for path, error in self.problems.items() if error.code == CONFLICT_COPY]
 
     def load_archive(self) -> None:
         """Parse every file, those of the book too."""

@@ -45,7 +45,7 @@ SESSION = Kind(
     "sessions/*/state.json", SPARE, "a session's last 14 messages, and what it was given", talk=True, days=30
 )
 BOOKMARK = Kind("sessions/*/cursor.json", SPARE, "the last exchange that was rewritten", talk=True, days=30)
-SNAPSHOT = Kind("snapshots/*.json", SPARE, "two short quotes of a project's last conversation", talk=True, days=30)
+SNAPSHOT = Kind("snapshots/*.json", SPARE, "your last sentences in a project", talk=True, days=30)
 HANDOVER = Kind("handovers/*.json", KEEP, "a project's latest handovers", "20 a project", talk=True)
 REVIEW = Kind("review.json", KEEP, "the list of `memoir review`", "1,000 that are done", talk=True, shown=True)
 JOURNAL = Kind("journal.json", KEEP, "a write that is under way", "gone when it ends", talk=True)
@@ -96,7 +96,7 @@ INDEX = Kind("index-*.sqlite", CACHE, "the search index of the book", "grows wit
 TALK_INDEX = Kind("conversations-*.sqlite", CACHE, "the search index of conversations", "grows with them", talk=True)
 INDEX_JOURNAL = Kind("*.sqlite-journal", CACHE, "a write to one of those", "gone when it ends", talk=True)
 VECTORS = Kind("vectors-*.npz", CACHE, "vectors for search by meaning", "grows with both")
-CUES = Kind("cues/*", CACHE, "the entries that have cues, for the tool hook", "one a project", talk=True)
+CUES = Kind("cues/*", CACHE, "the entries that have cues, for the tool hook", talk=True, days=30)
 CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=90, shown=True)
 LOOK = Kind("looks/*.json", CACHE, "a model's verdicts on changed code, and when branches were last seen", days=90)
 REMOTE = Kind("sync.git/", CACHE, "the remote's history, as last fetched", "the size of that history", talk=True)

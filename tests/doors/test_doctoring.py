@@ -7,7 +7,7 @@ import pytest
 from helpers import contents, git, repository, texts, user
 from scripted import ScriptedModel, Status
 
-from memoir import Memoir, ModelError
+from memoir import Memoir, ModelError, Refused
 from memoir.doctor import state
 from memoir.inbox.queue import Inbox
 from memoir.recall.hits import note_hits
@@ -89,6 +89,8 @@ def test_the_command_shows_each_remedy_and_exits_1_until_nothing_is_left(book, p
         (".settings.json", b'{"semantic": true, "semanticModel": "/no/such/folder"}', "by words only"),
         ("access.json", b"[]", "access.json is corrupt"),
         (".memoir/inbox/00000000000000000001-a-b.json", b'{"sess', "is damaged"),
+        (".memoir/review.json", b'{"items": [', "review.json is damaged"),
+        (".memoir/sync.json", b"", "sync.json is damaged"),
         (".git/MERGE_HEAD", b"", "git merge is unfinished"),
     ],
 )
@@ -345,7 +347,7 @@ def test_a_moved_file_a_detached_head_and_a_damaged_conversation_are_named(book,
 
 def test_work_that_the_switch_cut_short_is_no_error(book, memory, findings):
     memory.note("Likes tea.")
-    log_fault(Layout(book), "worker", "Refused: memoir is switched off; to switch it on, unset MEMOIR_OFF")
+    log_fault(Layout(book), "worker", Refused("memoir is switched off", "switched-off"))
     assert findings() == [] and memory.status()["lastError"] is None
 
 
@@ -353,3 +355,69 @@ def test_the_page_of_a_project_with_a_similar_name_is_no_copy(memory, findings, 
     for name in ("atlas", "atlas-web"):
         memory.note("Uses Postgres.", project=repository(tmp_path / name))
     assert findings() == []
+
+
+@pytest.mark.parametrize("key", ["said", "found", "run"])
+def test_a_secret_in_a_hidden_comment_is_found(page, findings, key):
+    page.write_text(page.read_text().replace("src=user", f"src=user | {key}=login DB_PASSWORD=plum-4417&#124;x"))
+    [finding] = findings()
+    assert "user.md, line 6: the entry's hidden comment" in finding and "plum" not in finding
+
+
+@pytest.mark.parametrize("name", ["user (conflicted copy 2026-01-02).md", "user 2.md", "user-LAPTOP.md"])
+@pytest.mark.parametrize("copied_first", [False, True])
+def test_a_conflict_copy_brings_no_forgotten_entry_back(book, memory, page, findings, name, copied_first):
+    stale = page.read_bytes()
+    if copied_first:
+        (book / name).write_bytes(stale)
+    memory.forget("Likes tea")
+    (book / name).write_bytes(stale)
+    memory.note("Keeps bees")
+    assert texts(memory.list()) == ["Keeps bees"] and (book / ".forgotten").read_text()
+    assert [name in problem for problem in memory.problems()] == [True] and name[:-3] not in (
+        book / ".order"
+    ).read_text()
+    assert findings(fix=True) == [] and not (book / name).exists()
+
+
+def test_nor_does_the_other_machines_version_in_the_place_of_the_page(book, memory, page, findings):
+    stale = page.read_text()
+    memory.forget("Likes tea")
+    memory.note("Keeps bees")
+    page.rename(copy := book / "user (conflicted copy 2026-01-02).md")
+    page.write_text(f"{stale}- Has a cat\n")
+    memory.note("Plays cello")
+    assert texts(memory.list()) == ["Has a cat", "Plays cello"]
+    assert len((book / ".forgotten").read_text().splitlines()) == 1  # the bees are in the copy, and not forgotten
+    assert "only the copy has: 1" in findings(fix=True)[0] and copy.exists()
+
+
+def test_a_failing_sync_and_a_failed_hook_are_both_reported(book, memory, page, findings):
+    for source in ("sync", "hook"):
+        log_fault(Layout(book), source, "broke")
+    assert sorted(finding.split()[1] for finding in findings()) == ["hook", "sync"]
+    assert sorted(error["source"] for error in memory.status()["errors"]) == ["hook", "sync"]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs a shell script")
+def test_an_old_git_is_called_too_old(page, findings, tmp_path, monkeypatch):
+    (tmp_path / "git").write_text("#!/bin/sh\necho git version 2.20.1\n")
+    (tmp_path / "git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    [finding] = findings()
+    assert "git 2.20 is too old" in finding and "upgrade git" in finding
+
+
+def test_without_fix_nothing_changes_but_caches(book, memory, page, findings, monkeypatch):
+    memory.settings.update({"keepConversations": True, "conversationDays": 7})
+    memory.ingest([user("Hello there")], keep=True)
+    memory.session("s").record([user("one thing"), user("another thing")])
+    page.write_text(page.read_text() + "- Typed by hand\n")
+    later = time.time() + 100 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+
+    def stored():
+        return {path: content for path, content in contents(book, "**/*").items() if ".sqlite" not in path}
+
+    before = stored()
+    assert findings() and stored() == before and any(path.startswith("conversations/2") for path in before)

@@ -23,9 +23,7 @@ def test_starters_are_titled_in_the_memory_language_and_stay_deleted(memory, boo
     assert not (book / "self.md").exists()
 
 
-@pytest.mark.parametrize(
-    "again", ["Prefers tabs over spaces", "  i prefer TABS over spaces. ", "The user prefers tabs over spaces!"]
-)
+@pytest.mark.parametrize("again", ["Prefers tabs over spaces", "  prefers  tabs over spaces. "])
 def test_a_duplicate_is_reported(memory, again):
     first = memory.note("Prefers tabs over spaces.").entry
     assert memory.note(again) == (first, True) and len(memory.list()) == 1
@@ -35,6 +33,9 @@ def test_a_duplicate_is_reported(memory, again):
     "pair",
     [
         ("Likes olives.", "Does not like olives."),
+        ("Use git branch -d.", "Use git branch -D."),
+        ("Needs React ^18.3.", "Needs React ~18.3."),
+        ("Uploads take 100 Mb.", "Uploads take 100 MB."),
         ("Has 2 cats.", "Has 3 cats."),
         ("Uses Python 3.11.", "Uses Python 3.12."),
         ("Works with Jon.", "Works with Jones."),

@@ -1,0 +1,62 @@
+"""The second version of a page that a service such as Dropbox leaves beside it. It is no category, and is not read.
+
+It is a version from before some change, so reading it would bring back what has been forgotten or reworded since.
+"""
+
+import re
+from contextlib import suppress
+
+from memoir.errors import InvalidInput
+from memoir.store.files import read_bytes
+from memoir.store.layout import FORGOTTEN, Layout, list_lines, list_pages
+
+CONFLICT_COPY = "conflict-copy"  # the code of its error
+
+# Syncthing; Dropbox and Nextcloud; ownCloud and Synology.
+_MARKED = r"(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()]*conflict(?:ed copy| \d)[^()]*\)|[_-]conflict-\d{8}-\d{6}"
+# iCloud and Google Drive add a number, OneDrive the machine's name. People name files that way too.
+_BEFORE_SUFFIX = r"(?=(?: \d+| ?\(\d+\)|-[\w-]+)\.md$)"
+
+
+def unmarked(name: str) -> str:
+    """A file's name without what says that it is a conflict copy."""
+    return re.sub(_MARKED, "", name)
+
+
+def require_original(layout: Layout, path: str) -> None:
+    """Raises InvalidInput if the page is a conflict copy."""
+    if original := _original_of(layout, path):
+        message = f"{path} looks like a conflict copy of {original}, so it is not read; see `memoir doctor`"
+        raise InvalidInput(message, CONFLICT_COPY, file=path, original=original)
+
+
+def has_copy(layout: Layout, path: str) -> bool:
+    named_after = (other for other in list_pages(layout.root) if other.startswith(path[:-3]))
+    return any(_original_of(layout, other) == path for other in named_after)
+
+
+def forgotten_ids(layout: Layout) -> set[str]:
+    """Those that have a tombstone, in `.forgotten` or in a conflict copy of that."""
+    files = (file for file in layout.root.glob(f"*{FORGOTTEN}*") if unmarked(file.name).strip() == FORGOTTEN)
+    return {line.split()[0] for file in files for line in list_lines(read_bytes(file))}
+
+
+def _original_of(layout: Layout, path: str) -> str:
+    if (original := unmarked(path)) != path:
+        return original
+    for original in (f"{path[: cut.start()]}.md" for cut in re.finditer(_BEFORE_SUFFIX, path)):
+        with suppress(OSError):
+            if _is_version(layout, (layout.root / original).read_bytes(), (layout.root / path).read_bytes()):
+                return original
+    return ""
+
+
+def _is_version(layout: Layout, original: bytes, copy: bytes) -> bool:
+    """With the same title and project, and an entry that the original has or has forgotten."""
+    heads = [
+        re.findall(rb"(?m)^(?:\xef\xbb\xbf)?(# .*\S|<!-- memoir project=.*>)", one)[:2] for one in (original, copy)
+    ]
+    if heads[0] != heads[1]:
+        return False
+    had, has = (set(re.findall(rb"(?m)(?<=<!-- memoir id=)[\w-]+|^[-+*] .*\S", one)) for one in (original, copy))
+    return not has.isdisjoint(had) or not has.isdisjoint(id.encode() for id in forgotten_ids(layout))
