@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from memoir.errors import InvalidInput
-from memoir.text.secrets import mask
+from memoir.text.secrets import masked_at, secret_spans
 from memoir.text.sentences import encodable
 
 try:
@@ -67,6 +67,12 @@ class Backlog(NamedTuple):
         return sum(len(message.text) for message in self.messages)
 
 
+class Cleaned(str):
+    """A text from `clean`. While it is in memory it knows what was masked in it, so that repeats can be masked too."""
+
+    secrets: tuple[str, ...] = ()
+
+
 def digest(*parts: object, size: int = 8) -> str:
     """A short hash in hexadecimal digits, two for each of `size` bytes."""
     return blake2b("\0".join(map(str, parts)).encode(errors="replace"), digest_size=size).hexdigest()
@@ -82,7 +88,10 @@ def clean(role: str, text: str) -> str:
     if "<" in text:
         text = _unwrapped(text, _WRAPPERS[role])
     # Masking comes first: clipping could cut off the part by which a secret is known.
-    return _clipped(mask(text).strip(), KEPT_CHARS[role])
+    spans = secret_spans(text)
+    cleaned = Cleaned(_clipped(masked_at(text, spans).strip(), KEPT_CHARS[role]))
+    cleaned.secrets = tuple(dict.fromkeys(text[start:end] for start, end in spans))
+    return cleaned
 
 
 def abridged(role: str, text: str) -> str:

@@ -1,4 +1,4 @@
-"""Finding and masking secrets: a short table of known shapes, since entropy scanners flag plain prose.
+"""Finding and masking secrets: by how they begin, by where they stand, by what they are called, and by their looks.
 
 This runs in front of every message, so a pattern is compiled only if the text holds one of its cues.
 Each repeat is bounded or cannot start again inside its own run, which keeps the time linear.
@@ -6,6 +6,7 @@ Each repeat is bounded or cannot start again inside its own run, which keeps the
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 MASK = "[secret]"
 
@@ -23,52 +24,66 @@ _PREFIXES = {
     "SG.": r"[\w-]{16,64}\.[\w-]{16,}",
     "eyJ": r"(?<!-eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]{7,}[\w-]",
 }
-# Secrets that are known by what stands around them. The cues are in lower case.
-_SHAPES = (
+# A credential's place in an address, a header, a command or a file. The cues are in lower case.
+_AFTER_THE_USER = r"(?!\d{1,5}[/?])([^\s@]{1,200}(?:@[^\s/@]{0,60}){0,3})@(?=[\w\[])"
+_PLACES = (
     (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))"),
-    (("://",), r"://[^\s:/@]{0,200}:([^\s/]{1,200})@|://([\w-]{32,200})@"),
+    (("://",), rf"://(?P<user>[^\s:/]{{0,200}}):{_AFTER_THE_USER}|://([\w-]{{32,200}})@"),
+    (("@",), r"(?<![^\s\"'`=(])(?P<user>[\w.-]{1,60}):(?!//)([^\s\"'`]{3,200})@(?:\w{0,4}\(|[\w.-]{1,200}:\d\d)"),
+    (("sqlplus", "oracle:"), rf"(?:sqlplus (?:-\w+ )?|oracle:\w+:)(?P<user>\w{{1,60}})/{_AFTER_THE_USER}"),
+    ((":5432:", ":*:"), r"(?m):(?:5432|\*):[\w*-]{1,60}:(?P<user>[\w*-]{1,60}):(\S{3,200})"),
     (("hooks.slack", "/webhooks/"), r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})"),
     ((":aa",), r"(?a)(?<!\d)(\d{8,10}:AA[\w-]{33})"),
-    (("authorization",), r"(?ai)authorization: basic ([\w+/=-]{12,})"),
-    (("curl ",), r"""(?: -u| --user) ["']?(?!\d+:)[\w.@-]{1,80}:([^\s"']{3,200})"""),
-    (("mysql", "sshpass"), r"(?:mysql\w{0,5} (?:\S{1,80} ){0,8}?-p|sshpass -p ?)(\S{3,200})"),
-    (("identified by",), r"(?i)identified by '([^'\n]{3,200})'"),
-    (("</password>",), r"(?i)<password>([^<\n]{3,200})</password>"),
     (
-        ("passphrase is",),
-        r"(?i)\bmy (?:\w{1,20} )?passphrase is (?!(?:in|on|too|not|very|the|an?|\w+ed)\b)((?:\w{1,20} ){2,11}\w+)",
+        ("authorization",),
+        r"""(?ai)authorization\W{1,5}(?:[a-z-]{3,12} )?(?=[\w+/=.:-]{0,40}\d|[a-z+/]{20})([\w+/=.:-]{12,})""",
+    ),
+    (
+        ("cookie",),
+        r"""(?i)cookie["']?[: ] ?["']?(?=[^\n"']{0,300}=[^\s;]{8})((?:[\w.-]{1,60}=[^\s;"']{0,4000}(?:; ?)?){1,30})""",
+    ),
+    (
+        (" -u", " --user", " -a "),
+        r"""(?: -[uUa] ?| --user[ =])["']?(?![\d$]|\w+://)(?P<user>[\w.@\\-]{1,80})[:%]([^\s"']{3,200})""",
+    ),
+    (
+        ("mysql", "mariadb", "sshpass", "redis-cli", "mongo", "sqlcmd", " login "),
+        r"(?:(?:mysql|mariadb)\S{0,6} (?:\S{1,80} ){0,8}?-p|sshpass -p ?|redis-cli (?:\S{1,80} ){0,8}?-a "
+        r"|(?:mongo\w{0,7}|sqlcmd| login) (?:\S{1,80} ){0,8}?-[pP] (?![\d:]+\s))(?!-)(\S{3,200})",
+    ),
+    (("identified ",), r"""(?i)identified (?:with \w{1,40} )?by ['"]([^'"\n]{3,200})['"]"""),
+    (
+        ("phrase", "mnemonic"),
+        r"(?i)\b(?:(?:my|our|the) (?:\w{1,20} ){0,2}passphrase|(?:seed|recovery) phrase|mnemonic)(?: for(?: \w+){1,3})?"
+        r"(?: is:?|:) (?!(?:in|on|too|not|very|the|an?|\w+ed)\b)((?:\w{1,20} ){2,23}\w+)",
     ),
 )
 
-# Secrets that are known by what they are called. Each name is its own cue, and may end an identifier.
-_PASSWORDS = "password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|pwd|_pass|pw|密码|口令|パスワード"
-_PINS = "pin code|pin|cvv|cvc|暗証番号"
-_TOKENS = "secret|token|key_base|key|credentials|bearer|sessionid|jeton|密钥|秘钥|令牌|トークン"
-_NAMES = f"{_PASSWORDS}|{_PINS}|{_TOKENS}"
-_VERBS = "is now|is actually|is still|is|was|ist|lautet|est|to"
-_LOOKED_AT = 100  # characters of a value; a longer one is masked to its end
-_STATED = (
-    rf"(?:(?P<password>{_PASSWORDS})|(?<![a-z])(?P<pin>{_PINS})|{_TOKENS})"
-    r"""(?:["'*]{0,2}[ \t]{0,8}(?P<sign>=>|:=|[=:：])\*{0,2}\s{0,8}"""
-    r"| ?(?P<cjk>改成了?|改为|就是|是|为|は)[\s:：「“]{0,3}"
-    rf"|(?: (?:for|to|of|on|at)(?: [\w.'-]{{1,40}}){{1,4}}?)?(?: (?P<verb>{_VERBS})|'s):? |(?P<bare> ))"
-    # A look-ahead, because a harmless value can be the name of the next secret: "secret token abc123…".
-    r"""(?=(?P<value>"[^"\n]{3,200}"|'[^'\n]{3,200}'|`[^`\n]{3,200}`"""
-    rf"""|[!-~À-ɏ]{{3,{_LOOKED_AT}}}))"""
+# What secrets are called. Each name is its own cue, and may be part of an identifier.
+PASSWORDS = (
+    "password|passwd|passphrase|passcode|passwort|kennwort|mot de passe|contraseña|senha|wachtwoord|hasło|пароль"
+    "|pwd|pass|pw|psk|密码|密碼|口令|パスワード|비밀번호"
 )
-# Where the secret is, and not what: a variable, a placeholder, a path, a call.
+PINS = "pin code|pin|cvv|cvc|暗証番号"
+TOKENS = "secret|token|credentials|bearer|sessionid|sessid|jeton|ключ|токен|密钥|秘钥|令牌|トークン"
+KEYS = "key|auth|session|signature|sig|salt|pepper|seed"  # these name many things that are no secret
+_NAMES = f"{PASSWORDS}|{PINS}|{TOKENS}|{KEYS}".split("|")
+_EVERYDAY = ("pass", "auth", "session", "signature", "sig", "salt", "pepper", "seed")  # a cue only where code has them
+
+# Where the secret is, and not what: a variable, a placeholder, a path, a call, a type.
 _REFERENCE = (
-    r"\$[{(]|\$[A-Z_]+$|[<{]|%\(?\w+[%)]|~/|/[a-z]+(?:/|$)|[*x.]+$|[a-z_]+(?:\.[a-z_]+)*[\[(]|[A-Z]+(?:_[A-Z]+)+$"
-    r"|[a-z]+(?:\.[a-z_]+)+$|process\.env|(?i:your)[_-]"
+    r"\$[{(]|\$[A-Za-z_:]+$|[<{]|%\(?\w+[%)]|~/|\.{0,2}/[a-z]+(?:/|$)|[*x.•]+$|[A-Z]+(?:_[A-Z\d]+)+$|[&*][A-Za-z_]+$"
+    r"|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)*[\[(<]|[a-z]+(?:\??\.[A-Za-z_]+)+!?$|process\.env|\w+://|arn:|!\w+$"
+    r"|(?i:your|insert|replace|change|dummy|fake|example)[_ -]|.{0,24}(?:(?i:x{6})|\*{3}|\.{3}$|…|[_-](?i:here)$)"
 )
-# What people say about a password, as against what it is.
+# What people say about a password, as against what it is, and what tutorials put in its place.
 _DESCRIPTIONS = frozenset(
     """kept optional wrong incorrect invalid valid correct missing empty weak strong long short too not never always
     the and set reset being still also only now sent read shown hidden visible null none nil str string text true false
     blank unset different same secure insecure safe something what that this very just fine okay good bad old new there
-    here for with from over under about like all quite way one somewhere nowhere getting written
-    gone lost stolen unknown mandatory right password passwd secret plaintext case-sensitive bcrypt scrypt argon2
-    argon2id md5 sha256 falsch richtig abgelaufen faux obligatoire""".split()
+    here for with from over under about like all quite way one somewhere nowhere getting written undefined await yes
+    gone lost stolen unknown mandatory right plaintext case-sensitive bcrypt scrypt argon2id falsch richtig abgelaufen
+    faux obligatoire password passwd pass pwd secret postgres example changeme placeholder redacted""".split()
 )
 
 # A card number, whole or in groups as printed, that is no part of a longer number, name or address.
@@ -86,20 +101,41 @@ _FEWEST_CARD_DIGITS = 14
 
 def mask(text: str) -> str:
     """The text with each secret, and anything between `<private>` tags, replaced by a mark."""
+    return masked_at(text, secret_spans(text))
+
+
+def holds_secret(text: str) -> bool:
+    return bool(secret_spans(text))
+
+
+def secret_spans(text: str) -> list[Span]:
+    """They may overlap."""
     lowered = text.lower()
+    spans = [*_private(text, lowered), *_prefixed(text), *_placed(text, lowered), *_cards(text)]
+    if any(name in lowered and _is_a_name(name, lowered) for name in _NAMES) or _has_name_in_camel_case(text):
+        from memoir.text.secret_values import named_values
+
+        spans += named_values(text)
+    if any(map(text.__contains__, "0123456789")) and any(map(_is_odd, text.split())):
+        from memoir.text.secret_values import odd_words
+
+        spans += odd_words(text)
+    return spans
+
+
+def masked_at(text: str, spans: list[Span]) -> str:
     pieces = []
     position = 0
-    for start, end in sorted(
-        [*_private(text, lowered), *_prefixed(text), *_shaped(text, lowered), *_stated(text, lowered), *_cards(text)]
-    ):
+    for start, end in sorted(spans):
         if start >= position:
             pieces += [text[position:start], MASK]
         position = max(position, end)
     return "".join(pieces) + text[position:]
 
 
-def holds_secret(text: str) -> bool:
-    return mask(text) != text
+def is_stand_in(value: str) -> bool:
+    """Whether it stands where a secret would, and is none."""
+    return not value or MASK[:-1] in value or value.lower() in _DESCRIPTIONS or bool(re.match(_REFERENCE, value))
 
 
 def _private(text: str, lowered: str) -> Iterator[Span]:
@@ -126,30 +162,18 @@ def _prefixed(text: str) -> Iterator[Span]:
             # A key begins a word, or follows the "\n" of pasted JSON.
             start = re.escape(prefix)
             pattern = rf"{start}(?:(?<![A-Za-z0-9]{start})|(?<=\\n{start})){rest}"
-            yield from (match.span() for match in re.finditer(pattern, text, re.ASCII))
+            yield from (
+                match.span() for match in re.finditer(pattern, text, re.ASCII) if "x" * 8 not in match[0].lower()
+            )
 
 
-def _shaped(text: str, lowered: str) -> Iterator[Span]:
-    for cues, pattern in _SHAPES:
-        if not any(cue in lowered for cue in cues):
-            continue
-        for match in re.finditer(pattern, text):
-            secret = match.lastindex or 0
-            if MASK not in match[secret] and not re.match(r"\$[{(]|\$[A-Z_]+$|[<{]|\*+$", match[secret]):
-                yield match.span(secret)
-
-
-def _stated(text: str, lowered: str) -> Iterator[Span]:
-    if not any(name in lowered and _ends_a_word(name, lowered) for name in _NAMES.split("|")):
-        return
-    masked_to = 0
-    for match in re.finditer(_STATED, text, re.IGNORECASE):
-        start, end = match.span("value")
-        if end > masked_to and _is_secret(match):
-            if end - start == _LOOKED_AT and (rest := re.compile("[!-~]*").match(text, end)):
-                end = rest.end()
-            masked_to = end
-            yield start, start + len(text[start:end].rstrip(".,;"))
+def _placed(text: str, lowered: str) -> Iterator[Span]:
+    for cues, pattern in _PLACES:
+        for match in re.finditer(pattern, text) if any(cue in lowered for cue in cues) else ():
+            secret = match[place := match.lastindex or 0]
+            is_default = secret == match.groupdict().get("user")  # as in postgres:postgres
+            if secret.startswith("-----") or not (is_default or is_stand_in(secret.strip("\"'"))):
+                yield match.span(place)
 
 
 def _cards(text: str) -> Iterator[Span]:
@@ -173,53 +197,21 @@ def _is_card_number(written: str) -> bool:
     return (doubled + sum(map(int, digits[::-2]))) % 10 == 0
 
 
-def _ends_a_word(name: str, lowered: str) -> bool:
-    """Whether a name is more than the start of "keyboard" or the middle of "spinner"."""
-    return not name.isascii() or any(
-        not rest[:1].isalpha() or not rest[:1].isascii() for rest in lowered.split(name)[1:]
-    )
+def _is_a_name(name: str, lowered: str) -> bool:
+    """Whether it is more than the start of "keyboard", the middle of "spinner", or the verb in "the tests pass"."""
+    pieces = lowered.split(name)
+    following = (rest[:2] for rest in pieces[1:])
+    if name in _EVERYDAY:
+        ends_a_name = any(start[-1:].strip() and rest[:1] == " " for start, rest in pairwise(pieces))
+        return ends_a_name or any(not set(rest).isdisjoint("=:_\"'>") for rest in following)
+    return not name.isascii() or any(not (rest[:1].isalpha() and rest[:1].isascii()) for rest in following)
 
 
-def _is_secret(match: re.Match[str]) -> bool:
-    """Whether what follows a word like "password" is a value, rather than talk about one."""
-    written = match["value"].rstrip(".,;:)")
-    value = written.strip("\"'`")
-    if value.startswith(MASK) or not value or re.match(_REFERENCE, value):
-        return False
-    before = match.string[max(0, match.start() - 24) : match.start()].lower()
-    if match["pin"]:
-        if match["pin"].lower() in ("cvv", "cvc"):
-            return value.isdigit()
-        return value.isdigit() and len(value) >= 4 and not match["bare"]
-    if not match["password"]:
-        # "The key is" comes before all sorts of things, and "API key" or "token" before few.
-        vague = match[0].lower().startswith("key") and not re.search(
-            r"(?:api|access|secret|private|license).?$", before
-        )
-        in_environment = match[0].isupper() and match["sign"] == "=" and not vague
-        return len(value) >= 8 if in_environment else _looks_random(value, 20 if vague or match["bare"] else 8)
-    if value.lower() in _DESCRIPTIONS:
-        return False
-    has_digit = any(map(str.isdigit, value))
-    if match["bare"] or match["verb"] == "to":
-        return has_digit and len(value) >= 6
-    if has_digit or written != value or match["sign"] == "=":
-        return True
-    following = match.string[match.end("value") : match.end("value") + 5]
-    ends_there = match["value"] != written or not following.startswith(" ") or following in (" and ", " but ")
-    is_mine = re.search(r"\b(?:my|our) (?:[\w-]+ )?$", before)
-    is_word = re.fullmatch(r"[^\W\d_]+(?:-[a-z]+)?[?!]?", value)
-    return not is_word or (bool(ends_there or is_mine) and not re.search(r"(?:ed|ing|ble|ly|\?)$", value))
+def _has_name_in_camel_case(text: str) -> bool:
+    """As in passwordProd or apiKeyLive."""
+    return any(rest[:1].isupper() for end in ("assword", "ecret", "oken", "Key") for rest in text.split(end)[1:])
 
 
-def _looks_random(value: str, shortest: int) -> bool:
-    """Whether the value changes between digits, small letters and capitals more often than a word or name does."""
-    if len(value) < shortest:
-        return False
-    if run := re.match(r"[A-Za-z0-9]{24,}", value):
-        return not re.fullmatch(r"[a-z]{0,12}(?:[A-Z][a-z]{2,14})+", run[0])
-    if value.islower() and not re.search(r"\d", value):
-        return False
-    changes = len(re.findall(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z])", value))
-    has_number = shortest < 20 and re.search(r"\d{3}", value) and not value.isdigit()
-    return changes >= max(3, min(5, len(value) // 6)) or bool(has_number)
+def _is_odd(word: str) -> bool:
+    """Whether it is long, and has both letters and digits."""
+    return len(word) >= 8 and not word.isalpha() and any(map(str.isdigit, word)) and word.lower() != word.upper()

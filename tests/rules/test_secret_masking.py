@@ -11,6 +11,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memoir.errors import InvalidInput
+from memoir.store.layout import Layout
+from memoir.store.masked import without_repeats
+from memoir.text.message import Message, clean
 from memoir.text.secrets import MASK, holds_secret, mask
 
 ALNUM, HEX, UPPER = string.ascii_letters + string.digits, "0123456789abcdef", string.ascii_uppercase + "234567"
@@ -85,6 +88,83 @@ ORDINARY = """Uses a password manager|My password is stored in 1Password.|The pa
 |パスワードは必須です|Das Passwort ist falsch.|Le mot de passe est incorrect."""
 
 
+# As programmers paste them, one a line. "\n" stands for a line break.
+PASTED = r"""DB_PASSWORD_PROD={}
+DBPASS={}
+smtpPass: '{}',
+passwordProd = "{}"
+mysql://app:{}/x@db.invalid/app
+app:{}@tcp(db.invalid:3306)/app
+Cookie: theme=dark; session={}
+- name: DB_PASSWORD\n  value: {}
+{{"name": "API_TOKEN", "value": "{}"}}
+<add key="SmtpPassword" value="{}" />
+<key>password</key>\n<string>{}</string>
+os.environ["DB_PASSWORD"] = "{}"
+os.getenv("DB_PASSWORD", "{}")
+const secret = process.env.JWT_SECRET || '{}';
+define('DB_PASSWORD', '{}');
+const API_KEY: &str = "{}";
+password: str = "{}"
+var jwtKey = []byte("{}")
+source.setPassword("{}");
+ENV DB_PASSWORD {}
+requirepass {}
+machine git.invalid login ann password {}
+ALTER ROLE app WITH PASSWORD '{}';
+POSTGRES_PASSWORD: ${{POSTGRES_PASSWORD:-{}}}
+password: |\n  {}
+db.invalid:5432:app:etl:{}
+sqlplus ann/{}@db.invalid
+redis-cli -h cache.invalid -a {} ping
+docker login -u ann -p {} registry.invalid
+smbclient //nas.invalid/x -U ann%{}
+{{\"password\": \"{}\"}}
+variable "db_password" {{\n  type = string\n  default = "{}"\n}}"""
+# Here only the word's own looks can tell.
+UNNAMED = r"""requests.get(url, auth=("ann", "{}"))
+DriverManager.getConnection(url, "ann", "{}");
+the test login is ann / {} on staging
+await page.fill('#password', '{}');
+| User | Password |\n|---|---|\n| admin | {} |
+echo '{}' | docker login --password-stdin
+use {} as the password
+Das Passwort für die Testdatenbank lautet {} und gilt bis Mai.
+ldapsearch -H ldap://dir.invalid -D cn=ann -w {} -b dc=x"""
+HARMLESS = r"""The password is SHA-256 hashed
+postgres://postgres:postgres@localhost:5432/app
+DATABASE_URL=postgres:postgres@localhost:5432
+POSTGRES_PASSWORD=postgres
+postgresql://USER:PASSWORD@HOST:5432/NAME
+DB_PASSWORD_FILE=/run/secrets/db
+PASSWORD_MIN_LENGTH=12 and TOKEN_TTL=86400000
+password_hash = hash_password(plain)
+fields = ["username", "password", "email"]
+password: userPassword,
+password: z.string().min(8),
+fn verify(password: &str, secret: &SecretKey)
+secretKeyRef:\n  name: billing-db\n  key: password
+secretName: billing-tls-2024
+token: ${{ secrets.GITHUB_TOKEN }}
+STRIPE_SECRET_KEY=your-secret-key-here
+{"password": "Enter your password"}
+Passwords go through PBKDF2-HMAC-SHA256, see OAuth2Client and base64Encode.
+The password reset broke in 3f786850e387550fdab836ed7e6dc881de23001b on Windows10.
+"integrity": "sha512-9fK2mQx7LpR4vT8wZ1cB5nH3jD6sG0aYeU7iO2kXqW4tN8rM1bV5zC3lJ6hF9dS0gA=="
+The call toolu_01Qx7LpR4vT8wZ1cB5nH3jD6 came from request id 9fK2mQx7LpR4vT8wZ1cB5nH3
+https://docs.example.invalid/d/1Qx7LpR4vT8wZ1cB5nH3jD6sG0aYeU7iO2kX/edit
+ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIQx7LpR4vT8wZ1cB5nH3jD6sG0aYeU7iO2kX ann@box
+convertUtf8ToBase64UrlSafe2 and dist/assets/index-B3xK9aQz.js
+uses: actions/checkout@v4 and npm:left-pad@1.3.0 for user auth
+git push -u origin fix:main && mkdir -p Reports2024
+See owner/repo#1234 for the login bug
+PWD=/home/ann/src"""
+
+
+def lines(text):
+    return [line.replace("\\n", "\n") for line in text.split("\n")]
+
+
 def cases(text):
     return [case.strip() for case in text.split("|")]
 
@@ -126,6 +206,20 @@ def test_a_stated_password_is_masked(sentence):
         assert MASK in masked and not leaks(secret, masked), masked
 
 
+@pytest.mark.parametrize("form", lines(PASTED) + lines(UNNAMED))
+def test_a_password_is_masked_as_programmers_paste_it(form):
+    for secret in ("MadeUp#2024x", "Fake$Lily08", *(["madeup-4417"] if form in lines(PASTED)[:-1] else [])):
+        masked = mask(form.format(secret))
+        assert MASK in masked and not leaks(secret, masked), masked
+
+
+@pytest.mark.parametrize("form", ["try {} instead", "client-key-data: {}", "Client('{}')", "https://x.invalid/?sig={}"])
+def test_a_long_random_string_is_masked_whatever_it_is_called(form):
+    rng = random.Random(form)
+    secrets = [made_up(rng, (alphabet, 40)) for alphabet in (ALNUM, URLSAFE) * 50]
+    assert sum(leaks(secret, mask(form.format(secret))) for secret in secrets) <= 3
+
+
 @pytest.mark.parametrize(
     ("text", "masked"),
     [
@@ -153,7 +247,7 @@ def test_a_private_key_is_masked_whole_or_cut_off(kind):
     assert mask(f"key\n{start}") == f"key\n{MASK}"
 
 
-@pytest.mark.parametrize("sentence", cases(ORDINARY))
+@pytest.mark.parametrize("sentence", cases(ORDINARY) + lines(HARMLESS))
 def test_talk_about_secrets_is_left_alone(sentence):
     assert mask(sentence) == sentence
 
@@ -202,6 +296,25 @@ def test_a_secret_reaches_neither_model_nor_disk(memory, model, book):
         memory.note("my wifi password is plum-4417")
     memory.note("Uses a password manager")
     assert "Uses a password manager" in texts(memory.list())
+
+
+@pytest.mark.parametrize(
+    ("said", "reply", "masked"),
+    [
+        ('DB_PASSWORD="$madeup!4417"', "I tried `$madeup!4417`.", "I tried `[secret]`."),
+        ("my password is swordfish", "Swordfish is weak, unlike swordfishes", "[secret] is weak, unlike swordfishes"),
+        ("redis://app:made%40up1@db.invalid", "That is made@up1", "That is [secret]"),
+        ("<private>the blue door</private>", "Try the blue door, or a door", "Try [secret], or a door"),
+        ("<private>I earn 93,500 at Quillworks.</private>", "I see: Quillworks, 93,500", "I see: [secret], [secret]"),
+        ("我在<private>青云医院</private>", "青云医院很远", "[secret]很远"),
+        ("user, password = value", "The value is unpacked", "The value is unpacked"),
+    ],
+)
+def test_a_masked_value_is_masked_when_it_is_repeated_bare_in_a_later_turn(book, said, reply, masked):
+    known = []
+    for role, text in (("user", said), ("assistant", "Ok."), ("assistant", reply)):
+        [message] = without_repeats(Layout(book), [Message(role, clean(role, text), 0.0, "")], known)
+    assert message.text == masked and "up" not in "".join(known)
 
 
 # The payment networks' published test numbers.

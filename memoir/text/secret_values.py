@@ -1,0 +1,222 @@
+"""Secrets of no known shape: a value that is given to a secret's name, and a word that looks like nothing else."""
+
+import re
+from collections.abc import Iterator
+
+from memoir.text.secrets import KEYS, MASK, PASSWORDS, PINS, TOKENS, Span, is_stand_in
+
+_LOOKED_AT = 100  # characters of a value; a longer one is masked to its end
+_NEAR = 100  # characters between a name and a word that it may be about
+
+# A name
+
+_NAME = rf"(?i)(?P<password>{PASSWORDS})|(?<![a-z])(?P<pin>{PINS})|(?P<token>{TOKENS})|(?P<key>{KEYS})"
+_REST_OF_NAME = r"(?:[_.-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}|\d{1,3}){0,4}"  # as in DB_PASSWORD_PROD
+# With one of these after it, the name is that of something about a secret.
+_ABOUT = (
+    r"(?i)file|path|dir|ur[il]|endpoint|name|ids?\b|type|len|size|hash|field|input|form|label|reset|policy|count|limit"
+    r"|ttl|expir|time|header|prefix|ref\b|env|var|manager|store|error|min|max|enabled|required|rule|regex|stdin|method"
+    r"|mode|provider|user|host|arn|alias|algo|\.(?!value|\d|prod|dev|stag|test)"
+)
+_GUARDING = r"(?:api|access|secret|private|licen[sc]e|jwt|signing|encryption|master|hmac|auth|client|app|shared).?$"
+_OPEN = r"(?:public|pub|publishable|host|idempotency|forgot|reset|show|hide|by|com|sur|render|first|second).?$"
+
+# What stands between a name and its value
+
+_VERBS = "is now|is actually|is still|is|was|ist|lautet|est|es|to"
+_GIVEN = (
+    # Code: an assignment, perhaps with a type; a second argument; a fallback; a setter; a field named `value`; a tag.
+    r"""(?:\\?["'*`\])]{0,3}(?:: ?&?[\w'<>\[\] ]{3,16}?(?= =)|\[\]| string(?= =))?[ \t]{0,24}"""
+    r"""(?P<sign>=>|:=|\?=|:-|={1,3}|[:：]|\|\||\?\?)\*{0,2}(?: [|>]-?\n)?\s{0,16}"""
+    r"""|(?P<pair>["']?,?\s{1,24}["']?(?i:value)["']? ?[:=] ?|" \{[^{}]{0,200}?\bdefault {1,12}= (?=")"""
+    r"""|</key>\s{0,24}<string>|["']?>(?=[^<\n]{3,200}</))"""
+    r"""|(?P<argument>["'], ?|\()(?=["'])"""
+    # Prose.
+    r"| ?(?P<cjk>改成了?|改为|就是|是|为|は|는|은)[\s:：「“]{0,3}"
+    rf"|(?i:(?: (?:for|to|of|on|at)(?: [\w.'-]{{1,40}}){{1,4}}?)?(?: (?P<verb>{_VERBS})|'s):? )|(?P<bare>[ \t]{{1,8}}))"
+    # What only wraps a literal: b"…", []byte("…"), ConvertTo-SecureString "…".
+    r"""(?:(?:[bur@]|(?:new )?[\w\[\].:-]{0,24}(?i:byte|str|secret|from)\w{0,8}[( ])(?=["']))?"""
+    rf"""(?!''|"")(?P<value>\\?"[^"\n]{{3,200}}"|'[^'\n]{{3,200}}'|`[^`\n]{{3,200}}`|(?:(?!</)[!-~À-ɏ]){{3,{_LOOKED_AT}}})"""
+)
+
+# A value
+
+# Words of the trade that have a digit in them.
+_JARGON = (
+    r"(?i)(?:sha|md|aes|rsa|[hre]s|pbkdf|argon|base|utf|o?auth|ed|x|tls|ssl|ipv|https?|u?int|float|win(?:dows)?|python"
+    r"|node|java|ubuntu|postgres(?:ql)?|mysql|sqlite|log|rfc|iso|pkcs|cve|ts|error|ora|wpa|fido|scram|office|route"
+    r"|blake|chacha|poly|secp|amd|arm|html|web|ec|vue|psycopg|boto|urllib|ldap|saml|pop)[ _/-]?v?\d+"
+    r"|(?<![a-z])(?:[svp]\d+|e2e|i18n|l10n|a11y|k8s|b2[bc]|p2p|2fa|1password|neo4j)|(?-i:V\d+)"
+)
+_LONG_JARGON = r"[Uu]tf8|[Bb]ase64|[Ss]ha256|[Ii]nt(?:32|64)|[Aa]uth2"  # too long to turn up by chance
+_HASH_OR_ID = (
+    r"(?:commit|sha\d*|hash\w*|digest|checksum|integrity|fingerprint|etag|nonce|cursor|rev|ids?|uuid|guid|trace\w*|ref"
+    r"|request|session(?= )|build|run|pub(?:lic)?.?key|ssh-\w+|nistp\d+|base64|cert\w*|ca.data|authority.data)"
+    r"(?: is| was)?\W{0,6}$|\$\d\w?\$[^ ]*$"
+)
+_LOGGING_IN = r"log ?[io]n|sign ?in|cred|auth|connect|wi-?fi|ssid|unlock|user|admin|root|account|账号"
+_FLAG_OF_A_CLIENT = r"(?: -[uUhHD] ?| --(?:user|host)|login |zip |7z )[^\n]* -[pPaw] ?['\"]?$"
+
+
+def named_values(text: str) -> Iterator[Span]:
+    """What is given to a secret's name, in code or in prose."""
+    rest_of_name, given, masked_to = re.compile(_REST_OF_NAME), re.compile(_GIVEN), 0
+    for name in re.finditer(_NAME, text):
+        rest = rest_of_name.match(text, name.end())
+        match = rest and name.start() >= masked_to and given.match(text, rest.end())
+        if rest and match and not (rest[0] and re.search(_ABOUT, rest[0])) and _is_secret(name, rest[0], match):
+            start, masked_to = match.span("value")
+            if masked_to - start == _LOOKED_AT and (more := re.compile("[!-~]*").match(text, masked_to)):
+                masked_to = more.end()
+            yield start, start + len(_trimmed(text[start:masked_to]))
+
+
+def _trimmed(value: str) -> str:
+    """Without the punctuation of the sentence or the code around it."""
+    return value.rstrip(".,;") if value[0] in "\"'`\\" else value.rstrip(".,;\"'`")
+
+
+def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
+    """Whether what follows a word like "password" is a value, rather than talk about one."""
+    written = given["value"].rstrip(".,;:)")
+    value, word = written.strip("\"'`\\"), name[0].lower()
+    before = name.string[max(0, name.start() - 24) : name.start()].lower()
+    if (
+        is_stand_in(value)
+        or re.search(_OPEN, before)
+        or not re.sub(r"[\W_]|bits?|hashed", "", re.sub(_JARGON, "", value))
+    ):
+        return False
+    if name["pin"]:
+        return value.isdigit() and (word in ("cvv", "cvc") or (len(value) >= 4 and not given["bare"]))
+    is_quoted, is_in_code = written[0] in "\"'\\", bool(given["sign"] or given["pair"])
+    is_setting = name[0].isupper() and bool(
+        given["sign"] == "=" or given["pair"] or is_quoted or re.search(r"\w_$", before)
+    )
+    if given["argument"] and not (is_setting or re.search(r"(?:set|with|\.)$", before)):
+        return False  # one word in a list of words
+    if name["password"] and not (word == "pass" and not re.search(r"[\w.-]$", before) and not is_quoted):
+        return not (suffix and not is_setting and value.replace(" ", "").isalpha()) and _is_password(
+            value, given, before
+        )
+    # "The key is" comes before all sorts of things, and "API key" or "token" before few.
+    is_guarding = word == "secret" or bool(re.search(_GUARDING, before))
+    if name["key"] and not is_guarding:
+        return _looks_random(value, 20)
+    is_literal = is_guarding and (is_quoted or not re.fullmatch(r"[A-Za-z_]+", value)) and not given["bare"]
+    if (is_setting and not given["bare"]) or (is_literal and (is_in_code or given["argument"])):
+        return len(value) >= 8 and (" " not in value or word == "secret")
+    return _looks_random(value, 20 if given["bare"] else 8)
+
+
+def _is_password(value: str, given: re.Match[str], before: str) -> bool:
+    has_digit, is_quoted = any(map(str.isdigit, value)), given["value"][0] in "\"'`\\"
+    if given["bare"] or given["verb"] == "to":
+        is_flag = before.endswith("--") and not value.startswith("-")
+        return (has_digit or (given["value"][0] in "\"'" and " " not in value) or is_flag) and len(value) >= 6
+    if is_quoted and re.search(PASSWORDS, value.lower()) and " " in value:
+        return False  # a label or a message
+    if has_digit or is_quoted or given["pair"]:
+        return True
+    if re.fullmatch(r"(?i)[a-z_.]*(?:pass(?:word)?|pwd?)[a-z_]*", value):
+        return False  # a variable
+    following = given.string[given.end() : given.end() + 5]
+    ends_there = given["value"] != value or not following.startswith(" ") or following in (" and ", " but ")
+    is_mine = re.search(r"\b(?:my|our) (?:[\w-]+ )?$", before)
+    if given["sign"] == "=" or not re.fullmatch(r"[^\W\d_]+(?:-[a-z]+)?[?!]?", value):
+        return True
+    return bool(ends_there or is_mine) and not re.search(r"(?:ed|ing|ble|ly|\?)$", value)
+
+
+def _looks_random(value: str, shortest: int) -> bool:
+    """Whether the value changes between digits, small letters and capitals more often than a word or name does."""
+    if len(value) < shortest:
+        return False
+    if run := re.match(r"[A-Za-z0-9]{24,}", value):
+        return not re.fullmatch(r"[a-z]{0,12}(?:[A-Z][a-z]{2,14})+", run[0])
+    if re.fullmatch(r"[^A-Z\d]+|_?(?:[A-Z]{1,4}[a-z]{2,})+|[\d_.]+\W*", value):
+        return False
+    has_number = shortest < 20 and re.search(r"\d{3}", value) and not value.isdigit()
+    return _changes(value) >= max(3, min(5, len(value) // 6)) or bool(has_number)
+
+
+def _changes(value: str) -> int:
+    return len(re.findall(r"\d(?=[A-Za-z])|[A-Za-z](?=\d)|[a-z](?=[A-Z])|[A-Z](?=[A-Z][a-z])", value))
+
+
+def odd_words(text: str) -> Iterator[Span]:
+    """Long random strings that are no hash or id, and words like "Tiger$Lily08" where a password is spoken of."""
+    for match in re.finditer(r"(?a)(?<!\\)[\w+/-]{20,}=?=?", text):
+        start = match.start()
+        if "/" in match[0] and (match[0][0] == "/" or text[start - 1 : start] == "."):  # a path, or that of an address
+            if "hook" not in _line_before(text, match.end()).lower():
+                continue
+            start += match[0].rindex("/") + 1
+        if _is_generated(text, start, match.end()):
+            yield start, match.end()
+    for match in re.finditer(r"(?a)[\w!#$%&*+.?@^~-]{8,}", text):
+        word = match[0].rstrip(".?*").lstrip("*")
+        start = match.start() + match[0].index(word)
+        if len(word) <= 64 and _is_chosen(word) and _is_where_a_password_goes(text, start, start + len(word)):
+            yield start, start + len(word)
+
+
+def _is_generated(text: str, start: int, end: int) -> bool:
+    word = text[start : min(end, start + 200)]
+    # Pieces that can be read make it a name, and those that cannot must be many.
+    readable = sum(map(len, re.findall(r"[A-Z]?(?=[a-z]{0,3}[aeiou])[a-z]{4,}|[A-Z]{4,}(?=_)", word)))
+    if (
+        len(word) < 20
+        or word.isalpha()
+        or _changes(re.sub(_LONG_JARGON, "", word)) < len(word) / 5
+        or readable > len(word) * 0.55
+    ):
+        return False
+    before = _line_before(text, start).lower()
+    if re.search(_HASH_OR_ID, before[-32:]) or re.match(r"sha\d+-|[\da-f]{8}-[\da-f]{4}-", word):
+        return False
+    # A name vouches only for what it introduces: "the password reset broke in 3f78…" has a commit.
+    named = rf"(?:{PASSWORDS}|{TOKENS}|api.?key)(?![a-z])(?:.*[:=：(,]|\W*(?:\w+\W+)?)\W*$"
+    if re.search(named, before or _line_before(text, start - 1).lower()):
+        return True
+    # With no name beside it, it could be a hash unless it has both cases, an id if a word leads it, or part of a file.
+    has_both_cases = min(sum(map(str.isupper, word)), sum(map(str.islower, word))) >= len(word) / 7
+    is_id = re.match(r"[a-z]{2,10}_[A-Za-z0-9]{1,30}$", word) and not re.match(rf"{TOKENS}|key|api|pat|live|sk", word)
+    is_data = end - start > 200 or re.match(r"\.[a-z]{2,4}\b", text[end : end + 6]) or _is_in_a_block(text, start, end)
+    return has_both_cases and not (is_id or is_data or word.isalpha() or re.search(_OPEN, before))
+
+
+def _is_in_a_block(text: str, start: int, end: int) -> bool:
+    """Whether it is one of several lines of base64, as in a certificate."""
+    before, after = text[max(0, start - 62) : start], text[end : end + 62]
+    return bool(re.search(r"(?:-----|[\w+/]{60})\n$", before) or re.match(r"\n[\w+/]{60}", after))
+
+
+def _is_chosen(word: str) -> bool:
+    """Whether it is spelt as people spell passwords, and not as they spell names, versions, files or addresses."""
+    if len(word) < 8 or is_stand_in(word) or re.search(r"\.[a-z]{1,8}(?:#L.*)?$|@[\^~v]?\d+\.|^[@#.-]", word):
+        return False
+    plain = re.sub(_JARGON, "", word)
+    if not (re.search(r"\d", plain) and re.search(r"[A-Za-z].*[A-Za-z].*[A-Za-z]", plain)):
+        return False
+    if re.search(r"[!#$%&*@^]", plain):
+        return not re.fullmatch(r"(?:[\w.-]|%[\dA-F]{2})+|[a-z/-]+#\d+", word)
+    is_mixed = not (plain.islower() or plain.isupper())
+    return is_mixed and bool(re.search(r"^[A-Z].*[a-z][._-]?\d\d+$|[A-Za-z]\d+[A-Za-z]", plain))
+
+
+def _is_where_a_password_goes(text: str, start: int, end: int) -> bool:
+    before, after = _line_before(text, start), text[end : end + _NEAR // 2].partition("\n")[0]
+    if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:].lower()):
+        return False
+    # In a table the name heads the column, and a value may stand on a line of its own.
+    is_apart = before.lstrip().startswith("|") or not before.strip("`\"' \t")
+    around = (text[max(0, start - 4 * _NEAR) : start] if is_apart else before) + " " + after
+    if re.search(rf"(?:{PASSWORDS}|secret|cred)(?![a-z]{{2}})|credential", around.lower().replace(MASK, "")):
+        return not re.search(r"(?i)(?:user(?:name)?|login|host|database|db|ssid|name)\W{1,4}$", before) or "|" in before
+    is_set_off = before.endswith(("'", '"', ":", "/ ", "/")) or re.search(r"[!#$%&*@^]", text[start:end])
+    return bool((is_set_off and re.search(_LOGGING_IN, before.lower())) or re.search(_FLAG_OF_A_CLIENT, before))
+
+
+def _line_before(text: str, position: int) -> str:
+    return text[max(0, position - _NEAR) : max(0, position)].rpartition("\n")[2]
