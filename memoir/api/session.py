@@ -19,7 +19,7 @@ from memoir.recall.hits import note_hits
 from memoir.store.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded, project_of_session
-from memoir.store.sessions import active_conversations, read_session, session_state
+from memoir.store.sessions import SessionState, active_sessions, read_session, session_state
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.state import prune
 from memoir.store.usage import ANSWERED, INJECTED, STOPPED, note_usage
@@ -231,15 +231,15 @@ class Session:
             result = {"ok": False, "error": view.masked(str(error))}
         return json.dumps(result, ensure_ascii=False)
 
-    def _heard(self, tool: str) -> list[list[Message]] | None:
-        """The conversations in which a tool's quote is looked for. None where nothing is recorded."""
+    def _heard(self, tool: str) -> list[SessionState] | None:
+        """The sessions in which a tool's quote is looked for. None where nothing is recorded."""
         if self._client.recorded_by == "nobody":
             return None
         if self._client.recorded_by == "hooks":
-            return active_conversations(self._layout, time.time()) if tool in ("memoir_note", "memoir_forget") else []
+            return active_sessions(self._layout, time.time()) if tool in ("memoir_note", "memoir_forget") else []
         with session_state(self._layout, self.id) as state:
             state.first_call = state.first_call or time.time()
-            return [state.words]
+            return [state]
 
     def _memory_for(
         self, values: Mapping[str, Any], message: str, fresh: bool, peek: bool, voice: str = "", agent: str = ""
@@ -257,7 +257,7 @@ class Session:
                     state.roams = state.roams or (bool(self._folder) and not is_repository(project))
                     state.entered = dict.fromkeys(state.entered, False)
                 if text:
-                    state.prompt, state.ended, state.this_turn = Message("user", text, audience.now, ""), False, []
+                    state.begin_turn(self._layout, Message("user", text, audience.now, ""))
             block = recollect(audience, values, self.id, state, text, agent=agent, beside=voice)
         context = Context(injection.BASE if is_start else "", "", block.text, tuple(block.entries))
         if not peek:

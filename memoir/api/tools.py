@@ -9,13 +9,15 @@ from memoir.api.tool_schemas import MAX_RECALL, checked_arguments
 from memoir.book.cues import KINDS, with_cues
 from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, steps_in
 from memoir.conversations.for_agents import search_for_agent
-from memoir.errors import Refused
+from memoir.errors import InvalidInput, Refused
 from memoir.recall.search import search
 from memoir.recall.semantic import nearness
 from memoir.rewrite.by_tools import forget_by_agent, note_by_agent
 from memoir.store import edits
 from memoir.store.draft import Draft
 from memoir.store.layout import Layout
+from memoir.store.masked import without_repeats
+from memoir.store.sessions import SessionState
 from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 from memoir.store.view import View
@@ -36,8 +38,12 @@ class Toolbox:
     settings: Settings
     session: str
     view: View
-    heard: list[list[Message]] | None  # recent conversations; None where nothing is recorded
+    sessions: list[SessionState] | None  # those that the call may come from; None where nothing is recorded
     api_key: str = ""
+
+    @property
+    def heard(self) -> list[list[Message]] | None:
+        return None if self.sessions is None else [session.words for session in self.sessions]
 
     def run(self, name: str, arguments: str | Mapping[str, Any]) -> dict[str, Any]:
         checked = checked_arguments(name, arguments)
@@ -60,6 +66,7 @@ class Toolbox:
         error: Sequence[str] = (),
         path: Sequence[str] = (),
     ) -> dict[str, Any]:
+        self._refuse_masked("\n".join([text, section, *tags, *run, *error, *path]))
         entry = with_cues(edits.new_entry(text, confidence, importance, tags, WHO, until), run, error, path)
         with transaction(self.layout, self.settings, WHO) as draft:
             self._describe(draft, "Note")
@@ -114,6 +121,12 @@ class Toolbox:
 
     def _describe(self, draft: Draft, subject: str) -> None:
         draft.subject, draft.trailers["Session"] = subject, self.session
+
+    def _refuse_masked(self, text: str) -> None:
+        """The agent has seen the values that were masked in its conversation, and may repeat one bare."""
+        for masked in [session.masked for session in self.sessions or ()] or [[]]:
+            if without_repeats(self.layout, [Message("assistant", text, 0, "")], list(masked))[0].text != text:
+                raise InvalidInput("the text holds a secret or <private> text, which memoir does not store", "secret")
 
     def _resolve(self, draft: Draft, wanted: str, by_text: bool = False) -> Entry:
         return edits.resolve(draft, wanted, by_text, self.view)

@@ -7,7 +7,6 @@ from typing import Any
 
 from memoir.store.files import in_turn, read_state, storage_errors, write_state
 from memoir.store.layout import Layout
-from memoir.store.state import prune
 from memoir.text.message import Message, Project
 from memoir.text.times import DAY
 
@@ -38,6 +37,7 @@ class SessionState:
         self.first_call: float | None = stored.get("firstCall")
         # The latest turns: how the host names each in a rewind, and when it began.
         self.turns: list[tuple[str, float]] = stored.get("turns", [])
+        self.masked: list[str] = stored.get("masked", [])  # short hashes of what was masked, to know a repeat
         self.ended: bool = stored.get("ended", False)
         self.offsets: dict[str, int] = stored.get("offsets", {})  # how far each of its transcripts has been read
         # Of the messages that a program has passed: how many are too old to be known, and a digest of each of the rest.
@@ -74,6 +74,13 @@ class SessionState:
         elif given is not None:
             self.agents[agent] = given
 
+    def begin_turn(self, layout: Layout, prompt: Message) -> None:
+        if self.masked or getattr(prompt.text, "secrets", ()):
+            from memoir.store.masked import without_repeats
+
+            [prompt] = without_repeats(layout, [prompt], self.masked)
+        self.prompt, self.ended, self.this_turn = prompt, False, []
+
     def remember(self, messages: list[Message]) -> None:
         known = {m.key: m for m in [*self.recent, *messages] if m.role in RECENT_CHARS}
         latest = list(known.values())[-RECENT_MESSAGES:]
@@ -99,13 +106,10 @@ def session_state(layout: Layout, session: str, save: bool = True) -> Iterator[S
             write_state(layout.session(session) / "state.json", state.to_dict())
 
 
-def active_conversations(layout: Layout, now: float) -> list[list[Message]]:
-    """The recent words of each session of the last hours, for a caller that cannot know which is its own."""
+def active_sessions(layout: Layout, now: float) -> list[SessionState]:
+    """The sessions of the last hours, for a caller that cannot know which is its own."""
     active = (name for name, age in _ages(layout, now) if age < _ACTIVE)
-    return [SessionState(read_state(layout.state / "sessions" / name / "state.json")).words for name in active]
-
-
-prune_sessions = prune
+    return [SessionState(read_state(layout.state / "sessions" / name / "state.json")) for name in active]
 
 
 def _ages(layout: Layout, now: float) -> list[tuple[str, float]]:

@@ -2,17 +2,31 @@
 
 import fcntl
 import json
+import shlex
 from datetime import UTC, datetime
 from functools import partial
 
 from books import add_projects, in_use, questions, write_book
-from helpers import MEMOIR, repository
+from helpers import repository
 from processes import BARE, in_turn, new_folder, ratio_row, timed
 
 from memoir import Memoir
 
 ROUNDS = 15
 QUESTIONS = 40
+
+
+def installed_commands(book):
+    """By event, the shell command that `memoir install claude-code` writes."""
+    home = new_folder()
+    timed([BARE[0], "-m", "memoir", "--dir", book, "install", "claude-code"], env={"HOME": str(home)})
+    hooks = json.loads((home / ".claude" / "settings.json").read_bytes())["hooks"]
+    return {event: groups[0]["hooks"][0]["command"] for event, groups in hooks.items()}
+
+
+def bare(_):
+    """Through a shell too, as a host starts every hook."""
+    return timed(["/bin/sh", "-c", f"{shlex.join(BARE)}; exit 0"])
 
 
 class Host:
@@ -24,6 +38,7 @@ class Host:
         self.transcript = self.folder.parent / "transcript.jsonl"
         self.session, self.records = self.folder.parent.name, 0
         self.answered = 0  # the messages that brought entries
+        self.commands = installed_commands(book)
         self.transcript.touch()
         self.hook("SessionStart", source="startup")
         with self.transcript.open("a") as file:
@@ -59,7 +74,7 @@ class Host:
     def hook(self, event, **fields):
         place = {"session_id": self.session, "cwd": str(self.folder), "transcript_path": str(self.transcript)}
         payload = json.dumps({"hook_event_name": event, **place, **fields})
-        sample = timed([MEMOIR, "hook", "claude-code", "--dir", self.book], payload)
+        sample = timed(["/bin/sh", "-c", self.commands[event]], payload)
         # The worker that a hook starts holds this lock. Each sample pays for a start, and none for its work.
         with open(self.book / ".memoir" / "ticket.lock", "a") as ticket:
             fcntl.flock(ticket, fcntl.LOCK_EX)
@@ -88,17 +103,40 @@ def measure():
         "Hook before a compaction": partial(host.turn, "PreCompact"),
         "Session-end hook": partial(host.turn, "SessionEnd"),
     }
-    others = {"bare": lambda _: timed(BARE), "long": partial(long.turn, "Stop")}
+    others = {"bare": bare, "long": partial(long.turn, "Stop")}
     large = Host(hooked_book(root=add_projects(write_book(59, 10_000), 50)))
     others |= {"large message": large.message, "large start": large.start, "huge": host.huge_message}
     got = in_turn(ROUNDS, hooks | others)
     assert large.answered > ROUNDS / 2
-    yield hook_row("Message hook, 10,000 archived and 50 projects", got["large message"], got["bare"], 3, 18)
-    yield hook_row("Session-start hook, the same", got["large start"], got["bare"], 3.5, 40)
+    yield hook_row("Message hook, 10,000 archived and 50 projects", got["large message"], got["bare"], 2.75, 18)
+    yield hook_row("Session-start hook, the same", got["large start"], got["bare"], 2.75, 40)
     yield ratio_row("Message hook, a prompt of 20 MB against a short one", got["huge"], got["Message hook"], 5)
     for name in hooks:
         yield hook_row(f"{name}, 60 entries", got[name], got["bare"], 10, 40)
     yield ratio_row("Turn-end hook, 50 MB of transcript against 50 KB", got["long"], got["Turn-end hook"], 1.1)
+
+
+def around_tools():
+    book = add_projects(write_book(59, 10_000), 50)
+    cues = ["run=deploy{} --now", "error=Missing SETTING_{} in", "path=packages/p{}/**"]
+    for page in [book / "atlas.md", *book.glob("service*.md")]:
+        first, *entries = page.read_text().split("src=agent")
+        page.write_text(first + "".join(f"{cues[n % 3].format(n)}{rest}" for n, rest in enumerate(entries)))
+    host = Host(hooked_book(root=book))
+
+    def call(output, is_answered, number):
+        line = {"command": "cd packages && make test 2>&1 | tail -40"}
+        fields = {"tool_name": "Bash", "tool_input": line, "tool_response": {"stdout": output}}
+        sample = host.hook("PostToolUse", agent_id=f"agent-{number}", **fields)
+        assert bool(sample.output) == is_answered
+        return sample
+
+    quiet, known, huge = "ok 1 - a test passed\n" * 100, "Missing SETTING_4 in .env", "A line of a log.\n" * 3_000_000
+    cases = {"quiet": partial(call, quiet, False), "known": partial(call, known, True), "bare": bare}
+    got = in_turn(3 * ROUNDS, cases) | in_turn(3, {"huge": partial(call, huge, False)})
+    yield ratio_row("Tool hook when nothing matches, 2,000 cues in 50 projects", got["quiet"], got["bare"], 1.5)
+    yield ratio_row("Tool hook when an entry is given", got["known"], got["bare"], 4)
+    yield "Tool hook on 50 MB of output", f"{got['huge'].ms:.0f} ms, {got['huge'].mb:.0f} MB", "", None
 
 
 def hook_row(name, sample, bare, times, megabytes):

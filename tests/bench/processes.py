@@ -5,10 +5,13 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from pathlib import Path
 from statistics import median
 from typing import NamedTuple
+
+import Stemmer
 
 import memoir
 
@@ -32,11 +35,17 @@ class Sample(NamedTuple):
 
 
 def prepare(scratch):
-    """Processes run a compiled copy of the package, as an installed one is, and see a home of their own."""
+    """Processes run a compiled copy of the package in an environment without test tools, with a home of their own."""
     tempfile.tempdir = str(scratch)
-    package = shutil.copytree(Path(memoir.__file__).parent, scratch / "site" / "memoir")
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", scratch / "venv"], check=True)
+    site = Path(sysconfig.get_path("purelib", vars={"base": scratch / "venv"}))
+    package = shutil.copytree(Path(memoir.__file__).parent, site / "memoir")
     compileall.compile_dir(package, quiet=1)
-    ENVIRONMENT.update(PATH=os.environ["PATH"], HOME=str(new_folder()), LANG="C.UTF-8", PYTHONPATH=str(package.parent))
+    for library in Path(Stemmer.__file__).parent.iterdir():
+        if library.suffix != ".pth" and not (site / library.name).exists():
+            (site / library.name).symlink_to(library)
+    BARE[0] = str(scratch / "venv" / "bin" / "python")
+    ENVIRONMENT.update(PATH=os.environ["PATH"], HOME=str(new_folder()), LANG="C.UTF-8", PYTHONPATH=str(site))
 
 
 def new_folder():

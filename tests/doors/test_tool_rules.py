@@ -187,3 +187,10 @@ def test_arguments_are_taken_as_models_send_them(memory, session, tags):
     assert [(entry.tags, entry.imp) for entry in memory.list()] == [(("food", "fruit"), 4)]
     assert json.loads(session.call("memoir_recall", {"tags": tags, "limit": "5.0"}))["entries"]
     assert "a whole number" in session.call("memoir_recall", {"limit": 2.5})
+
+
+def test_a_note_cannot_repeat_a_masked_value_bare(memory):
+    session = memory.session("s")
+    session.context("DB_PASSWORD=plum-4417-zebra is what staging uses")
+    assert "secret" in json.loads(session.call("memoir_note", {"text": "Staging takes plum-4417-zebra."}))["error"]
+    assert memory.list() == []
