@@ -61,13 +61,21 @@ class Cache(NamedTuple):
             # Reading what does not exist must create nothing.
             for _ in range(2 if os.path.exists(self.database) or self.scan() else 0):
                 try:
-                    self.layout.prepare()
+                    self._prepare()
                     return self._read(str(self.database), use)
                 except _SIGNS_OF_DAMAGE as error:
                     if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_BUSY:
                         break
                     delete_database(self.database)
             return self._read(_IN_MEMORY, use)
+
+    def _prepare(self) -> None:
+        """The index of another release goes, or it would keep words that are deleted from now on."""
+        if not os.path.exists(self.database):
+            self.layout.prepare()
+            for other in self.database.parent.glob(f"{self.database.name.partition('-')[0]}-*.sqlite"):
+                if other != self.database:
+                    delete_database(other)
 
     def _read(self, database: str, use: Callable[[sqlite3.Connection], T]) -> T:
         with closing(sqlite3.Connection(database, timeout=self.patience, isolation_level=None)) as db:

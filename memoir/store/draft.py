@@ -236,11 +236,13 @@ class Draft(LoadedBook):
     def adopt_sections(self, project: Project) -> bool:
         """Move the entries of the project's keyed sections to its page, and say whether there were any.
 
-        Pins, typed lines and prose stay, and so does the key of a section that keeps any of those.
+        Pins, typed lines and prose stay, and so does the key of a section that keeps any of those. Whether there
+        is anything to move is noted when a file is indexed, so asking costs nothing.
         """
         key, moved = self.project_key(project.key), False
-        places = [(name, part) for name, part in self.projects if part and self.project_at(name, part) == key]
-        for name, part in places if key else ():
+        if not any(self.project_key(one) == key for info in self.files.values() for one in info.to_move):
+            return False
+        for name, part in [place for place in self.projects if place[1] and self.project_at(*place) == key]:
             if self.project_at(name, "") == key or (page := self.page_of(name)) is None:
                 continue
             held = [e for e in self.entries.values() if (e.category, e.section, e.archived) == (name, part, False)]

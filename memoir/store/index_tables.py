@@ -37,6 +37,7 @@ class FileInfo(NamedTuple):
     has_secrets: bool = False  # in an entry, a comment or prose; memoir writes none, but the owner may have typed one
     # Its entries from top to bottom, in stretches of one project: the key, the section if it matters, and how many.
     stretches: list[tuple[str, str, int]] = []  # noqa: RUF012
+    to_move: list[str] = []  # noqa: RUF012  # the projects that have entries in its sections, as format 1 kept them
     code: str = ""  # of the problem, as its error had it
     details: dict[str, str | int] = {}  # noqa: RUF012
 

@@ -9,7 +9,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memoir.book.cues import named_files
-from memoir.book.model import AUTO_TAG, WEIGHTS, Entry, derive_id
+from memoir.book.model import AUTO_TAG, TYPED, WEIGHTS, Entry, derive_id
 from memoir.book.parser import Page
 from memoir.errors import InvalidInput
 from memoir.store.cache import checksum_of, checksum_on_disk, stamp_of, writing
@@ -79,9 +79,15 @@ def _read(layout: Layout, reader: Reader, path: str, stamp: str) -> _Indexed:
     _, title, description = page.category
     has_secrets = any(_has_secret(item.entry) for item in page.items)
     has_secrets = has_secrets or any(holds_secret("\n".join(lines)) for _, lines in page.prose)
-    size, stretches = len(page.items), _stretches(page)
-    info = FileInfo(title, description, size, page.projects, "", page.warnings, checksum, has_secrets, stretches)
+    info = FileInfo(title, description, len(page.items), page.projects, "", page.warnings, checksum, has_secrets)
+    info = info._replace(stretches=_stretches(page), to_move=_to_move(page))
     return _Indexed(path, [(path, stamp, checksum, packed(info))], *_rows(path, page, edited))
+
+
+def _to_move(page: Page) -> list[str]:
+    """Pins and typed lines stay where the owner put them."""
+    entries = [] if page.archived or "" in page.projects else [item.entry for item in page.items]
+    return sorted({entry.project for entry in entries if entry.project and not entry.pin and entry.src != TYPED})
 
 
 def _stretches(page: Page) -> list[tuple[str, str, int]]:

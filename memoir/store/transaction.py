@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from memoir.book.changes import EntryChange
 from memoir.book.names import starters
@@ -22,17 +22,21 @@ from memoir.store.locks import locked
 from memoir.store.misplaced import remember_misplaced
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
+from memoir.text.message import Project
 
 
 @contextmanager
-def transaction(layout: Layout, settings: Settings, who: str, language: str = "") -> Iterator[Draft]:
+def transaction(
+    layout: Layout, settings: Settings, who: str, language: str = "", project: Project | None = None
+) -> Iterator[Draft]:
     """Yield the book under its lock, and commit what the block did to it. An exception changes nothing.
 
-    `language` titles the starter categories if this is the first write and `memoryLanguage` is not set.
+    `language` titles the starter categories if this is the first write and `memoryLanguage` is not set. What `project`
+    has in sections, as format 1 kept it, first moves to its page as a change of its own.
     """
     require_enabled(settings)
     with storage_errors(), locked(layout):
-        draft, _ = _settle(layout, settings)
+        draft, _ = _settle(layout, settings, project)
         is_new = _is_new(draft)
         if is_new:
             _start(draft, language)
@@ -49,14 +53,14 @@ def transaction(layout: Layout, settings: Settings, who: str, language: str = ""
         refresh_blocks(layout, settings)
 
 
-def settled(layout: Layout, settings: Settings, language: str = "") -> Draft:
+def settled(layout: Layout, settings: Settings, language: str = "", project: Project | None = None) -> Draft:
     """Commit the owner's hand edits, and return the draft that a transaction would yield now.
 
     The lock is released on return, so the draft is only for reading: nothing done to it is written.
     """
     require_enabled(settings)
     with storage_errors(), locked(layout):
-        draft, _ = _settle(layout, settings)
+        draft, _ = _settle(layout, settings, project)
         refresh_blocks(layout, settings)
         if _is_new(draft):
             _start(draft, language)
@@ -90,7 +94,7 @@ def finish_interrupted(layout: Layout) -> None:
             journal.recover(layout)
 
 
-def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange]]:
+def _settle(layout: Layout, settings: Settings, project: Project | None = None) -> tuple[Draft, list[EntryChange]]:
     """Finish a crashed write, commit hand edits, and return the book with those edits. The caller holds the lock."""
     values = settings.to_dict()
     require_enabled(values)
@@ -105,6 +109,8 @@ def _settle(layout: Layout, settings: Settings) -> tuple[Draft, list[EntryChange
         _commit_edits(draft, edits)
         draft = Draft(layout, values, time.time())
     if _keep_up(draft):
+        draft = Draft(layout, values, time.time())
+    if project and _move_to_page(draft, project):
         draft = Draft(layout, values, time.time())
     return draft, edits.changes
 
@@ -134,6 +140,16 @@ def _keep_up(draft: Draft) -> bool:
         _commit(draft, "memoir")
     except (InvalidInput, StorageError) as error:  # one read-only file must not stop every write
         log_fault(draft.layout, "upkeep", error)
+    return True
+
+
+def _move_to_page(draft: Draft, project: Project) -> bool:
+    """Says if it tried. Where the project's page cannot be read, the entries count where they are."""
+    with suppress(InvalidInput):
+        if not draft.adopt_sections(project):
+            return False
+        draft.subject = "Move a project to its page"
+        _commit(draft, "memoir")
     return True
 
 
