@@ -7,7 +7,7 @@ from typing import Any
 
 from memoir.store.files import in_turn, read_state, storage_errors, write_state
 from memoir.store.layout import Layout
-from memoir.text.message import Message, Project
+from memoir.text.message import Cleaned, Message, Project
 from memoir.text.times import DAY
 
 RECENT_MESSAGES = 12
@@ -75,7 +75,7 @@ class SessionState:
             self.agents[agent] = given
 
     def begin_turn(self, layout: Layout, prompt: Message) -> None:
-        if self.masked or getattr(prompt.text, "secrets", ()):
+        if self.masked or (isinstance(prompt.text, Cleaned) and prompt.text.secrets):
             from memoir.store.masked import without_repeats
 
             [prompt] = without_repeats(layout, [prompt], self.masked)
