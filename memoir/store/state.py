@@ -40,7 +40,7 @@ class Kind(NamedTuple):
 _ONE = "one small file"
 
 # What was said
-INBOX = Kind("inbox/*.json", KEEP, "turns that wait for a rewrite", "32 MiB and 90 days in all", talk=True)
+INBOX = Kind("inbox/*.json", KEEP, "turns that wait for a rewrite, clipped", "32 MiB in all; 90 days", talk=True)
 SESSION = Kind(
     "sessions/*/state.json", SPARE, "a session's last 14 messages, and what it was given", talk=True, days=30
 )
@@ -94,7 +94,7 @@ SYNC = Kind("sync.json", KEEP, "the remote, and what was last exchanged with it"
 # Caches
 INDEX = Kind("index-*.sqlite", CACHE, "the search index of the book", "grows with the book", talk=True)
 TALK_INDEX = Kind("conversations-*.sqlite", CACHE, "the search index of conversations", "grows with them", talk=True)
-INDEX_JOURNAL = Kind("*.sqlite-journal", CACHE, "a write to one of those", "gone when it ends", talk=True)
+INDEX_JOURNAL = Kind("*.sqlite-journal", CACHE, "a write to an index", "gone when it ends", talk=True)
 VECTORS = Kind("vectors-*.npz", CACHE, "vectors for search by meaning", "grows with both")
 CUES = Kind("cues/*", CACHE, "the entries that have cues, for the tool hook", talk=True, days=30)
 CHECKOUT = Kind("checkouts/*", CACHE, "how a checkout's code compares with its entries", days=90, shown=True)
@@ -102,9 +102,9 @@ LOOK = Kind("looks/*.json", CACHE, "a model's verdicts on changed code, and when
 REMOTE = Kind("sync.git/", CACHE, "the remote's history, as last fetched", "the size of that history", talk=True)
 
 # Empty files, and files that live for a moment
-LOCK = Kind("*.lock", KEEP, "locks; deleting one could let two writers in", "empty")
+LOCK = Kind("*.lock", KEEP, "locks, without which two writers could get in", "empty")
 SESSION_LOCK = Kind("sessions/*/lock", KEEP, "a session's lock", days=30)
-GITIGNORE = Kind(".gitignore", SPARE, "keeps all this out of git", _ONE)
+GITIGNORE = Kind(".gitignore", SPARE, "a rule that keeps all this out of git", _ONE)
 HISTORY_BEHIND = Kind("history-behind", KEEP, "that git lacks a change that was written", "empty")
 WORKER_CALLED = Kind("worker-called", SPARE, "that the worker has work", "empty")
 SYNC_WANTED = Kind("sync-wanted", SPARE, "that a sync is due", "empty")

@@ -1,4 +1,4 @@
-"""Release 2d51f0d, for tests: its code out of git's history, and the files that it once wrote."""
+"""The releases, for tests: their code out of git's history, and the files that they once wrote."""
 
 import io
 import json
@@ -10,16 +10,15 @@ from pathlib import Path
 
 from helpers import MEMOIR
 
-RELEASE = "2d51f0d"
+FORMAT_1, FORMAT_2 = "2d51f0d", "9331629"
 HERE = Path(__file__).parent
-STORED = HERE / "stored.tar.gz"
 # The address that the stored book syncs with. The `.gitconfig` beside it maps that to a folder.
 REMOTE = "file:///memory.git"
 
 
-def unpack_code(folder):
+def unpack_code(release, folder, *also):
     """Returns whether this checkout has the release in its history."""
-    done = subprocess.run(["git", "archive", RELEASE, "memoir"], cwd=HERE.parent.parent, capture_output=True)
+    done = subprocess.run(["git", "archive", release, "memoir", *also], cwd=HERE.parent.parent, capture_output=True)
     if done.returncode == 0:
         with tarfile.open(fileobj=io.BytesIO(done.stdout)) as archive:
             archive.extractall(folder, filter="data")
@@ -45,9 +44,9 @@ def placeholders(root):
     return {b"@ROOT@": os.fsencode(root), b"@MEMOIR@": os.fsencode(MEMOIR)}
 
 
-def unpack_stored(root):
+def unpack_stored(release, root):
     """The book, its remote, a repository and the hosts' settings, as if the release had written them here."""
-    with tarfile.open(STORED) as archive:
+    with tarfile.open(HERE / release / "stored.tar.gz") as archive:
         archive.extractall(root, filter="data")
     for file in [file for file in root.rglob("*") if file.is_file()]:
         content = file.read_bytes()

@@ -10,12 +10,7 @@ from memoir.web.server import ENDPOINTS
 
 # A line with this in it says that a caller must give something. A later version may drop such a line, but not add one.
 NEEDS = " needs "
-# Of the classes that the release returns but does not export, the members that its manual names.
-_DOCUMENTED = {
-    "settings": "set update describe keys items get",
-    "history": "log diff why undo pending growth",
-    "categories": "list create rename reorder delete",
-}
+_PARTS = "settings history review categories files owners models hosts companion".split()
 
 
 def surface(book):
@@ -72,9 +67,9 @@ def _python(memory):
             yield from (f"python {name} is a {base.__name__}" for base in kind.__mro__[1:-2])
         else:
             yield from _signature(name, kind)
-            yield from _members(name, kind, [member for member in dir(kind) if not member.startswith("_")])
-    for name, members in _DOCUMENTED.items():
-        yield from _members(f"Memoir.{name}", type(getattr(memory, name)), members.split())
+            yield from _members(name, kind)
+    for name in _PARTS:
+        yield from _members(f"Memoir.{name}", type(getattr(memory, name)))
     noted, change = memory.note("Plays cello."), memory.history.log()[0]
     results = {
         "Memoir.note()": noted,
@@ -93,9 +88,9 @@ def _python(memory):
     yield from (f"python Memoir.status() has {key}" for key in memory.status())
 
 
-def _members(owner, kind, names):
-    for name in names:
-        if hasattr(kind, name) and not hasattr(tuple, name):
+def _members(owner, kind):
+    for name in dir(kind):
+        if not name.startswith("_") and not hasattr(tuple, name):
             yield f"python {owner}.{name}"
             if inspect.isfunction(member := getattr(kind, name)):
                 yield from _signature(f"{owner}.{name}", member)

@@ -1,11 +1,11 @@
-"""Everything that release 2d51f0d stored opens whole. `record.py` tells how these files came about."""
+"""Everything that a release stored opens whole. `record.py` tells how these files came about."""
 
 import json
 import subprocess
 
 import pytest
 from helpers import contents, git, texts, user
-from release.released import REMOTE
+from release.released import FORMAT_1, FORMAT_2, REMOTE
 
 from memoir import Memoir
 
@@ -27,6 +27,9 @@ def test_entries_history_and_settings_read_as_they_did_and_reading_changes_no_fi
         "log": [change.to_dict() for change in stored.history.log(100)],
         "settings": stored.settings.to_dict(),
     }
+    today["review"] = [item.to_dict() for item in stored.review.list()]
+    if stored.settings["keepConversations"]:
+        today["conversations"] = [stored.conversation(one.id).to_dict() for one in stored.conversations()]
     assert as_released(today, answers) == answers
     assert stored.problems() == [] and stored.history.pending() == []
     assert texts(stored.recall("乌龙茶")) == ["喜欢喝乌龙茶。"]
@@ -49,7 +52,7 @@ def test_a_tombstone_keeps_old_talk_out_and_consumed_talk_stays_consumed(stored)
     assert stored.ingest([user("I live in Porto.", timestamp="2020-01-02T10:00:00Z")], session="moving").messages == 0
 
 
-def test_a_keyed_section_is_still_its_projects_alone(stored, tmp_path):
+def test_a_keyed_section_or_a_page_is_still_its_projects_alone(stored, tmp_path):
     assert "Atlas ships on Fridays." in stored.preview(project=tmp_path / "atlas").text
     git(tmp_path, "init", "-q", "other")
     assert "Fridays" not in stored.preview(project=tmp_path / "other").text
@@ -61,7 +64,7 @@ def test_waiting_text_reaches_the_model_once(stored, server):
     memory.rewrite()
     assert any("called heron" in prompt for prompt in server.prompts) and memory.waiting() == []
     assert {"Atlas ships on Fridays.", "Ask Noor before changing the schema."} <= set(texts(memory.list()))
-    assert "My own remarks on Atlas." in (memory.path / "projects.md").read_text()
+    assert "My own remarks on Atlas." in b"".join(contents(memory.path).values()).decode()
 
 
 def test_sync_goes_on_with_the_remembered_remote_and_sends_only_what_is_new(stored, tmp_path):
@@ -71,6 +74,46 @@ def test_sync_goes_on_with_the_remembered_remote_and_sends_only_what_is_new(stor
     second = Memoir(tmp_path / "second")
     second.sync(REMOTE)
     assert second.list() == stored.list() and second.list(archive=True) == stored.list(archive=True)
+
+
+@pytest.mark.parametrize(("release", "other_release"), [(FORMAT_1, FORMAT_1), (FORMAT_2, FORMAT_1), (FORMAT_2, FORMAT_2)])
+def test_a_machine_that_syncs_with_the_release_and_is_then_upgraded_loses_nothing(stored, other_machine):
+    other_machine("sync", REMOTE)
+    other_machine("note", "Keeps bees.")
+    other_machine("sync")
+    other_machine("note", "Grows kale.")
+    upgraded = Memoir(other_machine.book)
+    stored.note("Reads Pessoa.")
+    for machine in (stored, upgraded, stored):
+        assert machine.sync().conflicts == []
+    assert contents(upgraded.path) == contents(stored.path)
+    assert {"Keeps bees.", "Grows kale.", "Reads Pessoa.", "Cycles to work."} <= set(texts(stored.list()))
+
+
+@pytest.mark.parametrize(("release", "branch"), [(FORMAT_1, "master"), (FORMAT_2, "memoir-format-2")])
+def test_a_remote_stays_on_its_branch(stored, tmp_path, branch):
+    def tips():
+        return set(git(tmp_path / "memory.git", "branch", "--format=%(objectname) %(refname:short)").splitlines())
+
+    before = tips()
+    stored.note("Tests need make db.", project=tmp_path / "atlas")
+    stored.sync()
+    assert [line.split()[1] for line in tips() - before] == [branch]
+
+
+@pytest.mark.parametrize("release", [FORMAT_2])
+def test_review_items_conversations_and_handovers_can_still_be_used(stored, tmp_path):
+    items = {item.state: item.id for item in stored.review.list()}
+    stored.review.accept(items["held"])
+    stored.review.reject(items["done"])
+    assert {"Plays the cello.", "Prefers npm."} <= set(texts(stored.list())) and stored.review.list() == []
+    assert "pnpm" in stored.search("switched from npm")[0].text
+    assert "The rollback is open." in stored.handovers(tmp_path / "atlas")[0]["text"]
+
+
+def test_doctor_finds_nothing_wrong_with_the_book(stored):
+    book_checks = [check for check in stored.doctor(fix=True) if check.name not in ("hosts", "inbox")]
+    assert [finding.problem for check in book_checks for finding in check.findings] == []
 
 
 def test_owners_stay_owners(stored):

@@ -1,6 +1,7 @@
 import json
 import os
 import time
+from pathlib import Path
 
 import pytest
 
@@ -23,6 +24,25 @@ def layout(book):
 def test_no_two_kinds_claim_one_file(kind):
     assert state.kind_of(kind.pattern.replace("*", "x") + "inside" * kind.pattern.endswith("/")) is kind
     assert kind.bound or kind.days or kind.max_bytes
+
+
+def manual_rows():
+    """The table in docs/doctor.md. The small files that hold no talk share a row."""
+    deleting = {state.CACHE: "nothing", state.SPARE: "little", state.KEEP: "data"}
+    small = [kind for kind in state.KINDS if kind.bound in ("empty", "one small file") and not kind.talk]
+    for kind in (kind for kind in state.KINDS if kind not in small):
+        size, days = kind.max_bytes and f"{kind.max_bytes // state.KIB} KiB", kind.days and f"{kind.days} days"
+        bound = "; ".join(filter(None, [kind.bound, size, days]))
+        yield f"| `{kind.pattern}` | {kind.holds} | {bound} | {'yes' * kind.talk} | {deleting[kind.worth]} |"
+    for worth in (state.SPARE, state.KEEP):
+        paths = ", ".join(f"`{kind.pattern}`" for kind in small if kind.worth == worth)
+        holds = "; ".join(kind.holds for kind in small if kind.worth == worth)
+        yield f"| {paths} | {holds} | small |  | {deleting[worth]} |"
+
+
+def test_the_manual_has_the_table():
+    manual = (Path(__file__).parents[2] / "docs/doctor.md").read_text(encoding="utf-8")
+    assert manual.partition("|---|---|---|---|---|\n")[2].splitlines() == list(manual_rows())
 
 
 def test_a_file_of_no_kind_is_noticed(layout):
