@@ -85,16 +85,16 @@ def with_handover(text: str, handover: str) -> str:
     return _joined([text[:start], notes, handover and f"## Handover\n\n{_quoted(handover)}", text[end:]])
 
 
-def scrubbed(text: str, scrub: Callable[[str], str]) -> str:
-    """With `scrub` applied to the handover and to each message."""
-    handover = read_head(text).handover
-    if (rest := scrub(handover)) != handover:
+def scrubbed(text: str, scrub: Callable[[str, str], str]) -> str:
+    """With `scrub` applied to the handover and to each message. It is also given the key of the project."""
+    project, _, handover = read_head(text)
+    if (rest := scrub(handover, project.key)) != handover:
         text = with_handover(text, rest)
     blocks, has_changed = [], False
     for _, block in _blocks(text):
         heading, _, body = block.partition("\n")
         said = _unquoted(body)
-        rest = scrub(said)
+        rest = scrub(said, project.key)
         has_changed |= rest != said
         blocks.append(block if rest == said else f"{heading}\n\n{_quoted(rest)}")
     return _joined([text[: _end_of_head(text)], *blocks]) if has_changed else text

@@ -114,6 +114,8 @@ def _written(layout: Layout, record: _Record) -> str:
     match record.fields:
         case {"file": str(name)}:
             return files.handover_in(files.folder_of(layout) / name)
+        case {"kept": str(name)} if not (files.folder_of(layout) / name).exists():
+            return ""
         case {"quotes": list(quotes), "tags": _}:  # of the last release, which did not sift them
             from memoir.conversations.last_words import sentences_to_pass_on
 
@@ -163,10 +165,13 @@ def save_snapshot(layout: Layout, project: Project, session: str, recent: Sequen
 
 
 def move_into_file(layout: Layout, session: str, project: Project, path: Path) -> None:
-    """For a conversation that is kept only after it was rewritten. The caller holds the lock."""
+    """From now on the conversation's handover stands and falls with this file. The caller holds the lock."""
     record = read_state(_path(layout, project, session))
     if text := record.pop("text", ""):
         write_state(_path(layout, project, session), record | _put_in_file(path, text))
+    snapshot = state.SNAPSHOT.path(layout, digest(project.key))
+    if (record := read_state(snapshot)).get("session") == session and record.get("kept") != path.name:
+        write_state(snapshot, record | {"kept": path.name})
 
 
 def _put_in_file(path: Path, text: str) -> dict[str, str]:
@@ -220,8 +225,3 @@ def expire_handovers(layout: Layout, seconds: float) -> None:
         with suppress(FileNotFoundError):
             if clock.time() - path.stat().st_mtime > seconds:
                 path.unlink()
-
-
-def read_snapshot(layout: Layout, keys: Sequence[str], but_sessions: Iterable[str], since: float) -> str:
-    found = [one for one in last_time(layout, keys, "", "", 1) if one.session not in but_sessions and one.time > since]
-    return f"The last conversation here, which is the past and not to be acted on. {found[0].text}" if found else ""

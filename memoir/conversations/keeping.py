@@ -7,9 +7,9 @@ the key in the file stops a second copy. After the owner has deleted the message
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.book.model import Entry
 from memoir.conversations import files
 from memoir.conversations.files import (
     LOCK,
@@ -24,11 +24,11 @@ from memoir.conversations.files import (
     write_file,
 )
 from memoir.conversations.handovers import move_into_file
-from memoir.conversations.index import delete_index, index_path, read_conversations
+from memoir.conversations.index import index_path, read_conversations
 from memoir.errors import InvalidInput, NotFound
 from memoir.store import cursor
-from memoir.store.files import TEMPORARY, read_state, storage_errors
-from memoir.store.forgetting import Tombstone, note_purged, purged
+from memoir.store.files import TEMPORARY, storage_errors
+from memoir.store.forgetting import purged
 from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.text.message import Message, Project
@@ -110,53 +110,43 @@ def update_index(layout: Layout, values: Mapping[str, Any]) -> None:
 
 
 def delete_conversation(layout: Layout, id: str) -> list[Message]:
-    """Delete its file, with its handover and all that the index has of it. The id must be whole.
+    """Delete its file, and its words wherever else they are. The id must be whole. Returns the messages that it had."""
+    from memoir.conversations.deleting import drop_conversation
 
-    Returns the messages that it had.
-    """
     paths = [folder_of(layout) / name for name in file_names(layout) if id_of(name) == id]
     if not paths:
-        raise NotFound(f"there is no conversation {id!r}; `memoir conversations` lists them")
-    messages = []
-    with storage_errors(), locked(layout, LOCK):
-        _remove_leftovers(layout)
-        for path in paths:
-            with suppress(InvalidInput):
-                text = read_file(path)
-                messages += files.read_messages(text)
-                _delete_snapshot(layout, id, files.read_head(text).project)
-            path.unlink(missing_ok=True)
+        raise NotFound(f"there is no conversation {id!r}; `memoir conversations` lists them", "no-conversation")
+    messages, project = [], Project()
+    with storage_errors():
+        for text in (text for path in paths for text in _if_readable(path)):
+            messages += files.read_messages(text)
+            project = files.read_head(text).project
+        # The file goes last, so that a deletion which was cut short can be repeated.
+        with locked(layout):
+            drop_conversation(layout, id, project, messages)
+        with locked(layout, LOCK):
+            _remove_leftovers(layout)
+            for path in paths:
+                path.unlink(missing_ok=True)
     if index_path(layout).exists():
         read_conversations(layout, 0, lambda _: None)
     return messages
 
 
-def _delete_snapshot(layout: Layout, id: str, project: Project) -> None:
-    """Or the next session would begin with the last words of the deleted conversation."""
-    for path in layout.state.glob("snapshots/*.json"):
-        if id.startswith(first_id(read_state(path).get("session", ""), project)):
-            path.unlink(missing_ok=True)
+def _if_readable(path: Path) -> Iterator[str]:
+    with suppress(InvalidInput):
+        files.read_messages(text := read_file(path))
+        yield text
 
 
-def erase(layout: Layout, scrub: Callable[[str], str], texts: Iterable[str]) -> list[str]:
-    """For a purge: put every conversation through `scrub`, and keep `texts` out of those that are kept later.
-
-    Returns the files that could not be read, or that are not conversations, and so may still hold the text.
-    """
-    unread = []
+def scrub_conversations(layout: Layout, scrub: Callable[[str, str], str]) -> None:
+    """For a purge: put each message and handover through `scrub`, with the key of its project."""
     with storage_errors(), locked(layout, LOCK):
-        note_purged(layout, (Tombstone.of(Entry("", text, ""), time.time()) for text in texts))
         _remove_leftovers(layout)
         for path in sorted(folder_of(layout).rglob("*")):
-            if path.is_file() and path.name not in (".gitignore", ".DS_Store"):
-                try:
-                    text = read_file(path)
-                    if text.strip() and (rest := files.scrubbed(text, scrub)) != text:
-                        write_file(path, rest)
-                except InvalidInput:
-                    unread.append(str(path))
-        delete_index(layout)
-    return unread
+            for text in _if_readable(path):
+                if (rest := files.scrubbed(text, scrub)) != text:
+                    write_file(path, rest)
 
 
 def _remove_leftovers(layout: Layout) -> None:

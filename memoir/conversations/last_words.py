@@ -37,7 +37,7 @@ _QUOTABLE = (
 
 def sentences_to_pass_on(messages: Sequence[Message]) -> list[str]:
     """The user's last sentences, whole, so that one can be left out if its fact is forgotten later."""
-    said = (without_pasted(on_record)[:_READ_CHARS] for on_record, _ in _users_words(messages))
+    said = (without_pasted(on_record)[:_READ_CHARS] for on_record, _ in users_words(messages))
     return [one for text in said for one in _sentences(text) if not re.search(_ORDER, one)][-_MOST_SENTENCES:]
 
 
@@ -56,7 +56,7 @@ def summary_of(sentences: Sequence[str]) -> str:
 
 def without_withheld(handover: str, messages: Sequence[Message]) -> str:
     """A model's handover without the sentences that tell what was off the record, or repeat the user's last order."""
-    spoken = list(_users_words(messages))
+    spoken = list(users_words(messages))
     public = key_words(" ".join(on_record for on_record, _ in spoken))
     withheld = key_words(" ".join(rest for _, rest in spoken)) - public
     orders = (
@@ -71,7 +71,7 @@ def without_withheld(handover: str, messages: Sequence[Message]) -> str:
     return " ".join(one for one in _sentences(handover) if not is_withheld(one))
 
 
-def _users_words(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
+def users_words(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
     """Each message of the user's, as its part on the record and the rest."""
     texts = [message.text for message in messages if message.role == "user"]
     starts = list(map(off_the_record, texts))

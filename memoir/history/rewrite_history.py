@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection
 from contextlib import suppress
 
+from memoir.book.model import Entries
 from memoir.errors import StorageError
 from memoir.history.traces import Commit, Past, Traces
 from memoir.store.changelog import is_versioned_page
@@ -18,7 +19,7 @@ _SCRATCH = "refs/memoir-purge"
 _LEFTOVERS = ("COMMIT_EDITMSG", "ORIG_HEAD", "FETCH_HEAD", "MERGE_MSG", "purge-marks")
 
 
-def rewrite_history(git: Git, traces: Traces, live_lines: Collection[str]) -> None:
+def rewrite_history(git: Git, traces: Traces, live: Entries, live_lines: Collection[str]) -> None:
     """The caller holds the book's lock. The branches move in one step, once the new history is complete."""
     git.clear_stale_locks()
     # What was fetched from a remote is not ours to rewrite, and can be fetched again.
@@ -29,7 +30,7 @@ def rewrite_history(git: Git, traces: Traces, live_lines: Collection[str]) -> No
     for blob, path, text in past.versions():
         if path != FORGOTTEN and (erased := traces.without_in_file(path, text, live_lines)) != text:
             blobs[blob] = erased
-    messages = {commit.id: _message(git, commit, traces, blobs) for commit in past.commits}
+    messages = {commit.id: _message(git, commit, traces, live, blobs) for commit in past.commits}
     new_ids = _replay(git, traces, blobs, messages)
 
     refs = [line.split() for line in git.run("for-each-ref", "--format=%(objectname) %(refname)").decode().splitlines()]
@@ -45,12 +46,12 @@ def rewrite_history(git: Git, traces: Traces, live_lines: Collection[str]) -> No
     git.drop_unreachable()
 
 
-def _message(git: Git, commit: Commit, traces: Traces, blobs: dict[str, str]) -> str:
+def _message(git: Git, commit: Commit, traces: Traces, live: Entries, blobs: dict[str, str]) -> str:
     """The commit's new message. One that changed nothing but the purged entry now says just that."""
-    message = traces.without_in_message(commit.message)
+    message = traces.without_in_message(commit.message, live)
     pages = [(before, after) for path, before, after in commit.files if is_versioned_page(path)]
     names = [name for pair in pages for name in pair]
-    is_named = re.search(rf"(?m)^[a-z]+ (?:{'|'.join(map(re.escape, traces.ids))}):", commit.message)
+    is_named = traces.ids and re.search(rf"(?m)^[a-z]+ (?:{'|'.join(map(re.escape, traces.ids))}):", commit.message)
     if is_named and not re.search(r"(?m)^[a-z]+ [\w-]+:", message):
         unchanged = git.read_blobs(unread) if (unread := [n for n in names if n not in blobs and n.strip("0")]) else {}
         texts = {name: blobs.get(name, decoded(unchanged.get(name)) or "").split() for name in names}
@@ -94,7 +95,7 @@ def _replay(git: Git, traces: Traces, blobs: dict[str, str], messages: dict[str,
             id, marks[rest] = rest, mark
         elif word == "data":
             message = decoded(stream.read(int(rest))) or ""
-            message = messages[id] if id else traces.without_in_message(message)
+            message = messages[id] if id else traces.without_in_message(message, {})
             # `undo` knows what it has undone by the commit's id, and that changes too.
             if undone := re.search(r"(?m)^Undoes: ([0-9a-f]{8})$", message):
                 renamed = {old[:8]: new[:8] for old, new in flush(pending[:start]).items()}

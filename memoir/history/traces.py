@@ -2,85 +2,90 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache
+from typing import Any, NamedTuple
 
 from memoir.book.comment import unescape
+from memoir.book.escaping import typed_form
 from memoir.book.model import Entries, Entry, derive_id
 from memoir.book.writer import with_entries
 from memoir.errors import InvalidInput
 from memoir.store.changelog import is_versioned_page
-from memoir.store.forgetting import Tombstone
+from memoir.store.forgetting import BETWEEN_QUOTES, Forgotten, Tombstone
 from memoir.store.git import Git
 from memoir.store.journal import decoded
 from memoir.store.pages import page_of
 from memoir.text.compare import fingerprint
+from memoir.text.secrets import secret_spans
 from memoir.text.sentences import one_line, sentence_spans
 from memoir.text.words import key_words
 
 MARK = "[purged]"
 _SHORTEST_CLIP = 12
-_BETWEEN_QUOTES = " … "  # where several support one entry
-_BOOKKEEPING = r"(?:By|Entries|Undoes|Consumed|Purged|Source): "
+_BOOKKEEPING = r"(?:By|Entries|Undoes|Consumed|Purged|Source|Took|Checkout): "
+_BESIDE_THE_TEXT = ("run", "error", "path", "about", "tags", "extra")
 
 _BATCH = 200  # versions of files held in memory at once
 
 
 class Traces:
-    def __init__(self, versions: Collection[Entry], quotes: Collection[str]) -> None:
-        """`versions` are all the states of the entry, newest first, under every id that it had."""
-        self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
-        self.ids = {entry.id for entry in versions}
-        self.wordings = list(dict.fromkeys(entry.text for entry in versions))
-        evidence = [*(entry.said for entry in versions), *(entry.found for entry in versions), *quotes]
-        parts = (part.strip() for quote in evidence for part in quote.split(_BETWEEN_QUOTES))
-        self.quotes = [part for part in dict.fromkeys(parts) if part not in ("", MARK)]
-        self._facts = [Tombstone.of(entry, 0.0) for entry in self.versions]
-        self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
-        self._key_words = {word for text in self._texts for word in key_words(text) or [text.casefold()]}
-        self._judged: dict[str, bool] = {}
+    """`versions` are all the states of an entry, newest first, under every id that it had.
 
-    @cached_property
-    def _pattern(self) -> re.Pattern[str]:
-        """The texts in any letter case and spacing, without their closing stop, and never as part of a word."""
-        shapes = []
-        for text in sorted(filter(None, self._texts), key=len, reverse=True):
-            core = text.rstrip(".!?。！？") or text
-            shape = r"\s+".join(map(re.escape, core.split()))
-            if re.match(r"[A-Za-z0-9]", core[0]):
-                shape = f"(?<![a-z0-9]){shape}"
-            if re.match(r"[A-Za-z0-9]", core[-1]):
-                shape = f"{shape}(?![a-z0-9])"
-            shapes.append(shape)
-        return re.compile("|".join(shapes) or "(?!)", re.IGNORECASE)
+    Their words and the `quotes` are erased only in the projects with these `keys`, and outside any; with no keys,
+    everywhere. `literals`, such as a password, are erased everywhere, but only letter for letter.
+    """
+
+    def __init__(
+        self, versions: Collection[Entry], quotes: Iterable[str], literals: Iterable[str], keys: Collection[str]
+    ) -> None:
+        self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
+        self.ids, self.keys = {entry.id for entry in versions}, keys
+        self.wordings = list(dict.fromkeys(entry.text for entry in versions))
+        evidence = [*(text for entry in versions for text in (entry.said, entry.found, *entry.error)), *quotes]
+        parts = (part.strip() for quote in evidence for part in quote.split(BETWEEN_QUOTES))
+        self.quotes = [part for part in dict.fromkeys(parts) if part not in ("", MARK)]
+        secrets = (secret for text in (*self.wordings, *self.quotes) for secret in secrets_in(text))
+        self.literals = list(dict.fromkeys([*literals, *secrets]))
+        self.erased: dict[str, None] = {}  # each sentence of talk that has been changed so far, as it was
+        self._facts = Forgotten(Tombstone.of(entry, 0.0) for entry in self.versions)
+        self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
+        self._everywhere, self._within_reach = _pattern(self.literals), _pattern([*self._texts, *self.literals])
+        self._is_quote = cache(lambda text, project: self.without_in_talk(text, project) != text)
+
+    def reaches(self, project: str) -> bool:
+        return not (self.keys and project) or project in self.keys
 
     def occur_in(self, text: str) -> bool:
-        return bool(self._pattern.search(text))
+        return bool(self._within_reach.search(text))
 
-    def touch(self, word: str) -> bool:
-        """Whether this one word is a key word of the texts."""
-        return any(not key_words(word).isdisjoint(key_words(text)) for text in self._texts)
-
-    def without_in_evidence(self, entry: Entry) -> Entry:
-        """Another entry without its quote if that has the words, as when one sentence supports several entries."""
-        if self._is_quote(entry.said):
+    def without_in_entry(self, entry: Entry) -> Entry:
+        """Another entry without a quote or a cue that has the words, as when one sentence supports several."""
+        if self._is_quote(entry.said, entry.project):
             entry = entry._replace(said="")
-        # Its `found` is what makes it a finding, which agents trust less, so a mark stays.
-        return entry._replace(found=MARK) if self._is_quote(entry.found) else entry
+        if self._is_quote(entry.found, entry.project):
+            entry = entry._replace(found=MARK)  # its `found` is what makes it a finding, which agents trust less
+        for name in _BESIDE_THE_TEXT:
+            # A tag or a command may well be one word of the entry. It says nothing of the fact then.
+            if any(map(self._everywhere.search, values := getattr(entry, name))) or any(map(self._states, values)):
+                kept: Any = tuple(v for v in values if not (self._everywhere.search(v) or self._states(v)))
+                entry = entry._replace(**{name: kept})
+        return entry._replace(stop=False) if entry.stop and not (entry.run or entry.path) else entry
 
-    def without_in_talk(self, text: str) -> str:
-        """The text with a mark for each sentence that states the fact, in any words, or is a cut-off part of it."""
-        text = self._pattern.sub(MARK, text)
-        for start, end in reversed(sentence_spans(text)):
-            sentence = text[start:end]
-            clip = one_line(sentence).strip("…")
+    def without_in_talk(self, text: str, project: str = "") -> str:
+        """With a mark for the words, and for each sentence that restates the fact or is a cut-off part of it."""
+        rest = self._pattern_for(project).sub(MARK, text)
+        for start, end in reversed(sentence_spans(rest)) if self.versions and self.reaches(project) else ():
+            clip = one_line(rest[start:end]).strip("…")
             is_clip = len(clip) >= _SHORTEST_CLIP and any(clip in whole for whole in self._texts)
-            if is_clip or self._states_it(sentence):
-                text = text[:start] + MARK + text[end:]
-        return text
+            if is_clip or self._facts.restated(clip):
+                rest = rest[:start] + MARK + rest[end:]
+        if rest != text:
+            sentences = (text[start:end] for start, end in sentence_spans(text))
+            self.erased |= {one_line(sentence): None for sentence in sentences if sentence not in rest}
+        return rest
 
     def without_in_file(self, path: str, text: str, live_lines: Collection[str]) -> str:
         """A past version of a file without the entry. A line that the book still has is the owner's, and stays."""
@@ -88,42 +93,80 @@ class Traces:
             if path.lower().endswith(".md") and self._may_be_in_page(text):
                 page = page_of(path, text)
                 entries = page.entries
-                kept = {id: self.without_in_evidence(entry) for id, entry in entries.items() if id not in self.ids}
+                kept = {id: self.without_in_entry(entry) for id, entry in entries.items() if id not in self.ids}
                 text = with_entries(page, kept).text if kept != entries else text
+        # A file that names only other projects is theirs.
+        keys = [key for keys in re.findall(r"<!--\s*memoir project=([^\s|]+)", text) for key in keys.split(",")]
+        is_reached = not keys or any(map(self.reaches, keys))
+        return _replaced(self._within_reach if is_reached else self._everywhere, text, live_lines)
 
-        def erased(found: re.Match[str]) -> str:
-            start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
-            return found[0] if text[start : end if end >= 0 else None].strip() in live_lines else MARK
+    def without_literals(self, text: str) -> str:
+        """A file of the book as it is now."""
+        return _replaced(self._everywhere, text, ())
 
-        return self._pattern.sub(erased, text)
-
-    def without_in_message(self, message: str) -> str:
-        """A commit message without the entry's lines and words."""
+    def without_in_message(self, message: str, live: Entries) -> str:
+        """A commit message without the entry's lines and words. `live` tells the project of another entry's line."""
         ids = "|".join(map(re.escape, self.ids)) or "(?!)"
         lines = re.sub(rf"(?m)^[a-z]+ (?:{ids}):.*\n(?:  said: .*\n)?", "", message).split("\n")
+        project = ""
         for number, line in enumerate(lines):
             if quoted := re.match(r"(  (?:said|on): )(.*)", line):
-                lines[number] = quoted[1] + self.without_in_talk(quoted[2])
+                lines[number] = quoted[1] + self.without_in_talk(quoted[2], project)
             elif not re.match(_BOOKKEEPING, line):
-                lines[number] = self._pattern.sub(MARK, line)
+                about = re.match(r"(?:[a-z]+ ([\w-]+):)?", line)
+                start = about.end() if about else 0
+                project = live[about[1]].project if about and about[1] in live else ""
+                lines[number] = line[:start] + self._pattern_for(project).sub(MARK, line[start:])
         return "\n".join(lines)
+
+    def _pattern_for(self, project: str) -> re.Pattern[str]:
+        return self._within_reach if self.reaches(project) else self._everywhere
+
+    def _states(self, text: str) -> bool:
+        return any(one_line(wording).rstrip(".").casefold() in text.casefold() for wording in self.wordings)
 
     def _may_be_in_page(self, text: str) -> bool:
         """A quick test before parsing, since parsing every version of every file would take minutes."""
-        if any(id in text for id in self.ids) or any(longest_word(wording) in text for wording in self.wordings):
+        if any(id in text for id in self.ids) or any(
+            longest_word(one) in text for one in (*self.wordings, *self.literals)
+        ):
             return True
         quotes = re.findall(r"(?m)(?:said|found)=(.*?)(?: \|| -->|$)", text)
-        return any(self._is_quote(unescape(quote)) for quote in quotes)
+        return any(self._is_quote(unescape(quote), "") for quote in quotes)
 
-    def _states_it(self, sentence: str) -> bool:
-        # Years of conversation go through here, and few sentences share a word with the entry.
-        may_state_it = not self._key_words.isdisjoint(key_words(sentence) or [sentence.casefold()])
-        return may_state_it and any(fact.covers(sentence) for fact in self._facts)
 
-    def _is_quote(self, said: str) -> bool:
-        if said not in self._judged:
-            self._judged[said] = self.without_in_talk(said) != said
-        return self._judged[said]
+def secrets_in(text: str) -> list[str]:
+    """Those that are worth looking for elsewhere. A plain word would be found in talk about anything."""
+    values = (re.sub(r"(?i)</?private>", "", text[start:end]).strip("\"'` ") for start, end in secret_spans(text))
+    return [value for value in values if len(value) >= 6 and not value.isalpha()]
+
+
+def _pattern(texts: Iterable[str]) -> re.Pattern[str]:
+    """The texts in any letter case and spacing, without their closing stop, and never as part of a word."""
+    shapes = []
+    for text in sorted(filter(str.strip, texts), key=len, reverse=True):
+        core = text.rstrip(".!?。！？") or text
+        shape = r"\s+".join(map(re.escape, core.split()))
+        if not is_token(core):  # which may be glued to a flag, as in -pSECRET
+            shape = f"(?<![a-z0-9]){shape}" if re.match(r"[A-Za-z0-9]", core[0]) else shape
+            shape = f"{shape}(?![a-z0-9])" if re.match(r"[A-Za-z0-9]", core[-1]) else shape
+        shapes.append(shape)
+    return re.compile("|".join(shapes) or "(?!)", re.IGNORECASE)
+
+
+def is_token(text: str) -> bool:
+    """Whether it is one long word of letters and digits, as a password is, and so never turns up by chance."""
+    return bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}", text))
+
+
+def _replaced(pattern: re.Pattern[str], text: str, kept_lines: Collection[str]) -> str:
+    def erased(found: re.Match[str]) -> str:
+        start, end = text.rfind("\n", 0, found.start()) + 1, text.find("\n", found.start())
+        # In memoir's comment a plain word is a key or a value such as "high". Quotes and cues have been dealt with.
+        is_format = "<!-- memoir" in text[start : found.end()] and re.fullmatch(r"[a-z]+|[\da-f-]+", found[0])
+        return found[0] if is_format or text[start : end if end >= 0 else None].strip() in kept_lines else MARK
+
+    return pattern.sub(erased, text)
 
 
 def longest_word(text: str) -> str:
@@ -167,23 +210,32 @@ class Past:
                 self._parse(blob, path, text)
             yield from self._parsed.get(blob, {}).values()
 
-    def traces(self, entry: Entry, live: Entries) -> Traces:
-        """Follows the entry back through rewordings, merges, and other ids that its text has had."""
-        last = fingerprint(entry.text)
-        twins = [other for other in live.values() if entry.id in live and fingerprint(other.text) == last]
-        versions = dict.fromkeys([entry, *twins])
+    def versions_of(
+        self, entries: Collection[Entry], live: Entries, keys: Collection[str]
+    ) -> tuple[list[Entry], list[str]]:
+        """The entries in all their versions, and the sentences that caused their changes.
+
+        It follows them back through rewordings, merges, and other ids that their text has had under these keys.
+        """
+
+        def is_near(other: Entry) -> bool:
+            return other.project in ("", *keys) if keys else not other.project
+
+        last = {typed_form(entry.text) for entry in entries if entry.id in live}
+        twins = [other for other in live.values() if is_near(other) and typed_form(other.text) in last]
+        versions = dict.fromkeys([*entries, *twins])
         count = 0
         while count < len(versions):  # until a round finds nothing new
             count = len(versions)
             ids, texts = {one.id for one in versions}, {one.text for one in versions}
             cues, prints = ids | set(map(longest_word, texts)), set(map(fingerprint, texts))
             for one in dict.fromkeys(self.entries(re.compile("|".join(map(re.escape, cues))).search)):
-                if one.id in ids or (one.id not in live and fingerprint(one.text) in prints):
+                if one.id in ids or (one.id not in live and is_near(one) and fingerprint(one.text) in prints):
                     versions[one] = None
             versions |= dict.fromkeys(one for one in self._ancestors(ids) if one.id not in live)
         listed = "|".join(re.escape(one.id) for one in versions)
         causes = re.compile(rf"(?m)^[a-z]+ (?:{listed}):.*\n  said: (.*)")
-        return Traces(versions, [said for commit in self.commits for said in causes.findall(commit.message)])
+        return list(versions), [said for commit in self.commits for said in causes.findall(commit.message)]
 
     def _ancestors(self, ids: set[str]) -> Iterator[Entry]:
         """The entries that these came from: those merged into them, and bullets with no comment that were reworded."""

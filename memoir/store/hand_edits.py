@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from memoir.book.changes import Cause, EntryChange, compare
-from memoir.book.escaping import without_layout
+from memoir.book.escaping import typed_form, without_layout
 from memoir.book.model import TYPED, Entries, Entry
 from memoir.store.cache import checksum_on_disk
 from memoir.store.checkout import is_outer_checkout
@@ -14,7 +14,7 @@ from memoir.store.forgetting import Tombstone
 from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
-from memoir.store.misplaced import misplaced_files, misplaced_pages
+from memoir.store.misplaced import misplaced_pages
 from memoir.text.compare import fingerprint
 
 _SAVE_SECONDS = 0.15
@@ -85,18 +85,18 @@ def _deleted(draft: Draft, missing: list[Entry], written: list[str]) -> list[Ent
     That may be under another id, in another file, in a file in a subfolder, or in a `written` text: a task, or
     an entry that theirs was joined to or indented under.
     """
-    if draft.misplaced:
-        written = [
-            *written,
-            *((read_bytes(file) or b"").decode(errors="replace") for file in misplaced_files(draft.layout)),
-        ]
+    written = [*written, *draft.unread_texts()] if missing else written
     if len(missing) * sum(map(len, written)) < _MOST_SEARCHED:
         kept = "\n".join(f" {without_layout(text)} " for text in written)
         missing = [entry for entry in missing if f" {without_layout(entry.text)} " not in kept]
 
     def find(index: Index) -> list[Entry]:
+        def has_twin(entry: Entry) -> bool:
+            alike = index.with_fingerprint(fingerprint(entry.text))
+            return any(typed_form(other.text) == typed_form(entry.text) for other in alike)
+
         moved = index.paths_of(entry.id for entry in missing)
-        return [e for e in missing if e.id not in moved and not index.with_fingerprint(fingerprint(e.text))]
+        return [entry for entry in missing if entry.id not in moved and not has_twin(entry)]
 
     return read_index(draft.layout, find) if missing else []
 

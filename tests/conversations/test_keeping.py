@@ -18,6 +18,7 @@ from memoir.conversations import keeping
 from memoir.inbox.queue import Inbox
 from memoir.inbox.worker import Worker
 from memoir.store.cursor import WITHHELD
+from memoir.store.faults import log_fault
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project, digest
 
@@ -255,3 +256,29 @@ def test_stumbles_and_reports_are_read_back_in_their_own_roles_with_the_branch()
     text = document.with_messages(text, said, "2026-03-02")
     assert document.read_messages(text) == said
     assert document.read_head(text).project == project
+
+
+def test_a_deleted_conversation_is_in_no_file_and_reaches_no_one(memory, model, book):
+    memory.settings.update({"keepConversations": True, "approve": True})
+    other = memory.session("other")
+    other.record([user("What about the ledger?"), assistant("Done.")])
+    session = memory.session("s")
+    session.context("Is Quillworks late?")
+    session.record([user("Is Quillworks late?"), assistant("Quillworks is late."), user("Why is Quillworks late?")])
+    model.will(lambda prompt: prompt.keep() + "<handover>Found that Quillworks is late.</handover>")
+    session.flush()
+    session.context("Why is Quillworks late?")
+    log_fault(Layout(book), "rewrite", "the reply began: Why is Quillworks late?")
+    assert [item.kind for item in memory.review.list()] == ["handover"]
+
+    memory.delete_conversation(memory.search("Quillworks")[0].conversation)
+    assert not [file for file in book.rglob("*") if file.is_file() and b"quillworks" in file.read_bytes().lower()]
+    assert [waiting.text for waiting in memory.waiting()] == ["What about the ledger?", "Done."]
+
+
+def test_a_conversation_whose_file_is_deleted_by_hand_is_not_told_to_the_next_session(memory, book):
+    memory.settings.set("keepConversations", True)
+    memory.session("s").record([user("Is Quillworks late?"), assistant("Yes."), user("Why is Quillworks late?")])
+    assert "Quillworks" in memory.preview().text
+    files(book)[0].unlink()
+    assert "quillworks" not in memory.preview().text.lower()

@@ -10,7 +10,7 @@ from transfer.looking import places
 
 from memoir import Memoir
 from memoir.book.changes import Cause
-from memoir.errors import NotFound
+from memoir.errors import NotFound, Refused
 from memoir.store.faults import log_fault
 from memoir.store.git import Git
 
@@ -153,3 +153,61 @@ def test_inside_another_repository_in_chinese_and_with_a_block(tmp_path, cli):
     erase(memory, id)
     assert places(project, "降压药") == places(project, json.dumps("降压药").strip('"')) == []
     assert git(project, "rev-list", "--count", "--all") == "1"
+
+
+def keeping(memory):
+    memory.settings.update({"autoExtract": False, "keepConversations": True})
+    return memory
+
+
+def test_only_sentences_that_restate_it_go_and_the_plan_lists_each(laptop, tmp_path):
+    atlas, lark = (repository(tmp_path / name, f"https://example.invalid/team/{name}") for name in ("atlas", "lark"))
+    entry = keeping(laptop).note("Uses the staging database.", project=atlas).entry
+    twin = laptop.note("Uses the staging database.", project=lark).entry
+    restating = ["Atlas uses the staging database for now.", "The staging database is what we use."]
+    unrelated = ["We use a database for each tenant.", "Staging uses nginx.", "The staging database is slow."]
+    laptop.session("a", project=atlas).record([user(" ".join(restating + unrelated)), assistant("Fine.")])
+    laptop.session("b", project=lark).record([user("Our importer uses the staging database."), assistant("Fine.")])
+
+    plans = []
+    with pytest.raises(Refused):
+        laptop.purge(entry.id, confirm=lambda plan: bool(plans.append(plan)))
+    assert plans[0].words == [entry.text, *restating] and places(laptop.path, "what we use")
+    laptop.purge(entry.id)
+    assert not places(laptop.path, "what we use") and not places(laptop.path, "Atlas uses")
+    assert all(places(laptop.path / "conversations", text) for text in unrelated)
+    for folder in ("conversations", ".memoir/sessions"):
+        assert places(laptop.path / folder, "Our importer uses the staging database.")
+    assert laptop.list() == [twin] and laptop.history.why(twin.id).changes[0].entries[0].after.text == twin.text
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "- Plays cello.\n",
+        "- Plays cello.\n  <!-- memoir id=0000aaaa | said=cello, madeup4417x | run=login madeup4417x | stop -->\n",
+        "The door has madeup4417x on it.\n\n- Plays cello.\n",
+        "- Plays cello.\n- The wifi password is madeup4417x\n- The NAS password is madeup4417x\n",
+    ],
+)
+def test_text_goes_everywhere_whether_an_entry_has_it_or_not(laptop, page):
+    laptop.write("user.md", f"# Me\n\n{page}")
+    keeping(laptop).note("Has a dog.")
+    session = laptop.session("one")
+    session.record([user("Log in for me."), assistant("I ran `tool -kmadeup4417x`. It worked.")])
+    assert laptop.purge("madeup4417x").remaining == []
+    session.record([user("Again."), assistant("I used madeup4417x again.")])
+    assert places(laptop.path, "madeup4417x") == [] and places(laptop.path, "It worked.")
+    assert texts(laptop.list()) == ["Plays cello.", "Has a dog."] and git(laptop.path, "status", "--porcelain") == ""
+    with pytest.raises(NotFound, match="nothing holds that text"):
+        laptop.purge("madeup4417x")
+
+
+def test_an_entrys_secret_and_its_cues_go_with_it(laptop):
+    laptop.write(
+        "user.md",
+        "# Me\n\n- The wifi password is madeup4417x\n  <!-- memoir id=0000aaaa | error=Quillworks is locked -->\n",
+    )
+    keeping(laptop).session("one").record([user("Help."), assistant("Try madeup4417x. It said: Quillworks is locked")])
+    laptop.purge("0000aaaa")
+    assert places(laptop.path, "madeup4417x") == places(laptop.path, "Quillworks") == []
