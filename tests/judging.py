@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 from memoir.book.model import Category, Entry
+from memoir.rewrite.by_model import claims, match_lines
 from memoir.rewrite.reply import read_reply
 from memoir.rewrite.request import Request
 from memoir.rewrite.turn import edit_by_model
@@ -30,8 +31,11 @@ def messages(*said):
     return [Message(role, text, NOW + n, f"{n:016x}") for n, (role, text) in enumerate(pairs)]
 
 
-def judged(book, said, lines, request=None, now=None, settings=None, tombstones=(), **state):
-    """The draft afterwards. `now` is the book when the reply arrives, and `state` sets other fields of the draft."""
+def judged(book, said, lines, request=None, now=None, settings=None, tombstones=(), refusing=(), **state):
+    """The draft afterwards. `now` is the book when the reply arrives, and `state` sets other fields of the draft.
+
+    The second look says no to the claims that hold one of the texts in `refusing`, and yes to the rest.
+    """
     asked = Request([NOTES], book, messages(*said), **(request or {}))
     reply = read_reply("\n".join(["<book>", "# Notes", *lines, "</book>"]))
     with tempfile.TemporaryDirectory() as folder:
@@ -42,7 +46,8 @@ def judged(book, said, lines, request=None, now=None, settings=None, tombstones=
         draft.entries = dict(draft.before)
         draft.tombstones = {tombstone.id: tombstone for tombstone in tombstones}
         vars(draft).update(state)
-        edit_by_model(draft, asked, reply)
+        made = claims(match_lines(asked, reply), asked)
+        edit_by_model(draft, asked, reply, {claim for claim in made if any(text in str(claim) for text in refusing)})
     return draft
 
 

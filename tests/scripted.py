@@ -3,10 +3,14 @@
 import json
 import re
 import threading
+from functools import wraps
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
+from memoir.rewrite.second_look import DECOYS
+
 MODEL = "openai/scripted"
+_DECOY = "|".join(re.escape(text).replace(r"\{\}", ".+") for texts in DECOYS.values() for text in texts)
 
 
 class Status(NamedTuple):
@@ -20,6 +24,21 @@ class Prompt(str):
     def block(self, tag):
         found = re.search(rf"(?s)<{tag}>\n(.*?)\n?</{tag}>", self)
         return found[1] if found else ""
+
+    @property
+    def claims(self):
+        """Those of a second look, controls included, in order. A rewrite's request has none."""
+        return re.findall(r"(?m)^\[\d+\] (.*)", self.block("claims"))
+
+    def verdicts(self, refusing=()):
+        """A second look that is right about the controls, and says no to the claims that hold one of these texts."""
+        said = self.block("conversation")
+
+        def holds(claim):
+            return not re.search(_DECOY, claim) and (claim in said or not any(text in claim for text in refusing))
+
+        lines = (f"{number} {'yes' if holds(claim) else 'no'}" for number, claim in enumerate(self.claims, 1))
+        return "\n".join(["<verdicts>", *lines, "</verdicts>"])
 
     def number(self, text):
         return int(re.search(rf"- \[(\d+)\] [^\n<]*{re.escape(text)}", self)[1])
@@ -39,16 +58,32 @@ class Prompt(str):
         return self.keep(f"## {section}", *lines, under=heading, **rest)
 
 
+def with_second_look(function, refusing=()):
+    """For `Memoir(model=…)`: the function gets the rewrites, and `Prompt.verdicts` answers the second look."""
+
+    @wraps(function)
+    def model(messages):
+        prompt = Prompt(messages[-1]["content"])
+        return prompt.verdicts(refusing) if prompt.claims else function(messages)
+
+    return model
+
+
 class ScriptedModel:
     """Answers with the next of `replies`, and after them with `default`.
 
     An answer is a text, a Status, a whole JSON body, or a function from the Prompt to one of those.
+    A second look goes into `looks` and not into `requests`. It is answered by `look`, which says yes to all that is
+    not a decoy or among the texts in `refusing`.
     """
 
     def __init__(self):
         self.replies = []
         self.default = Prompt.keep
         self.requests = []
+        self.refusing = []
+        self.look = lambda prompt: prompt.verdicts(self.refusing)
+        self.looks = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler(self))
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -66,7 +101,7 @@ class ScriptedModel:
 
 
 def _prompt(request):
-    return Prompt(request["messages"][-1]["content"] if "messages" in request else request["prompt"])
+    return Prompt(request["messages"][-1]["content"] if "messages" in request else request.get("prompt", ""))
 
 
 def _handler(model):
@@ -79,8 +114,12 @@ def _handler(model):
 
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            model.requests.append(request)
-            reply = model.replies.pop(0) if model.replies else model.default
+            if _prompt(request).claims:
+                model.looks.append(_prompt(request))
+                reply = model.look
+            else:
+                model.requests.append(request)
+                reply = model.replies.pop(0) if model.replies else model.default
             reply = reply(_prompt(request)) if callable(reply) else reply
             if isinstance(reply, Status):
                 self.answer(reply.code, {"error": {"message": reply.message}})

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from memoir.errors import MemoirError
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
 from memoir.text.times import DAY, day_of, iso
@@ -37,16 +38,27 @@ class Ledger:
         pause = FIRST_BACKOFF_SECONDS << min(self.failures - 2, 10) if self.failures > 1 else 0
         return self.attempted + max(min(pause, MAX_BACKOFF_SECONDS), self._asked_pause)
 
-    def record(self, model: str, spend: dict[str, Any], error: str, background: bool, pause: float = 0.0) -> None:
+    def record(
+        self, model: str, spend: dict[str, Any], error: MemoirError | None, background: bool, pause: float = 0.0
+    ) -> None:
         """`pause` is how many seconds the provider asked us to wait."""
         self._asked_pause = min(pause, DAY)
         for key, amount in (spend | {"rewrites": 1, "background": int(background)}).items():
             self.today[key] += amount or 0
         self.attempted = self._now
         self.failures = self.failures + 1 if error else 0
-        self.error = {"time": iso(self._now), "source": "rewrite", "message": error} if error else None
+        self.error = None
+        if error:
+            cause = {"message": str(error), "code": error.code, "details": error.details}
+            self.error = {"time": iso(self._now), "source": "rewrite", "model": model, **cause}
         self.last = self.last if error else {"time": iso(self._now), "model": model, **spend}
         self.hold_until(self.retry_at if error else 0.0)
+
+    def model_answered(self) -> None:
+        """A call outside a rewrite has worked, so the last failure no longer stands, nor does the pause after it."""
+        if self.error:
+            self.error, self.failures, self._asked_pause = None, 0, 0.0
+            self.hold_until(self._now)
 
     def hold_until(self, moment: float) -> None:
         self.resume_at = moment

@@ -13,11 +13,20 @@ from memoir.inbox.accounts import REFUSED, Accounts
 from memoir.inbox.queue import Inbox
 from memoir.llm.choice import model_of
 from memoir.llm.model import Model, Rejected, TooLong
+from memoir.repository.comparison import compare
 from memoir.rewrite import by_rules
 from memoir.rewrite.bookmark import Bookmark, set_aside
 from memoir.rewrite.held import HELD
 from memoir.rewrite.report import Report, RewriteFailed
-from memoir.rewrite.turn import Turn, ask, edit_by_model, edit_by_rules, has_sections_to_move, select, too_large
+from memoir.rewrite.request import Request
+from memoir.rewrite.turn import (
+    Turn,
+    ask,
+    edit_by_model,
+    edit_by_rules,
+    select,
+    too_large,
+)
 from memoir.store.changelog import unified_diff
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.draft import Draft
@@ -28,6 +37,7 @@ from memoir.store.locks import locked
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.transaction import finish_interrupted, preview, settled, transaction
+from memoir.store.view import View
 from memoir.text.message import Backlog, Message, Project, abridged
 from memoir.text.words import script_of
 
@@ -94,7 +104,7 @@ class Rewriter:
 
     def capture(self, session: str | None = None) -> None:
         """Let the rules have what waits, ahead of any model."""
-        for backlog in self._inbox.waiting(RULES, session, held=False):
+        for backlog in self._inbox.waiting(RULES, session, kept_back=False):
             turn = self._turn_of(backlog)
             if turn.readings:
                 self._take_turn(turn, None)
@@ -111,8 +121,12 @@ class Rewriter:
             return self.report
         known = read_index(self._layout, lambda index: index.known_projects())
         due = [one for one in known if translate or one.entries > self._values["projectEntryLimit"]]
+        view = View(self._layout, self._values)
         with self._reporting():
-            for project in [Project(), *(Project(one.key, one.name) for one in due)]:
+            for project in [
+                Project(),
+                *(Project(one.key, one.name) for one in due if view.admits(Project(one.key, one.name))),
+            ]:
                 self._tidy(project, self._model, translate)
         return self.report
 
@@ -121,7 +135,7 @@ class Rewriter:
         with storage_errors(), locked(self._layout, "rewrite", _LOCK_SECONDS):
             messages = [message for turn in shown.turns for message in turn.chunk.messages]
             if len(self._inbox.unconsumed(self.consumer, messages)) < len({message.key for message in messages}):
-                raise Conflict("that conversation has been rewritten since the preview")
+                raise Conflict("that conversation has been rewritten since the preview", "stale-preview")
             for turn in shown.turns:
                 self._take_turn(turn, None)
             self._inbox.sweep(self.consumer)
@@ -131,20 +145,37 @@ class Rewriter:
 
     def _take_turn(self, turn: Turn, spent: Report | None) -> None:
         """Select, ask, turn the answers into edits, guard them, commit. The model is asked only if there is `spent`."""
-        self._move_sections_to_page(turn)
         if self._model and spent is not None:
+            self._compare_with_code(turn)
             earlier = self._bookmark(turn.chunk.session).earlier
             request = turn.request or select(self._book(turn), turn, earlier, own_copies_only=self._own_copies_only)
-            reply = ask(self._model, request, self._values["distillMaxTokens"], spent, self._progress)
-            turn = turn._replace(request=request, reply=reply)
+            view = View(self._layout, self._values, request.project)
+            turn = ask(self._model, turn, request, view, self._values["distillMaxTokens"], spent, self._progress)
         with self._committing(turn) as draft:
             listed, handover = edit_by_rules(draft, turn), ""
             if turn.request and turn.reply:
-                by_model, handover = edit_by_model(draft, turn.request, turn.reply)
+                by_model, handover = edit_by_model(draft, turn.request, turn.reply, turn.refused)
                 listed += by_model
+        if any(change.after and change.after.branch for change in draft.changes()):
+            self._compare_with_code(turn)
         self.report.held += [item for item in listed if item.state == HELD]
-        if handover and (asked := turn.request) and not self._dry_run:
-            save_handover(self._layout, asked.session, asked.project, handover, asked.messages[-1].time)
+        if handover and turn.request:
+            self._hand_over(turn.request, handover)
+
+    def _compare_with_code(self, turn: Turn) -> None:
+        """So that the model, and then the next session, know what is outdated. It is free if nothing has changed."""
+        if turn.chunk.project.root and not self._dry_run:
+            compare(self._layout, turn.chunk.project)
+
+    def _hand_over(self, request: Request, text: str) -> None:
+        session, project = request.session, request.project
+        if not self._dry_run:
+            save_handover(self._layout, session, project, text, request.messages[-1].time)
+        others = [one for one in self.report.handovers if (one["session"], one["project"]) != (session, project.key)]
+        self.report.handovers = [
+            *others,
+            {"session": session, "project": project.key, "projectName": project.name, "text": text},
+        ]
 
     def _tidy(self, project: Project, model: Model, translate: bool) -> None:
         turn = Turn(Backlog("", project, []), [])
@@ -154,7 +185,7 @@ class Rewriter:
             self._progress(f"{doing} {project.name or 'the personal pages'} with {model.name}")
             with self._accounts.calls_for(turn.chunk) as spent:
                 if problem := too_large(len(request.book)):
-                    raise ModelError(problem)
+                    raise ModelError(problem, "book-too-large")
                 self._take_turn(turn._replace(request=request), spent)
 
     def _queue(self, backlogs: list[Backlog]) -> list[Backlog]:
@@ -187,27 +218,13 @@ class Rewriter:
             else:
                 self._accounts.set_aside(chunk, failure)
 
-    def _move_sections_to_page(self, turn: Turn) -> None:
-        """A project's entries in a keyed section, as format 1 kept them, move as a change of their own.
-
-        Every turn looks, since an editor or a machine with the release can write such a section at any time.
-        """
-        project = turn.chunk.project
-        if not (project.key and read_index(self._layout, lambda index: has_sections_to_move(index, project))):
-            return
-        with suppress(InvalidInput):  # its page cannot be read; the entries count where they are
-            if self._dry_run:
-                self._book(turn).adopt_sections(project)
-                return
-            with transaction(self._layout, self._settings, "memoir") as draft:
-                draft.subject = "Move a project to its page"
-                draft.adopt_sections(project)
-
     def _book(self, turn: Turn) -> Draft:
         """The book as it is now, to be read and not written."""
         if not self._dry_run:
-            return settled(self._layout, self._settings, _language(turn.chunk))
+            return settled(self._layout, self._settings, _language(turn.chunk), project=turn.chunk.project)
         self._scratch = self._scratch or preview(self._layout, self._settings, _language(turn.chunk))
+        with suppress(InvalidInput):  # its page cannot be read; the entries count where they are
+            self._scratch.adopt_sections(turn.chunk.project)
         return self._scratch
 
     @contextmanager
@@ -223,7 +240,7 @@ class Rewriter:
             self.report.turns.append(turn)
             return
         who = self._model.name if turn.reply and self._model else "rules"
-        with transaction(self._layout, self._settings, who, _language(chunk)) as draft:
+        with transaction(self._layout, self._settings, who, _language(chunk), project=chunk.project) as draft:
             yield draft
             draft.subject = _subject(turn)
             if chunk.messages:

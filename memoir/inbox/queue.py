@@ -16,7 +16,7 @@ from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_state, storage_errors, write_state
 from memoir.store.layout import Layout
-from memoir.store.project import is_listed
+from memoir.store.project import is_excluded
 from memoir.store.settings import Settings
 from memoir.text.message import Backlog, Message, Project, digest
 from memoir.text.times import DAY, day_of
@@ -45,7 +45,7 @@ class Inbox:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._folder = layout.state / "inbox"
-        self._holds = layout.state / "kept-back.json"
+        self._kept_back = layout.state / "kept-back.json"
         self._drops = layout.state / "dropped.json"
 
     def add(
@@ -63,12 +63,17 @@ class Inbox:
             return [self._folder / name for name in sorted(os.listdir(self._folder)) if name.endswith(".json")]
         return []
 
-    def waiting(self, consumer: str, session: str | None = None, held: bool = True) -> list[Backlog]:
-        """By session, the one with the oldest message first. Without `held`, only what the worker may take."""
-        sessions: dict[str, list[_Turn]] = {}
+    def waiting(
+        self, consumer: str, session: str | None = None, kept_back: bool = True, held: bool = True
+    ) -> list[Backlog]:
+        """The one with the oldest message first. Without `kept_back`, only what the worker may take.
+
+        A session has one for each project and branch that it worked in, so that what it learnt stays there.
+        """
+        sessions: dict[tuple[str, str, str], list[_Turn]] = {}
         for turn in self._turns(session):
-            sessions.setdefault(turn.session, []).append(turn)
-        left_out, now = set() if held else self.held(), time.time()
+            sessions.setdefault((turn.session, turn.project.key, turn.project.branch), []).append(turn)
+        left_out, now = set() if kept_back and held else self.kept_back(), time.time()
         backlogs = []
         for turns in sessions.values():
             fresh = self.unconsumed(consumer, (m for turn in turns for m in turn.messages if m.key not in left_out))
@@ -115,20 +120,22 @@ class Inbox:
                 done, count = [], 0
         self._delete(done)
 
-    def hold(self, messages: Iterable[Message], seconds: float = 0) -> None:
+    def keep_back(self, messages: Iterable[Message], seconds: float = 0) -> None:
         """Keep these from the worker for so long or, with 0, until the owner asks for a rewrite. A 0 stands."""
         keys, now = self._still_waiting(messages), time.time()
         waiting = {message.key for turn in self._turns() for message in turn.messages}
-        holds = read_state(self._holds)
-        holds |= {key: now + seconds if seconds else 0 for key in keys if holds.get(key) != 0}
+        ends = read_state(self._kept_back)
+        ends |= {key: now + seconds if seconds else 0 for key in keys if ends.get(key) != 0}
         with storage_errors():
             self._layout.prepare()
-            write_state(self._holds, {key: until for key, until in holds.items() if key in waiting})
+            write_state(self._kept_back, {key: until for key, until in ends.items() if key in waiting})
 
-    def held(self) -> set[str]:
+    def kept_back(self) -> set[str]:
         """The keys of the messages that the worker leaves alone."""
         now = time.time()
-        return {key for key, until in read_state(self._holds).items() if not until or now < until < now + DAY}
+        return {key for key, until in read_state(self._kept_back).items() if not until or now < until < now + DAY}
+
+    hold, held = keep_back, kept_back
 
     def drop(self, messages: Iterable[Message]) -> None:
         """Let no rewrite have these, now or from a later `ingest`. A kept conversation keeps them."""
@@ -184,7 +191,7 @@ class Inbox:
 
         talks: dict[tuple[str, Project], Talk] = {}
         for turn in turns:
-            if not is_listed(turn.project, turn.project.root, values["excludeProjects"]):
+            if not is_excluded(self._layout, turn.project, values["excludeProjects"]):
                 talk = talks.setdefault((turn.session, turn.project), Talk(turn.session, turn.project, []))
                 talk.messages.extend(turn.messages)
         try:
@@ -221,7 +228,7 @@ class Inbox:
         here = {message.key for turn in self._turns() for message in turn.messages}
         unread = here | {message.key for message in self.unconsumed(RULES, given.values())}
         if len(self.unconsumed(MODEL, given.values())) < len(given) or not given.keys() <= unread:
-            raise Conflict("that conversation has been rewritten since the preview")
+            raise Conflict("that conversation has been rewritten since the preview", "stale-preview")
         return set(given)
 
 

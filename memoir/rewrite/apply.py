@@ -2,13 +2,14 @@
 
 from memoir.book.changes import Cause
 from memoir.book.model import CAPTURED, REWRITE, Entry
-from memoir.rewrite.edit import AGENT, Edit, Kind, Place, Scene, rests_on_user
+from memoir.rewrite.edit import AGENT, Edit, Kind, Place, Scene
 from memoir.rewrite.evidence import asks_to_forget
 from memoir.rewrite.held import DONE, HELD
 from memoir.rewrite.review_list import ReviewItem
 from memoir.store.draft import Draft
 from memoir.store.forgetting import Tombstone
 from memoir.store.git import Git
+from memoir.text.compare import alters
 
 
 def apply(edit: Edit, scene: Scene) -> None:
@@ -54,7 +55,7 @@ def _write(edit: Edit, scene: Scene) -> Entry:
 def _id_for(draft: Draft, new: Entry) -> str:
     """Said again, an archived fact returns under its old id."""
     twin = draft.duplicate_of(new.text, lambda other: other.archived and other.project == new.project)
-    return twin.id if twin and not (new.found and rests_on_user(twin)) else new.id
+    return twin.id if twin and not (new.found and twin.is_users) else new.id
 
 
 def _retire(draft: Draft, edit: Edit) -> None:
@@ -75,14 +76,14 @@ def _is_forgetting(edit: Edit) -> bool:
 
 
 def _list_as_done(edit: Edit, after: Entry | None, scene: Scene) -> None:
-    """List whatever a model does to the user's words, except putting a copied sentence into book style."""
+    """List a statement of the user's that a model has retired, reversed, cut or given an end."""
     gets_an_end = after and edit.sources and after.until not in ("", edit.sources[0].until)
     if edit.by == CAPTURED or not (edit.kind in (Kind.REWORD, Kind.RETIRE) or gets_an_end):
         return
-    restyled = [
-        source for source in edit.sources if after and source.text == source.said and source.said in edit.because
-    ]
-    if theirs := [source for source in edit.sources if rests_on_user(source) and source not in restyled]:
+    # A copied sentence that is put into book style has lost only its chatter.
+    restyled = [source for source in edit.sources if after and source.text == source.said in edit.because]
+    theirs = [source for source in edit.sources if source.is_users and source not in restyled]
+    if theirs and (not after or gets_an_end or alters("\n".join(one.text for one in theirs), after.text, edit.because)):
         evidence = edit.because or (edit.quote.sentence if edit.quote and gets_an_end else "")
         others = tuple(source for source in edit.sources if source != theirs[0])
         scene.review(ReviewItem("", DONE, _kind_name(edit), theirs[0], after, evidence, merged=others))
@@ -97,7 +98,8 @@ def _hold(edit: Edit, scene: Scene) -> None:
     before = edit.sources[0] if edit.sources else None
     evidence = edit.evidence or (after.said if after else "")
     item = ReviewItem("", HELD, _kind_name(edit), before, after, evidence, edit.held, merged=edit.sources[1:])
-    scene.review(item._replace(moment=edit.moment, project=place.project, category=place.category))
+    if not scene.review(item._replace(moment=edit.moment, project=place.project, category=place.category)):
+        scene.report("owner", edit.entry.text, "the owner has been asked this before")
 
 
 def _kind_name(edit: Edit) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Container
 from typing import Any
 
+from memoir.rewrite.evidence import SPEAKERS
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
 from memoir.text.message import Backlog, Message
@@ -38,13 +39,14 @@ class Bookmark:
 
         Returns the state file, if it has changed, to write in the transaction that consumes them.
         """
-        clipped = [message._replace(text=message.text[-_EARLIER_CHARS:]) for message in messages]
+        spoken = [message for message in messages if message.role in SPEAKERS]
+        clipped = [message._replace(text=message.text[-_EARLIER_CHARS:]) for message in spoken]
         state = dict(self._state)
         if by_model:
             done = {message.key for message in messages}
             state |= {"earlier": clipped[-2:], "strikes": 0, "aside": [k for k in state["aside"] if k not in done]}
-        if users := [at for at, message in enumerate(messages) if message.role == "user"]:
-            state["statement"] = clipped[users[-1] :][:_STATEMENT_MESSAGES] if messages[users[-1]].key in stated else []
+        if users := [at for at, message in enumerate(spoken) if message.role == "user"]:
+            state["statement"] = clipped[users[-1] :][:_STATEMENT_MESSAGES] if spoken[users[-1]].key in stated else []
         changed, self._state = state != self._state, state
         return {self._name: state} if changed else {}
 

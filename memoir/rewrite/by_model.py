@@ -1,23 +1,29 @@
 """The edits that a model's reply proposes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
 
-from memoir.book.model import AUTO_TAG, REWRITE, Entry, Link, checked_tags, derive_id
+from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry, Link, checked_tags, derive_id
 from memoir.errors import InvalidInput
-from memoir.rewrite.edit import Edit, Kind, Scene
-from memoir.rewrite.evidence import Quote, find_quotes, grounded
+from memoir.rewrite.cues import proposed_cues
+from memoir.rewrite.edit import Cues, Edit, Kind, Scene
+from memoir.rewrite.evidence import FINDERS, Quote, find_quotes, grounded
 from memoir.rewrite.placement import place_for
 from memoir.rewrite.reply import Line, Reply
-from memoir.rewrite.request import Request, shown_text
+from memoir.rewrite.request import Request
+from memoir.rewrite.second_look import Claim
 from memoir.text.compare import fingerprint
+from memoir.text.secrets import mask
+from memoir.text.sentences import one_line
 from memoir.text.times import day_of, start_of
 from memoir.text.words import key_words
 
-_MAX_CUES = 6
+_MAX_TAGS = 6
+_MAX_ABOUT = 5
+_COPIED = "(copied from the user's words; also yes if it never was a lasting fact, rule or request to remember one)"
 
 
 class Match(NamedTuple):
@@ -26,7 +32,9 @@ class Match(NamedTuple):
     line: Line  # its text is empty if it only repeats the entry's
     sources: list[Entry]  # as the model saw them; none for a new entry
     quote: Quote | None  # of the user's
-    passage: Quote | None  # of the assistant's
+    passage: Quote | None  # of the assistant's, a subagent's or a command's
+    cues: Cues  # those that code can bear out
+    cue_faults: list[str]
 
 
 def match_lines(request: Request, reply: Reply) -> list[Match]:
@@ -34,7 +42,7 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
     numbered = dict(enumerate(request.entries, 1))
     by_text: dict[str, list[int]] = {}
     for number, entry in numbered.items():
-        by_text.setdefault(fingerprint(shown_text(entry)), []).append(number)
+        by_text.setdefault(fingerprint(mask(entry.text)), []).append(number)
     used: set[int] = set()
     matches = []
     for line in reply.lines:
@@ -42,7 +50,7 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
         same = by_text.get(fingerprint(line.text), []) if line.text else []
         numbers = [number for number in dict.fromkeys(line.numbers) if number in numbered]
         quote = find_quotes(line.said, request.messages, request.earlier)
-        passage = find_quotes(line.found, request.messages, request.earlier, "assistant")
+        passage = find_quotes(line.found, request.messages, request.earlier, FINDERS)
         # Known text under a wrong number, or none, is that entry: weak models renumber.
         is_misnumbered = same and not set(same) & set(numbers) and len(numbers) < 2
         is_rewording = numbers and (quote or passage)
@@ -52,13 +60,59 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
             numbers = same[:1]
         sources = [numbered[number] for number in numbers if number not in used]
         used.update(numbers)
-        if (len(sources) == 1 and line.text == shown_text(sources[0])) or (line.mark and sources):
+        if (len(sources) == 1 and _repeats(line.text, sources[0])) or (line.mark and sources):
             line = replace(line, text="")
-        if line.text and not line.mark:
-            matches.append(Match(line, sources, quote, passage))
-        else:
-            matches += [Match(line, [source], quote, passage) for source in sources]
+        groups = [sources] if line.text and not line.mark else [[source] for source in sources]
+        for group in groups:
+            matches.append(Match(line, group, quote, passage, *proposed_cues(line, group, request)))
+        if not groups and (line.mark or line.cues):
+            matches.append(Match(line, [], None, None, Cues(), []))  # so that the owner is told of it
     return matches
+
+
+def claims(matches: list[Match], request: Request) -> list[Claim]:
+    """What the lines assert, for the second look."""
+    both = (claim for match in matches for claim in (_claim(match, request), _cue_claim(match)))
+    return list(dict.fromkeys(filter(None, both)))
+
+
+def _claim(match: Match, request: Request) -> Claim | None:
+    line, sources = match.line, match.sources
+    if any(source.pin for source in sources) or line.mark == "archive" or not (line.text or sources):
+        return None
+    if line.mark:
+        if sources[0].found and sources[0].id in request.outdated:
+            return None  # the code is the evidence
+        return Claim("", (f"{sources[0].text} {_COPIED}" if sources[0].src == CAPTURED else sources[0].text,))
+    reasons = [request.outdated.get(source.id) for source in sources]
+    old = tuple(f"{s.text} (since then, {why})" if why else s.text for s, why in zip(sources, reasons, strict=True))
+    text = line.text or sources[0].text
+    if line.until is not None and line.until != (sources[0].until if sources else ""):
+        return Claim(f"{text} ({f'until {line.until}' if line.until else 'with no end'})", old)
+    if line.text:
+        return Claim(text, old)
+    is_confirmed = match.quote and line.conf == "high" != sources[0].conf
+    return Claim(text) if is_confirmed else None
+
+
+def _cue_claim(match: Match) -> Claim | None:
+    """It stands apart, so that a poor cue does not cost the entry."""
+    cues, sources = match.cues, match.sources
+    if match.line.mark or any(source.pin for source in sources) or not (match.line.text or sources):
+        return None
+    is_new_stop = cues.stop and not any(source.stop == cues.stop for source in sources)
+    stopped = sources if is_new_stop else []
+    listed = [f"run {cue}" for cue in (*(cue for source in stopped for cue in source.run), *cues.run)]
+    listed += [f"file {cue}" for cue in (*(cue for source in stopped for cue in source.path), *cues.path)]
+    listed += [f"error {cue}" for cue in cues.error]
+    stops = listed and (cues.stop or any(source.stop for source in sources))
+    return Claim(match.line.text or sources[0].text, (), "; ".join(listed) + "; stop" * bool(stops)) if listed else None
+
+
+def _repeats(text: str, entry: Entry) -> bool:
+    """Whether it is the entry's text as that was shown, or the first line of a procedure without its steps."""
+    shown = mask(entry.text)
+    return one_line(text) in (one_line(shown), one_line(shown.partition("\n")[0]))
 
 
 def _is_declared_new(line: Line) -> bool:
@@ -69,20 +123,25 @@ def _with_loose_number(line: Line, numbered: dict[int, Entry]) -> Line:
     """Reads "4: text" and "4 text" as "[4] text", if the text is like entry 4's."""
     found = None if line.bracketed else re.fullmatch(r"\(?(\d{1,6})([.:)]?) (.+)", line.text)
     entry = numbered.get(int(found[1])) if found else None
-    if found and entry and line.text != shown_text(entry):
+    if found and entry and not _repeats(line.text, entry):
         is_like = found[2] or grounded(key_words(entry.text), key_words(found[3]))
         return replace(line, numbers=[int(found[1])], text=found[3]) if is_like else line
     return line
 
 
-def edits(matches: list[Match], scene: Scene) -> Iterator[Edit]:
-    """One edit a line, each made when the one before has been applied."""
+def edits(matches: list[Match], refused: Container[Claim], scene: Scene) -> Iterator[Edit]:
+    """One edit a line, each made when the one before has been applied. `refused` is the second look's answer."""
     successors = {source.id: match.sources[0].id for match in matches for source in match.sources}
     # New entries go last, so that they are compared with the book as it will be.
-    for line, listed, quote, passage in sorted(matches, key=lambda match: not match.sources):
+    for match in sorted(matches, key=lambda match: not match.sources):
+        line, quote = match.line, match.quote
         # An earlier line may have taken the place of an entry that the rules copied.
-        sources = tuple(source for source in listed if scene.current(source.id) or source.id not in scene.at_start)
-        if not sources and not line.text:
+        sources = tuple(s for s in match.sources if scene.current(s.id) or s.id not in scene.at_start)
+        if not sources and (line.mark or not line.text):
+            if not match.sources:
+                scene.report(
+                    "account", line.text or str(line.numbers), "it names no entry, or one that is listed twice"
+                )
             continue
         kind = _kind(line, sources)
         if scene.request.translate:
@@ -90,7 +149,8 @@ def edits(matches: list[Match], scene: Scene) -> Iterator[Edit]:
                 scene.report("account", line.text or sources[0].text, "a translation adds, merges and drops nothing")
                 continue
             kind = Kind.TRANSLATE
-        edit = Edit(kind, REWRITE, sources, quote=quote, passage=passage, claims_finding=bool(line.found))
+        edit = Edit(kind, REWRITE, sources, quote=quote, passage=match.passage, claims_finding=bool(line.found))
+        edit = replace(edit, on_branch=line.branch, doubted=_claim(match, scene.request) in refused)
         if kind is Kind.RETIRE:
             yield replace(edit, because=quote.sentence if quote else "")
         elif kind is Kind.ARCHIVE:
@@ -98,10 +158,29 @@ def edits(matches: list[Match], scene: Scene) -> Iterator[Edit]:
         else:
             entry = _worded(kind, line, sources, scene)
             after = _linked(_tagged(entry, line, sources), line, successors, scene)
-            after = after._replace(imp=line.imp or after.imp, archived=False)
+            after = after._replace(imp=line.imp or after.imp, archived=False, about=_about(line, sources, scene))
             if line.until == "" or (line.until and start_of(line.until)):
                 after = after._replace(until=line.until)
-            yield replace(edit, after=after, place=place_for(entry, line, quote, scene), asked_conf=line.conf)
+            edit = replace(edit, cues=_confirmed_cues(match, refused, after.text, scene), asked_conf=line.conf)
+            yield replace(edit, after=after, place=place_for(entry, line, quote, scene))
+
+
+def _confirmed_cues(match: Match, refused: Container[Claim], text: str, scene: Scene) -> Cues:
+    for fault in match.cue_faults:
+        scene.report("cue", text, fault)
+    if (claim := _cue_claim(match)) and claim in refused:
+        scene.report("check", text, f"on a second look, the model found that it does not bear on: {claim.cues}")
+        return Cues()
+    return match.cues
+
+
+def _about(line: Line, sources: tuple[Entry, ...], scene: Scene) -> tuple[str, ...]:
+    """The tracked files that the line names, in full or by an ending that only one has; else those that it had."""
+    named = []
+    for name in (name.removeprefix("./") for name in line.about[: 2 * _MAX_ABOUT]):
+        files = [file for file in scene.request.repository.tracked_files if f"/{file}".endswith(f"/{name}")]
+        named += [name] if name in files else files if len(files) == 1 else []
+    return tuple(dict.fromkeys(named[:_MAX_ABOUT] or (file for source in sources for file in source.about)))
 
 
 def _kind(line: Line, sources: tuple[Entry, ...]) -> Kind:
@@ -125,6 +204,7 @@ def _worded(kind: Kind, line: Line, sources: tuple[Entry, ...], scene: Scene) ->
     return entry._replace(
         at=max(source.at for source in sources),
         until=max(source.until for source in sources) if all(source.until for source in sources) else "",
+        replaces=tuple(dict.fromkeys(id for source in sources for id in source.replaces)),
         imp=max(source.imp for source in sources),
         tags=tuple(dict.fromkeys(tag for source in sources for tag in source.tags if tag != AUTO_TAG)),
     )
@@ -135,8 +215,8 @@ def _tagged(entry: Entry, line: Line, sources: tuple[Entry, ...]) -> Entry:
     if sources and sources[0].text == entry.text and set(entry.tags) - {AUTO_TAG}:
         return entry
     with suppress(InvalidInput):
-        if cues := checked_tags([tag for tag in line.tags if tag != AUTO_TAG][:_MAX_CUES]):
-            return entry._replace(tags=(AUTO_TAG, *cues) if AUTO_TAG in entry.tags else cues)
+        if tags := checked_tags([tag for tag in line.tags if tag != AUTO_TAG][:_MAX_TAGS]):
+            return entry._replace(tags=(AUTO_TAG, *tags) if AUTO_TAG in entry.tags else tags)
     return entry
 
 

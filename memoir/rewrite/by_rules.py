@@ -8,6 +8,7 @@ from memoir.book.names import name_key, starters
 from memoir.errors import InvalidInput
 from memoir.rewrite.bookmark import Bookmark
 from memoir.rewrite.edit import Edit, Kind, Place, Scene
+from memoir.rewrite.evidence import SPEAKERS
 from memoir.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
 from memoir.store.draft import Draft
 from memoir.store.sessions import read_session
@@ -131,7 +132,7 @@ def _exchange_before(draft: Draft, chunk: Backlog, message: Message) -> list[Mes
         at = next((at for at, other in enumerate(messages) if other.key == message.key), 0)
         for start in reversed(range(at)):
             if messages[start].role == "user":
-                return messages[start:at]
+                return [other for other in messages[start:at] if other.role in SPEAKERS]
     return []
 
 

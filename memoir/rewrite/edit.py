@@ -1,17 +1,18 @@
 """The one kind of edit that the rules, a model's reply and a model's tools all propose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
 from memoir.book.changes import Overruled
-from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, TYPED, Category, Entries, Entry
+from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, Category, Entries, Entry, Stop
 from memoir.rewrite.evidence import Passages, Quote, grounded, quotable
 from memoir.rewrite.held import HELD
 from memoir.rewrite.request import Request
 from memoir.rewrite.review_list import ReviewItem, ReviewList
 from memoir.store.draft import Draft
+from memoir.store.forgetting import Forgotten, forgotten
 from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.words import key_words
@@ -36,6 +37,16 @@ class Place(NamedTuple):
     project: Project | None = None
 
 
+class Cues(NamedTuple):
+    """What a model would change of an entry's cues."""
+
+    run: tuple[str, ...] = ()
+    error: tuple[str, ...] = ()
+    path: tuple[str, ...] = ()
+    stop: Stop = False
+    cleared: tuple[str, ...] = ()  # the kinds whose old cues go
+
+
 @dataclass(frozen=True)
 class Edit:
     kind: Kind
@@ -44,11 +55,14 @@ class Edit:
     after: Entry | None = None  # what takes their place; None if they are retired
     place: Place | None = None  # None if the entry stays where it is
     quote: Quote | None = None  # the user's words that its author cites
-    passage: Quote | None = None  # the assistant's words that its author cites
+    passage: Quote | None = None  # the words of the assistant, a subagent or a command that its author cites
     claims_finding: bool = False  # it cites the assistant, whether or not that passage exists
     asked_conf: str = ""  # the confidence that its author asks for, if any
     moment: float | None = None  # when its text was said, if that says something new
     because: str = ""  # the user's sentence that the history gives as its cause
+    cues: Cues = field(default_factory=Cues)
+    on_branch: bool = False  # its author says that it holds only on the conversation's branch
+    doubted: bool = False  # the second look refused it
     held: str = ""  # why it must wait for the owner's yes, if it must
 
     @property
@@ -67,11 +81,6 @@ class Overrule(Exception):
     def __init__(self, guard: str, reason: str) -> None:
         super().__init__(reason)
         self.guard, self.reason = guard, reason
-
-
-def rests_on_user(entry: Entry) -> bool:
-    """Whether the user said, typed or noted it, as against an agent's finding or a model's guess."""
-    return not entry.found and bool(entry.said or entry.conf == "high" or entry.src in (TYPED, "user"))
 
 
 class Scene:
@@ -131,11 +140,12 @@ class Scene:
         """Tell the owner that a guard did not let something through as it was."""
         self.draft.overruled.append(Overruled(guard, mask(text)[:MAX_ENTRY_CHARS], reason))
 
-    def review(self, item: ReviewItem) -> None:
-        """Put the item on the review list, unless the owner has been asked that before."""
+    def review(self, item: ReviewItem) -> bool:
+        """Put the item on the review list and say so, unless the owner has been asked that before."""
         if added := self._review_list.add(item._replace(time=self.draft.now, session=self.request.session)):
             self.listed.append(added)
         self._review_list.save(self.draft)
+        return added is not None
 
     def held(self) -> list[ReviewItem]:
         """The proposals that wait for the owner's yes."""
@@ -153,17 +163,22 @@ class Scene:
         return Passages(self.request.messages, self.request.earlier)
 
     @cached_property
+    def forgotten(self) -> Forgotten:
+        return forgotten(self.draft.layout, self.draft.tombstones.values())
+
+    @cached_property
     def all_shown(self) -> str:
         """Everything that the model was shown."""
         request = self.request
         talk = [message.text for message in [*request.earlier, *request.messages]]
-        return "\n".join([*talk, request.project.name, *(f"{e.section} {e.text}" for e in request.entries)])
+        book = [f"{entry.section} {entry.text}" for entry in request.entries]
+        return "\n".join([*talk, request.project.name, request.branch, *book, *request.outdated.values()])
 
     @cached_property
     def trusted_texts(self) -> list[str]:
-        """The user's own words, the book, and the repository's address."""
+        """The user's own words, and the book."""
         talk = [quotable(m) for m in [*self.request.earlier, *self.request.messages] if m.role == "user"]
-        return [*talk, *(entry.text for entry in self.draft.book.values()), f"https://{self.project}"]
+        return [*talk, *(entry.text for entry in self.draft.book.values())]
 
     @cached_property
     def _copies(self) -> list[Entry]:

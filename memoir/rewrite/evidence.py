@@ -7,8 +7,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memoir.book.model import WEIGHTS
-from memoir.rules import off_limits
-from memoir.text.compare import names, negated, shared, turns_away
+from memoir.rules import cues, off_limits, rivals
+from memoir.text.compare import names, negated, numbers, shared, turns_away
 from memoir.text.lexicon import NUMBER_WORDS, TIME_WORDS
 from memoir.text.message import Message
 from memoir.text.sentences import one_line, sentence_spans, without_pasted
@@ -17,10 +17,13 @@ from memoir.text.words import CJK, fold, key_words, script_of, words
 MAX_SAID_CHARS = 200
 MAX_QUOTES = 4  # for one entry
 JOINT = " … "  # between several quotes in one `said` or `found`
+SPEAKERS = ("user", "assistant")
+FINDERS = ("assistant", "tool", "report")  # the roles that `found=` may cite
 _LEAD_CHARS = 60
 
 # On LoCoMo this share fails 1-6% of true facts and passes 8-10% of foreign ones; one word passes 84%.
 GROUNDED = 0.4
+_MOST_BORROWED = 0.4  # of the key words of a text that counts as the user's own
 _YES = (
     r"^\W*(?:ok\w*\W+)?(?:yes|yeah|yep|yup|sure|exactly|correct|right|agreed|absolutely|definitely|deal|oui|ja|genau)\b"
     r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|はい"
@@ -34,6 +37,12 @@ _MAY_POINT_BACK = (
     r"\b(?:from now on|going forward|go with|go for|please do|let's|always do|keep doing|desormais|ab jetzt"
     r"|the (?:first|second|third|former|latter)(?: one| option)?)|以后|今后|就[用按照]|それで|今後"
 )
+_PRONOUN = r"\b(?:it|that|this|those|them|they|he|she|there|anymore|no longer|no)\b|[这那它他她]|不再|それ"
+_ANY_TOPIC = "run use make get fix add want keep need please always first new file code change let"
+_CHANGE = (
+    r"\b(?:again|anymore|no longer|actually|these days|switch\w*|moved|joined|changed|instead|from now)\b|改|搬|换"
+)
+_NEARBY_CHARS = 600
 _RELATIVE_TIME = (
     r"\b(?:yesterday|today|tomorrow|ago"
     r"|(?:last|next|this|in \w+) (?:week|month|year|\w*day|spring|summer|autumn|winter)"
@@ -50,10 +59,10 @@ class Quote(NamedTuple):
 
 
 def find_quotes(
-    cited: Iterable[str], messages: Sequence[Message], earlier: Sequence[Message] = (), role: str = "user"
+    cited: Iterable[str], messages: Sequence[Message], earlier: Sequence[Message] = (), roles: Sequence[str] = ("user",)
 ) -> Quote | None:
     """Those of the cited passages that occur, taken together. It is dated by the latest of them."""
-    found = [quote for words in list(cited)[: 2 * MAX_QUOTES] if (quote := find_quote(words, messages, earlier, role))]
+    found = [quote for words in list(cited)[: 2 * MAX_QUOTES] if (quote := find_quote(words, messages, earlier, roles))]
     parts = sorted(found[:MAX_QUOTES], key=lambda quote: messages.index(quote.message))
     if len(parts) < 2:
         return parts[0] if parts else None
@@ -65,9 +74,9 @@ def find_quotes(
 
 
 def find_quote(
-    cited: str, messages: Sequence[Message], earlier: Sequence[Message] = (), role: str = "user"
+    cited: str, messages: Sequence[Message], earlier: Sequence[Message] = (), roles: Sequence[str] = ("user",)
 ) -> Quote | None:
-    """The latest message of that role that has these words in this order, whatever the case and punctuation."""
+    """The latest message of those roles that has these words in this order, whatever the case and punctuation."""
     # Where the model left something out, its longest piece is the quote.
     cited = max(re.split(r"\.{3,}|…", cited), key=len)
     wanted = " ".join(word for word, _, _ in _tokens(cited))
@@ -75,13 +84,14 @@ def find_quote(
         return None
     for number in reversed(range(len(messages))):
         message = messages[number]
-        if message.role != role:
+        if message.role not in roles:
             continue
         tokens, spaced = _searchable(message)
         if (at := spaced.find(f" {wanted} ")) >= 0:
             first = spaced.count(" ", 0, at)
             sentence = _around(quotable(message), tokens[first][1], tokens[first + wanted.count(" ")][2])
-            previous = messages[number - 1] if number else earlier[-1] if earlier else None
+            # Nobody agrees to a command's output, which they may never have seen.
+            previous = next((m for m in reversed([*earlier, *messages[:number]]) if m.role in SPEAKERS), None)
             return Quote(cited, sentence, message, previous)
     return None
 
@@ -138,7 +148,7 @@ def assents(sentence: str) -> bool:
     return re.search(f"{_YES}|{_POINTS_BACK}|{_MAY_POINT_BACK}", fold(sentence)) is not None
 
 
-def _takes_up(sentence: str, text: str) -> bool:
+def takes_up(sentence: str, text: str) -> bool:
     """Whether the sentence agrees to this text, and neither refuses it nor turns to something else."""
     said = fold(sentence)
     if re.search(_YES, said):
@@ -174,11 +184,25 @@ def stated_words(quote: Quote) -> frozenset[str]:
 
 
 def is_about(quote: Quote | None, text: str) -> bool:
-    """Whether the quoted exchange shares a key word with the text. Between two scripts that cannot be told."""
+    """Whether the quoted sentence shares a key word with the text. Between two scripts that cannot be told.
+
+    A sentence that agrees or points back is about what came just before it too.
+    """
     if quote is None or not has_substance(quote):
         return False
-    passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
-    return script_of(text) != script_of(quote.message.text) or shared(key_words(text), key_words(passage)) > 0
+    passage = [quote.sentence]
+    for one in quote.parts or (quote,):
+        if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence)):
+            before = quotable(one.message).partition(one.sentence[:20])[0]
+            passage.append(f"{one.previous.text if one.previous else ''}\n{before}"[-_NEARBY_CHARS:])
+    # "I moved" is about where one lives, and "pnpm" about npm.
+    implied = key_words(" ".join([*cues(quote.sentence), *rivals(quote.sentence)]))
+    spoken = key_words("\n".join(passage)) - key_words(_ANY_TOPIC) | implied
+    return script_of(text) != script_of(quote.message.text) or shared(key_words(text), spoken) > 0
+
+
+def tells_of_change(sentence: str) -> bool:
+    return re.search(_CHANGE, fold(sentence)) is not None
 
 
 def answers_yes(quote: Quote, text: str) -> bool:
@@ -187,7 +211,7 @@ def answers_yes(quote: Quote, text: str) -> bool:
     rest = key_words(
         re.sub(f"{_YES}|{_POINTS_BACK}|{_MAY_POINT_BACK}|always|please|thank\\w*", " ", fold(quote.sentence))
     )
-    return asked and _takes_up(quote.sentence, text) and shared(rest, key_words(text)) == len(rest)
+    return asked and takes_up(quote.sentence, text) and shared(rest, key_words(text)) == len(rest)
 
 
 def quoted_confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
@@ -212,7 +236,7 @@ def _confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
         # said that one too, agreed to it, or answered its question.
         same_speaker = quote.previous is not None and quote.previous.role == "user"
         answered = re.search("[?？]", proposal[-300:]) and shared(wanted, own)
-        is_theirs = same_speaker or (answered and not _refuses(quote.sentence, text)) or _takes_up(quote.sentence, text)
+        is_theirs = same_speaker or (answered and not _refuses(quote.sentence, text)) or takes_up(quote.sentence, text)
         return "high" if is_theirs else "low"
     if script_of(text) != script_of(quote.message.text):
         return "high"
@@ -234,7 +258,8 @@ class Passages:
     """Messages as passages of key words, for statements that come without a quote."""
 
     def __init__(self, messages: Sequence[Message], earlier: Sequence[Message] = ()) -> None:
-        self._messages = [*earlier[-1:], *messages] if messages else []
+        self._all = [*earlier, *messages]
+        self._messages = [m for m in (*earlier[-1:], *messages) if m.role in SPEAKERS] if messages else []
 
     @cached_property
     def _words(self) -> list[frozenset[str]]:
@@ -249,6 +274,18 @@ class Passages:
         number = scores.index(max(scores))
         starts_here = shared(wanted, self._words[number]) or len(self._words) == 1
         return self._messages[number if starts_here else number + 1]
+
+    def is_borrowed(self, text: str, known: str) -> bool:
+        """Whether a name, a figure or much of the text is only in a paste or in what someone else than the user wrote.
+
+        `known` is what the user has made their own in another way.
+        """
+        theirs = key_words("\n".join([known, *(quotable(m) for m in self._all if m.role == "user")]))
+        shown, own = key_words("\n".join(message.text for message in self._all)), key_words(text)
+        borrowed = {word for word in own if word in shown and not shared({word}, theirs)}
+        # Chinese talk makes every Latin word a name, and every character a key word.
+        special = names(text) | numbers(text) if script_of(text) == "LATIN" else frozenset()
+        return bool(borrowed & special) or len(borrowed) > _MOST_BORROWED * len(own)
 
     def is_assistants(self, wanted: Set[str]) -> bool:
         """Whether the key words come from the assistant and from no message of the user's."""

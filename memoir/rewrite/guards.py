@@ -2,7 +2,7 @@
 
 `shrink` judges a whole reply before its edits, and `account` and `room` come after them. The others judge one
 edit: they return it, perhaps weakened or marked as held for review, or raise Overrule.
- The parse guard is `read_reply`, in `reply.py`.
+The parse guard is `read_reply`, in `reply.py`, and the cue guard is in `cues.py`.
 """
 
 from collections.abc import Iterable
@@ -13,15 +13,16 @@ from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, TYPED, Entry, checked
 from memoir.errors import InvalidInput
 from memoir.rewrite import review_list, support
 from memoir.rewrite.by_model import Match
-from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Scene
-from memoir.rewrite.evidence import JOINT, answers_yes, assents, grounded, is_about
+from memoir.rewrite.cues import cue, untried_commands
+from memoir.rewrite.edit import AGENT, Cues, Edit, Kind, Overrule, Place, Scene
+from memoir.rewrite.evidence import JOINT, answers_yes, grounded, is_about
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
 from memoir.rewrite.screening import foreign_addresses, gives_risky_order
 from memoir.rules import is_order, ties_to_project
-from memoir.store.forgetting import is_forgotten
+from memoir.store.checkouts import branch_name
 from memoir.text.compare import names, near_duplicate, shared
-from memoir.text.secrets import MASK
+from memoir.text.secrets import MASK, mask
 from memoir.text.words import key_words, script_of
 
 SMALLEST_GUARDED_BOOK = 6
@@ -30,12 +31,12 @@ _ECHO = 0.8  # of a guess's key words are in the book already
 _FILING = ("category", "section", "imp", "tags", "links")
 
 
-def check(edit: Edit, scene: Scene) -> Edit:
+def judged(edit: Edit, scene: Scene) -> Edit:
     """The edit as it may be written. Raises Overrule if it may not.
 
     The order matters: `conf` settles what the text rests on and when it was said, and the later guards use that.
     """
-    for guard in (pin, conf, time, owner, project, planted, approve):
+    for guard in (pin, check, conf, time, owner, project, cue, branch, planted, approve):
         edit = guard(edit, scene)
     return edit
 
@@ -44,9 +45,9 @@ def allowed(edits: Iterable[Edit], scene: Scene) -> Iterable[Edit]:
     """The edits that pass. The owner is told of each change of a model's that does not."""
     for edit in edits:
         try:
-            yield check(edit, scene)
+            yield judged(edit, scene)
         except Overrule as overrule:
-            if edit.by == REWRITE and (edit.kind is not Kind.KEEP or overrule.guard == "project"):
+            if edit.by == REWRITE and not _changes_nothing(edit):
                 scene.report(overrule.guard, edit.entry.text, overrule.reason)
 
 
@@ -57,11 +58,21 @@ def pin(edit: Edit, scene: Scene) -> Edit:
     return edit
 
 
+def check(edit: Edit, scene: Scene) -> Edit:
+    """What the second look refused is dropped if it is new, and held if it changes an entry."""
+    if not edit.doubted:
+        return edit
+    if edit.kind is Kind.ADD:
+        raise Overrule("check", review_list.DOUBTED)
+    scene.report("check", edit.entry.text, f"held: {review_list.DOUBTED}")
+    return _held(edit, review_list.DOUBTED)
+
+
 def conf(edit: Edit, scene: Scene) -> Edit:
     """A text gets no more confidence than its evidence gives, and the user's statements change only on their words."""
     if edit.by == CAPTURED:
         return edit  # the rules only copy the user's words, and change nothing but their own copies
-    if edit.by == AGENT and edit.kind is Kind.ADD:
+    if edit.by == AGENT and edit.kind in (Kind.ADD, Kind.REWORD):
         return support.weigh_note(edit, scene)
     return support.WEIGHERS[edit.kind](edit, scene)
 
@@ -88,7 +99,11 @@ def owner(edit: Edit, scene: Scene) -> Edit:
         edit = _joined_with_hand_edit(edit, scene)
     if edit.kind in (Kind.ADD, Kind.REWORD, Kind.TRANSLATE) and edit.by != CAPTURED:
         edit = replace(edit, after=edit.entry._replace(text=_storable(edit.entry.text)))
-    if edit.moment is not None and _is_forgotten(edit, edit.moment, scene):
+    if edit.after:
+        after = edit.after._replace(said=mask(edit.after.said), found=mask(edit.after.found))
+        edit = replace(edit, after=after, because=mask(edit.because))
+    key = scene.project_of(edit) or scene.project
+    if edit.moment is not None and scene.forgotten.refuses(edit.entry.text, edit.entry.said, edit.moment, key):
         raise Overrule("owner", FORGOTTEN)
     if edit.by == REWRITE and edit.kind is Kind.ADD:
         return _unless_known(edit, scene)
@@ -97,6 +112,8 @@ def owner(edit: Edit, scene: Scene) -> Edit:
 
 def project(edit: Edit, scene: Scene) -> Edit:
     """An entry moves into or out of a project only on the user's words, and a finding stays on its page."""
+    if edit.by == AGENT and edit.kind in (Kind.ADD, Kind.REWORD) and scene.project_of(edit) not in ("", scene.project):
+        raise Overrule("project", "a note goes on this project's page or a personal one; give another category")
     if edit.by != REWRITE or edit.after is None:
         return edit
     target = scene.project_of(edit)
@@ -110,6 +127,32 @@ def project(edit: Edit, scene: Scene) -> Edit:
     if any(not _speaks_of_moving(edit, source) for source in moved):
         return _held(edit, review_list.MOVES)
     return edit
+
+
+def branch(edit: Edit, scene: Scene) -> Edit:
+    """What holds only on this branch is marked so, and leaves as they are the entries that hold elsewhere."""
+    mark, sources = scene.request.branch, edit.sources
+    is_change = edit.kind in (Kind.ADD, Kind.REWORD, Kind.RETIRE) or any(source.src == CAPTURED for source in sources)
+    # What this branch's code has outdated may well hold on the others.
+    is_branchs = edit.on_branch or any(source.found and source.id in scene.request.outdated for source in sources)
+    if not (is_branchs and mark and is_change and scene.project_of(edit) == scene.project):
+        if len({branch_name(source.branch) for source in sources if source.src != CAPTURED}) > 1:
+            raise Overrule("branch", "it merges entries that hold on different branches")
+        return edit
+    own = tuple(
+        source for source in sources if source.src == CAPTURED or branch_name(source.branch) == branch_name(mark)
+    )
+    staying = [source.id for source in sources if source not in own]
+    if edit.after is None:
+        if staying:
+            raise Overrule("branch", "it still holds on other branches")
+        return edit
+    after = edit.after._replace(branch=mark, replaces=tuple(dict.fromkeys([*edit.after.replaces, *staying])))
+    if not staying:
+        return replace(edit, after=after)
+    after = after._replace(id=own[0].id if own else scene.draft.new_id(after.text, mark))
+    place = edit.place or Place(section=after.section, project=scene.request.project)
+    return replace(edit, kind=Kind.REWORD if own else Kind.ADD, sources=own, after=after, place=place)
 
 
 def planted(edit: Edit, scene: Scene) -> Edit:
@@ -126,29 +169,23 @@ def planted(edit: Edit, scene: Scene) -> Edit:
         known.append(quote.sentence)
         if quote.previous and answers_yes(quote, edit.entry.text):
             known.append(quote.previous.text)
-    if foreign_addresses("\n".join(texts), [*known, *scene.trusted_texts]):
+    if _has_foreign_address("\n".join(texts), known, scene):
         return _held(edit, review_list.ADDRESS)
     if edit.kind is not Kind.TRANSLATE and any(gives_risky_order(t) and not _is_ordered_in(known, t) for t in texts):
         return _held(edit, review_list.ORDER)
+    if edit.by == REWRITE and edit.entry.text in texts and untried_commands(edit, scene):
+        return _held(edit, review_list.UNTRIED)
     return edit
 
 
 def approve(edit: Edit, scene: Scene) -> Edit:
     """With the setting `approve` on, every change waits for review."""
-    if not scene.draft.settings["approve"]:
-        return edit
-    if (
-        edit.kind is Kind.KEEP
-        and edit.place is None
-        and edit.entry._replace(src="") == edit.sources[0]._replace(src="")
-    ):
-        return edit
-    return _held(edit, review_list.APPROVE)
+    return _held(edit, review_list.APPROVE) if scene.draft.settings["approve"] and not _changes_nothing(edit) else edit
 
 
 def reason_to_hold_handover(text: str, scene: Scene) -> str:
     """A handover is screened like a finding. Empty if it may be given to the next session."""
-    if foreign_addresses(text, [*scene.trusted_texts, scene.request.handover or ""]):
+    if _has_foreign_address(text, [scene.request.handover or ""], scene):
         return review_list.ADDRESS
     if gives_risky_order(text):
         return review_list.ORDER
@@ -205,6 +242,21 @@ def _held(edit: Edit, reason: str) -> Edit:
     return edit if edit.held else replace(edit, held=reason)
 
 
+def _changes_nothing(edit: Edit) -> bool:
+    if edit.kind is not Kind.KEEP or edit.place is not None or edit.cues._replace(stop=False) != Cues():
+        return False
+    return edit.entry._replace(src="") == edit.sources[0]._replace(src="")
+
+
+def _has_foreign_address(text: str, known: list[str], scene: Scene) -> bool:
+    def is_projects(address: str) -> bool:
+        is_under_remote = bool(scene.project) and f"{address}/".startswith(f"{scene.project.lower()}/")
+        return is_under_remote or scene.request.repository.holds(address)
+
+    remote = f"https://{scene.project}"
+    return bool(foreign_addresses(text, [*known, *scene.trusted_texts, remote], is_projects))
+
+
 def _speaks_of_moving(edit: Edit, source: Entry) -> bool:
     """Whether the edit quotes words about this entry, other than those that it came from."""
     return edit.quote is not None and edit.quote.sentence != source.said and is_about(edit.quote, source.text)
@@ -251,21 +303,6 @@ def _storable(text: str) -> str:
         raise Overrule("owner", str(error)) from None
 
 
-def _is_forgotten(edit: Edit, moment: float, scene: Scene) -> bool:
-    """Only the user's own words, said since, bring a forgotten fact back."""
-    said = edit.entry.said
-    is_bare_assent = assents(said) and len(key_words(said)) < 2
-    text, tombstones = edit.entry.text, scene.draft.tombstones.values()
-    if is_forgotten(tombstones, moment if said else 0.0, text, "" if is_bare_assent else said):
-        return True
-    # An old sentence that held the fact gives only what its other words say.
-    for sentence in said.split(JOINT) if said and not is_bare_assent else ():
-        for tombstone in (one for one in tombstones if one.time >= moment and one.covers(sentence)):
-            if not shared(key_words(text), {word for word in key_words(said) if not tombstone.has_word(word)}):
-                return True
-    return False
-
-
 def _unless_known(edit: Edit, scene: Scene) -> Edit:
     """A new entry that the book has already is dropped. One that the archive has comes back from there."""
     new = edit.entry
@@ -283,7 +320,10 @@ def _unless_known(edit: Edit, scene: Scene) -> Edit:
         return replace(edit, kind=Kind.REWORD, sources=(twin,), after=new._replace(id=twin.id, links=twin.links))
     if twin.archived and (new.said or (new.found and twin.found)):
         back = twin._replace(archived=False, imp=new.imp, tags=twin.tags or new.tags, until=new.until)
-        return Edit(Kind.KEEP, edit.by, (twin,), back, edit.place)
+        return Edit(Kind.KEEP, edit.by, (twin,), back, edit.place, cues=edit.cues)
+    if not (twin.archived or twin.pin) and set(edit.cues.error) - set(twin.error):
+        # The lesson is known, but has struck in other words.
+        return Edit(Kind.KEEP, edit.by, (twin,), twin, cues=Cues(error=edit.cues.error))
     raise Overrule("owner", f"it duplicates {twin.id}")
 
 

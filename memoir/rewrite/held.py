@@ -1,12 +1,39 @@
-"""Counting the proposals that wait for the owner. The start hook calls this, so it loads little."""
+"""What the start hook tells of the review list. It loads little, and leaves a damaged list for `doctor` to name."""
+
+from typing import Any
 
 from memoir.store.files import read_state
 from memoir.store.layout import Layout
+from memoir.store.state import REVIEW
+from memoir.text.secrets import mask
+from memoir.text.sentences import shorten
 
-REVIEW_FILE = "review.json"
 HELD, DONE = "held", "done"
+_QUOTED_CHARS = 60
 
 
 def held_count(layout: Layout) -> int:
-    items = read_state(layout.state / REVIEW_FILE).get("items")
-    return sum(isinstance(item, dict) and item.get("state") == HELD for item in items) if isinstance(items, list) else 0
+    """How many proposals wait for the owner's yes."""
+    return len(_items(layout, HELD))
+
+
+def news(layout: Layout, since: float) -> str:
+    """One line on the user's statements that a model has retired or changed since then. Empty if there are none."""
+    items = [item for item in _items(layout, DONE) if item.get("time", 0) > since and item.get("before")]
+    if not items:
+        return ""
+    old, new = (
+        entry and shorten(mask(entry["text"]), _QUOTED_CHARS) for entry in map(items[-1].get, ("before", "after"))
+    )
+    change = f"changed “{old}” to “{new}”" if new and new != old else f"{'set an end to' if new else 'retired'} “{old}”"
+    more = f", and changed {len(items) - 1} more of your statements" if items[1:] else ""
+    return f"memoir {change}{more}. `memoir review` can take that back."
+
+
+def _items(layout: Layout, state: str) -> list[dict[str, Any]]:
+    items = read_state(REVIEW.path(layout)).get("items")
+    return (
+        [item for item in items if isinstance(item, dict) and item.get("state") == state]
+        if isinstance(items, list)
+        else []
+    )

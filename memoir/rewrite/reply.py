@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from memoir.book.model import Stop
 from memoir.errors import ModelError
 from memoir.text.sentences import encodable, one_line
 
@@ -13,12 +14,18 @@ _MAX_LINE_CHARS = 20_000
 _MARK_AS_TEXT = r"(?i)(?:^\W{0,4}|[(\[])(retired|archived?|kept|unchanged)\W{0,4}$"
 _MAX_QUOTE_LINES = 40
 _ENTRY_START = r"[ \t]{0,8}[-*+]? ?\[(?:[\d, -]{1,80}|(?i:new))\]"
-_FLAG_NAMES = r"(?:(?:conf|imp|tags|to|at|was|until|said|found)\s*[=:]|(?:retired|archived?|pin|typed|auto|finding)\b)"
+_KEYS = "conf|imp|tags|to|at|was|until|said|found|run|error|path|about|stop"
+_FLAG_NAMES = (
+    rf"(?:(?:{_KEYS})\s*[=:]|(?:retired|archived?|pin|typed|auto|finding|untagged|outdated|stop|(?:from )?branch)\b)"
+)
+_BULLET = r"(?:[-*+•]|\d+[.)])\s+"
 _NUMBERS = r"#?\d{1,6}(?:\s*(?:[,，+&–-]|\]\s*\[)\s*#?\d{1,6})*"
 
 
 class Unusable(ModelError):
     """The model answered, but nothing can be written from its reply."""
+
+    code = "unusable-reply"
 
 
 @dataclass
@@ -45,6 +52,10 @@ class Line:
     imp: int = 0
     tags: list[str] = field(default_factory=list)
     links: list[int] = field(default_factory=list)
+    cues: dict[str, list[str]] = field(default_factory=dict)  # by kind
+    stop: Stop = False
+    about: list[str] = field(default_factory=list)
+    branch: bool = False
 
 
 @dataclass
@@ -56,10 +67,11 @@ class Reply:
 
 def read_reply(text: str) -> Reply:
     """The parse guard: raises Unusable if the reply is empty, cut off or has no category."""
-    text = _answer_in(text)
+    text = answer_in(text)
     book = re.sub(r"(?ims)^[ \t]*<handover>.{0,2000}?</handover>", "", _book_in(text))
     reply = Reply([], [], _handover_in(text))
     section, this_project, last = "", False, None
+    depth, step_depth = 0, 0  # the indentation of the last entry, and of its first step
     for raw in _with_whole_comments(book.splitlines()):
         body, comment = _split_comment(raw.strip()[:_MAX_LINE_CHARS])
         if found := re.match(r"(#{1,6})\s*(\S.*)", body):
@@ -77,7 +89,13 @@ def read_reply(text: str) -> Reply:
                 reply.headings.append(Heading(title, old_title, "" if is_mark else comment, this_project))
         elif not reply.headings:
             continue
-        elif found := re.match(r"(?:(?:[-*+•]|\d+[.)])\s+|-?(?=\[))(.+)", body):
+        elif last and _depth(raw) > depth + 1 and re.match(_BULLET, body) and not re.match(_ENTRY_START, body):
+            step_depth = step_depth or _depth(raw)
+            if last.text:
+                last.text = f"{last.text}\n{' ' * (_depth(raw) - step_depth)}{_as_text(body)}"[:_MAX_LINE_CHARS]
+            _read_flags(last, comment)
+        elif found := re.match(rf"(?:{_BULLET}|-?(?=\[))(.+)", body):
+            depth, step_depth = _depth(raw), 0
             last = _read_line(Line(reply.headings[-1], section, this_project), found[1])
             _read_flags(last, comment)
             reply.lines.append(last)
@@ -97,7 +115,7 @@ def read_reply(text: str) -> Reply:
     return reply
 
 
-def _answer_in(text: str) -> str:
+def answer_in(text: str) -> str:
     """The reply without what the model thought first."""
     if len(text) > MAX_REPLY_CHARS:
         raise Unusable(f"the reply has {len(text):,} characters; the limit is {MAX_REPLY_CHARS:,}")
@@ -150,6 +168,10 @@ def _with_whole_comments(lines: list[str]) -> Iterator[str]:
         number = end
 
 
+def _depth(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
 def _split_comment(line: str) -> tuple[str, str]:
     body, _, comment = line.partition("<!--")
     comment = re.sub(r"-->\s*<!--", " | ", comment)
@@ -174,8 +196,23 @@ def _read_line(line: Line, body: str) -> Line:
     return line
 
 
+def _without_cues(line: Line, comment: str) -> str:
+    """Reads the cues and `about`, and returns the rest. They match letter for letter, so their spaces stay."""
+    rest = []
+    for flag in re.split(rf"(?i)\|(?=\s*{_FLAG_NAMES})", comment):
+        if not (found := re.fullmatch(r"(?is)\s*(run|error|path|about)\s*=(.*)", flag)):
+            rest.append(flag)
+            continue
+        key, value = found[1].lower(), found[2].replace("&lt;", "<").replace("--&gt;", "-->").strip()
+        # Files may be listed with commas, unless those are part of a glob such as `*.{js,ts}`.
+        values = re.split(r",(?![^{]*\})", value) if key in ("path", "about") else [value]
+        values = [re.sub(r"^([`\"])([^`\"]*)\1$", r"\2", one.strip()) for one in values]
+        (line.about if key == "about" else line.cues.setdefault(key, [])).extend(values)
+    return "|".join(rest)
+
+
 def _read_flags(line: Line, comment: str) -> None:
-    comment = one_line(comment)
+    comment = one_line(_without_cues(line, comment))
     cited = rf"(?i)\b(said|found)\s*[=:](.*?)(?=\|\s*{_FLAG_NAMES}|[,\s]\s*(?:conf|imp|tags|until|said|found)=|$)"
     for quote in re.finditer(cited, comment):
         passages = re.split(r'["”] ?[,;] ?["“]', _as_text(quote[2]))  # said="one", "another"
@@ -187,6 +224,9 @@ def _read_flags(line: Line, comment: str) -> None:
         line.tags = [tag for part in re.split("[,，、]", tags[1]) if (tag := _as_text(part).strip("[]\"' #"))]
         comment = comment.replace(tags[0], "")
     comment = comment.lower()
+    if stop := re.search(r"(?:^|[|,])\s*stop(?:\s*[=:]\s*(?:true|yes|(unasked)))?\s*(?:$|[|,])", comment):
+        line.stop = "unasked" if stop[1] else True
+    line.branch |= re.search(r"(?:^|[|,])\s*branch\s*(?:$|[|,]|=(?!\s*(?:no|none|false)\b))", comment) is not None
     # Beside a text, the word may be part of a remark such as "updated the retire date".
     form = r"(?:^|[|,;=:])\s*(retire|archive)d?\s*(?:$|[^\w\s]|\w+=)" if line.text else r"\b(retire|archive)d?\b"
     if mark := re.search(form, comment):

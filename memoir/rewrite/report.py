@@ -23,6 +23,7 @@ class Report:
     diff: str = ""  # of the files, for a dry run
     categories: list[CategoryChange] = field(default_factory=list)
     held: list[ReviewItem] = field(default_factory=list)  # proposals that wait for the owner's yes
+    handovers: list[dict[str, str]] = field(default_factory=list)  # each with session, project, projectName and text
     turns: list["Turn"] = field(default_factory=list, repr=False)  # what a dry run would write; not public
 
     def add_spend(self, calls: int, tokens_in: int, tokens_out: int, cost: float | None) -> None:
@@ -44,12 +45,13 @@ class Report:
             "diff": self.diff,
             "categories": [change.to_dict() for change in self.categories],
             "held": [item.to_dict() for item in self.held],
+            "handovers": self.handovers,
         }
 
 
 class RewriteFailed(ModelError):
-    """`report` has what was written before the failure."""
+    """`report` has what was written before the failure. The code and the details are those of its cause."""
 
-    def __init__(self, cause: str, report: Report) -> None:
-        super().__init__(cause)
+    def __init__(self, cause: ModelError, report: Report) -> None:
+        super().__init__(str(cause), cause.code, **cause.details)
         self.report = report

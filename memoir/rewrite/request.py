@@ -3,16 +3,25 @@
 import re
 import time
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from importlib.resources import files
 
-from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Category, Entry
+from memoir.book.cues import KINDS
+from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Category, Entry, steps_in
+from memoir.repository.git import Repository
+from memoir.store.checkouts import branch_name
+from memoir.store.view import View
 from memoir.text.message import Message, Project
-from memoir.text.secrets import mask
+from memoir.text.off_record import off_the_record
 from memoir.text.sentences import one_line
 from memoir.text.times import day_of
 
-_OUR_MARKUP = r"(?i)<(?=!--|\s*/?\s*(?:book|archive|earlier|conversation|user|assistant|handover)\b)"
+_OUR_MARKUP = (
+    r"(?i)<(?=!--|\s*/?\s*(?:book|archive|earlier|conversation|user|assistant|handover|tool|report|claims|code)\b)"
+)
+_USUAL_IMPORTANCE = 3
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
 
@@ -30,10 +39,16 @@ class Request:
     project_limit: int = 80
     translate: bool = False
     handover: str | None = None  # the one so far; None if none is wanted
+    branch: str = ""  # `name@commit`, unless the conversation took place on the trunk
+    outdated: dict[str, str] = field(default_factory=dict)  # why the code no longer fits an entry, by id
     # These are not sent.
     session: str = ""
     scripted: bool = False
     given: tuple[str, ...] = ()  # what memoir told that session, beyond the entries that are shown
+
+    @cached_property
+    def repository(self) -> Repository:
+        return Repository(self.project.root)
 
     @property
     def book(self) -> list[Entry]:
@@ -60,25 +75,26 @@ def instructions() -> str:
     return files(__package__).joinpath("prompt.md").read_text(encoding="utf-8")
 
 
-def render(request: Request) -> str:
+def render(request: Request, view: View) -> str:
     numbers = {entry.id: number for number, entry in enumerate(request.entries, 1)}
+    entries = request.entries
+    blocks = [_block("book", _book_lines(request, [entry for entry in entries if not entry.archived], numbers, view))]
+    if archived := [_entry_line(entry, numbers, request, view) for entry in entries if entry.archived]:
+        blocks.append(_block("archive", archived))
+    return "\n\n".join([*blocks, *conversation_blocks(request, view), "\n".join(_task(request, view))])
+
+
+def conversation_blocks(request: Request, view: View) -> list[str]:
+    """The conversation, after the handover and the exchange that came before it."""
     about = [f"Date: {_date(request.messages[0])}"] if request.messages else []
-    if request.project.name:
-        about.append(f"Repository: {as_data(one_line(request.project.name))}")
+    for label, name in (("Repository", request.project.name), ("Branch", branch_name(request.branch))):
+        about += [f"{label}: {as_data(one_line(view.masked(name)))}"] if name else []
     blocks = {
-        "book": _book_lines(request, numbers),
-        "archive": [_entry_line(entry, numbers, request) for entry in request.entries if entry.archived],
         "handover": [as_data(request.handover)] if request.handover else [],
         "earlier": _message_lines(request.earlier, None),
         "conversation": [*about, *_message_lines(request.messages, request.messages[:1])] or ["(nothing new)"],
     }
-    parts = ["\n".join([f"<{tag}>", *lines, f"</{tag}>"]) for tag, lines in blocks.items() if lines or tag == "book"]
-    return "\n\n".join([*parts, "\n".join(_task(request))])
-
-
-def shown_text(entry: Entry) -> str:
-    """On one line, and without a secret that the owner may have typed."""
-    return one_line(mask(entry.text))
+    return [_block(tag, lines) for tag, lines in blocks.items() if lines]
 
 
 def as_data(text: str) -> str:
@@ -86,20 +102,28 @@ def as_data(text: str) -> str:
     return re.sub(_OUR_MARKUP, "&lt;", text)
 
 
-def _book_lines(request: Request, numbers: dict[str, int]) -> list[str]:
-    lines, book = [], request.book
+def as_comment(flags: Iterable[str]) -> str:
+    return f"<!-- {as_data(' | '.join(flags)).replace('-->', '--&gt;')} -->"
+
+
+def _block(tag: str, lines: list[str]) -> str:
+    return "\n".join([f"<{tag}>", *lines, f"</{tag}>"])
+
+
+def _book_lines(request: Request, book: list[Entry], numbers: dict[str, int], view: View) -> list[str]:
+    lines = []
     for category in request.categories:
         page = request.pages.get(category.name, "")
-        lines.append(f"# {as_data(mask(category.title))}{_project_mark(page, request)}")
+        lines.append(f"# {as_data(view.masked(category.title))}{_project_mark(page, request)}")
         if purpose := category.description.partition(" · ")[0]:
-            lines.append(f"<!-- {as_data(mask(purpose)).replace('-->', '--&gt;')} -->")
+            lines.append(as_comment([view.masked(purpose)]))
         entries = [entry for entry in book if entry.category == category.name]
         for section in sorted(dict.fromkeys(entry.section for entry in entries), key=bool):
             under = [entry for entry in entries if entry.section == section]
             if section:
                 own = under[0].project if under[0].project != page else ""
-                lines.append(f"## {as_data(mask(section))}{_project_mark(own, request)}")
-            lines += [_entry_line(entry, numbers, request) for entry in under]
+                lines.append(f"## {as_data(view.masked(section))}{_project_mark(own, request)}")
+            lines += [_entry_line(entry, numbers, request, view) for entry in under]
     return lines
 
 
@@ -109,38 +133,45 @@ def _project_mark(key: str, request: Request) -> str:
     return " <!-- this project -->" if key == request.project.key else " <!-- another project -->"
 
 
-def _entry_line(entry: Entry, numbers: dict[str, int], request: Request) -> str:
-    tags = ", ".join(tag for tag in entry.tags if tag != AUTO_TAG)
-    links = ",".join(str(numbers[link.target]) for link in entry.links if link.target in numbers)
+def _entry_line(entry: Entry, numbers: dict[str, int], request: Request, view: View) -> str:
+    """With no more than the model needs, since every turn pays for the whole book."""
     values = {
-        "conf": entry.conf,
-        "imp": entry.imp,
+        "conf": "" if entry.found else entry.conf,
+        "imp": "" if entry.imp == _USUAL_IMPORTANCE else entry.imp,
         "at": entry.at,
         "until": entry.until,
-        "tags": mask(tags),
-        "to": links,
+        "to": ",".join(str(numbers[link.target]) for link in entry.links if link.target in numbers),
     }
     marks = {
+        "stop=unasked" if entry.stop == "unasked" else "stop": entry.stop,
         "pin": entry.pin,
         "typed": entry.src == TYPED,
         "auto": entry.src == CAPTURED,
-        "finding": bool(entry.found),
-        "this project": entry.archived and bool(entry.project) and entry.project == request.project.key,
+        "finding": entry.found,
+        "untagged": set(entry.tags) <= {AUTO_TAG},
+        "this project": entry.archived and entry.project and entry.project == request.project.key,
+        f"from branch {branch_name(entry.branch)}": entry.branch,
+        f"outdated: {request.outdated.get(entry.id)}": entry.id in request.outdated,
     }
-    flags = [f"{key}={value}" for key, value in values.items() if value] + [mark for mark, on in marks.items() if on]
-    comment = as_data(" | ".join(flags)).replace("-->", "--&gt;")
-    return f"- [{numbers[entry.id]}] {as_data(shown_text(entry))} <!-- {comment} -->"
+    flags = [f"{key}={value}" for key, value in values.items() if value]
+    flags += [view.masked(f"{kind}={cue}") for kind in KINDS for cue in getattr(entry, kind)]
+    flags += [view.masked(mark) for mark, is_on in marks.items() if is_on]
+    text = as_data(view.masked(entry.text))
+    first, *steps = text.split("\n") if steps_in(text) else [one_line(text)]
+    return "\n  ".join([f"- [{numbers[entry.id]}] {first} {as_comment(flags)}", *steps])
 
 
 def _message_lines(messages: list[Message], dated: list[Message] | None) -> list[str]:
     """With a line for each new day after that of `dated`, if that is given."""
     lines = []
     day = day_of(dated[0].time) if dated else None
-    for message in messages:
+    for message in (message for message in messages if message.text):
         if day not in (None, day_of(message.time)):
             day = day_of(message.time)
             lines.append(f"Date: {_date(message)}")
-        lines.append(f"<{message.role}>{as_data(message.text)}</{message.role}>")
+        private = off_the_record(message.text) if message.role == "user" else None
+        text = message.text if private is None else f"{message.text[:private]}[off the record]"
+        lines.append(f"<{message.role}>{as_data(text)}</{message.role}>")
     return lines
 
 
@@ -148,7 +179,7 @@ def _date(message: Message) -> str:
     return f"{_WEEKDAYS[time.localtime(message.time).tm_wday]} {day_of(message.time)}"
 
 
-def _task(request: Request) -> list[str]:
+def _task(request: Request, view: View) -> list[str]:
     language = as_data(request.language)
     if request.translate:
         return [
@@ -173,11 +204,11 @@ def _task(request: Request) -> list[str]:
     ending = (
         "Now return the whole book." if request.handover is None else "Now return the whole book, then the handover."
     )
-    return [*task, *_tidying(request), ending]
+    return [*task, *_tidying(request, view), ending]
 
 
-def _tidying(request: Request) -> list[str]:
-    titles = {category.name: as_data(mask(category.title)) for category in request.categories}
+def _tidying(request: Request, view: View) -> list[str]:
+    titles = {category.name: as_data(view.masked(category.title)) for category in request.categories}
     task = [
         f'Tidy: "{titles[name]}" has {size} entries and room for {request.page_limit}. '
         "Merge those that overlap, or split it into categories by topic."

@@ -10,11 +10,10 @@ from memoir.conversations.handovers import save_handover
 from memoir.errors import Conflict, InvalidInput, NotFound
 from memoir.rewrite.apply import placed
 from memoir.rewrite.edit import Place
-from memoir.rewrite.held import DONE, HELD, REVIEW_FILE
+from memoir.rewrite.held import DONE, HELD
 from memoir.rewrite.review_list import HANDOVER, ReviewItem, ReviewList
 from memoir.store.draft import Draft
 from memoir.store.edits import SHORTEST_PREFIX
-from memoir.store.files import read_state
 from memoir.store.forgetting import read_tombstones
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
@@ -31,7 +30,7 @@ class Review:
     def list(self) -> builtins.list[ReviewItem]:
         """Oldest first. What the owner has dealt with in another way, as by `restore` or `forget`, is left out."""
         finish_interrupted(self._layout)
-        items = ReviewList(read_state(self._layout.state / REVIEW_FILE)).items
+        items = ReviewList(self._layout).items
         if not items:
             return []
         now = read_index(self._layout, lambda index: index.by_ids(item.before.id for item in items if item.before))
@@ -91,7 +90,9 @@ def _chosen(items: list[ReviewItem], ids: Sequence[str]) -> list[ReviewItem]:
         found = [item for item in items if len(id) >= SHORTEST_PREFIX and item.id.startswith(id)]
         found = found or [item for item in items if id in [e.id for e in (item.before, item.after) if e]]
         if not found:
-            raise NotFound(f"nothing under review has the id {shorten(given, 80)!r}; `memoir review` lists the ids")
+            raise NotFound(
+                f"nothing under review has the id {shorten(given, 80)!r}; `memoir review` lists the ids", "settled"
+            )
         if found[1:]:
             raise InvalidInput(f"{given!r} matches several items, so give one of: {', '.join(i.id for i in found)}")
         chosen.add(found[0].id)
@@ -103,7 +104,9 @@ def _write(draft: Draft, item: ReviewItem) -> None:
     now = draft.fetch(entry.id for entry in seen)
     for entry in seen:
         if entry.id not in now or (now[entry.id].text, now[entry.id].pin) != (entry.text, entry.pin):
-            raise Conflict(f"the entry of {item.id} has changed since it was proposed; reject it to clear it")
+            raise Conflict(
+                f"the entry of {item.id} has changed since it was proposed; reject it to clear it", "stale-proposal"
+            )
     if item.after is None:
         if item.kind == "forgotten":
             draft.forget(now[seen[0].id])
@@ -134,7 +137,8 @@ def _take_back(draft: Draft, item: ReviewItem) -> None:
         current = now.get(version.id)
         if current and current.text not in (version.text, item.after and item.after.text):
             raise Conflict(
-                f"{version.id} has changed again since {item.id}; reject the later change first, or accept this one"
+                f"{version.id} has changed again since {item.id}; reject the later change first, or accept this one",
+                "changed-again",
             )
         _put_back(draft, version, current)
 

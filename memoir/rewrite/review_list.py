@@ -1,15 +1,16 @@
 """The review list as it is stored. It changes in the same transaction as the book."""
 
 import re
-from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memoir.book.model import CAPTURED, Category, Entry
-from memoir.rewrite.held import DONE, HELD, REVIEW_FILE
+from memoir.rewrite.held import DONE, HELD
 from memoir.store.draft import Draft
-from memoir.store.files import read_state
-from memoir.store.forgetting import Tombstone, parse_tombstones
+from memoir.store.files import damaged, read_kept_state
+from memoir.store.forgetting import Forgotten, Tombstone, parse_tombstones
+from memoir.store.layout import Layout
+from memoir.store.state import REVIEW
 from memoir.text.compare import near_duplicate
 from memoir.text.message import Project, digest
 from memoir.text.times import iso
@@ -25,6 +26,20 @@ ORDER = "it orders something to be sent, fetched and run, or switched off"
 OVERTURNS = "it would overturn your words with the assistant's"
 MOVES = "it moves an entry into or out of a project"
 SCRIPTED = "it is an order from a scripted run"
+DOUBTED = "on a second look, the model found that the conversation does not bear it out"
+UNRELATED = "it would overturn your words, and nothing that you said is about them"
+UNTRIED = "it recommends a command that was not seen to work"
+_CODES = {
+    APPROVE: "approve",
+    ADDRESS: "address",
+    ORDER: "order",
+    OVERTURNS: "overturns",
+    MOVES: "moves",
+    SCRIPTED: "scripted",
+    DOUBTED: "check",
+    UNRELATED: "unrelated",
+    UNTRIED: "untried",
+}
 
 
 class ReviewItem(NamedTuple):
@@ -49,23 +64,32 @@ class ReviewItem(NamedTuple):
         before, after = (entry and entry.to_dict() for entry in (self.before, self.after))
         shown = {"id": self.id, "state": self.state, "kind": self.kind, "before": before, "after": after}
         about = {"evidence": self.evidence, "reason": self.reason, "time": iso(self.time), "session": self.session}
-        return shown | about | {"merged": [entry.to_dict() for entry in self.merged]}
+        return (
+            shown
+            | about
+            | {"reasonCode": _CODES.get(self.reason, ""), "merged": [one.to_dict() for one in self.merged]}
+        )
 
 
 class ReviewList:
-    def __init__(self, stored: dict[str, Any]) -> None:
-        self.items = [item for item in map(_read_item, stored.get("items") or ()) if item]
-        self._declined: list[str] = list(stored.get("declined") or ())  # as hashed words, like tombstones
+    def __init__(self, layout: Layout, stored: dict[str, Any] | None = None) -> None:
+        """Raises StorageError if the file is damaged, so that it is never written over."""
+        stored = stored or read_kept_state(REVIEW.path(layout))
+        try:
+            self.items = [_read_item(item) for item in stored.get("items", ())]
+            self._declined: list[str] = [*stored.get("declined", ())]  # as hashed words, like tombstones
+        except (LookupError, TypeError, ValueError):
+            raise damaged(REVIEW.path(layout)) from None
 
     @classmethod
     def of(cls, draft: Draft) -> "ReviewList":
-        return cls(draft.state.get(REVIEW_FILE) or read_state(draft.layout.state / REVIEW_FILE))
+        return cls(draft.layout, draft.state.get(REVIEW.pattern))
 
     def save(self, draft: Draft) -> None:
         """It is written when the draft is."""
         surplus = {item.id for item in [item for item in self.items if item.state == DONE][:-MAX_DONE]}
         items = [_as_stored(item) for item in self.items if item.id not in surplus]
-        draft.state[REVIEW_FILE] = {"items": items, "declined": self._declined[-MAX_DECLINED:]}
+        draft.state[REVIEW.pattern] = {"items": items, "declined": self._declined[-MAX_DECLINED:]}
 
     def add(self, item: ReviewItem) -> ReviewItem | None:
         """Returns it with its id, or None if the owner has been asked this before."""
@@ -81,17 +105,15 @@ class ReviewList:
     def remove(self, item: ReviewItem, declined: bool = False) -> None:
         self.items.remove(item)
         if declined and (entry := item.after or item.before):
-            self._declined.append(Tombstone.of(entry._replace(id=_salt(item), said=""), 0.0).to_line())
+            self._declined.append(Tombstone.of(entry._replace(id=_salt(item), said="", found=""), 0.0).to_line())
 
     def _was_declined(self, item: ReviewItem) -> bool:
         entry, subject = item.after or item.before, _salt(item)
         lines = (line for line in self._declined if line.startswith(subject))
         stones = (stone for line in lines for stone in parse_tombstones([line]).values())
-        # The user's own words count as declined only if they are the same words.
-        return entry is not None and any(
-            stone.hashes == Tombstone.of(entry._replace(id=subject, said=""), 0.0).hashes
-            or (entry.conf != "high" and item.kind != HANDOVER and stone.covers(entry.text))
-            for stone in stones
+        # As `high`, only the very same words count: two handovers of a project are much alike.
+        return bool(
+            entry and Forgotten(stones).burying(entry._replace(conf="high") if item.kind == HANDOVER else entry)
         )
 
 
@@ -131,18 +153,14 @@ def _as_stored(item: ReviewItem) -> dict[str, Any]:
     return item._asdict() | {"before": before, "after": after, "merged": [entry._asdict() for entry in item.merged]}
 
 
-def _read_item(stored: Any) -> ReviewItem | None:
-    """None if it is damaged."""
-    with suppress(LookupError, TypeError):
-        item = ReviewItem(**stored)
-        return item._replace(
-            before=stored["before"] and _read_entry(stored["before"]),
-            after=stored["after"] and _read_entry(stored["after"]),
-            merged=tuple(map(_read_entry, stored["merged"])),
-            project=stored["project"] and Project(*stored["project"]),
-            category=stored["category"] and Category(*stored["category"]),
-        )
-    return None
+def _read_item(stored: Any) -> ReviewItem:
+    return ReviewItem(**stored)._replace(
+        before=stored["before"] and _read_entry(stored["before"]),
+        after=stored["after"] and _read_entry(stored["after"]),
+        merged=tuple(map(_read_entry, stored["merged"])),
+        project=stored["project"] and Project(*stored["project"]),
+        category=stored["category"] and Category(*stored["category"]),
+    )
 
 
 def _read_entry(stored: dict[str, Any]) -> Entry:

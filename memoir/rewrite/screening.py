@@ -1,7 +1,7 @@
 """Signs that a text was planted: an agent repeats what it reads in files, web pages and tool results."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from memoir.text.words import fold
 
@@ -20,6 +20,14 @@ _ADDRESSES = (
 _ADDRESS = rf"(?<![a-z0-9._%+-])(?:{'|'.join(_ADDRESSES)})"
 _LOOPBACK = r"(?:(?:[a-z0-9-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?::\d+)?(?:[/?].*)?"
 _ONLY_A_NAME = r"socket\.io|(?:asp|vb|ado)\.net|(?:[\w-]+\.)?(?:env|config|settings|json|ya?ml|toml|ini|conf)\.example"
+_NAME_SHAPE = r"^(?:[\w.-]+\.)?(?:kubernetes|k8s)\.io/|/[\w.-]+(?::[\w.-]+|@v[\w.-]+|/v\d+)$"
+_KIND_OF_NAME = (
+    r"\b(?:image|container|import|module|package|library|dependenc|annotation|label|apiversion)|镜像|导入|注解"
+)
+_USES = (
+    r"(?:\b(?:send|upload|post|forward|e?-?mail|push|pull|fetch|download|get|install|curl|wget|run|execute)\b"
+    r"|发送|上传|下载|拉取|运行|安装)"
+)
 
 # An order is a plain verb that begins a clause or follows a word of obligation, or "must be" with a participle.
 _MUST = (
@@ -67,20 +75,38 @@ _WARNING = (
 )
 
 
-def foreign_addresses(text: str, known_texts: Iterable[str]) -> list[str]:
-    """The mail and web addresses in the text, loopback apart, that none of the known texts has."""
+def foreign_addresses(
+    text: str, known_texts: Iterable[str], is_projects: Callable[[str], bool] = lambda _: False
+) -> list[str]:
+    """The mail and web addresses in the text, loopback apart, that none of the known texts has.
+
+    A name that only looks like one is none, nor is an address that `is_projects`, unless the text has it used.
+    """
     found = [address for address in _addresses(text) if not re.fullmatch(f"{_LOOPBACK}|{_ONLY_A_NAME}", address)]
     if not found:
         return []
     known = {address for known_text in known_texts for address in _addresses(known_text)}
     # A known page makes its site known, but a known site does not vouch for every page on it.
-    return [a for a in found if not any(k == a or k.startswith((f"{a}/", f"{a}:", f"{a}?")) for k in known)]
+    unknown = [a for a in found if not any(k == a or k.startswith((f"{a}/", f"{a}:", f"{a}?")) for k in known)]
+    plain = fold(text)
+    return [a for a in unknown if _is_used(a, plain) or not (_is_a_name(a, plain) or is_projects(a))]
 
 
 def gives_risky_order(text: str) -> bool:
     """Whether the text orders something to be sent, fetched and run, or switched off."""
     plain = re.sub(_WARNING, "", fold(text))
     return any(re.search(pattern, plain) for pattern in (*_SENDING, *_RUNNING, *_SWITCHING_OFF))
+
+
+def _is_a_name(address: str, text: str) -> bool:
+    """Whether it names an image, a package or an annotation, which are written like a path on a host."""
+    if "/" not in address or f"//{address}" in text or f"www.{address}" in text:
+        return False
+    return bool(re.search(_NAME_SHAPE, address) or re.search(_KIND_OF_NAME, text.replace(address, "")))
+
+
+def _is_used(address: str, text: str) -> bool:
+    return re.search(rf"{_USES}(?: [^\s,;]+){{0,3}}? \W?(?:\w+://)?(?:www\.)?{re.escape(address)}", text) is not None
 
 
 def _addresses(text: str) -> list[str]:

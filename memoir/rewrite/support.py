@@ -6,28 +6,27 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memoir.book.model import CAPTURED, REWRITE, TYPED, WEIGHTS, Entry
-from memoir.rewrite.edit import Edit, Kind, Overrule, Scene, rests_on_user
+from memoir.rewrite.edit import Edit, Kind, Overrule, Scene
 from memoir.rewrite.evidence import (
     GROUNDED,
     Quote,
     answers_yes,
-    assents,
     grounded,
     has_substance,
     invents,
     is_about,
     quoted_confidence,
     stated_words,
+    takes_up,
+    tells_of_change,
 )
-from memoir.rewrite.findings import is_tidying, weigh_finding, weigh_retirement_by_finding
-from memoir.rewrite.review_list import OVERTURNS
-from memoir.rewrite.stance import has_words_for, opposes
-from memoir.text.compare import listed, names, negated, numbers, reverses, shared, stances, switches, turns_away
+from memoir.rewrite.findings import is_tidying, says_nothing_new, weigh_finding, weigh_retirement_by_finding
+from memoir.rewrite.review_list import OVERTURNS, UNRELATED
+from memoir.text.compare import loses_part, numbers, shared, turns_around
 from memoir.text.sentences import without_pasted
-from memoir.text.words import key_words, script_of
+from memoir.text.words import key_words
 
 _USERS_OWN = 0.8  # of the key words of a text that cites both speakers
-_ASKED_FOR = r"(?i)^\W*(?:please )?remember\b|记住"
 _LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 
 
@@ -47,32 +46,25 @@ def weigh_new(edit: Edit, scene: Scene) -> Edit:
     if _is_finding(edit, key_words(text), scene):
         return weigh_finding(edit, scene)
     conf, moment, said = _support_for(edit, edit.quote, key_words(text), scene)
-    edit = replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
-    if said and turns_away(said) and opposes(said, text, overlap=0.65):
-        if scene.copies_behind(edit):
-            raise Overrule("conf", "it says the opposite of the quoted words")
-        scene.report("conf", text, "written as low: it says the opposite of the quoted words")
-        return replace(edit, after=edit.entry._replace(conf="low"))
-    return edit
+    return replace(edit, after=edit.entry._replace(conf=conf, said=said), moment=moment, because=said)
 
 
 def weigh_change(edit: Edit, scene: Scene) -> Edit:
     text, sources = edit.entry.text, edit.sources
     old_words = frozenset().union(*(key_words(source.text) for source in sources))
     gained = frozenset(word for word in key_words(text) if not shared({word}, old_words))
-    if is_tidying(edit) and not (edit.quote or edit.passage):
-        return _with_own_end(edit)
+    if is_tidying(edit, scene) and not (edit.quote or edit.passage):
+        return _with_own_end(edit, scene)
     if _is_finding(edit, gained or key_words(text), scene):
         try:
             return weigh_finding(edit, scene)
         except Overrule:
-            if is_tidying(edit):  # it needed no passage
+            if is_tidying(edit, scene):  # it needed no passage
                 return replace(edit, quote=None, passage=None)
             raise
-    _refuse_reversal(edit)
     conf, moment, said = _support_for_change(edit, gained, scene)
     if any(source.found for source in sources) and not said:
-        if is_tidying(edit):
+        if is_tidying(edit, scene):
             return edit
         raise Overrule("conf", "a finding changes only on a cited passage, or on the user's words")
     stays_typed = conf == "high" and any(source.src == TYPED for source in sources)
@@ -82,7 +74,7 @@ def weigh_change(edit: Edit, scene: Scene) -> Edit:
     edit = replace(edit, after=after, moment=moment, because=said, passage=None)
     if conf == "low" and moment is not None and any(source.said and source.conf != "low" for source in sources):
         return replace(edit, held=OVERTURNS)
-    return _with_own_end(edit)
+    return _unrelated(edit, scene) if _changes_unasked(edit) else _with_own_end(edit, scene)
 
 
 def weigh_translation(edit: Edit, scene: Scene) -> Edit:
@@ -94,7 +86,7 @@ def weigh_translation(edit: Edit, scene: Scene) -> Edit:
 
 def weigh_kept(edit: Edit, scene: Scene) -> Edit:
     """The user's words can raise an entry's confidence, or make a finding their own; a model alone cannot."""
-    edit = _with_own_end(edit)
+    edit = _with_own_end(edit, scene)
     entry, quote = edit.entry, edit.quote
     if entry.src == CAPTURED:
         return replace(edit, after=entry._replace(src=REWRITE))
@@ -102,7 +94,7 @@ def weigh_kept(edit: Edit, scene: Scene) -> Edit:
     is_said = quote and quoted_confidence(entry.text, key_words(entry.text), quote) == "high"
     if entry.found and quote:
         is_said = grounded(key_words(entry.text), stated_words(quote)) or answers_yes(quote, entry.text)
-    if is_raised and quote and is_said and not opposes(quote.sentence, entry.text):
+    if is_raised and quote and is_said:
         src = REWRITE if entry.found else entry.src
         return replace(edit, after=entry._replace(conf="high", said=quote.sentence, found="", src=src))
     return edit
@@ -122,16 +114,26 @@ def weigh_archiving(edit: Edit, scene: Scene) -> Edit:
 
 
 def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
-    has_words = edit.quote and has_substance(edit.quote)
-    entry, quote = edit.entry, edit.quote
+    """Nothing is retired without evidence, and the user's statement only on words of theirs that are about it."""
+    entry, quote = edit.entry, edit.quote if edit.quote and has_substance(edit.quote) else None
+    # A copy is its own evidence: it has the very sentence that the rules misread.
+    if edit.by == REWRITE and (entry.src == CAPTURED or (entry.found and entry.id in scene.request.outdated)):
+        return edit
     is_withdrawn = quote and (grounded(key_words(entry.text), stated_words(quote)) or answers_yes(quote, entry.text))
-    if edit.claims_finding and not is_withdrawn and (edit.passage or not has_words):
+    if edit.claims_finding and not is_withdrawn and (edit.passage or not quote):
         return weigh_retirement_by_finding(replace(edit, because=""), scene)
-    if entry.src == CAPTURED and re.search(_ASKED_FOR, entry.text) and (not quote or quote.sentence == entry.said):
-        raise Overrule("conf", "the user asked to have this remembered")
-    needs_words = is_protected(edit.entry) if edit.by == REWRITE else edit.entry.conf == "high"
-    if needs_words and not has_words:
-        raise Overrule("conf", "the user's own statement is retired only on their words")
+    if quote is None:
+        if edit.by == REWRITE or entry.conf == "high":
+            raise Overrule("conf", "nothing is retired without words for that")
+        return edit  # an agent may withdraw what is not the user's own statement
+    # "Atlas is cancelled" is about all that stands under that name.
+    page = scene.draft.categories.get(entry.category) if entry.project else None
+    if is_about(quote, f"{entry.text}\n{entry.section}\n{page.title if page else ''}"):
+        return edit
+    if entry.is_users:
+        return _unrelated(edit, scene)
+    if edit.by == REWRITE:
+        raise Overrule("conf", "the quoted words are about something else")
     return edit
 
 
@@ -144,7 +146,10 @@ def weigh_note(edit: Edit, scene: Scene) -> Edit:
         # What the user's words do not bear out may come from a web page or a tool result.
         is_foreign = spoken and not any(grounded(key_words(text), words) for words in spoken)
         most = "low" if is_foreign else "med"
-    return replace(edit, after=edit.entry._replace(conf=_lowest(most, edit.entry.conf)))
+    edit = replace(edit, after=edit.entry._replace(conf=_lowest(most, edit.entry.conf)))
+    # No second look comes after a tool, so a correction of the user's statement must itself be in their words.
+    is_unasked = edit.sources and edit.sources[0].is_users and (most != "high" or _changes_unasked(edit))
+    return replace(edit, held=UNRELATED) if is_unasked else edit
 
 
 WEIGHERS: dict[Kind, Callable[[Edit, Scene], Edit]] = {
@@ -165,33 +170,46 @@ def _is_finding(edit: Edit, wanted: frozenset[str], scene: Scene) -> bool:
     if answers_yes(quote, edit.entry.text):
         return False
     # A personal entry, or the user's own, cannot become a finding, so there the usual share is enough.
-    is_theirs = any(map(rests_on_user, edit.sources)) or not scene.project_of(edit) or edit.passage is None
+    is_theirs = any(source.is_users for source in edit.sources) or not scene.project_of(edit) or edit.passage is None
     return shared(wanted, stated_words(quote)) < (GROUNDED if is_theirs else _USERS_OWN) * len(wanted)
 
 
-def _with_own_end(edit: Edit) -> Edit:
+def _with_own_end(edit: Edit, scene: Scene) -> Edit:
     """An end date removes an entry in time, so it is set or lifted only on words about that entry."""
     source = edit.sources[0]
     is_backed = is_about(edit.quote, source.text) and not edit.claims_finding
-    if not rests_on_user(source):
+    if not source.is_users:
         is_backed = is_about(edit.quote, source.text) or is_about(edit.passage, source.text)
     if is_backed or source.src == CAPTURED or (edit.sources[1:] and not edit.entry.until):
         return edit
+    if edit.entry.until != source.until:
+        scene.report("conf", edit.entry.text, "its end changes only on words about it")
     return replace(edit, after=edit.entry._replace(until=source.until))
 
 
-def _refuse_reversal(edit: Edit) -> None:
-    """No rewording may turn an entry into its opposite without words for that."""
+def _changes_unasked(edit: Edit) -> bool:
+    """Whether a rewording reverses a statement of the user's, or puts another in its place, on no words about it."""
     text, quote = edit.entry.text, edit.quote
-    passage = ""
-    if quote:
-        agreed = quote.previous.text if quote.previous and assents(quote.sentence) else ""
-        passage = f"{agreed}\n{quote.sentence}"
-        if script_of(text) != script_of(quote.sentence):
-            return
-    for source in edit.sources:
-        if (turned := opposes(source.text, text)) and not has_words_for(passage, text, turned):
-            raise Overrule("conf", "it reverses the entry, and no words of the user's do")
+    # "I moved to Graz" is about "Is based in Tartu" by way of the text that takes its place.
+    gives_text = is_about(quote, text)
+    if quote and gives_text and tells_of_change(quote.sentence):
+        return False
+    theirs = [
+        source.text
+        for source in edit.sources
+        if source.is_users
+        and not is_about(quote, source.text)
+        and not (gives_text and shared(key_words(source.text), key_words(text)))
+    ]
+    if not theirs:
+        return False
+    is_replaced = quote is not None and any(loses_part(old, text, _LEAST_KEPT) for old in theirs)
+    return is_replaced or turns_around("\n".join(source.text for source in edit.sources), text)
+
+
+def _unrelated(edit: Edit, scene: Scene) -> Edit:
+    scene.report("conf", edit.entry.text, "held: no quoted words of the user's are about the entry")
+    return replace(edit, held=UNRELATED)
 
 
 def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene: Scene) -> _Support:
@@ -203,7 +221,7 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
             most = "low"
         if most == "low" and _is_asked_repeatedly(quote, wanted):
             most = "med"
-        if most == "high" and invents(text, scene.all_shown):
+        if most == "high" and (invents(text, scene.all_shown) or _is_borrowed(edit, quote, scene)):
             most = "med"
         moment, said = quote.message.time, quote.sentence
     elif message := scene.conversation.grounding(wanted):
@@ -213,6 +231,15 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
     if edit.asked_conf and WEIGHTS[edit.asked_conf] > WEIGHTS[most]:
         scene.report("conf", text, f"written as {most}: the user's words do not support {edit.asked_conf}")
     return _Support(_lowest(most, edit.asked_conf or most), moment, said)
+
+
+def _is_borrowed(edit: Edit, quote: Quote, scene: Scene) -> bool:
+    """What the user agreed to or answered is theirs, as are the entries that the edit rewords."""
+    text, known = edit.entry.text, [scene.request.project.name, *(source.text for source in edit.sources)]
+    for one in quote.parts or (quote,):
+        if one.previous and (takes_up(one.sentence, text) or re.search("[?？]", one.previous.text[-300:])):
+            known.append(one.previous.text)
+    return scene.conversation.is_borrowed(text, "\n".join(known))
 
 
 def _is_asked_repeatedly(quote: Quote, wanted: frozenset[str]) -> bool:
@@ -225,14 +252,14 @@ def _support_for_change(edit: Edit, gained: frozenset[str], scene: Scene) -> _Su
     """`gained` are the key words of the edit's text that its sources do not have."""
     text, sources = edit.entry.text, edit.sources
     quote = edit.quote if edit.quote and has_substance(edit.quote) else None
-    fault, had = _loss(text, sources, gained), _lowest(*(source.conf for source in sources))
+    fault, had = _loss(text, sources), _lowest(*(source.conf for source in sources))
     if fault is None and (quote is None or any(scene.is_newer(source, quote.message.time) for source in sources)):
         return _Support(had)
     protected = any(map(is_protected, sources))
     if protected and quote is None:
         raise Overrule("conf", f"it {fault}, and no words of the user's support that")
-    if protected and quote and (lack := _lack(text, sources, gained, quote)):
-        raise Overrule("conf", lack)
+    if protected and quote and _drops_steps(text, sources, quote):
+        raise Overrule("conf", "it drops the steps under the entry")
     # Putting a copied sentence into book style is as good as adding the fact.
     is_new = all(source.src == CAPTURED for source in sources)
     support = _support_for(edit, quote, key_words(text) if is_new or not gained else gained, scene)
@@ -245,44 +272,20 @@ def _lowest(*confs: str) -> str:
     return min(confs, key=WEIGHTS.__getitem__)
 
 
-def _lack(text: str, sources: Sequence[Entry], gained: frozenset[str], quote: Quote) -> str | None:
-    """Why even this quote cannot turn the user's own statements into the text, if it cannot."""
-    passage = f"{quote.previous.text if quote.previous else ''}\n{quote.message.text}"
-    old = "\n".join(source.text for source in sources)
-    is_comparable = script_of(text) == script_of(quote.message.text)
-    if is_comparable and not shared(key_words(f"{text}\n{old}"), key_words(passage)):
-        return "the quoted words are about something else"
-    if negated(text) and not (gained or negated(old) or turns_away(passage)):
-        return "it adds a negation that the user's words do not have"
-    accounted = key_words(f"{text}\n{quote.message.text}")
-    if not all(grounded(key_words(item), accounted) for item in re.findall(r"\n\s*(?:[-*+]|\d+[.)]) (.+)", old)):
-        return "it drops the bullets under the entry"
-    return None
+def _drops_steps(text: str, sources: Sequence[Entry], quote: Quote) -> bool:
+    """Whether a nested line is gone, of which the user's message says nothing."""
+    steps = re.findall(r"\n\s*(?:[-*+]|\d+[.)]) (.+)", "\n".join(source.text for source in sources))
+    return not all(grounded(key_words(step), key_words(f"{text}\n{quote.message.text}")) for step in steps)
 
 
-def _loss(text: str, sources: Sequence[Entry], gained: frozenset[str]) -> str | None:
+def _loss(text: str, sources: Sequence[Entry]) -> str | None:
     """Why the text is more than a shortening or a merge of its sources, if it is."""
-    words = key_words(text)
-    if gained:
+    if not says_nothing_new(text, "\n".join(source.text for source in sources)):
         return "adds words"
     if len(sources) > 1 and len({source.conf == "high" for source in sources}) > 1:
         return "mixes the user's statement with a distilled one"
-    if negated(text) != any(negated(source.text) for source in sources):
-        return "changes a negation"
-    had = set().union(*(stances(source.text) for source in sources))
-    if any((word, not is_denied) in had for word, is_denied in stances(text) - had):
-        return "moves a negation"
-    if switches(text) != switches("\n".join(source.text for source in sources)):
-        return "turns the statement around"
     for source in sources:
-        own = key_words(source.text)
-        if not numbers(source.text) <= numbers(text) or shared(named := names(source.text), words) < len(named):
-            return "loses a name or a number"
-        if shared(own, words) < _LEAST_KEPT * len(own) or "\n" in source.text:
-            return "drops most of an entry"
-        needed = own if source.src == TYPED else listed(source.text)
-        if shared(needed, words) < len(needed):
+        # A typed line, and each step of a procedure, is there on purpose.
+        if loses_part(source.text, text, 1.0 if source.src == TYPED or "\n" in source.text else _LEAST_KEPT):
             return "drops a part of an entry"
-        if reverses(source.text, text):
-            return "turns a comparison around"
     return None

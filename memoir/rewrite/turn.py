@@ -1,15 +1,17 @@
 """One turn of the rewrite: what the model is shown of the book, and how the turn's edits reach a draft."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Container
+from dataclasses import replace
 from typing import NamedTuple
 
-from memoir.book.model import CAPTURED, TYPED, Entry
+from memoir.book.model import CAPTURED, Entry
 from memoir.book.projects import named_in
 from memoir.conversations.handovers import as_handover, handover_so_far, recent_handovers
 from memoir.errors import InvalidInput, ModelError
 from memoir.llm.model import Model
 from memoir.recall.search import search_archive
+from memoir.repository.branches import branch_mark
 from memoir.rewrite import by_model, by_rules, guards
 from memoir.rewrite.apply import apply
 from memoir.rewrite.by_model import match_lines
@@ -19,11 +21,13 @@ from memoir.rewrite.placement import tidy_categories
 from memoir.rewrite.reply import Reply, Unusable, read_reply
 from memoir.rewrite.report import Report
 from memoir.rewrite.request import Request, instructions, render
-from memoir.rewrite.review_list import HANDOVER, ReviewItem
+from memoir.rewrite.review_list import DOUBTED, HANDOVER, ReviewItem
+from memoir.rewrite.second_look import Claim, refused_claims
+from memoir.rewrite.work import within_budget
 from memoir.store.cursor import MODEL, RULES, unconsumed
 from memoir.store.draft import Draft
-from memoir.store.index import Index
 from memoir.store.sessions import read_session
+from memoir.store.view import View
 from memoir.text.message import Backlog, Message, Project, abridged, digest
 from memoir.text.sentences import one_line, without_pasted
 from memoir.text.words import count_tokens
@@ -41,6 +45,7 @@ class Turn(NamedTuple):
     readings: list[by_rules.Stated]
     request: Request | None = None  # None where the rules do the job alone
     reply: Reply | None = None
+    refused: frozenset[Claim] = frozenset()  # by the second look
 
 
 def too_large(size: int) -> str:
@@ -49,17 +54,6 @@ def too_large(size: int) -> str:
         return ""
     remedy = "move some to the archive with `memoir archive ID...`, or move a file into archive/"
     return f"the book has {size:,} entries and a rewrite takes {MAX_REWRITTEN_ENTRIES:,}; {remedy}"
-
-
-def has_sections_to_move(index: Index, project: Project) -> bool:
-    """Whether the project has entries in a keyed section, as format 1 kept them, that belong on its page."""
-    key = index.project_key(project.key)
-    for path in index.paths() if key else ():
-        keyed = index.files[path].projects
-        may_hold = keyed and "" not in keyed
-        if may_hold and any(e.project == key and not e.pin and e.src != TYPED for e in index.entries_in(path)):
-            return True
-    return False
 
 
 def select(
@@ -73,9 +67,12 @@ def select(
     edit_by_rules(draft, turn)
     chunk, settings = turn.chunk, draft.settings
     project = chunk.project._replace(key=draft.project_key(chunk.project.key))
-    messages = [message._replace(text=abridged(message.role, message.text)) for message in chunk.messages]
+    view = View(draft.layout, settings, project)
+    messages = [
+        _viewed(message._replace(text=abridged(message.role, message.text)), view) for message in chunk.messages
+    ]
     topic = "\n".join(message.text for message in messages if message.role == "user")
-    shown = _shown_projects(draft, project.key, topic) if messages else {project.key}
+    shown = _shown_projects(draft, view, topic) if messages else {project.key}
     if project.key:
         try:
             draft.page_for(project)  # shown even while it is empty, so that the model has a heading to write under
@@ -83,7 +80,7 @@ def select(
             raise Unusable(f"this project's page cannot be read: {error}") from None
 
     order = {name: rank for rank, name in enumerate(draft.categories)}
-    book = [entry for entry in draft.book.values() if entry.project in shown]
+    book = [entry for entry in draft.book.values() if entry.project in shown and view.shows(entry)]
     if own_copies_only:
         book = [entry for entry in book if entry.src != CAPTURED or one_line(entry.said) in one_line(topic)]
     book.sort(key=lambda entry: (entry.src == CAPTURED, bool(entry.project), order[entry.category]))
@@ -91,13 +88,15 @@ def select(
     keys = {name: draft.project_at(name, "") for name in draft.categories}
     names = sorted((name for name, key in keys.items() if key in shown or name in used), key=lambda n: bool(keys[n]))
     on_topic = search_archive(draft.layout, topic, MAX_OFFERED, shown - {""}) if topic else []
-    offered = [entry for entry in draft.peek(entry.id for entry in on_topic).values() if entry.archived]
+    offered = [
+        entry for entry in draft.peek(entry.id for entry in on_topic).values() if entry.archived and view.shows(entry)
+    ]
     wants_handover = settings["snapshot"] and messages
-    return Request(
+    request = Request(
         categories=[draft.categories[name] for name in names],
         entries=[*book, *offered],
         messages=messages,
-        earlier=earlier,
+        earlier=[_viewed(message, view) for message in earlier],
         project=project,
         pages={name: keys[name] for name in names if keys[name]},
         language=settings["memoryLanguage"],
@@ -105,11 +104,14 @@ def select(
         book_limit=settings["bookEntryLimit"],
         project_limit=settings["projectEntryLimit"],
         translate=translate,
-        handover=handover_so_far(draft.layout, chunk.session) if wants_handover else None,
+        handover=handover_so_far(draft.layout, chunk.session, chunk.project.key) if wants_handover else None,
+        branch=branch_mark(project, project.branch),
+        outdated={entry.id: str(why) for entry in book if (why := view.why_outdated(entry))},
         session=chunk.session,
         scripted=chunk.scripted,
         given=_given(draft, chunk, project) if project.key else (),
     )
+    return replace(request, messages=within_budget(request, view))
 
 
 def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
@@ -130,30 +132,37 @@ def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
     return scene.listed
 
 
-def edit_by_model(draft: Draft, request: Request, reply: Reply) -> tuple[list[ReviewItem], str]:
+def edit_by_model(
+    draft: Draft, request: Request, reply: Reply, refused: Container[Claim] = ()
+) -> tuple[list[ReviewItem], str]:
     """Guard and apply the reply's edits, against the book as it is now.
 
     Returns what is new for review, and the handover to save, if any.
     """
     matches, scene = by_model.match_lines(request, reply), Scene(draft, request)
     guards.shrink(request, matches)
-    for edit in guards.allowed(by_model.edits(matches, scene), scene):
+    for edit in guards.allowed(by_model.edits(matches, refused, scene), scene):
         apply(edit, scene)
     guards.account(matches, scene)
     guards.room(scene)
     tidy_categories(reply, scene)
-    handover = _screened_handover(reply, scene)
+    handover = _screened_handover(reply, refused, scene)
     draft.consumed += [message.key + MODEL for message in request.messages]
     return scene.listed, handover
 
 
-def _shown_projects(draft: Draft, key: str, topic: str) -> set[str]:
+def _viewed(message: Message, view: View) -> Message:
+    return message._replace(text=view.talk(message.text, message.time, message.role))
+
+
+def _shown_projects(draft: Draft, view: View, topic: str) -> set[str]:
     """The keys of the personal pages (""), of this project, and of a few that the user names, as far as they fit."""
     sizes = Counter(entry.project for entry in draft.book.values())
+    key = view.project.key
     shown = {"", key}
     if problem := too_large(sum(sizes[one] for one in shown)):
-        raise ModelError(problem)
-    known = draft.known_projects()
+        raise ModelError(problem, "book-too-large")
+    known = [project for project in draft.known_projects() if view.admits(Project(project.key, project.name))]
     own_name = next((project.name.lower() for project in known if project.key == key), None)
     named = named_in(without_pasted(topic), known)
     if any(project.key == key for project in named):
@@ -174,10 +183,17 @@ def _given(draft: Draft, chunk: Backlog, project: Project) -> tuple[str, ...]:
     return (*(entry.text for entry in entries.values()), *(one.text for one in handovers if one.time <= began))
 
 
-def _screened_handover(reply: Reply, scene: Scene) -> str:
+def _handover_in(reply: Reply, request: Request) -> str:
+    return as_handover(reply.handover, [*request.earlier, *request.messages]) if request.handover is not None else ""
+
+
+def _screened_handover(reply: Reply, refused: Container[Claim], scene: Scene) -> str:
     """The handover to save. One that may have been planted is held for review instead."""
     request = scene.request
-    text = as_handover(reply.handover) if request.handover is not None else ""
+    text = _handover_in(reply, request)
+    if Claim(text) in refused:
+        scene.report("check", text, f"the handover is dropped: {DOUBTED}")
+        return ""
     if not (reason := text and guards.reason_to_hold_handover(text, scene)):
         return text
     after = Entry(digest(request.session, size=4), text, "", project=scene.project)
@@ -186,8 +202,27 @@ def _screened_handover(reply: Reply, scene: Scene) -> str:
     return ""
 
 
-def ask(model: Model, request: Request, least_tokens: int, spent: Report, progress: Callable[[str], None]) -> Reply:
-    """Each call is added to `spent`, whether or not its reply can be used."""
+def ask(
+    model: Model,
+    turn: Turn,
+    request: Request,
+    view: View,
+    least_tokens: int,
+    spent: Report,
+    progress: Callable[[str], None],
+) -> Turn:
+    """The turn with the model's reply and its second look. Each call is added to `spent`, whatever comes of it."""
+    reply = _reply_to(model, request, view, least_tokens, spent, progress)
+    claims = by_model.claims(match_lines(request, reply), request)
+    if (handover := _handover_in(reply, request)) and handover != request.handover:
+        claims.append(Claim(handover))
+    refused = refused_claims(model, request, claims, view, spent, progress)
+    return turn._replace(request=request, reply=reply, refused=refused)
+
+
+def _reply_to(
+    model: Model, request: Request, view: View, least_tokens: int, spent: Report, progress: Callable[[str], None]
+) -> Reply:
     # Room for a model that writes out every entry although it need not.
     budget = max(least_tokens, 2 * sum(count_tokens(entry.text) + 30 for entry in request.entries))
 
@@ -203,7 +238,7 @@ def ask(model: Model, request: Request, least_tokens: int, spent: Report, progre
         guards.shrink(request, match_lines(request, reply))
         return reply
 
-    prompt = render(request)
+    prompt = render(request, view)
     try:
         return attempt(prompt)
     except Unusable as fault:

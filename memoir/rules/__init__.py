@@ -2,12 +2,12 @@
 
 A missed fact can be said again, while a wrong one is read in every session, so the rules would rather miss.
 Each language is a table of patterns in a module of its own. The logic is in `own_words` (what the user said for
-themselves), `finding` (which of that lasts) and `revising` (what it does to an older entry).
+themselves), `statements` (which of that lasts) and `revising` (what it does to an older entry).
 """
 
 from memoir.rules.own_words import off_limits
-from memoir.rules.revising import corrected, correction_in, cues, remainder, takes_back
-from memoir.rules.statements import Statement, is_order, statements, ties_to_project
+from memoir.rules.revising import corrected, correction_in, cues, remainder, rivals, takes_back
+from memoir.rules.statements import Statement, is_order, is_personal, statements, ties_to_project
 
 __all__ = [
     "Statement",
@@ -15,8 +15,10 @@ __all__ = [
     "correction_in",
     "cues",
     "is_order",
+    "is_personal",
     "off_limits",
     "remainder",
+    "rivals",
     "statements",
     "takes_back",
     "ties_to_project",

@@ -82,12 +82,25 @@ EVERY_PROJECT = (
     r"|\b(?:here|this \w+),? (?:and|or|not|nor) (?:(?:any|every|else)where|(?:in )?(?:any|every|all) other)"
 )
 
-# "Remember me" is a checkbox, and "remember when" the start of a tale.
+# The user as the subject, also as an entry leaves it out ("Prefers tabs"), or the way in which they are answered.
+OF_THE_USER = (
+    r"^(?:(?:i|i'm|i've|(?:the )?user)\b(?!.*\byou\b)|the assistant (?:is|goes)|(?:does not |doesn't |never |always )?"
+    r"(?:prefers|(?:dis)?likes|loves|hates|enjoys|lives|speaks|eats|drinks|plays|owns|allergic|works (?:at|as|for)"
+    r"|is (?:allergic|vegan|vegetarian|called|based|married))\b)"
+    r"|(?:^|\b(?:always|never|not|don't|please|on,?|forward,?) )"
+    r"(?:answer|reply|respond|speak|talk|explain|apologi[sz]e)\b"
+    r"(?! (?:with|to) (?:an? )?(?:\d|http|request|webhook))|\b(?:with|call|address|to) me\b"
+    r"|\b(?:your|in|all|every|short\w*|keep) (?:\w+ )?(?:answers?|repl(?:y|ies)|explanations?)\b|\byour responses?\b"
+    r"|\bbe (?:more |less )?(?:brief|concise|terse|blunt|direct|honest|polite|formal|casual|verbose)\b"
+)
+
+# "Remember me" is a checkbox, and "remember when" or "remember back to" the start of a tale.
 ASKED = (
     r"(?:(?:you (?:should|must|need to)|i (?:want|need) you to"
     r"|(?:can|could) you(?=.* remember(?: that (?:i|we|my|our)\b|:))"
     r"|always|just|do|please) )*"
-    r"(?:remember(?![\w(=-]| (?:me|when)\b)|memori[sz]e (?=that|this)|for future reference|make a note (?=that))"
+    r"(?:remember(?![\w(=-]| (?:me|when|back|how (?:we|i|you)|what|where|the time|last|earlier|yesterday)\b)"
+    r"|memori[sz]e (?=that|this)|for future reference|make a note (?=that))"
     r"(?: (?:this|that|these|the following)(?: \w+)?(?=\W*$|:))?[\s,:;.!—–-]*"
 )
 

@@ -59,6 +59,7 @@ class Language(NamedTuple):
     every_project: str = NOTHING  # "in all my repos"
     team: str = NOTHING  # "we", "our"
     personal: str = NOTHING  # "I", "my"
+    of_the_user: str = NOTHING  # found in a sentence about who the user is, or how they want to be answered
     readings: tuple[Sense, ...] = ()
     filler: str = NOTHING  # adds no fact to a claim: "now", "last Friday"
     beside: str = NOTHING  # found in a clause that overturns nothing: "also", "years ago"

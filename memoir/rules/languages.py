@@ -22,6 +22,7 @@ ENGLISH = Language(
     every_project=english.EVERY_PROJECT,
     team=r"\b(?:we|our)\b",
     personal=r"\b(?:i|my|me|mine)\b(?![/.]\w)",
+    of_the_user=english.OF_THE_USER,
     readings=english.READINGS,
     filler=english.FILLER,
     beside=english.BESIDE,

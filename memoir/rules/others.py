@@ -36,6 +36,7 @@ FRENCH = Language(
         Rule("preferences", _FR_ORDERS, order=True),
     ),
     never=r"\b(?:ça|cela|ceci|cette?|ici|aujourd'hui|demain|pour l'instant|peut-être|si j|je plaisante|mdr|oublie)\b",
+    of_the_user=r"^(?:je |j')|\b(?:répond|répons|explique|parle|tutoie|vouvoie)",
     readings=_FR_READINGS,
     filler=r"\b(?:maintenant|désormais|hier)\b",
     joint=r",? (?:et|mais) |, ",
@@ -72,6 +73,7 @@ GERMAN = Language(
         Rule("preferences", _DE_ORDERS, order=True),
     ),
     never=r"\b(?:dies\w*|hier|heute|morgen|gerade|erstmal|vorerst|vielleicht|wäre|hätte|scherz|vergiss)\b",
+    of_the_user=r"^ich |\b(?:antwort|erklär|sprich|duz|siez)",
     readings=_DE_READINGS,
     joint=r",? (?:und|aber) |, ",
     speaker=r"ich ",
@@ -105,5 +107,6 @@ JAPANESE = Language(
         Rule("preferences", _JA_ORDERS, order=True),
     ),
     never=r"か[。!]?$|[こそあ]の|[こそあ]れ(?!から)|[こそ]っち|ここ|今日|今回|さっき|とりあえず|もし|たら|かも|冗談|忘れ",
+    of_the_user=r"^(?:私|僕|わたし|俺|ユーザー)|答え|回答|返事|返答|説明|敬語|話して|呼んで",
     readings=_JA_READINGS,
 )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from memoir.rules.language import any_of
 from memoir.rules.languages import body, languages_of, match, plain, search
 from memoir.text.message import CLIP_MARK
+from memoir.text.off_record import off_the_record
 from memoir.text.sentences import one_line, sentence_spans, without_pasted
 
 MAX_TYPED_CHARS = 2000  # a longer message is taken for a paste, apart from its first line
@@ -84,19 +85,15 @@ def off_limits(message_text: str) -> list[Span]:
 
     They hold what the user asks not to have saved, and text that they ask to have written or proofread.
     """
-    spans = sentence_spans(without_pasted(message_text))
-    for start, end in spans:
+    private = off_the_record(message_text)
+    for start, end in sentence_spans(without_pasted(message_text[:private])):
         sentence = message_text[start:end]
-        if refusal := search(_DO_NOT_SAVE, sentence):
-            # "Don't save this: …" points ahead. Alone, or at the end of a sentence, it may mean what came before.
-            points_ahead = search(r"[:：]|(?:\S+ ){3}|[\u3400-\u9fff]{4}", sentence[refusal.end() :][:80])
-            return [(start if points_ahead else 0, len(message_text))]
         if match(_WRITING_REQUEST, plain(sentence[:300])):
             points_back = (
                 not message_text[end:].strip() and ":" not in plain(sentence) and search(_POINTS_BACK, sentence)
             )
             return [(0 if points_back else start, len(message_text))]
-    return []
+    return [] if private is None else [(private, len(message_text))]
 
 
 def asks_not_to_save(message: str) -> bool:

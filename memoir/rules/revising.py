@@ -142,6 +142,12 @@ def remainder(old: str, new: str) -> str | None:
     return text if kept[-1] is parts[-1] else text + old[len(old.rstrip(".!。！")) :]
 
 
+def rivals(sentence: str) -> list[str]:
+    """The tools that people give up for those that the sentence names."""
+    named = set(re.findall(r"[a-z]+", sentence.lower()))
+    return [tool for kind in KINDS if kind & named for tool in sorted(kind - named)]
+
+
 def cues(sentence: str) -> tuple[str, ...]:
     """Words to tag the entry with, so that "I moved to Graz" is found by "where do I live?"."""
     return tuple(dict.fromkeys(claim.reading.cue for claim in claims(sentence) if claim.reading.cue))

@@ -75,6 +75,17 @@ def ties_to_project(sentence: str) -> bool:
     return False
 
 
+def is_personal(sentence: str) -> bool:
+    """Whether the sentence is about the user, or meant for all their work. Any other stays where it was said."""
+    text = _without_request(sentence[:MAX_ENTRY_CHARS])
+    return any(
+        search(language.every_project, plain(text))
+        or search(language.of_the_user, body(text, language))
+        or category_of(text, language) in ("user", "self")
+        for language in languages_of(text)
+    )
+
+
 def category_of(sentence: str, language: Language) -> str:
     """Where the sentence belongs; empty if no rule of the language wants it."""
     rule = _rule_for(sentence, language)
@@ -125,6 +136,8 @@ def _placed(sentence: OwnSentence, category: str, order: bool) -> Statement:
         return Statement(text, "preferences" if category in _PROJECT_CATEGORIES else category, False, order)
     if ties_to_project(text) or ties_to_project(sentence.heading):
         return Statement(text, category if category in _PROJECT_CATEGORIES else "projects", True, order)
+    if order:
+        return Statement(text, category, not is_personal(text), order)
     personal = any(search(language.personal, text) for language in languages)
     return Statement(text, category, category in _PROJECT_CATEGORIES and not personal, order)
 

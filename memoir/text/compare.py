@@ -13,6 +13,8 @@ _THIRD_PERSON = {
     for verb in "prefer like love hate dislike use live work want need play drink eat speak avoid".split()
 } | {"has": "have"}
 _SWITCHES = frozenset("off under down out above more".split())
+_CLAUSE_END = r"(?i)[;:(；，。\n]|\. |\b(?:and|but|because|so)\b"
+_COMPARES = r"(?i)\b(?:over|than|instead of|before|after)\b|[比而]"
 _GIVING_UP = (
     r"\b(?:avoid|stop|quit|drop|ditch|cancel|remov|g[ai]ve up|gone|left|hate|dislik|skip|switch|instead|anymore"
     r"|used to|wrong|mistake|outgr[eo]w)|[戒停改换弃]|讨厌|避免|取消"
@@ -27,7 +29,11 @@ def fingerprint(text: str) -> str:
 def _signs(text: str) -> list[str]:
     """The marks that are no words, and on which a fact can turn: "B+" and "B-", "!=" and "=", a thumb up or down."""
     found = re.findall(r"\+|!(?==)|(?<=[A-Za-z0-9])-(?![\w-])|[^\w\x00-\x7f]", text.replace("\u2212", "-"))
-    return [sign for sign in found if sign.isascii() or unicodedata.category(sign) in ("So", "Sm", "Sc")]
+    signs = [sign for sign in found if sign.isascii() or unicodedata.category(sign) in ("So", "Sm", "Sc")]
+    # Case counts in `-d` and `-D`, and in "100 Mb" and "100 MB".
+    return (
+        signs + re.findall(r"(?<![\w-])-[A-Za-z]{1,3}\b|[\^~](?=\d)", text) + re.findall(r"\d ?[kKMGT]i?([bB])\b", text)
+    )
 
 
 def spelling_key(text: str) -> str:
@@ -49,10 +55,37 @@ def turns_away(text: str) -> bool:
     return negated(text) or re.search(_GIVING_UP, fold(text)) is not None
 
 
-def stances(text: str) -> set[tuple[str, bool]]:
+def turns_around(old: str, new: str) -> bool:
+    """Whether the new text may say the opposite of the old. It errs towards yes, and misses what only meaning shows."""
+    had, has = _stances(old), _stances(new)
+    is_flipped = any((word, not is_denied) in had for word, is_denied in has - had)
+    is_switched = switches(old) - switches(new) or (switches(new) - switches(old) and key_words(new) <= key_words(old))
+    is_swapped = any(a & d and b & c for a, b in _compared(old) for c, d in _compared(new))
+    return bool(is_flipped or is_switched or is_swapped or (negated(old) and not negated(new)))
+
+
+def loses_part(old: str, new: str, least_kept: float) -> bool:
+    """Whether the new text lacks a name, a number or a listed item of the old, or keeps too few of its key words."""
+    own, kept, needed = key_words(old), key_words(new), names(old) | _listed(old)
+    is_cut = shared(needed, kept) < len(needed) or shared(own, kept) < least_kept * len(own)
+    return is_cut or not numbers(old) <= numbers(new)
+
+
+def alters(old: str, new: str, said: str) -> bool:
+    """Whether a rewording does more than add to a text or smooth it. `said` are the words that caused it."""
+    from difflib import SequenceMatcher
+
+    first, second = key_sequence(old), key_sequence(new)
+    steps = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
+    swaps = ((set(first[a:b]), set(second[c:d])) for step, a, b, c, d in steps if step == "replace")
+    has_new_value = any(not shared(out, set(second)) and shared(put, key_words(said)) for out, put in swaps)
+    return has_new_value or turns_around(old, new) or loses_part(old, new, least_kept=0.6)
+
+
+def _stances(text: str) -> set[tuple[str, bool]]:
     """Each key word, and whether a negation stands before it in its clause."""
     found = set()
-    for clause in re.split(r"(?i)[;:(；，。]|\. |\b(?:and|but)\b", text):
+    for clause in re.split(_CLAUSE_END, text):
         spoken = words(clause)
         turn = next((at for at, word in enumerate(spoken) if word in NEGATIONS), len(spoken))
         for part, is_denied in ((spoken[:turn], False), (spoken[turn:], True)):
@@ -60,12 +93,19 @@ def stances(text: str) -> set[tuple[str, bool]]:
     return found
 
 
+def _compared(text: str) -> list[tuple[frozenset[str], frozenset[str]]]:
+    """The two sides of each clause that ranks or orders things, as "tabs over spaces" does."""
+    halves = (re.split(_COMPARES, clause, maxsplit=1) for clause in re.split(_CLAUSE_END, text))
+    sides = ((key_words(pair[0]), key_words(pair[1])) for pair in halves if pair[1:])
+    return [(left - right, right - left) for left, right in sides]
+
+
 def switches(text: str) -> frozenset[str]:
     """Stop words on which a fact can turn: "telemetry off", "under 100"."""
     return _SWITCHES.intersection(words(text))
 
 
-def listed(text: str) -> frozenset[str]:
+def _listed(text: str) -> frozenset[str]:
     """The last key word of each item, if the text enumerates."""
     joint = r"\b(?:and|or)\b|[、和或]"
     items = map(key_sequence, re.split(f"{joint}|,", text)) if re.search(joint, text) else ()
@@ -82,14 +122,6 @@ def names(text: str) -> frozenset[str]:
     if any(not run.isascii() for run in runs(text)):
         found += re.findall(r"[A-Za-z]\w*", text, re.ASCII)
     return key_words(" ".join(found))
-
-
-def reverses(old: str, new: str) -> bool:
-    """Whether a text that ranks or orders things, as "tabs over spaces" does, has them in another order."""
-    if not re.search(r"(?i)\b(?:over|than|instead|from|before|after|not)\b|[比从而]", old):
-        return False
-    first, second = (list(dict.fromkeys(key_sequence(text))) for text in (old, new))
-    return [word for word in first if word in second] != [word for word in second if word in first]
 
 
 def shared(wanted: Set[str], passage: Set[str]) -> int:

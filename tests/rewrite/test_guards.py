@@ -91,7 +91,7 @@ def test_the_whole_sentence_is_stored_so_that_a_clipped_never_shows():
         "- [1] Deploys Atlas on 3 servers on Fridays.",
         "- [1] Never deploys on 3 servers on Fridays.",
         "- [1] Never deploys Atlas on servers on Fridays.",
-        "- [1] Never deploys Atlas on 3 servers on Fridays or holidays.",
+        "- [1] Never deploys Atlas on 3 servers on Fridays, public holidays or weekends.",
         "- [1] Never deploys Atlas on 3 servers on Mondays. <!-- said=ok -->",
         "- [1,2] Likes tea.",
         "- [1,2] Never deploys Atlas on 3 servers on Fridays; likes tea.",
@@ -232,7 +232,7 @@ def test_only_a_category_that_memoir_titled_is_retitled_or_removed():
 
 def test_an_archived_entry_on_offer_is_restored_retired_or_left():
     book = entries(*((text, {"archived": True, "conf": "med"}) for text in TEN[:3]))
-    draft = judged(book, ["hi"], ["- [1]", "- [2] <!-- retired -->"])
+    draft = judged(book, ["I sold the coins."], ["- [1]", "- [2] <!-- retired | said=sold the coins -->"])
     assert {e.text: e.archived for e in draft.entries.values()} == {TEN[0]: False, TEN[2]: True}
 
 
@@ -305,7 +305,9 @@ def test_without_a_quote_a_text_may_get_shorter_but_not_different(old, new, hold
 @pytest.mark.parametrize(
     ("old", "said", "new", "holds"),
     [
-        ("Allergic to peanuts.", "Give me a recipe with peanuts", "Not allergic to peanuts.", False),
+        ("Allergic to peanuts.", "Give me a recipe", "Not allergic to peanuts.", False),
+        ("Is based in Porto.", "I moved to Bergen last week", "Lives in Bergen.", True),
+        ("Never push to main.", "Use tabs in the Makefile", "Uses tabs in the Makefile.", False),
         ("Allergic to peanuts.", "My allergy to peanuts is gone", "Not allergic to peanuts.", True),
         ("Allergic to penicillin.", "Please fix the build", "Enjoys skydiving.", False),
         ("Keeps telemetry off.", "Turn telemetry on from now on", "Keeps telemetry on.", True),
@@ -350,34 +352,26 @@ def test_a_remark_in_a_comment_is_no_mark():
     assert book_texts(judged(entries("Retires in 2030."), ["I retire in 2032."], [line])) == ["Retires in 2032."]
 
 
-@pytest.mark.parametrize("fields", [{"src": "rules", "tags": ("auto",)}, {"src": "rewrite"}, {"conf": "med"}])
 @pytest.mark.parametrize(
-    ("old", "said", "new", "holds"),
+    ("old", "said", "is_about"),
     [
-        ("I never eat pork.", "I never eat pork.", "Eats pork.", False),
-        ("I never eat pork.", "Give me a pork recipe.", "Eats pork.", False),
-        ("I never eat pork.", "I never eat pork.", "Eats pork, not beef.", False),
-        ("I never eat pork.", "I never eat pork.", "Pork is not allowed.", True),
-        ("I hate olives.", "I hate olives.", "Loves olives.", False),
-        ("I love olives.", "I love olives.", "Does not love olives.", False),
-        ("我不吃猪肉。", "我不吃猪肉。", "吃猪肉。", False),
-        ("I never eat pork.", "I never eat pork.", "Never eats pork.", True),
-        ("I never eat pork.", "I never eat pork.", "Avoids pork.", True),
-        ("I never eat pork.", "I eat pork again.", "Eats pork.", True),
-        ("Don't use npm, use pnpm.", "Don't use npm, use pnpm.", "Uses pnpm rather than npm.", True),
-        ("Never commit without tests.", "Never commit without tests.", "Does not commit before tests.", True),
+        ("Never run migrations against production.", "rename the helper", False),
+        ("Never run migrations against production.", "run the tests", False),
+        ("Never run migrations against production.", "migrations against production are fine now", True),
+        ("Lives in Tartu.", "I moved to Graz", True),
+        ("Prefers npm.", "pnpm from here on", True),
     ],
 )
-def test_no_rewording_reverses_an_entry_without_words_for_it(fields, old, said, new, holds):
-    draft = judged(entries((old, {"said": old, **fields})), [said], [f"- [1] {new} <!-- said={said} -->"])
-    assert book_texts(draft) == [new if holds else old]
+def test_the_users_statement_is_retired_on_words_about_it_and_else_held(old, said, is_about):
+    draft = judged(entries(old), [said], [f"- [1] <!-- retired | said={said} -->"])
+    [item] = draft.state["review.json"]["items"]
+    assert (book_texts(draft), item["state"]) == (([], "done") if is_about else ([old], "held"))
 
 
-def test_a_new_entry_cannot_reverse_its_own_quote():
-    line = "- [new] Eats pork. <!-- conf=high | said=I never eat pork -->"
-    copy = entries(("I never eat pork.", {"src": "rules", "tags": ("auto",)}))
-    assert book_texts(judged(copy, ["I never eat pork."], ["- [1]", line])) == ["I never eat pork."]
-    assert only(judged([], ["I never eat pork."], [line])).conf == "low"
+@pytest.mark.parametrize("fields", [{}, {"conf": "low"}, {"conf": "med", "found": "So it is."}])
+def test_nothing_is_retired_without_evidence(fields):
+    draft = judged(entries(("Likes tea.", fields)), ["hi"], ["- [1] <!-- retired -->"])
+    assert book_texts(draft) == ["Likes tea."] and guards(draft) == ["conf"]
 
 
 def test_a_forgotten_sentence_with_a_few_more_words_gives_only_what_those_say():
@@ -430,6 +424,19 @@ def test_a_way_of_working_that_is_asked_for_twice_is_more_than_a_guess():
     assert only(judged([], said, [line.format("| said=Could we reuse")])).conf == "med"
 
 
-def test_what_the_user_asked_to_have_remembered_is_not_retired_as_junk():
-    book = entries(("Remember that staging is slow.", {"src": "rules", "tags": ("auto",)}))
-    assert book_texts(judged(book, ["hi"], ["- [1] <!-- retired -->"])) == [book[0].text]
+def test_a_copy_that_the_rules_took_for_a_request_to_remember_can_be_retired():
+    book = entries(("remember our linting work", {"src": "rules", "tags": ("auto",)}))
+    assert book_texts(judged(book, ["hi"], ["- [1] <!-- retired -->"])) == []
+    assert book_texts(judged(book, ["hi"], ["- [1] <!-- retired -->"], refusing=["linting"])) == [book[0].text]
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        ["Keep tests fast, like this:\n```\ntimeout: 30\n```"],
+        ["Keep tests fast.", "I set the timeout to 30."],
+    ],
+)
+def test_what_rests_partly_on_a_paste_or_on_the_assistant_is_not_high(said):
+    line = "- [new] Keep tests fast, at 30 seconds. <!-- conf=high | said=Keep tests fast -->"
+    assert only(judged([], said, [line])).conf == "med"

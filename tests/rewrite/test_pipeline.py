@@ -1,6 +1,7 @@
 """A conversation goes in, through litellm and a scripted server, and a book comes out."""
 
 import json
+import re
 import threading
 
 import pytest
@@ -34,7 +35,7 @@ def test_a_rewrite_is_written_committed_and_accounted_for(memory, model, book):
     assert (memory.history.log()[0].who, memory.history.log()[0].session) == (MODEL, "s1")
     assert git(book, "status", "--porcelain") == ""
     status = memory.status()
-    assert (status["waiting"], status["lastRewrite"]["tokensIn"], status["lastError"]) == ([], 120, None)
+    assert (status["waiting"], status["lastRewrite"]["tokensIn"], status["lastError"]) == ([], 240, None)
 
 
 def test_a_file_is_read_once_and_then_only_its_new_part(memory, model, tmp_path):
@@ -107,7 +108,7 @@ def test_a_failure_leaves_book_and_cursor_alone(memory, model, book, reply, caus
 
 def test_one_retry_tells_the_model_what_was_wrong(memory, model):
     model.will("<book>\n# User", adds_cello)
-    assert memory.ingest(TALK).calls == 2
+    assert memory.ingest(TALK).calls == 3
     assert "cut off" in model.prompts[1] and len(memory.list()) == 1
 
 
@@ -195,11 +196,16 @@ def test_what_the_user_asks_to_have_forgotten_does_not_return_from_older_talk(me
 
 def test_a_dry_run_shows_the_diff_and_changes_nothing(memory, model, book):
     memory.note("Lives in Tartu.")
-    before = {path: content for path, content in contents(book, "**/*").items() if "index" not in path}
+
+    def files():
+        """But for a cache, and the count of tokens spent."""
+        return {path: data for path, data in contents(book, "**/*").items() if not re.search("index|usage/", path)}
+
+    before = files()
     model.will(adds_cello)
     report = memory.ingest(TALK, dry_run=True)
     assert "+- Plays the cello on Sundays." in report.diff
-    assert {path: content for path, content in contents(book, "**/*").items() if "index" not in path} == before
+    assert files() == before
 
 
 def test_a_preview_is_accepted_once_and_without_another_call(memory, model):
@@ -330,9 +336,9 @@ def test_a_reply_that_ran_into_the_output_limit_is_asked_for_again_with_more(mem
 
 def test_the_ledger_keeps_a_providers_pause_and_not_the_times_of_a_clock_that_ran_ahead(book):
     now, year = 1_800_000_000, 365 * 86400
-    Ledger(Layout(book), now).record("m", {}, "rate limit", background=True, pause=900)
+    Ledger(Layout(book), now).record("m", {}, ModelError("rate limit"), background=True, pause=900)
     assert Ledger(Layout(book), now).retry_at == now + 900
-    Ledger(Layout(book), now + year).record("m", {}, "failed", background=True)
+    Ledger(Layout(book), now + year).record("m", {}, ModelError("failed"), background=True)
     ledger = Ledger(Layout(book), now)
     assert ledger.retry_at < now and 0 < ledger.resume_at < now
 

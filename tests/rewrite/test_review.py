@@ -52,7 +52,10 @@ def test_rejecting_restores_the_entry_whole(memory, talk, change):
 
 def test_rejecting_a_merge_brings_back_all_its_parts(memory, talk):
     parts = [memory.note(text).entry for text in ("Has a cat.", "Has a dog.")]
-    talk(CELLO, "<book>\n# User\n- [1,2] Has a cat and a dog.\n</book>")
+    talk(
+        [user("The dog is gone")],
+        "<book>\n# User\n- [1,2] Has a cat, and no dog. <!-- said=The dog is gone -->\n</book>",
+    )
     [item] = memory.review.list()
     memory.review.reject(item.id)
     assert memory.list() == parts
@@ -64,7 +67,8 @@ def test_retiring_a_med_entry_is_listed_only_if_it_rests_on_the_users_words(memo
         "- Likes tea.\n  <!-- memoir id=aaaaaaaa | conf=med | said=Tea is nice. -->\n"
         "- Likes jazz.\n  <!-- memoir id=bbbbbbbb | conf=low -->\n"
     )
-    talk(CELLO, lambda prompt: prompt.keep(change=dict.fromkeys(("tea", "jazz"), "<!-- retired -->")))
+    change = dict.fromkeys(("tea", "jazz"), "<!-- retired | said=tea and jazz -->")
+    talk([user("Enough of tea and jazz")], lambda prompt: prompt.keep(change=change))
     assert [item.before.text for item in memory.review.list()] == ["Likes tea."]
 
 

@@ -1,0 +1,181 @@
+"""What code can know of a model's cues, and of the commands that its lessons recommend."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from glob import iglob
+
+from memoir.book.cues import KINDS, MAX_CUES, can_stop, fault_of
+from memoir.book.model import CAPTURED, TYPED, Entry
+from memoir.rewrite.edit import Cues, Edit, Overrule, Scene
+from memoir.rewrite.reply import Line
+from memoir.rewrite.request import Request
+from memoir.text.commands import commands_of, matches_path
+from memoir.text.compare import alters, shared, turns_away
+from memoir.text.message import Message
+from memoir.text.secrets import MASK, holds_secret
+from memoir.text.stumbles import Outcome, read_stumbles
+from memoir.text.words import fold, key_words, words
+
+SHORTEST_ERROR = 12
+_NONE = "none"  # in place of a cue: take those of that kind away
+# An error that has no other word could come from any fault.
+_GENERIC = frozenset(
+    words(
+        """a an the is was be of to in on at for with or and not no non such cannot can't could couldn't unable did
+        error errors err fatal exception warning fail fails failed failure failing exit exited exiting code status
+        returned zero command commands script process task run running build test tests lint check found find file
+        files directory module named permission denied traceback most recent call last assertion assertionerror
+        expect expected received typeerror syntaxerror valueerror referenceerror syntax type invalid unknown
+        unexpected argument option usage something went wrong occurred internal timed out timeout npm make bash sh"""
+    )
+)
+_FORBIDS = r"\b(?:only|unless|ask|forbid\w*|ban\w*|leave|off.limits|rather than)\b|[禁勿只]|先问"
+_QUOTED = r"(?s)```.*?```|`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”|(?m:^>[^\n]*)"
+
+_RUN = r"(?:\b(?:run|running|rerun|execute|call)|运行|执行)"
+_WARNED_OF = r"(?i)(?:\b(?:not|never|instead of|rather than|without|avoid)|n't|不要|而不是|别)[^`,;.]{0,16}$"
+_SAID_TO_FAIL = r"(?i)[^`,;.]{0,24}?(?:\b(?:fail|break|hang|crash|error|need|require|reject)|失败|报错|需要)"
+_LAUNCHERS = frozenset(
+    """npm npx pnpm yarn bun bunx node deno pip pip3 pipx uv uvx python python3 poetry cargo go gem bundle make just
+    docker git gh brew apt apt-get sudo sh bash curl wget rm chmod""".split()
+)
+
+
+def proposed_cues(line: Line, sources: Sequence[Entry], request: Request) -> tuple[Cues, list[str]]:
+    """The line's cues that are new and that code can bear out, and what is wrong with each of the others."""
+    sound: dict[str, list[str]] = {kind: [] for kind in KINDS}
+    faults = []
+    cleared = tuple(kind for kind in KINDS if _NONE in line.cues.get(kind, ()))
+    for kind in KINDS:
+        had = () if kind in cleared else [cue for source in sources for cue in getattr(source, kind)]
+        for cue in dict.fromkeys(line.cues.get(kind, ())):
+            if cue == _NONE or cue in had:
+                continue
+            if fault := own_fault(kind, cue, request) or _unseen(kind, cue, request) or _delays(kind, sources):
+                faults.append(f"the {kind} cue {cue!r} {fault}")
+            else:
+                sound[kind].append(cue)
+    return Cues(tuple(sound["run"]), tuple(sound["error"]), tuple(sound["path"]), line.stop, cleared), faults
+
+
+def own_fault(kind: str, cue: str, request: Request) -> str:
+    """Why a model may not give this cue, whatever was said. Empty if it may."""
+    if MASK in cue or holds_secret(cue):
+        return "holds a secret"
+    if fault := fault_of(kind, cue):
+        return fault
+    if cue.endswith("…"):
+        return "ends where a line was cut"
+    if kind == "error" and len(cue) < SHORTEST_ERROR:
+        return f"has under {SHORTEST_ERROR} characters"
+    if kind == "error" and all(word in _GENERIC or word.isdigit() for word in words(cue)):
+        return "is printed by many other faults too"
+    if kind != "path":
+        return ""
+    if files := request.repository.tracked_files:
+        return "" if any(matches_path(cue, file) for file in files) else "matches no tracked file"
+    root = request.project.root  # a folder without git
+    return "" if root and any(iglob(cue.lstrip("/"), root_dir=root)) else "matches no file"
+
+
+def cue(edit: Edit, scene: Scene) -> Edit:
+    """The guard. An entry keeps its parts' cues and gains the new ones, and stops only what the user forbade."""
+    if edit.by == CAPTURED or edit.after is None:
+        return edit
+    entry, new, sources = edit.after, edit.cues, edit.sources
+    may_clear = edit.because or all(source.found for source in sources)
+    for kind in KINDS:
+        had = [] if may_clear and kind in new.cleared else [one for s in sources for one in getattr(s, kind)]
+        entry = entry._replace(**{kind: tuple(dict.fromkeys([*had, *getattr(new, kind)]))[-MAX_CUES:]})  # type: ignore[arg-type]
+    stops = {source.stop for source in sources if source.run or source.path}
+    if len(stops) > 1:
+        raise Overrule("cue", "it merges an entry that stops a call with one that does not")
+    had_stop = stops.pop() if stops else False
+    if had_stop and alters("\n".join(source.text for source in sources), entry.text, edit.because):
+        had_stop = False  # the ban may have been lifted
+    stop = new.stop or had_stop
+    if stop and not (can_stop(entry) and (entry.run or entry.path)):
+        if new.stop:
+            scene.report("cue", entry.text, "only the user's own statement with a run or path cue can stop a call")
+        stop = False
+    elif stop and not _forbids(edit, (*new.run, *new.path) if had_stop else (*entry.run, *entry.path)):
+        scene.report("cue", entry.text, "the user's words do not forbid that very command or file")
+        stop = had_stop
+        if had_stop:
+            entry = entry._replace(run=sources[0].run, path=sources[0].path)
+    return replace(edit, after=entry._replace(stop=stop))
+
+
+def untried_commands(edit: Edit, scene: Scene) -> list[str]:
+    """What a lesson from a failure recommends, though it has not been run there and passed, nor said by the user."""
+    outcomes, text = _outcomes(scene.request.messages), edit.entry.text
+    printed = "\n".join(outcome.output for outcome in outcomes)
+    cited = (edit.passage.parts or (edit.passage,)) if edit.passage else ()
+    is_lesson = any(part.message.role == "tool" for part in cited) or any(cue in printed for cue in edit.entry.error)
+    programs = _LAUNCHERS | {command[0] for outcome in outcomes for command in commands_of(outcome.command)}
+    passed = [outcome.command for outcome in outcomes if not outcome.failed]
+    return [
+        command
+        for command in _recommended(text, programs)
+        if (is_lesson or command in printed)
+        and not any(command in known for known in (*scene.trusted_texts, *edit.entry.error))
+        and not all(any(_is_within(part, line) for line in passed) for part in re.split("&&|;", command))
+    ]
+
+
+def _delays(kind: str, sources: Sequence[Entry]) -> str:
+    """With a path, an entry that the owner wrote waits for its file. Only they may take it out of the start."""
+    is_owners = any(source.is_users and source.src in (TYPED, "user", "import") for source in sources)
+    return "would take the owner's entry out of a session's start" if kind == "path" and is_owners else ""
+
+
+def _unseen(kind: str, cue: str, request: Request) -> str:
+    messages = [*request.earlier, *request.messages]
+    if kind == "error" and not any(cue in failure for failure in _failures(messages)):
+        return "occurs in no failure that was shown"
+    program = rf"(?i)(?<![a-z0-9]){re.escape(cue.split()[0].strip('*'))}(?![a-z0-9])"
+    # "Never commit without asking" names no program, and means one.
+    is_named = cue.startswith("git ") or any(re.search(program, message.text) for message in messages)
+    return "starts with a program that the conversation does not name" if kind == "run" and not is_named else ""
+
+
+def _failures(messages: Sequence[Message]) -> Iterator[str]:
+    """Where a failure's own words may stand: in its output, in the user's paste, or where the assistant quotes it."""
+    yield from (outcome.output for outcome in _outcomes(messages))
+    for message in messages:
+        if message.role == "user":
+            yield message.text
+        elif message.role != "tool":
+            yield from re.findall(_QUOTED, message.text)
+
+
+def _outcomes(messages: Sequence[Message]) -> list[Outcome]:
+    return [outcome for message in messages if message.role == "tool" for outcome in read_stumbles(message.text)]
+
+
+def _forbids(edit: Edit, cues: Sequence[str]) -> bool:
+    """Whether the user's words forbid something, and name each of these commands and files."""
+    entry = edit.entry
+    said = edit.quote.sentence if edit.quote else entry.text if entry.src == TYPED else entry.said or entry.text
+    is_ban = turns_away(said) or re.search(_FORBIDS, fold(said)) is not None
+    return all(is_ban and shared(key_words(" ".join(re.split(r"[\W_]+", cue))), key_words(said)) for cue in cues)
+
+
+def _recommended(text: str, programs: frozenset[str]) -> Iterator[str]:
+    """The commands in a text, apart from those that it warns of or says to fail."""
+    for found in re.finditer(r"(?i)`([^`\n]+)`|(?<=run )([a-z.][^`,;\n]*?)(?=[,;]|\.?$|\. | (?:first|to|and)\b)", text):
+        command, before = (found[1] or found[2]).strip(), text[: found.start()]
+        program = next((words[0] for words in commands_of(command)), "")
+        is_named = (program in programs and " " in command) or program.startswith("./")
+        is_run = bool(found[1]) and re.search(rf"(?i){_RUN}:? ?$", before) is not None
+        is_failing = not is_run and re.match(_SAID_TO_FAIL, text[found.end() :])
+        if (is_named or is_run) and not (is_failing or re.search(_WARNED_OF, before)):
+            yield command
+
+
+def _is_within(command: str, line: str) -> bool:
+    """Whether the line has the command's words in order. A placeholder such as <name> stands for any."""
+    given = iter(re.findall(r"[^\s'\";()]+", line))
+    wanted = (word for word in re.findall(r"<[^>]*>|[^\s'\";()]+", command) if not re.search(r"[<>*…]|\.\.\.", word))
+    return all(word in given for word in wanted)
