@@ -28,10 +28,10 @@ def run_hook(arguments: list[str], payload: bytes | None = None) -> None:
             sys.stdout.write(json.dumps(output))
             sys.stdout.flush()
     except Exception as error:
-        _report(directory, f"{type(error).__name__}: {error}")
+        _report(directory, error if isinstance(error, MemoirError) else f"{type(error).__name__}: {error}")
 
 
-def _report(directory: str | None, cause: str) -> None:
+def _report(directory: str | None, cause: object) -> None:
     """In the book's log, or else on standard error."""
     with suppress(MemoirError, OSError):
         if HookedBook(directory).log_fault(cause):

@@ -6,27 +6,37 @@ needs is imported where it is used.
 
 import os
 import time
-from collections.abc import Callable
+from contextlib import suppress
 
+from memoir.api.notices import Notices, overview
 from memoir.api.session import Session
-from memoir.errors import InvalidInput, NotFound
-from memoir.hosts.host import BEFORE_COMPACTION, END, OTHER, PROMPT, START, TURN_END, Answer, Event, Host
+from memoir.errors import InvalidInput
+from memoir.hosts.host import (
+    AFTER_TOOL,
+    BEFORE_COMPACTION,
+    BEFORE_TOOL,
+    END,
+    OTHER,
+    OVERVIEW_COMMANDS,
+    PROMPT,
+    START,
+    SUBAGENT,
+    TURN_END,
+    Answer,
+    Event,
+    Host,
+)
 from memoir.inbox.ledger import Ledger
 from memoir.recall.audience import Client
 from memoir.recall.injection import wrap
 from memoir.store.access import LOCAL, read_mark
-from memoir.store.files import read_state, write_state
-from memoir.store.index import read_index
+from memoir.store.checkouts import Checkout
 from memoir.store.layout import Layout, locate
-from memoir.store.project import project_of_session
-from memoir.store.sessions import SessionState, read_session, session_state
+from memoir.store.sessions import read_session, session_state
 from memoir.store.settings import Settings
-from memoir.text.message import Message
-from memoir.text.sentences import one_line
-from memoir.text.times import day_of
+from memoir.store.state import HOOK_RAN, INBOX
+from memoir.store.view import View
 
-_FAILURES_BEFORE_NOTICE = 3
-_TOLD = "notice.json"
 _RECORDING = (TURN_END, BEFORE_COMPACTION, END)
 
 
@@ -34,36 +44,43 @@ class HookedBook:
     """A book, as a hook sees it."""
 
     def __init__(self, directory: str | None) -> None:
-        self._layout = Layout(locate(directory))
+        self._layout = Layout(locate(directory), is_hurried=True)
 
     def handle(self, host: Host, event: Event) -> Answer:
         if event.kind == OTHER:
             return Answer()
         settings = Settings(self._layout)
-        call = _HookCall(self._layout, settings, host, event)
         try:
             is_enabled = settings["enabled"]
         except InvalidInput as error:
             if event.kind != START:
                 raise
-            self.log_fault(str(error))
-            return Answer(notice=_news(self._layout, [str(error)], "Until it is mended, memoir does nothing"))
-        if not is_enabled:
-            if event.kind in _RECORDING and self._layout.state.exists():
-                call.pass_over()
+            self.log_fault(error)
+            notices = Notices(self._layout, settings)
+            return Answer(notice=notices.of_problems([str(error)], "Until it is mended, memoir does nothing"))
+        if not (is_enabled or self._layout.state.exists()):
             return Answer()
-        answer = call.handle()
-        if event.kind == START:
+        answer = _HookCall(self._layout, settings, host, event).handle()
+        if event.kind == TURN_END or (event.kind == START and is_enabled):
+            self._note_run(host)
+        if event.kind == START and is_enabled:
             from memoir.store.faults import clear_fault
 
             clear_fault(self._layout, "hook")
         return answer
 
-    def log_fault(self, cause: str) -> bool:
+    def log_fault(self, cause: object) -> bool:
         """Keep the cause for `status`. Returns whether the disk took it."""
         from memoir.store.faults import log_fault
 
         return log_fault(self._layout, "hook", cause)
+
+    def _note_run(self, host: Host) -> None:
+        """For `doctor`, which cannot tell from a host's settings whether it heeds them."""
+        path = HOOK_RAN.path(self._layout, host.name)
+        with suppress(OSError):  # there is no book yet
+            path.parent.mkdir(exist_ok=True)
+            path.touch()
 
 
 class _HookCall:
@@ -71,163 +88,93 @@ class _HookCall:
 
     def __init__(self, layout: Layout, settings: Settings, host: Host, event: Event) -> None:
         self._layout, self._settings, self._host, self._event = layout, settings, host, event
-        client = Client(host.instruction_files, host.counts_bytes)
+        reminds = event.kind in (BEFORE_TOOL, AFTER_TOOL) or host.runs_tool_hooks()
+        client = Client(host.instruction_files, host.counts_bytes, is_hook=True, calls_remind=reminds)
         self._session = Session(layout, settings, event.session, folder=event.folder, unmarked=LOCAL, client=client)
 
     def handle(self) -> Answer:
         event = self._event
+        if event.kind in (BEFORE_TOOL, AFTER_TOOL):
+            return self._remind()
+        if event.kind == SUBAGENT:
+            return Answer(self._session.context(agent=event.agent).text)
         is_kept = self._session.is_remembered
         if is_kept and (event.is_fresh or event.kind in (START, PROMPT)):
             self._prepare()
-        if event.kind in _RECORDING:
+        try:
+            return self._record(is_kept) if event.kind in _RECORDING else self._give(is_kept)
+        finally:
             if is_kept:
-                self._record_turn()
-            elif (self._layout.session(event.session) / "state.json").exists():
-                self.pass_over()
-            return Answer()
-        if is_kept:
-            self._wake_if_needed()
+                self._wake_if_needed()
+
+    def _remind(self) -> Answer:
+        event, is_before = self._event, self._event.kind == BEFORE_TOOL
+        stop_only = is_before and not self._host.passes_text_before_call
+        start = ""
+        # Some hosts tell of a subagent only by its calls.
+        if event.agent and not stop_only and not read_session(self._layout, event.session).has_started(event.agent):
+            start = self._session.context(agent=event.agent).text
+        output = None if is_before else event.output
+        found = self._session.remind(
+            event.command, output, event.paths, editing=event.edits, agent=event.agent, stop_only=stop_only
+        )
+        if found.stop:
+            return Answer(start, stop=found.stop)
+        return Answer("\n\n".join(filter(None, [start, found.text])))
+
+    def _give(self, is_kept: bool) -> Answer:
+        event = self._event
         if not event.takes_context:
             return Answer()
-        opens = event.kind == START or read_session(self._layout, event.session).given is None
+        given = read_session(self._layout, event.session).given
+        if is_kept and event.prompt.strip() in OVERVIEW_COMMANDS:
+            return _reply(overview(self._layout, self._view(), list(given or ()), self._host.answers_prompts))
         context = self._session.context(event.prompt)
         if context.reply is not None:
-            return Answer(wrap(f"Tell the user this and nothing else: {context.reply}"), reply=context.reply)
-        return Answer(context.text, self._notices(opens) if is_kept else "")
+            return _reply(context.reply)
+        if not is_kept or event.is_scripted:  # nobody would see a notice
+            return Answer(context.text)
+        notices, opens = Notices(self._layout, self._settings), event.kind == START or given is None
+        return Answer(context.text, notices.at_start(self._host, self._view()) if opens else notices.during_session())
 
-    def pass_over(self) -> None:
-        """Keep what may not be recorded now from being read later, when memoir is back on or the owner is back."""
-        from memoir.inbox.queue import Inbox
-        from memoir.store.cursor import WITHHELD
+    def _record(self, is_kept: bool) -> Answer:
+        from memoir.inbox.recording import HostTurn
 
-        if self._event.spoken is None and os.path.exists(self._event.transcript):
-            with session_state(self._layout, self._session.id) as state:
-                Inbox(self._layout).consume(message.key + WITHHELD for message in self._unread(state))
+        turn = HostTurn(self._layout, self._host, self._event)
+        if is_kept:
+            return Answer(notice=turn.record(self._settings.to_dict()))
+        if not self._settings["enabled"] or (self._layout.session(self._event.session) / "state.json").exists():
+            turn.pass_over()
+        return Answer()
+
+    def _view(self) -> View:
+        return View(self._layout, self._settings.to_dict(), read_session(self._layout, self._event.session).project)
 
     def _prepare(self) -> None:
-        """Note where the transcript stands before its next turn, and whether the model has lost its context."""
+        """Note whether the model has lost its context, and what of the transcript is not the owner's."""
         transcript, is_fresh = self._event.transcript, self._event.is_fresh
-        is_known = not transcript or transcript in read_session(self._layout, self._session.id).offsets
-        if is_known and not is_fresh:
-            return
-        with session_state(self._layout, self._session.id) as state:
-            if is_fresh:
-                state.given = None
-            if not is_known:
-                from memoir.hosts.transcript import end_offset, first_offset
-
-                # What a marked session holds so far may be a stranger's.
-                start = end_offset if read_mark(self._layout, self._session.id) else first_offset
-                state.offsets[transcript] = start(transcript)
-
-    def _record_turn(self) -> None:
-        from memoir.inbox.recording import record_turn
-
-        event, values = self._event, self._settings.to_dict()
-        try:
-            project = project_of_session(self._layout, event.session, event.folder)
-            ended, scripted = event.kind == END, self._host.is_scripted(event)
-            record_turn(
-                self._layout, values, event.session, project, self._new_messages, ended=ended, scripted=scripted
-            )
-        finally:
-            self._wake_if_needed()
-
-    def _new_messages(self, state: SessionState) -> list[Message]:
-        from memoir.hosts.transcript import to_messages
-        from memoir.inbox.queue import Inbox
-        from memoir.store.cursor import WITHHELD
-
-        event = self._event
-        if event.spoken is not None:
-            return to_messages(event.spoken, time.time())
-        if os.path.exists(event.transcript):
-            return Inbox(self._layout).unconsumed(WITHHELD, self._unread(state, expects_turn=event.kind == TURN_END))
-        # A session that ends before its first prompt has written no transcript.
-        if event.kind == END and not state.prompt:
-            return []
-        raise NotFound(f"the turn was not recorded: {self._host.name} has no transcript {event.transcript}".rstrip())
-
-    def _unread(self, state: SessionState, expects_turn: bool = False) -> list[Message]:
-        """The transcript's messages since the last reading, whose end is kept in the session's `state`."""
-        from memoir.hosts.transcript import first_offset, header_of, not_understood, read_new, to_messages
-
-        host, transcript, offsets = self._host, self._event.transcript, state.offsets
-        reading, offsets[transcript] = read_new(host, transcript, offsets.get(transcript, first_offset(transcript)))
-        if reading.is_foreign and expects_turn and state.prompt:
-            # The state is not saved, so a later memoir reads these turns.
-            raise not_understood(host, header_of(host, transcript), transcript)
-        if reading.was_compacted:
-            state.given = None
-        return to_messages(reading.spoken, time.time())
+        # What a marked session holds so far may be a stranger's.
+        is_marked = bool(transcript and read_mark(self._layout, self._session.id))
+        if is_fresh or is_marked:
+            with session_state(self._layout, self._session.id) as state:
+                if is_fresh:
+                    state.hold("", None)
+                if is_marked:
+                    state.offsets.setdefault(transcript, os.path.getsize(transcript) if os.path.exists(transcript) else 0)
 
     def _wake_if_needed(self) -> None:
-        kind = self._event.kind
-        # Ahead of a prompt, only for text that a failure or a limit held back.
-        if kind == PROMPT and not 0 < Ledger(self._layout, time.time()).resume_at <= time.time():
-            return
-        from memoir.inbox.launch import wake
-        from memoir.inbox.queue import Inbox
+        layout, kind, values = self._layout, self._event.kind, self._settings.to_dict()
+        project = read_session(layout, self._event.session).project
+        syncs = kind == START and values["autoSync"]
+        if kind == PROMPT:  # only for text that a failure or a limit held back
+            has_text = 0 < Ledger(layout, time.time()).resume_at <= time.time()
+        else:
+            has_text = bool(INBOX.paths(layout))
+        if Checkout(layout, project).ask_worker_if_due(values) or has_text or syncs:
+            from memoir.inbox.launch import wake
 
-        if kind == START and self._settings["autoSync"]:
-            wake(self._layout, sync=True)
-        elif kind == PROMPT or Inbox(self._layout).files():
-            wake(self._layout)
-
-    def _notices(self, opens: bool) -> str:
-        """The lines for the user that are due. Only a failing rewrite is worth one in the middle of a session."""
-        layout = self._layout
-        if self._event.is_scripted:
-            return ""  # nobody would see them
-        lines = [_once_a_day(layout, "day", self._rewrite_trouble)]
-        if opens:
-            lines += [_once_a_day(layout, "held", self._held), _once_a_day(layout, "dropped", self._dropped)]
-            unreadable = read_index(layout, lambda index: [file.problem for file in index.files.values()])
-            lines.append(_news(layout, list(filter(None, unreadable)), "Until then, agents lack what it holds"))
-        return "\n".join(filter(None, lines))
-
-    def _rewrite_trouble(self) -> str:
-        if not self._settings["model"]:
-            return "no model is set, so only plain statements are remembered. Choose one: `memoir models`"
-        ledger = Ledger(self._layout, time.time())
-        if ledger.error and ledger.failures >= _FAILURES_BEFORE_NOTICE:
-            return f"{ledger.error['message'][:200]}. Nothing is lost; `memoir doctor` says what to do"
-        return ""
-
-    def _held(self) -> str:
-        from memoir.rewrite.held import held_count
-
-        count = held_count(self._layout)
-        if not count:
-            return ""
-        proposals = "1 proposal waits" if count == 1 else f"{count} proposals wait"
-        return f"{proposals} for your yes or no: `memoir review`"
-
-    def _dropped(self) -> str:
-        from memoir.inbox.queue import Inbox
-
-        return Inbox(self._layout).dropped()
+            wake(layout, sync=syncs)
 
 
-def _once_a_day(layout: Layout, topic: str, find: Callable[[], str]) -> str:
-    """The line for what `find` has to say, unless the user has had one on this topic today."""
-    path, today = layout.state / _TOLD, day_of(time.time())
-    told = read_state(path)
-    if told.get(topic) == today or not (notice := find()):
-        return ""
-    write_state(path, told | {topic: today})
-    return f"memoir: {notice}."
-
-
-def _news(layout: Layout, problems: list[str], consequence: str) -> str:
-    """The line for those of the problems that the user has not been told of. One that comes back is news again."""
-    path = layout.state / _TOLD
-    told = read_state(path)
-    if problems == told.get("problems", []):
-        return ""
-    write_state(path, told | {"problems": problems})
-    new = [problem for problem in problems if problem not in told.get("problems", [])]
-    if not new:
-        return ""
-    others = f" `memoir doctor` names {len(new) - 1} more." if new[1:] else ""
-    return f"memoir: {one_line(new[0])[:300]}. {consequence}.{others}"
+def _reply(text: str) -> Answer:
+    return Answer(wrap(f"Tell the user this and nothing else: {text}"), reply=text)

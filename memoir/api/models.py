@@ -7,7 +7,7 @@ from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
 from memoir.llm.choice import model_of, reachable_models
-from memoir.llm.model import Model
+from memoir.llm.model import Billing, Model
 from memoir.store.settings import Settings, checked, known_key
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
@@ -42,6 +42,10 @@ class Models:
             from memoir.recall.semantic import download
 
             download(wanted)
+
+    def billing(self, model: str) -> Billing:
+        """Who would pay for this model, and whether by the token."""
+        return model_of(self._settings.to_dict() | {"model": model}).billing()
 
     def payer(self, model: str = "") -> str:
         """On whose account the book's model, or this one, is called. Empty where its name makes that plain."""

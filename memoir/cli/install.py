@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 import shutil
 import sys
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+import textwrap
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from memoir.api.memoir import Memoir
+from memoir.cli.offers import Offer, offers_for, said_of_model
 from memoir.cli.shared import DryRun, Json, chosen_directory, is_interactive, open_book, print_json, printable, tell
 from memoir.errors import MemoirError, ModelError, NotFound
 from memoir.hosts import NAMES, all_hosts, find_host
@@ -25,53 +27,56 @@ _OTHER = "mcp"
 _SHOWN_SKIPPED = 5
 
 
+def _switch(name: str, help: str) -> Any:
+    return typer.Option(f"--{name}/--no-{name}", help=help)
+
+
 def install(
-    host: Annotated[str, typer.Argument(help=f"{_NAMES}; {_OTHER} prints the settings for any other client.")],
+    host: Annotated[
+        str, typer.Argument(help=f"{_NAMES}; else those that are found. {_OTHER} prints settings for any other client.")
+    ] = "",
     dry_run: DryRun = False,
-    adopt: Annotated[
-        bool | None, typer.Option("--adopt/--no-adopt", help="With dsh: take over the book of dsh-living-memoir.")
-    ] = None,
-    keep: Annotated[
-        bool | None, typer.Option("--keep/--no-keep", help="Keep conversations, so that they can be searched.")
-    ] = None,
-    history: Annotated[
-        bool | None, typer.Option("--history/--no-history", help="Keep the host's earlier conversations too.")
-    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Take what would be offered, without asking.")] = False,
+    adopt: Annotated[bool | None, _switch("adopt", "With dsh: take over the book of dsh-living-memoir.")] = None,
+    keep: Annotated[bool | None, _switch("keep", "Keep conversations, so that they can be searched.")] = None,
+    history: Annotated[bool | None, _switch("history", "Keep the host's earlier conversations too.")] = None,
+    learn: Annotated[bool | None, _switch("learn", "Learn from failed commands and subagents' reports.")] = None,
+    own_memory: Annotated[bool | None, _switch("own-memory", "Leave the host's own memory on.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Give an agent host memoir's hooks and tools."""
+    """Give agent hosts memoir's hooks and tools."""
     if adopt and host.lower() not in (adopters := [one.name for one in all_hosts() if one.predecessor]):
         raise typer.BadParameter(f"--adopt is for {' or '.join(adopters)}")
     if history and keep is False:
         raise typer.BadParameter("--history keeps conversations, which --no-keep forbids")
     memory = open_book()
+    answers = {"keep": history or keep, "history": history, "learn": learn}
+    answers["switch off"] = None if own_memory is None else not own_memory
     if host.lower() == _OTHER:
         print_json(memory.hosts.mcp_settings())
         if keep is not None and not dry_run:
             memory.settings.set("keepConversations", keep)
         tell("Add this to your client's MCP settings. Without hooks, only what the model notes is remembered.")
         return
-    target = _host(host)
-    if target.predecessor and adopt is not False:
-        memory.hosts.install(target.name, dry_run=True)  # whatever can be refused is refused before the adoption
-        memory = _adopt(target, memory, adopt, dry_run)
-    plan = memory.hosts.install(target.name, dry_run=dry_run)
-    _show(target, plan, dry_run, as_json)
-    if dry_run:
-        return
-    done = f"Installed. Restart {target.title} to" if plan.edits else f"Nothing to change: {target.title} is set to"
-    tell(f"{done} use the book at {printable(str(memory.path))}.")
-    if not shutil.which(target.program):
-        tell(f"The program {target.program} is not on this PATH; the settings are ready for it.")
-    if not memory.settings["model"]:
-        _offer_model(target, memory)
-    _offer_to_keep(memory, True if history else keep)
-    if memory.settings["enabled"]:
-        if history is not False:
-            _offer_history(target, memory, is_wanted=bool(history))
-        _offer_own_memory(target, memory)
-    for problem, remedy in target.faults():
-        tell(f"Left to you: {printable(problem)}; {printable(remedy)}.")
+    targets = [_host(host)] if host else _found_hosts(may_install=yes or dry_run or is_interactive())
+    for target in targets:
+        memory.hosts.install(target.name, dry_run=True)  # whatever can be refused is refused before any question
+        if target.predecessor and adopt is not False:
+            memory = _adopt(target, memory, adopt, dry_run)
+    offers = {} if dry_run else offers_for(targets, memory, are_named=bool(host))
+    chosen = _choose(offers, answers, memory, yes)
+    targets = [target for target in targets if chosen.get(target.name, True)]
+    if chosen.get("switch off") is not None:
+        own_memory = not chosen["switch off"]
+    plans = {one: memory.hosts.install(one.name, dry_run=dry_run, own_memory=own_memory) for one in targets}
+    _show(plans, dry_run, as_json, as_list=not host)
+    if not dry_run:
+        _report(plans, memory)
+        if chosen.get("model"):
+            memory.settings.set("model", offers["model"].value)
+        _carry_out(chosen, targets, memory)
+        for problem, remedy in (fault for target in targets for fault in target.faults()):
+            tell(f"Left to you: {printable(problem)}; {printable(remedy)}.")
 
 
 def uninstall(
@@ -80,7 +85,7 @@ def uninstall(
     """Take memoir out of an agent host. The book stays."""
     target = _host(host)
     plan = open_book().hosts.uninstall(target.name, dry_run=dry_run)
-    _show(target, plan, dry_run, as_json)
+    _show({target: plan}, dry_run, as_json)
     if not dry_run:
         tell(f"Uninstalled from {target.title}. The book stays." if plan.edits else f"memoir is not in {target.title}.")
 
@@ -91,64 +96,106 @@ def _host(name: str) -> Host:
     return find_host(name.lower())
 
 
-def _show(host: Host, plan: Plan, dry_run: bool, as_json: bool) -> None:
+def _found_hosts(may_install: bool) -> list[Host]:
+    found = [host for host in all_hosts() if shutil.which(host.program)]
+    if not found:
+        raise NotFound(f"no agent host is on the PATH; name one of {_NAMES}", "no-host")
+    if not may_install:
+        raise typer.BadParameter(f"found {', '.join(host.name for host in found)}; name one, or pass --yes for all")
+    return found
+
+
+def _choose(offers: dict[str, Offer], answers: dict[str, bool | None], memory: Memoir, yes: bool) -> dict[str, bool]:
+    """What is to be on or off, given the flags' `answers`. What nobody has decided is left out."""
+    given = {name: answer for name, answer in answers.items() if answer is not None}
+    if not (yes or is_interactive()):
+        for offer in (offer for name, offer in offers.items() if name not in given and offer.command):
+            tell(f"You could also: {printable(offer.text)} `{printable(offer.command)}`")
+        return given
+    chosen = _consistent({name: offer.is_default for name, offer in offers.items()} | given)
+    while offers:
+        _show_offers(offers, chosen, memory)
+        asking = "Enter does this. Numbers switch a line, and n cancels"
+        typed = "" if yes else typer.prompt(asking, default="", show_default=False, err=True).strip().lower()
+        if typed in ("", "y", "yes"):
+            break
+        if typed in ("n", "no", "q"):
+            raise typer.Abort
+        for number, name in enumerate(offers, 1):
+            if str(number) in re.findall(r"\d+", typed):
+                chosen = _consistent(chosen | {name: not chosen[name]}, name)
+    return chosen
+
+
+def _consistent(chosen: dict[str, bool], switched: str = "") -> dict[str, bool]:
+    """Each of these needs the one before it. The line that was `switched` last has its way."""
+    chain = [name for name in ("keep", "history", "rewrite") if name in chosen]
+    if switched in chain and chosen[switched]:
+        return chosen | dict.fromkeys(chain[: chain.index(switched)], True)
+    return chosen | {name: all(chosen[other] for other in chain[: at + 1]) for at, name in enumerate(chain)}
+
+
+def _show_offers(offers: dict[str, Offer], chosen: dict[str, bool], memory: Memoir) -> None:
+    width = min(shutil.get_terminal_size().columns, 100) - 1
+    tell(f"\nYour book is at {printable(str(memory.path))}.")
+    if "model" not in offers:
+        tell(textwrap.fill(printable(said_of_model(memory)), width))
+    for number, (name, offer) in enumerate(offers.items(), 1):
+        head = f"{number:2} [{'x' if chosen[name] else ' '}] "
+        tell(textwrap.fill(printable(offer.text), width, initial_indent=head, subsequent_indent=" " * len(head)))
+
+
+def _show(plans: dict[Host, Plan], dry_run: bool, as_json: bool, as_list: bool = False) -> None:
     if as_json:
-        changes = [{"path": str(edit.path), "action": edit.action, "diff": edit.diff} for edit in plan.edits]
-        print_json({"host": host.name, "changes": changes})
-    else:
-        for edit in plan.edits:
+        described = [
+            {
+                "host": host.name,
+                "changes": [{"path": str(e.path), "action": e.action, "diff": e.diff} for e in plan.edits],
+            }
+            for host, plan in plans.items()
+        ]
+        print_json(described if as_list else described[0])
+    for plan in plans.values():
+        for edit in () if as_json else plan.edits:
             print(f"{edit.action} {printable(str(edit.path))}")
             if dry_run:
                 print(edit.diff)
-    for note in plan.notes:
-        tell(note)
+        for note in plan.notes:
+            tell(note)
     if dry_run:
-        tell("A dry run: nothing was changed." if plan.edits else "Nothing to change.")
+        tell("A dry run: nothing was changed." if any(plan.edits for plan in plans.values()) else "Nothing to change.")
 
 
-def _agrees(question: str, default: bool = True) -> bool:
-    return typer.confirm(question, default=default, err=True)
+def _report(plans: dict[Host, Plan], memory: Memoir) -> None:
+    for host, plan in plans.items():
+        done = f"Installed. Restart {host.title} to" if plan.edits else f"Nothing to change: {host.title} is set to"
+        tell(f"{done} use the book at {printable(str(memory.path))}.")
+        if not shutil.which(host.program):
+            tell(f"The program {host.program} is not on this PATH; the settings are ready for it.")
+        if host.withheld_variables:
+            withheld = " and ".join(host.withheld_variables)
+            tell(f"{host.title} withholds {withheld} from hooks. For a model that needs one, set MEMOIR_API_KEY to it.")
 
 
-def _offer_model(host: Host, memory: Memoir) -> None:
-    from memoir.llm.model import HOST_PREFIX
-
-    if not host.has_model:
+def _carry_out(chosen: dict[str, bool], hosts: list[Host], memory: Memoir) -> None:
+    for name, setting in {"keep": "keepConversations", "learn": "learnFromWork"}.items():
+        if name in chosen and chosen[name] != memory.settings[setting]:
+            memory.settings.set(setting, chosen[name])
+    if not memory.settings["model"]:
         tell("No model is set, so only plain statements are remembered. Choose one: `memoir models`")
+    if not memory.settings["enabled"]:
         return
-    model = HOST_PREFIX + host.name
-    payer = printable(memory.models.payer(model)) or "paid by the account that it uses"
-    offer = f"{host.title}'s own model can rewrite the book, {payer}."
-    if not is_interactive():
-        tell(f"No model is set. {offer} To use it: `memoir config set model {model}`")
-    elif _agrees(f"{offer} Use it?"):
-        memory.settings.set("model", model)
+    for host in hosts:
+        if chosen.get("history"):
+            _keep_history(host, memory, rewrites=chosen.get("rewrite", False))
+        if chosen.get("import"):
+            _import_own_memory(host, memory)
 
 
-def _offer_to_keep(memory: Memoir, wanted: bool | None) -> None:
-    if wanted is None and not memory.settings["keepConversations"]:
-        offer = "memoir can keep your conversations on this machine, so that you and your agents can search them."
-        if not is_interactive():
-            tell(f"{offer} To have that: `memoir config set keepConversations true`")
-        elif _agrees(f"{offer} Keep them?"):
-            wanted = True
-    if wanted is not None:
-        memory.settings.set("keepConversations", wanted)
-
-
-def _offer_history(host: Host, memory: Memoir, is_wanted: bool) -> None:
-    """Keeping the earlier conversations costs nothing. Rewriting the book from them is a second question."""
+def _keep_history(host: Host, memory: Memoir, rewrites: bool) -> None:
     folder = host.history()
     if folder is None or not folder.is_dir():
-        if is_wanted:
-            tell(f"{host.title} has no earlier conversations that memoir can read.")
-        return
-    ingest = f"memoir ingest {printable(shlex.quote(str(folder)))}"
-    if not is_wanted and not (memory.settings["keepConversations"] and is_interactive()):
-        tell(f"To search what you have said so far, with no model call: `memoir install {host.name} --history`")
-        tell(f"To rewrite the book from it: `{ingest}`")
-        return
-    if not is_wanted and not _agrees(f"Keep your earlier conversations in {host.title} too? No model is called."):
+        tell(f"{host.title} has no earlier conversations that memoir can read.")
         return
     with typer.progressbar(length=100, label="Reading", file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
         read = memory.read_history([folder], progress=lambda done, of: bar.update(100 * done // max(of, 1) - bar.pos))
@@ -160,39 +207,27 @@ def _offer_history(host: Host, memory: Memoir, is_wanted: bool) -> None:
     tell(f"Kept {kept}. Try `memoir search WORDS`.")
     if not (read.calls and memory.settings["model"]):
         return
-    calls = f"{counted(read.calls, 'call')} to {printable(memory.settings['model'])}"
-    cost = f"Rewriting the book from them takes about {calls}."
-    if not is_interactive():
-        tell(f"{cost} To do that: `{ingest}`, or for the last month only, with `--since 30d`")
-    elif _agrees(f"{cost} Do that now?", default=False):
-        _rewrite_from(folder, memory, ingest)
-    else:
-        tell(f"To do it later for the last month only: `{ingest} --since 30d`")
-
-
-def _rewrite_from(folder: Path, memory: Memoir, command: str) -> None:
+    ingest = f"memoir ingest {printable(shlex.quote(str(folder)))}"
+    if not rewrites:
+        cost = f"about {counted(read.calls, 'call')} to {printable(memory.settings['model'])}"
+        tell(f"Rewriting the book from them takes {cost}: `{ingest}`, or for the last month, with `--since 30d`")
+        return
     try:
-        memory.ingest(folder, progress=tell)
+        memory.ingest(folder, since="30d", progress=tell)
     except ModelError as error:  # the installation stands, and its last hints are still due
-        tell(f"The rewrite stopped: {printable(str(error))}. `{command}` goes on from there.")
+        tell(f"The rewrite stopped: {printable(str(error))}. `{ingest} --since 30d` goes on from there.")
     else:
         tell("Done. `memoir list` prints the book.")
 
 
-def _offer_own_memory(host: Host, memory: Memoir) -> None:
-    folders = host.own_memories()
-    if not folders:
-        return
-    offer = f"{host.title} has a memory of its own in {len(folders)} of your projects."
-    if not is_interactive():
-        tell(f"{offer} To bring one in: `memoir import {printable(shlex.quote(str(folders[0])))}`")
-    elif _agrees(f"{offer} Import it? Its files stay as they are."):
-        added = 0
-        for folder in folders:
-            try:
-                added += len(memory.import_(folder).added)
-            except MemoirError as error:
-                tell(f"Skipped: {printable(str(error))}")
+def _import_own_memory(host: Host, memory: Memoir) -> None:
+    folders, added = host.own_memories(), 0
+    for folder in folders:
+        try:
+            added += len(memory.import_(folder).added)
+        except MemoirError as error:
+            tell(f"Skipped: {printable(str(error))}")
+    if folders:
         tell(f"Entries added: {added:,}. `memoir log` lists the imports, and `memoir undo` takes one back.")
 
 
@@ -208,7 +243,7 @@ def _adopt(host: Host, current: Memoir, wanted: bool | None, dry_run: bool) -> M
     if not wanted and (dry_run or not is_interactive()):
         tell(f"{offer} To make it your book, with its settings: `memoir install {host.name} --adopt`")
         return current
-    if not wanted and not _agrees(f"{offer} Make it your book, with its settings?"):
+    if not wanted and not typer.confirm(f"{offer} Make it your book, with its settings?", default=True, err=True):
         return current
     adopted = Memoir(old.root, who="cli")
     # Unless --dir names it, it becomes the default book.

@@ -11,10 +11,11 @@ from urllib.request import getproxies, proxy_bypass
 from memoir.book.model import most_shown
 from memoir.doctor.finding import Finding, Observation
 from memoir.errors import InvalidInput, ModelError, Refused
+from memoir.hosts import all_hosts
 from memoir.hosts.installer import inspect_hosts
 from memoir.inbox.ledger import Ledger
 from memoir.inbox.queue import Inbox
-from memoir.llm.model import Model
+from memoir.llm.model import KEY_FOR_MEMOIR, Model
 from memoir.recall.semantic import require_models
 from memoir.rewrite.turn import too_large
 from memoir.store.access import LOCAL, is_owner, read_owners
@@ -28,16 +29,27 @@ _SAME_WORD = 0.85
 
 _CONNECT_SECONDS = 3
 _OTHER_MODEL = "choose another from `memoir models` with `memoir config set model MODEL`"
-_KEY = "set a valid key in the environment that starts your agent; hooks and the worker inherit it from there"
-# By the words in which the cause is reported.
+_KEY = (
+    "set a valid key in the environment that starts your agent, from which hooks and the worker inherit it; "
+    f"if your agent withholds that variable, set {KEY_FOR_MEMOIR}"
+)
+_ADDRESS = "correct the address with `memoir config set apiBase URL`"
+# By the code of the ModelError.
 _REMEDIES = {
-    "needs a key": _KEY,
-    "key was rejected": _KEY,
-    "cannot reach": "start the server, or correct the address with `memoir config set apiBase URL`",
-    "not on the PATH": f"install it, or {_OTHER_MODEL}",
-    "rate limit": f"wait, raise the quota, or {_OTHER_MODEL}",
-    "no answer in": f"raise `distillTimeoutMs`, or {_OTHER_MODEL}",
-    "too long": f"lower `distillChunkChars`, or {_OTHER_MODEL}",
+    "no-key": _KEY,
+    "key-rejected": _KEY,
+    "not-signed-in": f"sign in as it says, or {_OTHER_MODEL}",
+    "forbidden": f"give the key access to it, or {_OTHER_MODEL}",
+    "payment": f"add credit to the account, or {_OTHER_MODEL}",
+    "rate-limit": f"wait, raise the quota, or {_OTHER_MODEL}",
+    "no-server": f"start the server, or {_ADDRESS}",
+    "not-a-model": f"{_ADDRESS}; it often ends in /v1",
+    "no-such-model": f"{_OTHER_MODEL}, or {_ADDRESS}",
+    "no-program": f"install it, or {_OTHER_MODEL}",
+    "timeout": f"raise `distillTimeoutMs`, or {_OTHER_MODEL}",
+    "provider-down": f"wait, or {_OTHER_MODEL}",
+    "context-too-long": f"lower `distillChunkChars`, or {_OTHER_MODEL}",
+    "no-text": f"set `distillReasoningEffort` to off, or {_OTHER_MODEL}",
 }
 
 
@@ -84,7 +96,8 @@ def check_hosts(layout: Layout) -> Iterator[Observation]:
     for host in hosts:
         yield from (Finding(fault.problem, fault.remedy) for fault in host.faults)
         if host.installed:
-            yield f"{host.host}: installed"
+            ran = f"a hook last ran at {host.last_ran}" if host.last_ran else "no hook has run yet"
+            yield f"{host.host}: installed; {ran}"
         elif host.present:
             yield f"{host.host}: not set up; `memoir install {host.host}` does that"
     if not any(host.installed or host.present for host in hosts):
@@ -98,6 +111,7 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         return
     try:
         _check_access(model)
+        yield from _withheld_keys(model)
         if call and values["enabled"]:
             answer = model.complete([{"role": "user", "content": "Reply with the word ok."}], 16)
             yield f"{model.name} answered ({answer.tokens_in} tokens in, {answer.tokens_out} out)"
@@ -106,13 +120,15 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         else:
             yield f"{model.name} (--call-model tries it, for a few tokens)"
     except ModelError as error:
-        yield Finding(str(error), _remedy(str(error)))
+        yield Finding(str(error), _remedy(error.code))
     if payer := model.payer():
         yield payer
     ledger = Ledger(layout, time.time())
     if ledger.error and Inbox(layout).files():
         problem = f"{ledger.error['message']} (at {ledger.error['time']}; {ledger.failures} in a row)"
-        yield Finding(problem, f"{_remedy(problem)}; nothing is lost, and `memoir rewrite` tries again")
+        yield Finding(
+            problem, f"{_remedy(ledger.error.get('code', ''))}; nothing is lost, and `memoir rewrite` tries again"
+        )
     if ledger.today["background"] >= values["maxRewritesPerDay"]:
         yield "today's background rewrites have reached `maxRewritesPerDay`; text waits for tomorrow"
     if oversize := too_large(most_shown(read_index(layout, lambda index: index.entries()))):
@@ -120,9 +136,16 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         yield Finding(problem, remedy)
 
 
-def _remedy(cause: str) -> str:
-    fallback = f"check the model's name and your account, or {_OTHER_MODEL}"
-    return next((remedy for words, remedy in _REMEDIES.items() if words in cause), fallback)
+def _remedy(code: str) -> str:
+    return _REMEDIES.get(code, f"check the model's name and your account, or {_OTHER_MODEL}")
+
+
+def _withheld_keys(model: Model) -> Iterator[Finding]:
+    hosts = [host for host in all_hosts() if host.withheld_variables and host.may_be_installed()]
+    for variable in model.key_variables() if hosts else ():
+        for host in (host for host in hosts if variable in host.withheld_variables):
+            problem = f"{host.title} withholds {variable} from its hooks, so a rewrite that they start has no key"
+            yield Finding(problem, f"set {KEY_FOR_MEMOIR} to the same key")
 
 
 def _check_access(model: Model) -> None:
@@ -132,7 +155,9 @@ def _check_access(model: Model) -> None:
         try:
             _connect(address)
         except (OSError, ValueError) as error:
-            raise ModelError(f"{model.name}: cannot reach {address} ({error})") from error
+            raise ModelError(
+                f"{model.name}: cannot reach {address} ({error})", "no-server", model=model.name
+            ) from error
 
 
 def _connect(address: str) -> None:

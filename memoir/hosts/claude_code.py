@@ -2,28 +2,47 @@
 
 from __future__ import annotations
 
+import json
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memoir.errors import ModelError
-from memoir.hosts.host import OTHER, Event, Header, Host, Record, Spoken, is_host_made, text_of
+from memoir.hosts.host import (
+    OTHER,
+    QUICK_HOOK,
+    Event,
+    Header,
+    Host,
+    Record,
+    Rewind,
+    Spoken,
+    Step,
+    file_has,
+    is_host_made,
+    text_of,
+    work_in_blocks,
+)
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, Plan
     from memoir.llm.headless import Run
-    from memoir.llm.model import Completion
+    from memoir.llm.model import Billing, Completion
 
-_NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "toolUseResult", "isApiErrorMessage")
-_VOICE_COMMAND = r"(?s)<command-name>/(?:work|child)</command-name>.{0,200}?<command-args>(.*?)(?:</command-args>|\Z)"
+_NOT_SPOKEN = ("isSidechain", "isMeta", "isCompactSummary", "isApiErrorMessage")
+_REPORT = r"(?s)<task-notification>.*?<summary>Agent .*?<result>(.*)</result>"
 # SessionStart comes again after a compaction, so PostCompact is not needed.
-_TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10)
+EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SubagentStart"), "")
+EVENTS["PreToolUse"] = "Bash|PowerShell|Read|Edit|Write|MultiEdit|NotebookEdit"
+EVENTS["PostToolUse"] = EVENTS["PostToolUseFailure"] = "Bash|PowerShell"
+_OWN_MEMORY = "autoMemoryEnabled"
 _PRINT_MODE = "sdk-cli"  # `claude -p`. The SDK's other entry points are mostly apps that a person types in.
 _APPROVAL = "mcp__memoir"
 _API_KEY = "ANTHROPIC_API_KEY"  # `claude --print` prefers it to a subscription, without asking
+_BEARER = "ANTHROPIC_AUTH_TOKEN"
 # Claude Code keeps the token of `claude setup-token` from its hooks, so the user gives it to memoir by another name.
 _TOKEN, _TOKEN_FOR_MEMOIR = "CLAUDE_CODE_OAUTH_TOKEN", "MEMOIR_CLAUDE_TOKEN"
 _TOKEN_REMEDY = f"Claude Code does not pass {_TOKEN} to its hooks, so set {_TOKEN_FOR_MEMOIR} to the same token"
@@ -33,7 +52,7 @@ class ClaudeCode(Host):
     name, title, program = "claude-code", "Claude Code", "claude"
     instruction_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
     environment_files = (".env", ".claude/settings.json", ".claude/settings.local.json")
-    cues = (b'"user"', b'"assistant"', b"queued_command")
+    signs_of_a_step = (b'"user"', b'"assistant"', b"queued_command")
     has_model = True
 
     def read_event(self, fields: Record) -> Event:
@@ -46,6 +65,20 @@ class ClaudeCode(Host):
 
     def working_folder(self) -> str:
         return os.environ.get("CLAUDE_PROJECT_DIR") or os.getcwd()
+
+    def hooks_file(self) -> Path:
+        return _home() / "settings.json"
+
+    def runs_tool_hooks(self) -> bool:
+        plugin = os.environ.get("CLAUDE_PLUGIN_ROOT")
+        return file_has(
+            Path(plugin, "hooks/hooks.json") if plugin else self.hooks_file(),
+            "PreToolUse",
+            "" if plugin else QUICK_HOOK,
+        )
+
+    def lacks_tool_hooks(self) -> bool:
+        return super().lacks_tool_hooks() and self.may_be_installed() and self.installed() is not None
 
     def history(self) -> Path:
         return _home() / "projects"
@@ -61,45 +94,48 @@ class ClaudeCode(Host):
             )
         return None
 
-    def read_spoken(self, record: Record) -> Spoken | None:
+    def read_steps(self, record: Record) -> Iterator[Step]:
         queued = record.get("attachment") or {}
-        if (queued.get("type"), queued.get("commandMode")) == ("queued_command", "prompt"):  # typed during a turn
-            record = record | queued | {"type": "user", "message": {"content": queued["prompt"]}}
-        if record.get("type") not in ("user", "assistant") or any(record.get(flag) for flag in _NOT_SPOKEN):
-            return None
-        if record.get("promptSource") == "system" or (record.get("origin") or {}).get("kind", "human") != "human":
-            return None
-        if record["message"].get("model") == "<synthetic>":  # the host's own words, in the model's place
-            return None
-        text = text_of(record["message"].get("content"))
-        if record["type"] == "user" and is_host_made(text) and (command := re.search(_VOICE_COMMAND, text)):
-            text = command[1]
-        return Spoken(record["type"], text, record.get("timestamp"), record["uuid"])
+        if queued.get("type") == "queued_command":  # it came during a turn, and begins none
+            record = record | queued | {"type": "user", "message": {"content": queued["prompt"]}, "parentUuid": ""}
+        role, time, folder = record.get("type"), record.get("timestamp"), record.get("cwd", "")
+        if role not in ("user", "assistant") or any(map(record.get, _NOT_SPOKEN)):
+            return
+        content = record["message"].get("content")
+        text = text_of(content)
+        if report := re.match(_REPORT, text):
+            yield Spoken("report", report[1], time, record["uuid"])
+        elif record.get("userFeedback"):  # typed in turning a call down
+            yield Spoken("user", text_of(record["userFeedback"]), time, record["uuid"], folder)
+            return
+        elif text and _is_own_speech(record):
+            # A prompt that follows the same record as an earlier one takes that one's place.
+            turn = (record.get("parentUuid") or "") if role == "user" and not is_host_made(text) else ""
+            yield from [Rewind(turn)] if turn else ()
+            yield Spoken(role, text, time, record["uuid"], folder, turn)
+        if not record.get("toolDenialKind"):
+            yield from work_in_blocks(content, time, folder)
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import installed_command
 
-        return installed_command(_home() / "settings.json", self.name)
-
-    def may_be_installed(self) -> bool:
-        with suppress(OSError):
-            return re.search(rb"hook\W+claude-code", (_home() / "settings.json").read_bytes()) is not None
-        return False
+        return installed_command(self.hooks_file(), self.name)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
         from memoir.hosts.setup.command import set_hooks, set_server
         from memoir.hosts.setup.plan import member
 
-        path = _home() / "settings.json"
+        path = self.hooks_file()
         with changes.json(path) as settings:
-            set_hooks(settings, self.name, _hook_call(command) if command else None, _TIMEOUTS, path)
+            set_hooks(settings, self.name, _hook_call(command) if command else None, EVENTS, path)
             with member(settings, "permissions", dict, path) as rules, member(rules, "allow", list, path) as allowed:
                 if command is None:
                     allowed[:] = [rule for rule in allowed if rule != _APPROVAL]
                 elif _APPROVAL not in allowed:
                     allowed.append(_APPROVAL)
             _set_status_line(settings, command, changes)
+            _set_own_memory(settings, changes.own_memory if command else True, changes)
         path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         with changes.json(path) as state, member(state, "mcpServers", dict, path) as servers:
             set_server(servers, command, path, type="stdio")
@@ -110,7 +146,7 @@ class ClaudeCode(Host):
     def faults(self) -> list[Fault]:
         from memoir.hosts.setup.plan import Fault, read_json
 
-        path = _home() / "settings.json"
+        path = self.hooks_file()
         if read_json(path).get("disableAllHooks"):
             return [Fault(f"{self.title} runs no hooks", f"remove disableAllHooks from {path}")]
         return []
@@ -118,8 +154,13 @@ class ClaudeCode(Host):
     def has_plugin(self) -> bool:
         from memoir.hosts.setup.plan import read_json
 
-        plugins = read_json(_home() / "settings.json").get("enabledPlugins")
+        plugins = read_json(self.hooks_file()).get("enabledPlugins")
         return isinstance(plugins, dict) and any(name.startswith("memoir@") and on for name, on in plugins.items())
+
+    def has_own_memory(self) -> bool:
+        from memoir.hosts.setup.plan import read_json
+
+        return read_json(self.hooks_file()).get(_OWN_MEMORY) is not False
 
     def own_memories(self) -> list[Path]:
         return sorted({path.parent for path in self.history().glob("*/memory/*.md")})
@@ -128,7 +169,9 @@ class ClaudeCode(Host):
         # --bare would also leave out the sign-in of a subscription.
         isolation = ["--safe-mode", "--tools", "", "--strict-mcp-config", "--no-session-persistence"]
         run.environment["CLAUDE_CODE_DISABLE_ATTACHMENTS"] = "1"  # or `@path` in a conversation would send that file
-        run.environment["CLAUDE_CODE_EFFORT_LEVEL"] = run.effort  # the user's own would outrank --effort
+        # The user's own, in their shell or their settings, would outrank --effort.
+        run.environment["CLAUDE_CODE_EFFORT_LEVEL"] = run.effort
+        effort = json.dumps({"env": {"CLAUDE_CODE_EFFORT_LEVEL": run.effort}})
         if run.model.effort == "off":
             run.environment["MAX_THINKING_TOKENS"] = "0"
         # These would tie it to the session whose hook started the worker.
@@ -138,6 +181,7 @@ class ClaudeCode(Host):
         output = run.ask(
             *["--print", "--output-format=json", f"--model={run.choice or 'haiku'}", *isolation],
             *["--system-prompt-file", run.file("instructions.md", run.instructions), f"--effort={run.effort}"],
+            *["--settings", run.file("settings.json", effort)],
         )
         result = next((event for event in output.events if event.get("type") == "result"), {})
         if result.get("stop_reason") == "refusal":
@@ -152,19 +196,37 @@ class ClaudeCode(Host):
         cut_off = result.get("stop_reason") == "max_tokens"
         return run.completion(result["result"], read, usage.get("output_tokens", 0), cut_off)
 
-    def payer(self, run: Run) -> str:
+    def billing(self, run: Run) -> Billing:
+        from memoir.hosts.setup.plan import read_json
+
         # A rewrite is started by a hook, and has only what that is given.
         lacks_token = run.environment.pop(_TOKEN, "") and not run.environment.get(_TOKEN_FOR_MEMOIR)
         _prefer_subscription(run)
-        if run.environment.get(_API_KEY):
-            payer = f"the API key in {_API_KEY}, by the token, as no subscription is signed in"
+        status = next(iter(run.call("auth", "status").events), {})
+        method, variables = status.get("authMethod"), run.environment | read_json(self.hooks_file()).get("env", {})
+        if method == "third_party":
+            payer = f"your account with {status.get('apiProvider')}"
+        elif variables.get(_BEARER):  # which it reports like a subscription's token
+            payer = f"the token in {_BEARER}"
+        elif method in ("claude.ai", "oauth_token"):
+            return run.billing("your Claude subscription, from its allowance", is_subscription=True)
+        elif source := status.get("apiKeySource"):
+            payer = "your Console account" if "login" in source else f"the API key from {source}"
         else:
-            payer = super().payer(run)
-        return f"{payer} ({_TOKEN_REMEDY})" if lacks_token else payer
+            return run.billing(f"nobody yet: {_TOKEN_REMEDY if lacks_token else 'Claude Code is not logged in'}")
+        choice = run.choice or "haiku"
+        return run.billing(payer, choice if "claude" in choice else f"claude-{choice}")
 
 
 def _home() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
+
+
+def _is_own_speech(record: Record) -> bool:
+    """Whether the record's text is the user's or the model's, and not the host's in their place."""
+    is_users = record.get("promptSource") != "system" and record.get("commandMode", "prompt") == "prompt"
+    is_human = (record.get("origin") or {}).get("kind", "human") == "human" and "toolUseResult" not in record
+    return is_users and is_human and record["message"].get("model") != "<synthetic>"
 
 
 def _prefer_subscription(run: Run) -> None:
@@ -180,11 +242,24 @@ def _prefer_subscription(run: Run) -> None:
 def _hook_call(command: Command) -> Record:
     from memoir.hosts.setup.command import is_windows
 
-    if not is_windows():
-        return {"command": command.line("hook", ClaudeCode.name)}
-    # With `args` no shell is started. There it could be Git Bash or PowerShell, which quote differently.
-    program, *arguments = command.words("hook", ClaudeCode.name)
-    return {"command": program, "args": arguments}
+    # With `args` no shell is started. On Windows it could be Git Bash or PowerShell, which quote differently.
+    call = (
+        command.hook_without_shell(ClaudeCode.name) if is_windows() else {"command": command.hook_line(ClaudeCode.name)}
+    )
+    return call | {"timeout": 10}
+
+
+def _set_own_memory(settings: Record, is_wanted: bool | None, changes: Plan) -> None:
+    """A file beside the settings keeps what the switch was before memoir turned it off."""
+    with changes.json(_home() / "memoir-replaced.json") as replaced:
+        if is_wanted is False and settings.get(_OWN_MEMORY) is not False:
+            replaced[_OWN_MEMORY], settings[_OWN_MEMORY] = settings.get(_OWN_MEMORY), False
+        elif is_wanted and _OWN_MEMORY in replaced:
+            before = replaced.pop(_OWN_MEMORY)
+            if settings.get(_OWN_MEMORY) is False:
+                settings[_OWN_MEMORY] = before
+                if before is None:
+                    del settings[_OWN_MEMORY]
 
 
 def _set_status_line(settings: Record, command: Command | None, changes: Plan) -> None:
@@ -204,10 +279,10 @@ def _set_status_line(settings: Record, command: Command | None, changes: Plan) -
 
 
 def _command_file(name: str) -> str:
-    from memoir.hosts.setup.slash import DESCRIPTIONS, MARK, VOICES_OFF
+    from memoir.hosts.setup.slash import DESCRIPTIONS, MARK, UNANSWERED
 
     head = [MARK, f"description: {DESCRIPTIONS[name]}", "disable-model-invocation: true"]
-    return "\n".join(["---", *head, "---", VOICES_OFF if name == "pet" else "$ARGUMENTS", ""])
+    return "\n".join(["---", *head, "---", UNANSWERED.get(name, "$ARGUMENTS"), ""])
 
 
 HOST = ClaudeCode()

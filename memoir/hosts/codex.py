@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 import os
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memoir.errors import InvalidInput
-from memoir.hosts.host import Event, Header, Host, Record, Spoken, text_of
+from memoir.errors import InvalidInput, MemoirError
+from memoir.hosts.host import Call, Event, Header, Host, Record, Result, Rewind, Spoken, Step, file_has, text_of
 
 if TYPE_CHECKING:
     from tomlkit import TOMLDocument
@@ -17,13 +18,13 @@ if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command, Found
     from memoir.hosts.setup.plan import Fault, Plan
     from memoir.llm.headless import Run
-    from memoir.llm.model import Completion
+    from memoir.llm.model import Billing, Completion
 
 _ROLES = {"UserMessage": "user", "AgentMessage": "assistant", "user_message": "user", "agent_message": "assistant"}
-_EDITORS_CONTEXT, _TYPED_IN_THE_EDITOR = "# Context from my IDE setup", "## My request for Codex:"
 _API_KEY = "CODEX_API_KEY"  # `codex exec` prefers it to a sign-in
-# Any change to an installed entry costs the user's approval of it. Codex allows SessionEnd 3 seconds at most.
-_TIMEOUTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact"), 10) | {"SessionEnd": 3}
+# Any change to an installed entry costs the user's approval of it.
+_EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SubagentStart"), "")
+_EVENTS |= {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash", "SessionEnd": ""}
 _GRACE_KEY = "mcp_optional_startup_grace_ms"
 _GRACE = f"{_GRACE_KEY} = 10000  # so that memoir's tools are there on the first turn\n"
 # Codex gives a server only the variables that it is told to pass.
@@ -57,7 +58,10 @@ class Codex(Host):
     name, title, program = "codex", "Codex", "codex"
     instruction_files = ("AGENTS.md", "AGENTS.override.md")
     counts_bytes = True
-    cues = (b"UserMessage", b"AgentMessage", b"user_message", b"agent_message")
+    signs_of_a_step = (
+        *(b"_message", b"item_completed", b"function_call", b"thread_rolled_back"),
+        *(b"<subagent_notification", b"FINAL_ANSWER"),
+    )
     sign_of_a_turn = rb'"role": ?"assistant"|"(?:task|turn)_(?:started|complete)"'
     has_model = True
 
@@ -65,6 +69,12 @@ class Codex(Host):
         from memoir.hosts.transcript import header_of
 
         return header_of(self, event.transcript).is_scripted
+
+    def hooks_file(self) -> Path:
+        return _home() / "hooks.json"
+
+    def runs_tool_hooks(self) -> bool:
+        return super().runs_tool_hooks() and file_has(_home() / "config.toml", "hooks.json:pre_tool_use:")  # approved
 
     def history(self) -> Path:
         return _home() / "sessions"
@@ -81,19 +91,18 @@ class Codex(Host):
             is_scripted=meta.get("originator") == "codex_exec",
         )
 
-    def read_spoken(self, record: Record) -> Spoken | None:
-        if record.get("type") != "event_msg":
-            return None
-        event, moment = record["payload"], record.get("timestamp")
-        if event["type"] == "item_completed" and (role := _ROLES.get(event["item"]["type"])):
-            text, id = text_of(event["item"]["content"]), event["item"]["id"]
+    def read_steps(self, record: Record) -> Iterator[Step]:
+        event, time = record["payload"], record.get("timestamp")
+        if record.get("type") == "response_item":
+            yield from _exchanged_with_model(event, time)
+        elif record.get("type") != "event_msg":
+            return
+        elif event["type"] == "item_completed":
+            yield from _completed(event["item"], event.get("completed_at_ms") or time)
+        elif event["type"] == "thread_rolled_back":
+            yield Rewind(count=event["num_turns"])
         elif (role := _ROLES.get(event["type"])) and event.get("kind") in (None, "plain"):
-            text, id = event["message"], f"{moment} {event['message']}"  # older versions give no id
-        else:
-            return None
-        if role == "user" and text.startswith(_EDITORS_CONTEXT):
-            text = text.partition(_TYPED_IN_THE_EDITOR)[2] or text
-        return Spoken(role, text, event.get("completed_at_ms") or moment, id)
+            yield _spoken(role, event["message"], time, f"{time} {event['message']}")  # older versions give no id
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import installed_command
@@ -103,12 +112,14 @@ class Codex(Host):
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup.command import find_hooks, set_hooks
 
-        call = {"command": command.shell_line("hook", self.name)} if command else None
+        call = {"command": command.hook_line(self.name), "timeout": 10} if command else None
         path = _home() / "hooks.json"
         with changes.json(path) as settings:
             before = list(find_hooks(settings, self.name))
             # Codex knows an approved hook by its place in the file.
-            set_hooks(settings, self.name, call, _TIMEOUTS, path, keep_places=True)
+            set_hooks(settings, self.name, call, _EVENTS, path, keep_places=True)
+            for found in (found for found in find_hooks(settings, self.name) if found.event == "SessionEnd"):
+                settings["hooks"][found.event][found.group]["hooks"][found.position]["timeout"] = 3  # its limit there
             replaced = [found for found in before if found not in find_hooks(settings, self.name)]
         path = _home() / "config.toml"
         changes.write(path, _new_config(path, command, replaced))
@@ -151,15 +162,67 @@ class Codex(Host):
         text, usage = last["agent_message"]["text"], last.get("turn.completed", {}).get("usage", {})
         return run.completion(text, usage.get("input_tokens", 0), usage.get("output_tokens", 0))
 
-    def payer(self, run: Run) -> str:
-        if provider := _custom_provider()[0]:
-            return f"your account with {provider}, the provider in Codex's settings"
-        _prefer_subscription(run)
-        return f"the API key in {_API_KEY}, by the token" if run.environment.get(_API_KEY) else super().payer(run)
+    def billing(self, run: Run) -> Billing:
+        provider, own_model = _custom_provider()
+        if provider:
+            payer = f"your account with {provider}, the provider in Codex's settings"
+        else:
+            _prefer_subscription(run)
+            status = run.call("login", "status").errors
+            if run.environment.get(_API_KEY):
+                payer = f"the API key in {_API_KEY}"
+            elif "API key" in status:
+                payer = "the API key that Codex is logged in with"
+            elif "ChatGPT" in status:
+                return run.billing("your ChatGPT subscription, from its allowance", is_subscription=True)
+            else:
+                return run.billing("nobody yet: Codex is not logged in")
+        return run.billing(payer, _catalog_entry(run, run.choice or own_model)["slug"])
 
 
 def _home() -> Path:
     return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
+
+
+def _spoken(role: str, text: str, time: object, id: str) -> Spoken:
+    return Spoken(role, text, time, id, turn="prompt" if role == "user" else "")  # a rewind only counts them
+
+
+def _completed(item: Record, time: object) -> Iterator[Step]:
+    if role := _ROLES.get(item["type"]):
+        yield _spoken(role, text_of(item["content"]), time, item["id"])
+    elif item["type"] == "CommandExecution" and "exit_code" in item:
+        from urllib.parse import unquote
+
+        yield Call(item["id"], "shell", item, unquote(item.get("cwd", "").removeprefix("file://")))
+        yield Result(item["id"], item.get("aggregated_output") or "", item["exit_code"] != 0, time)
+    elif item["type"] == "FileChange":
+        yield from (Call(item["id"], "apply_patch", {"path": path}) for path in item["changes"])
+    elif item["type"] == "CollabAgentToolCall":
+        yield from _reports(item["agents_states"].values(), time)
+
+
+def _exchanged_with_model(item: Record, time: object) -> Iterator[Step]:
+    """These repeat the messages. Only they have the user's answers, reports and, in older versions, commands."""
+    text = text_of(item.get("content") or item.get("output"))
+    if item["type"] == "function_call":
+        yield Call(item["call_id"], item["name"], item["arguments"])
+    elif item["type"] == "function_call_output":
+        if text.startswith('{"output"'):
+            ran = json.loads(text)
+            yield Result(item["call_id"], ran["output"], ran["metadata"]["exit_code"] != 0, time)
+        elif re.search(r'(?m)^(?:Exit code:|Process exited with)|\A\{"answers"', text[:200]):
+            yield Result(item["call_id"], text, False, time)
+    elif text.startswith("<subagent_notification>"):
+        yield from _reports([json.loads(text[text.index("{") : text.rindex("}") + 1])["status"]], time)
+    elif text.startswith("Message Type: FINAL_ANSWER"):
+        yield from _reports([{"completed": text.partition("Payload:")[2].strip()}], time)
+
+
+def _reports(states: Iterable[object], time: object) -> Iterator[Spoken]:
+    """Codex may tell of one twice, so its text is its id."""
+    finished = (state.get("completed") for state in states if isinstance(state, dict))
+    return (Spoken("report", text, time, text) for text in finished if text)
 
 
 def _new_config(path: Path, command: Command | None, replaced: list[Found]) -> str:
@@ -209,9 +272,11 @@ def _custom_provider() -> tuple[str, str]:
     """The provider that the user has set in OpenAI's place, and the model that they use there."""
     import tomllib
 
+    from memoir.hosts.setup.plan import read_text
+
     try:
-        config = tomllib.loads((_home() / "config.toml").read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError):
+        config = tomllib.loads(read_text(_home() / "config.toml"))
+    except (MemoirError, ValueError):
         return "", ""  # if the file is broken, Codex will say how
     config |= config.get("profiles", {}).get(config.get("profile"), {})
     provider = config.get("model_provider", "openai")

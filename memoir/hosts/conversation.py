@@ -3,7 +3,7 @@
 import io
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -13,7 +13,8 @@ from memoir.errors import InvalidInput
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Header, Host, Step
 from memoir.hosts.plain import plain_messages, read_steps, spoken_in, with_keys
-from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, NewRecords, not_understood, to_messages
+from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, NewRecords, not_understood, to_messages, without_rewound
+from memoir.text.encoding import decode
 from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
@@ -29,6 +30,7 @@ class ConversationFile(NamedTuple):
     unfinished: bool = False  # its last line is half written, and waits for the next reading
     host: str = ""  # empty for plain messages
     is_scripted: bool = False
+    places: Mapping[str, tuple[str, ...]] = {}  # by key: where the message's turn worked, with its own folder first
 
 
 def conversation_files(folder: Path) -> list[Path]:
@@ -60,13 +62,15 @@ def read_conversation(file: IO[bytes], name: str, session: str, default_session:
 def _transcript(
     host: Host, header: Header, lines: Iterable[bytes], name: str, session: str, now: float
 ) -> ConversationFile:
-    messages = []
+    steps: list[Step] = []
     if not header.is_subagent:
         reading = NewRecords(host, lines, from_start=True)
         if reading.is_foreign:
             raise not_understood(host, header, name)
-        messages = to_messages(reading.spoken, now)
-    return ConversationFile(session or header.session, messages, header.folder, False, host.name, header.is_scripted)
+        steps, _ = without_rewound(reading.steps, [], now)
+    messages, places = to_messages(steps, now, header.folder)
+    session = session or header.session
+    return ConversationFile(session, messages, header.folder, False, host.name, header.is_scripted, places)
 
 
 def _host_of(head: list[bytes], name: str) -> tuple[Host, Header] | None:
@@ -115,13 +119,9 @@ def _decoded(lines: Iterable[bytes], name: str) -> str:
         content += line
         if len(content) > MAX_PLAIN_BYTES:
             raise InvalidInput(f"{name} is over the limit of {MAX_PLAIN_BYTES:,} bytes; split it")
-    try:
-        return content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        if error.reason == "unexpected end of data":  # half a character, of half a line
-            return content.decode("utf-8-sig", "ignore")
-        line_number = content.count(b"\n", 0, error.start) + 1
-        raise InvalidInput(f"{name}, line {line_number}: not UTF-8; save it as UTF-8") from None
+    # A line that is still being written may end in half a character.
+    whole = re.sub(rb"(?:[\xc2-\xf4]|[\xe0-\xf4][\x80-\xbf]|[\xf0-\xf4][\x80-\xbf]{2})\Z", b"", content[-3:])
+    return decode(bytes(content[:-3] + whole), name)
 
 
 def _values(text: str, name: str) -> Iterator[tuple[int, Any]]:

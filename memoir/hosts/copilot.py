@@ -4,28 +4,40 @@ from __future__ import annotations
 
 import json
 import os
+import re
+import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import BEFORE_COMPACTION, START, Answer, Event, Header, Host, Record, Spoken
+from memoir.hosts.host import BEFORE_COMPACTION, START, TURN_END, Answer, Call, Event, Header, Host, Record, Result, Spoken, Step
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, Plan
 
 # Under these names, and not its own camelCase ones, it sends payloads in Claude Code's form.
-_HOOKS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+_EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SubagentStart"), "")
+_EVENTS |= {"PreToolUse": "Bash|Read|Edit|Write", "PostToolUse": "Bash"}
+_LONGEST_WAIT = 1.0  # seconds
 _ROLES = {"user.message": "user", "assistant.message": "assistant"}
+_HOOKS_TEXT = '\n\nTool "bash" succeeded. Additional guidance'
+_STILL_RUNNING = r"(?m)^<command (?:with|started).*>$"
 _NOT_SPOKEN = ("parentToolCallId", "isAutopilotContinuation")
 
 
 class Copilot(Host):
     name, title, program = "copilot", "GitHub Copilot CLI", "copilot"
     instruction_files = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", ".github/copilot-instructions.md")
-    cues = (b'"user.message"', b'"assistant.message"')
+    signs_of_a_step = (b'"user.message"', b'"assistant.message"', b'"tool.execution_', b'"permission.completed"')
+    answers_prompts = False
+    withheld_variables = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY")
 
     def read_event(self, fields: Record) -> Event:
-        event = super().read_event(fields)
+        if "agentName" in fields:  # this payload alone keeps Copilot's own form
+            fields = {"hook_event_name": "SubagentStart", "session_id": fields.get("sessionId"), **fields}
+        # In a subagent, the session's id is the subagent's own.
+        event = super().read_event(fields | {"session_id": fields.get("parent_agent_id") or fields.get("session_id")})
         # Only some of its events name the transcript.
         event.transcript = str(self.history() / event.session / "events.jsonl")
         if event.kind == START:
@@ -38,7 +50,17 @@ class Copilot(Host):
         # A hook can neither answer a prompt nor speak to the user, so the model is asked to.
         notice = f"<memoir>\nPass this on to the user, in one line: {answer.notice}\n</memoir>" if answer.notice else ""
         context = "\n\n".join(filter(None, [answer.context, notice]))
-        return {"additionalContext": context} if context else {}
+        stop = {"permissionDecision": "deny", "permissionDecisionReason": answer.stop} if answer.stop else {}
+        return ({"additionalContext": context} if context else {}) | stop
+
+    def hooks_file(self) -> Path:
+        return _home() / "hooks/memoir.json"
+
+    def await_transcript(self, event: Event) -> None:
+        # It writes its events in batches, and the one with the last reply a moment after it has called the hook.
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while event.kind == TURN_END and not _has_ended(event.transcript) and time.monotonic() < deadline:
+            time.sleep(0.02)
 
     def history(self) -> Path:
         return _home() / "session-state"
@@ -49,40 +71,53 @@ class Copilot(Host):
         data = record["data"]
         return Header(data["sessionId"], data.get("context", {}).get("cwd", ""), version=data.get("copilotVersion", ""))
 
-    def read_spoken(self, record: Record) -> Spoken | None:
-        role, data = _ROLES.get(record["type"]), record["data"]
+    def read_steps(self, record: Record) -> Iterator[Step]:
+        kind, data, time = record["type"], record["data"], record.get("timestamp")
         # A message with another `source` is a skill's text, or comes from another agent.
-        if not role or record.get("agentId") or data.get("source", "user") != "user" or any(map(data.get, _NOT_SPOKEN)):
-            return None
-        return Spoken(role, data["content"], record.get("timestamp"), record["id"])
+        if record.get("agentId") or data.get("source", "user") != "user" or any(map(data.get, _NOT_SPOKEN)):
+            return
+        if kind in _ROLES:
+            yield Spoken(_ROLES[kind], data["content"], time, record["id"])
+        elif kind == "tool.execution_start":
+            yield Call(data["toolCallId"], data["toolName"], data.get("arguments"))
+        elif kind == "tool.execution_complete" and data["success"]:
+            output = data["result"]["content"].partition(_HOOKS_TEXT)[0]
+            if not re.search(_STILL_RUNNING, output[-400:]):
+                yield Result(data["toolCallId"], output, bool(data.get("shellExecution", {}).get("exitCode")), time)
+        elif kind == "permission.completed" and data["result"].get("feedback"):
+            yield Spoken("user", data["result"]["feedback"], time, record["id"])
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import Command
         from memoir.hosts.setup.plan import read_json
 
-        match read_json(_home() / "hooks/memoir.json"):
+        match read_json(self.hooks_file()):
+            case {"hooks": {"Stop": [{"bash": line} | {"powershell": line}, *_]}}:
+                return Command.of_line(line, "hook", self.name)
             case {"hooks": {"Stop": [{"exec": program, "args": [*arguments]}, *_]}}:
                 return Command.of_words([program, *arguments], "hook", self.name)
         return None
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.errors import Conflict
-        from memoir.hosts.setup.command import set_server
+        from memoir.hosts.setup.command import is_windows, set_server
         from memoir.hosts.setup.plan import member, read_text
 
-        path = _home() / "hooks/memoir.json"
+        path = self.hooks_file()
         if read_text(path).strip() and not self.installed():
             if command:
                 raise Conflict(f"{path} holds hooks of your own; rename it first")
         elif command:
-            program, *arguments = command.words("hook", self.name)
-            call = {"type": "command", "exec": program, "args": arguments, "timeoutSec": 10}
-            hooks = {"version": 1, "hooks": {event: [call] for event in _HOOKS}}
+            # Through a shell, since Copilot denies a tool call if its hook cannot be started.
+            shell = "powershell" if is_windows() else "bash"
+            call = {"type": "command", shell: command.hook_line(self.name), "timeoutSec": 10}
+            table = {event: [call | ({"matcher": tools} if tools else {})] for event, tools in _EVENTS.items()}
+            hooks = {"version": 1, "hooks": table}
             changes.write(path, json.dumps(hooks, indent=2, ensure_ascii=False) + "\n")
         else:
             changes.write(path, "")
         path = _home() / "mcp-config.json"
-        with changes.json(path) as settings, member(settings, "mcpServers", dict, path) as servers:
+        with changes.json(path, has_comments=True) as settings, member(settings, "mcpServers", dict, path) as servers:
             set_server(servers, command, path, type="local", tools=["*"])
 
     def faults(self) -> list[Fault]:
@@ -96,6 +131,18 @@ class Copilot(Host):
 
 def _home() -> Path:
     return Path(os.environ.get("COPILOT_HOME") or Path.home() / ".copilot")
+
+
+def _has_ended(transcript: str) -> bool:
+    """Whether the last event that is part of a turn says that the model has finished."""
+    try:
+        with open(transcript, "rb") as file:
+            file.seek(max(0, os.path.getsize(transcript) - 65536))
+            kinds = re.findall(rb'(?m)^\{"type":"((?:user|assistant|tool)\.\w+)"(.*"toolRequests":\[\{)?', file.read())
+    except OSError:
+        return False
+    said = [(kind, calls) for kind, calls in kinds if kind != b"assistant.turn_end"]
+    return said[-1:] == [(b"assistant.message", b"")]
 
 
 HOST = Copilot()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +13,7 @@ from memoir.hosts.host import (
     BEFORE_COMPACTION,
     END,
     PROMPT,
-    START,
+    START, BEFORE_TOOL, AFTER_TOOL, SUBAGENT,
     TURN_END,
     Answer,
     Event,
@@ -20,6 +21,7 @@ from memoir.hosts.host import (
     Host,
     Record,
     Spoken,
+    Step, Call, Result, Rewind,
     text_of,
 )
 
@@ -33,8 +35,14 @@ _EVENTS = {
     "AfterAgent": TURN_END,
     "PreCompress": BEFORE_COMPACTION,
     "SessionEnd": END,
+    "BeforeTool": BEFORE_TOOL,
+    "AfterTool": AFTER_TOOL,
 }
-_TIMEOUTS = dict.fromkeys(_EVENTS, 10_000)  # milliseconds
+_DELEGATES = "invoke_agent"
+_TOOLS = {
+    "BeforeTool": f"^(run_shell_command|write_file|replace|{_DELEGATES})$",
+    "AfterTool": "^(run_shell_command|write_file|replace|read_file)$",
+}
 
 
 class Gemini(Host):
@@ -42,7 +50,8 @@ class Gemini(Host):
     instruction_files = ("GEMINI.md",)
     environment_files = (".env", ".gemini/.env")
     events = _EVENTS
-    cues = (b'"user"', b'"gemini"')
+    passes_text_before_call, escapes_brackets = False, True
+    signs_of_a_step = (b'"user"', b'"gemini"', b"$rewindTo")
     sign_of_a_turn = rb'"(?:role|type)": ?"(?:assistant|model|gemini)'
 
     def read_event(self, fields: Record) -> Event:
@@ -53,13 +62,20 @@ class Gemini(Host):
         elif event.kind == BEFORE_COMPACTION:
             # It announces a compression before every request, and never the end of one.
             event.is_fresh = fields.get("trigger") == "manual"
+        elif event.kind == BEFORE_TOOL and fields.get("tool_name") == _DELEGATES:  # the only sign of a subagent
+            event.kind, event.agent = SUBAGENT, os.urandom(8).hex()
         return event
 
     def write_answer(self, event: Event, answer: Answer) -> Record:
-        output = super().write_answer(event, answer)
-        if answer.reply:
-            output["decision"] = "deny"
-        return output
+        if answer.reply or answer.stop:
+            return {"decision": "deny", "reason": answer.reply or answer.stop}
+        if event.kind == SUBAGENT and answer.context and isinstance(event.arguments, dict):
+            task = event.arguments | {"prompt": f"{answer.context}\n\n{event.arguments['prompt']}"}
+            return {"hookSpecificOutput": {"hookEventName": event.name, "tool_input": task}}
+        return super().write_answer(event, answer)
+
+    def hooks_file(self) -> Path:
+        return _home() / "settings.json"
 
     def history(self) -> Path:
         return _home() / "tmp"
@@ -73,13 +89,18 @@ class Gemini(Host):
             )
         return None
 
-    def read_spoken(self, record: Record) -> Spoken | None:
-        role = {"user": "user", "gemini": "assistant"}.get(record.get("type", ""))
-        if role is None:
-            return None
-        # With `@file`, the content also holds the file; what is displayed is what was typed.
-        content = record.get("displayContent") or record.get("content")
-        return Spoken(role, text_of(content), record.get("timestamp"), record["id"])
+    def read_steps(self, record: Record) -> Iterator[Step]:
+        if "$rewindTo" in record:
+            yield Rewind(record["$rewindTo"])
+        elif role := {"user": "user", "gemini": "assistant"}.get(record.get("type", "")):
+            # With `@file` or a command, the content is what that expands to; what is displayed is what was typed.
+            text, id = text_of(record.get("displayContent") or record.get("content")), record["id"]
+            yield Spoken(role, text, record.get("timestamp"), id, turn=id if role == "user" else "")
+            for call in record.get("toolCalls", ()):
+                yield Call(call["id"], call["name"], call.get("args"))
+                if call["status"] == "success":  # even if the command failed
+                    output = call["result"][0]["functionResponse"]["response"]["output"].partition("<hook_context>")[0]
+                    yield Result(call["id"], output, False, call.get("timestamp"))
 
     def read_bundle(self, record: Record) -> list[Record]:
         # Older versions wrote a conversation as one document, or set all its messages at once.
@@ -92,22 +113,21 @@ class Gemini(Host):
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import installed_command
 
-        return installed_command(_home() / "settings.json", self.name, has_comments=True)
+        return installed_command(self.hooks_file(), self.name, has_comments=True)
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
         from memoir.hosts.setup.command import set_hooks_and_server
 
-        # Gemini refuses the user's prompt if the shell cannot find a hook.
-        call = {"command": command.shell_line("hook", self.name, never_fails=True)} if command else None
-        set_hooks_and_server(changes, _home() / "settings.json", self.name, command, call, _TIMEOUTS)
+        call = {"command": command.hook_line(self.name), "timeout": 10_000} if command else None  # milliseconds
+        set_hooks_and_server(changes, self, command, call, dict.fromkeys(_EVENTS, "") | _TOOLS)
         files = {_home() / "commands" / f"{name}.toml": _command_file(name) for name in slash.DESCRIPTIONS}
         slash.set_commands(changes, files, command is not None)
 
     def faults(self) -> list[Fault]:
         from memoir.hosts.setup.plan import Fault, read_json
 
-        path = _home() / "settings.json"
+        path = self.hooks_file()
         switches = read_json(path, has_comments=True).get("hooksConfig")
         if isinstance(switches, dict) and switches.get("enabled") is False:
             return [Fault(f"{self.title} runs no hooks", f"remove hooksConfig.enabled from {path}")]

@@ -7,8 +7,10 @@ from datetime import datetime
 from typing import Any
 
 from memoir.errors import InvalidInput
-from memoir.hosts.host import Call, Result, Spoken, Step, text_of
-from memoir.hosts.work import WORK_ROLES, with_work
+from memoir.hosts.authors import authored, clean_up
+from memoir.hosts.host import Call, Result, Spoken, Step, text_of, work_in_blocks
+from memoir.hosts.transcript import Heard
+from memoir.hosts.work import with_work
 from memoir.store.sessions import SessionState
 from memoir.text.compare import common_start
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, abridged, clean, digest
@@ -42,10 +44,6 @@ def read_plain(
     return spoken_in(steps)
 
 
-def read_message(record: Any, now: float) -> Spoken | None:
-    return next((step for step in read_steps(record, now) if isinstance(step, Spoken) and step.text), None)
-
-
 def read_steps(record: Any, now: float) -> list[Step]:
     """The words of a plain message, then its calls and results."""
     if hasattr(record, "model_dump"):  # as the OpenAI and litellm clients return it
@@ -65,30 +63,27 @@ def read_steps(record: Any, now: float) -> list[Step]:
     if not text:
         return work or [Spoken(_ROLES[role], "", None, "")]  # a picture alone begins a turn too
     time, id = (None, "") if stamp in (None, "") else (read_moment(stamp, now), str(stamp))
-    return [Spoken(_ROLES[role], text, time, id), *work]
+    spoken = Spoken(_ROLES[role], text, time, id)
+    spoken.is_summary = _field(fields.get("additional_kwargs"), "lc_source") == "summarization"
+    return [spoken, *work]
 
 
 def _work_in(fields: Mapping[str, Any]) -> Iterator[Step]:
     """As OpenAI and LangChain list calls, and as Anthropic puts calls and results among the content."""
-    calls, blocks = (value if isinstance(value, list) else () for value in map(fields.get, ("tool_calls", "content")))
-    for call in calls:
+    calls = fields.get("tool_calls")
+    for call in calls if isinstance(calls, list) else ():
         function = _field(call, "function") or call
         arguments = _field(function, "arguments") or _field(function, "args")
         yield Call(str(_field(call, "id")), str(_field(function, "name")), arguments)
-    for block in blocks:
-        if _field(block, "type") == "tool_use":
-            yield Call(str(_field(block, "id")), str(_field(block, "name")), _field(block, "input"))
-        elif _field(block, "type") == "tool_result":
-            output, failed = text_of(_field(block, "content")), _field(block, "is_error") is True
-            yield Result(str(_field(block, "tool_use_id")), output, failed, None)
+    yield from work_in_blocks(fields.get("content"), None)
 
 
 def spoken_in(steps: Iterable[Step]) -> list[Spoken]:
     """The messages that have words, with the stumbles and reports that the calls between them come to."""
     said = list(with_work(steps))
     for one in said:
-        if one.role in WORK_ROLES:
-            one.text, one.id = clean(one.role, one.text[:MAX_MESSAGE_CHARS]), ""
+        if one.is_derived:
+            clean_up(one)
     return [one for one in said if one.text]
 
 
@@ -105,13 +100,15 @@ def with_keys(conversation: Iterable[Spoken], session: str, now: float) -> list[
     for one in said:
         words = abridged(one.role, one.text)
         moment = moment if one.time is None else one.time
-        if one.role in WORK_ROLES:  # known by the message before it, and no part of any other key
-            messages.append(Message(one.role, one.text, moment, digest(key, one.role, words)))
-            continue
-        chain = digest(chain, one.role, words)
-        repeats[one.id, words] += 1
-        key = digest(one.role, words, one.id, repeats[one.id, words]) if one.id else chain
-        messages.append(Message(one.role, one.text, moment, key))
+        if one.is_derived:  # known by the message before it, and no part of any other key
+            own = digest(key, one.role, words)
+        else:
+            chain = digest(chain, one.role, words)
+            repeats[one.id, words] += 1
+            own = key = digest(one.role, words, one.id, repeats[one.id, words]) if one.id else chain
+        for role, text in authored(one):
+            messages.append(Message(role, text, moment, own))
+            own = digest(own)
     return messages
 
 
@@ -160,7 +157,8 @@ def _from_langchain(message: Any, kind: str) -> Iterator[dict[str, Any]]:
     if kind == "tool":
         yield _result(_field(message, "tool_call_id"), content, _field(message, "status") == "error")
     elif kind != "remove":
-        more = {name: value for name in ("channel", "user", "userId", "tool_calls") if (value := _field(message, name))}
+        names = ("channel", "user", "userId", "tool_calls", "additional_kwargs")
+        more = {name: value for name in names if (value := _field(message, name))}
         yield {"role": _field(message, "role") or kind, "content": content, **more}
 
 
@@ -193,15 +191,15 @@ def _dated(role: str, content: list[str], moment: datetime | str | None) -> dict
     }
 
 
-def new_turns(said: list[Spoken], state: SessionState, now: float) -> list[Message]:
+def new_turns(said: list[Spoken], state: SessionState, now: float) -> Heard:
     """The messages that the session has not been passed before.
 
     Its `state` keeps a digest of each of the latest, and the number of those before them.
     """
     dropped, known = state.passed
-    places = [place for place, one in enumerate(said) if one.role not in WORK_ROLES]
+    places = [place for place, one in enumerate(said) if not one.is_derived]
     digests = [digest(said[place].role, abridged(said[place].role, said[place].text), size=4) for place in places]
-    is_history = sum(one.role == "user" for one in said) > 1
+    is_history = sum(said[place].role == "user" for place in places) > 1
     repeated, kept = _overlap(digests, dropped, known, is_history)
     known = [*known[:kept], *digests[repeated:]]
     state.passed = (dropped + max(0, len(known) - _KNOWN_MESSAGES), known[-_KNOWN_MESSAGES:])
@@ -209,10 +207,12 @@ def new_turns(said: list[Spoken], state: SessionState, now: float) -> list[Messa
         said = said[places[repeated - 1] + 1 :] if places[repeated:] else []
     # The user spoke when the turn began: what was forgotten during it must not come back from it.
     began = min(state.prompt.time if state.prompt else now, state.first_call or now)
-    return [
-        Message(one.role, one.text, one.time or (began if one.role == "user" else now), os.urandom(8).hex())
+    messages = [
+        Message(role, text, one.time or (began if role == "user" else now), os.urandom(8).hex())
         for one in said
+        for role, text in authored(one)
     ]
+    return Heard(messages, {})
 
 
 def _overlap(digests: list[str], dropped: int, known: list[str], is_history: bool) -> tuple[int, int]:

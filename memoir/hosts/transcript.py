@@ -6,26 +6,36 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from memoir.errors import InvalidInput
-from memoir.hosts.host import Header, Host, Record, Spoken, is_host_made
+from memoir.hosts.authors import authored, clean_up
+from memoir.hosts.host import Header, Host, Record, Result, Rewind, Spoken, Step
+from memoir.hosts.work import with_work
 from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
+from memoir.text.stumbles import ends_of
 from memoir.text.times import read_moment
 
 # How far back a transcript is read when memoir first meets it. `ingest` reads the rest.
-LOOK_BACK_BYTES = 128 * 1024
+LOOK_BACK_BYTES = 64 * 2**20
 HEADER_LINES = 50
 # What a line raises that is damaged, or of a shape that we do not know. Such a line is passed over.
 UNKNOWN_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Heard(NamedTuple):
+    messages: list[Message]
+    places: dict[str, tuple[str, ...]]  # by key: where the message's turn worked, with its own folder first
 
 
 class NewRecords:
     """What some lines of a transcript hold."""
 
     def __init__(self, host: Host, lines: Iterable[bytes], *, from_start: bool) -> None:
-        self.spoken: list[Spoken] = []
+        self.steps: list[Step] = []
         self.was_compacted = False
         self._host, self._has_turns = host, False
+        self._finished: set[str] = set()  # a host may write a result twice
         # Once replies come a line each, a record with many messages only repeats them.
         self._takes_bundles = from_start
         run_start = 0  # where the latest unbroken run of message lines began
@@ -33,36 +43,40 @@ class NewRecords:
             self._has_turns = self._has_turns or re.search(host.sign_of_a_turn, line) is not None
             if host.is_compaction(line):
                 self.was_compacted = True
-                del self.spoken[run_start:]
-            elif any(cue in line for cue in host.cues):
+                del self.steps[run_start:]
+            elif any(sign in line for sign in host.signs_of_a_step):
                 with suppress(*UNKNOWN_SHAPE):
                     self._read(json.loads(line))
                 continue
-            run_start = len(self.spoken)
+            run_start = len(self.steps)
 
     @property
     def is_foreign(self) -> bool:
         """Whether there were turns, and none was understood."""
-        return self._has_turns and not self.spoken
+        return self._has_turns and not self.steps
 
     def _read(self, record: Record) -> None:
         bundle = self._host.read_bundle(record) if self._takes_bundles else []
         for one in bundle or [record]:
             with suppress(*UNKNOWN_SHAPE):
-                if (spoken := self._host.read_spoken(one)) and spoken.text.strip():
-                    self.spoken.append(spoken)
-                    if spoken.role == "assistant" and not bundle:
-                        self._takes_bundles = False
+                for step in self._host.read_steps(one):
+                    self._add(step, is_bundled=bool(bundle))
 
-
-def end_offset(path: str) -> int:
-    with suppress(OSError):
-        return os.path.getsize(path)
-    return 0
+    def _add(self, step: Step, is_bundled: bool) -> None:
+        if isinstance(step, Result):
+            if step.id in self._finished:
+                return
+            self._finished.add(step.id)
+            step.output = ends_of(step.output)  # or a long session's outputs would all be in memory
+        elif isinstance(step, Spoken):
+            if not step.text.strip():
+                return
+            self._takes_bundles &= is_bundled or step.role != "assistant"
+        self.steps.append(step)
 
 
 def first_offset(path: str) -> int:
-    return max(0, end_offset(path) - LOOK_BACK_BYTES)
+    return max(0, os.path.getsize(path) - LOOK_BACK_BYTES)
 
 
 def read_new(host: Host, path: str, offset: int) -> tuple[NewRecords, int]:
@@ -88,7 +102,8 @@ def read_new(host: Host, path: str, offset: int) -> tuple[NewRecords, int]:
 def _last_turn(host: Host, document: bytes) -> NewRecords:
     """For a transcript that is written anew each time, so that no offset holds."""
     reading = NewRecords(host, [document], from_start=True)
-    del reading.spoken[: max((at for at, one in enumerate(reading.spoken) if one.role == "user"), default=0)]
+    prompts = (at for at, step in enumerate(reading.steps) if isinstance(step, Spoken) and step.role == "user")
+    del reading.steps[: max(prompts, default=0)]
     return reading
 
 
@@ -107,14 +122,42 @@ def not_understood(host: Host, header: Header, name: str) -> InvalidInput:
     return InvalidInput(f"{name} has turns, but memoir cannot read those of {version}; upgrade memoir, or report it")
 
 
-def to_messages(found: Iterable[Spoken], now: float) -> list[Message]:
+def without_rewound(steps: Iterable[Step], turns: list[tuple[str, float]], now: float) -> tuple[list[Step], float | None]:
+    """The steps that still stand and, if a turn before them was taken back, when that began.
+
+    `turns` has the name and time of each earlier turn, and is brought up to date.
+    """
+    kept: list[Step] = []
+    starts: list[int] = []  # where each of the last `turns` begins in `kept`
+    rewound_to = None
+    for step in steps:
+        if not isinstance(step, Rewind):
+            if isinstance(step, Spoken) and step.turn:
+                turns.append((step.turn, _moment(step, now)))
+                starts.append(len(kept))
+            kept.append(step)
+            continue
+        named = (count for count, (turn, _) in enumerate(reversed(turns), 1) if turn == step.turn)
+        if count := min(step.count or next(named, 0), len(turns)):
+            if count > len(starts):
+                rewound_to = turns[-count][1]
+            del kept[starts[-count] if count <= len(starts) else 0 :], starts[-count:], turns[-count:]
+    return kept, rewound_to
+
+
+def to_messages(steps: Iterable[Step], now: float, folder: str = "") -> Heard:
     """The messages as memoir stores them. Of two with one id, the later counts."""
-    messages = {}
-    for spoken in found:
-        text = clean(spoken.role, spoken.text[:MAX_MESSAGE_CHARS])
-        if text and not (spoken.role == "user" and is_host_made(text)):
-            moment = now
-            with suppress(InvalidInput):
-                moment = read_moment(spoken.time, now)
-            messages[spoken.id] = Message(spoken.role, text, moment, digest(spoken.role, spoken.id))
-    return list(messages.values())
+    messages, places = {}, {}
+    for spoken in with_work(steps, folder):
+        key = digest(spoken.role, spoken.id)
+        clean_up(spoken)
+        for role, text in authored(spoken):
+            messages[key], places[key] = Message(role, text, _moment(spoken, now), key), spoken.places
+            key = digest(key)
+    return Heard(list(messages.values()), places)
+
+
+def _moment(spoken: Spoken, now: float) -> float:
+    with suppress(InvalidInput):
+        return read_moment(spoken.time, now)
+    return now

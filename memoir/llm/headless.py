@@ -16,7 +16,7 @@ from typing import NamedTuple
 from memoir.errors import ModelError
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Host, Record
-from memoir.llm.model import HOST_PREFIX, Completion, Model, Rejected, failure, no_provider
+from memoir.llm.model import HOST_PREFIX, Billing, Completion, Model, Rejected, failure, no_provider
 
 _EFFORTS = ("low", "medium", "high", "max")
 
@@ -43,12 +43,15 @@ class HostModel(Model):
         with self._run(messages) as run:
             return self._find_host().ask(run)
 
-    def payer(self) -> str:
+    def billing(self) -> Billing:
         try:
             with self._run([]) as run:
-                return f"paid by {self._find_host().payer(run)}"
+                return self._find_host().billing(run)
         except ModelError:
-            return ""  # it cannot be called, which `check` reports
+            return Billing()  # it cannot be called, which `check` reports
+
+    def payer(self) -> str:
+        return str(self.billing())
 
     @contextmanager
     def _run(self, messages: list[dict[str, str]]) -> Iterator["Run"]:
@@ -131,6 +134,9 @@ class Run:
 
     def completion(self, text: str, tokens_in: int, tokens_out: int, cut_off: bool = False) -> Completion:
         return Completion(text, tokens_in, tokens_out, cut_off=cut_off)
+
+    def billing(self, payer: str, metered_model: str = "", is_subscription: bool = False) -> Billing:
+        return Billing(payer, metered_model, is_subscription)
 
     def refusal(self) -> ModelError:
         return Rejected(f"{self.model.name}: it refused the text", model=self.model.name)

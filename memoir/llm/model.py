@@ -1,5 +1,6 @@
 """Calling a model through litellm. Importing litellm takes seconds, so that waits for the first call."""
 
+import json
 import logging
 import os
 import re
@@ -7,10 +8,11 @@ import threading
 import time
 from base64 import b64decode
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
+from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.request import urlopen
 
@@ -29,6 +31,7 @@ _IMPORT_SWITCHES = {
     "LITELLM_OFFLINE_MODE": "true",
     "LITELLM_MODE": "PRODUCTION",
 }
+_PRICES = "model_prices_and_context_window_backup.json"
 _IMPORTING = threading.Lock()
 _OLLAMA_CONTEXT = 8192
 _BAD_REQUEST = (400, 422)
@@ -101,6 +104,16 @@ class Completion(NamedTuple):
     cut_off: bool = False  # the model ran out of room before it had finished
 
 
+class Billing(NamedTuple):
+    payer: str = ""  # as the end of "paid by …"; empty where that is not known
+    metered_model: str = ""  # if it is paid for by the token, the model whose price applies
+    is_subscription: bool = False
+
+    def __str__(self) -> str:
+        price = f", by the token: {day_cost(self.metered_model)}" if self.metered_model else ""
+        return f"paid by {self.payer}{price}" if self.payer else ""
+
+
 @dataclass(frozen=True)
 class Model:
     """A model as litellm names it. Every failure of a call is a ModelError with the cause."""
@@ -131,8 +144,12 @@ class Model:
             variable = f"{load_litellm().get_llm_provider(_routed_name(self))[1].upper()}_API_KEY"
         return [variable] if os.environ.get(variable) else []
 
+    def billing(self) -> Billing:
+        """Who pays for a call. At a server of the user's own that is not known."""
+        return Billing() if self.address else Billing("your API key", self.name)
+
     def payer(self) -> str:
-        """Who pays for a call, where the model's name does not tell."""
+        """That as a phrase, where the model's name does not tell."""
         return ""
 
     def complete(self, messages: list[dict[str, str]], max_tokens: int) -> Completion:
@@ -196,12 +213,18 @@ def _awaited(reply: Awaitable[Any]) -> Any:
 
 
 def day_cost(name: str) -> str:
-    """What a working day's rewrites cost with this model, by litellm's list if that has it."""
-    listed = _listed(name)
-    prices = (listed.get("input_cost_per_token", 0), listed.get("output_cost_per_token", 0))
-    if not all(prices):
-        return f"about {sum(DAY_TOKENS):,} tokens a working day"
-    return f"about ${sum(price * count for price, count in zip(prices, DAY_TOKENS, strict=True)):.2f} a working day"
+    """What a working day's rewrites cost with this model, or with the newest one whose name begins so."""
+    from importlib.util import find_spec
+
+    known: dict[str, Any] = {}
+    with suppress(OSError, ValueError, AttributeError):  # litellm's list is read as a file, to spare its import
+        known = json.loads(Path(str(find_spec("litellm").origin)).with_name(_PRICES).read_bytes())  # type: ignore[union-attr]
+    versions = [other for other in known if re.fullmatch(rf"{re.escape(name)}(?:-\d){{1,2}}", other)]
+    listed = known.get(name) or known.get(name.partition("/")[2]) or known.get(max(versions, default=""), {})
+    cost = DAY_TOKENS[0] * listed.get("input_cost_per_token", 0) + DAY_TOKENS[1] * listed.get(
+        "output_cost_per_token", 0
+    )
+    return f"about ${cost:.2f} a working day" if cost else f"about {sum(DAY_TOKENS):,} tokens a working day"
 
 
 def no_provider(name: str, prefix: str) -> ModelError:

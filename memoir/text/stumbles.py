@@ -12,7 +12,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from memoir.text.secrets import mask
+from memoir.text.message import Cleaned
+from memoir.text.secrets import masked_at, secret_spans
 
 MAX_CHARS = 3600  # of a turn
 _NEXT_COMMANDS = 3
@@ -55,30 +56,40 @@ class Outcome(NamedTuple):
     output: str = ""
 
 
-def write_stumbles(outcomes: Iterable[Outcome]) -> str:
+def write_stumbles(outcomes: Iterable[Outcome]) -> Cleaned:
     """The text for a turn's shell commands, given in order. It is empty if none failed."""
     blocks: list[str] = []
+    secrets: list[str] = []
+
+    def masked(text: str) -> str:
+        spans = secret_spans(text)
+        secrets.extend(text[start:end] for start, end in spans)
+        return masked_at(text, spans)
+
     told: set[str] = set()
     unmended: set[str] = set()
     following = 0  # how many more commands that pass are of interest
     for whole, has_failed, output in outcomes:
-        command = _one_line(whole)
+        command = masked(_one_line(whole))
         only_looks = all(re.match(_LOOKS, part.strip()) for part in re.split(r"&&|\|\|?|;", _unquoted(command)))
         if only_looks and not (has_failed and re.search(_SIGNS[0], output[:_READ_CHARS])):
             continue
         if has_failed or _hides_failure(command, output):
-            lines = _telling_lines(output)
+            # Masking comes first: a line alone may lack the part by which a secret is known.
+            lines = _telling_lines(masked(_plain(output)))
             new = [line for line in lines if _gist(line) not in told]
             told.update(map(_gist, new))
             if new or _task(command) not in unmended:
-                blocks.append("\n  ".join([f"failed: {_shown(command)}", *(new or lines[:1])]))
+                blocks.append("\n  ".join([f"failed: {_cut(command, _COMMAND_CHARS)}", *(new or lines[:1])]))
             unmended.add(_task(command))
             following = _NEXT_COMMANDS
         elif following or _task(command) in unmended:
-            blocks.append(f"passed: {_shown(command)}")
+            blocks.append(f"passed: {_cut(command, _COMMAND_CHARS)}")
             following = 0 if _task(command) in unmended else following - 1
             unmended.discard(_task(command))
-    return "\n".join(_within_limit(blocks))
+    stumbles = Cleaned("\n".join(_within_limit(blocks)))
+    stumbles.secrets = tuple(dict.fromkeys(secrets))
+    return stumbles
 
 
 def read_stumbles(text: str) -> list[Outcome]:
@@ -87,15 +98,18 @@ def read_stumbles(text: str) -> list[Outcome]:
     return [Outcome(command, word == "failed", lines.replace("\n  ", "\n")[1:]) for word, command, lines in found]
 
 
+def ends_of(output: str) -> str:
+    """As much of an output as is looked at."""
+    if len(output) <= 2 * _READ_CHARS:
+        return output
+    return output[:_READ_CHARS].rpartition("\n")[0] + "\n" + output[-_READ_CHARS:].partition("\n")[2]
+
+
 def _one_line(command: str) -> str:
     """Without the body of a here-document, which is a file's content."""
     head = re.split(r"(?<=<<)(.*)\n", command[:_READ_CHARS].replace("\\\n", " "), maxsplit=1)
     lines = "".join(head[:2]).splitlines()
     return "; ".join(" ".join(line.split()) for line in lines if line.strip() and not line.lstrip().startswith("#"))
-
-
-def _shown(command: str) -> str:
-    return _cut(mask(command), _COMMAND_CHARS)
 
 
 def _unquoted(command: str) -> str:
@@ -110,13 +124,12 @@ def _task(command: str) -> str:
 def _hides_failure(command: str, output: str) -> bool:
     if not re.search(_HIDES_STATUS, _unquoted(command)):
         return False
-    return any(re.search(_PLAIN_FAILURE, _own_part(line)) for line in _lines(_ends(output)))
+    return any(re.search(_PLAIN_FAILURE, _own_part(line)) for line in _lines(_plain(output)))
 
 
 def _telling_lines(output: str) -> list[str]:
     """Those that best name the cause, with the program's own advice. Failing any, the first and the last ones."""
-    # Masking comes first: a line alone may lack the part by which a secret is known.
-    distinct = {_gist(line): line for line in reversed(list(map(_own_part, _lines(mask(_ends(output))))))}
+    distinct = {_gist(line): line for line in reversed(list(map(_own_part, _lines(output))))}
     every = [line for gist, line in reversed(distinct.items()) if gist]
     lines = [line for line in every if not re.search(_SAYS_NOTHING, line)] or every
     causes = list(dict.fromkeys(line for sign in _SIGNS for line in lines if re.search(sign, line)))
@@ -128,12 +141,9 @@ def _telling_lines(output: str) -> list[str]:
     return [_around_cause(line) for line in lines if line in chosen or line in announced]
 
 
-def _ends(output: str) -> str:
-    """Its start and its end, without colour codes and without what memoir itself added to it."""
-    if len(output) > 2 * _READ_CHARS:
-        start, end = output[:_READ_CHARS].rpartition("\n")[0], output[-_READ_CHARS:].partition("\n")[2]
-        output = f"{start}\n{end}"
-    return re.sub(r"(?s)\x1b\[[\d;?]*[A-Za-z]|(?:<|&lt;)memoir\b.*?(?:/memoir(?:>|&gt;)|\Z)", "", output)
+def _plain(output: str) -> str:
+    """Without colour codes, and without what memoir itself added to it."""
+    return re.sub(r"(?s)\x1b\[[\d;?]*[A-Za-z]|(?:<|&lt;)memoir\b.*?(?:/memoir(?:>|&gt;)|\Z)", "", ends_of(output))
 
 
 def _lines(output: str) -> Iterator[str]:

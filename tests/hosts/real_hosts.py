@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import suppress
@@ -9,6 +10,7 @@ from contextlib import suppress
 import psutil
 import pytest
 from helpers import MEMOIR, wait_until
+from hosts.agent_server import Reply
 
 from memoir.inbox.queue import Inbox
 from memoir.store.cursor import MODEL
@@ -25,6 +27,11 @@ def option(name, value):
 
 
 class RealHost:
+    options = ()  # for its next runs
+    unasked = ()  # the options with which it runs any tool
+    shell_tool, write_tool, path_field = "run_shell_command", "write_file", "file_path"
+    waits = ()  # the steps by which its model waits for a subagent
+
     def __init__(self, home, project, server):
         if not shutil.which(self.program):
             needed = self.name == "claude-code" and os.environ.get("CI") and os.name == "posix"
@@ -59,6 +66,22 @@ class RealHost:
         self.requests = self.server.requests[before:]
         return self.session()
 
+    def play(self, text, *steps):
+        """A turn in which the model takes these steps. Returns what it had heard before each, and after the last."""
+        steps = list(steps)
+        self.server.answer = lambda request: steps.pop(0) if steps and request.tools else Reply()
+        self.say(text)
+        return [request.text for request in self.requests if request.tools]
+
+    def shell(self, command):
+        return Reply(tool=self.shell_tool, arguments={"command": command, "description": "Run it"})
+
+    def write(self, path):
+        return Reply(tool=self.write_tool, arguments={self.path_field: str(self.project / path), "content": "new"})
+
+    def delegate(self, task):
+        return Reply(tool=self.agent_tool, arguments={"description": "Count", "prompt": task, **self.agent_kind})
+
     @property
     def heard(self):
         """The last request of the turn that the agent itself made, and not a title maker."""
@@ -73,6 +96,9 @@ class RealHost:
 
 class ClaudeCode(RealHost):
     name, program, transcripts = "claude-code", "claude", ".claude/projects"
+    unasked = ("--allowedTools=Bash,Write",)
+    shell_tool, write_tool = "Bash", "Write"
+    agent_tool, agent_kind = "Agent", {"subagent_type": "general-purpose"}
     note_tool = "mcp__memoir__memoir_note"
 
     def sign_in(self):
@@ -84,7 +110,7 @@ class ClaudeCode(RealHost):
         return {"ANTHROPIC_BASE_URL": self.server.url, "ANTHROPIC_API_KEY": "made-up"} | dict.fromkeys(quiet, "1")
 
     def arguments(self, text, resume, fork):
-        arguments = ["-p", text, "--output-format=json", *option("--resume", resume)]
+        arguments = ["-p", text, "--output-format=json", *self.options, *option("--resume", resume)]
         return [*arguments, "--fork-session"] if fork else arguments
 
     def session(self):
@@ -97,6 +123,25 @@ class ClaudeCode(RealHost):
 class Codex(RealHost):
     name, program, transcripts = "codex", "codex", ".codex/sessions"
     note_tool = "mcp__memoir.memoir_note"
+    unasked = ("--dangerously-bypass-approvals-and-sandbox",)
+
+    def shell(self, command):
+        return Reply(tool="exec_command", arguments={"cmd": command})
+
+    def write(self, path):
+        return self.shell(f"apply_patch <<'EOF'\n*** Begin Patch\n*** Add File: {path}\n+new\n*** End Patch\nEOF")
+
+    def delegate(self, task):
+        return Reply(tool="multi_agent_v1.spawn_agent", arguments={"message": task})
+
+    @property
+    def waits(self):
+        def wait(request):
+            return Reply(
+                tool="multi_agent_v1.wait_agent", arguments={"targets": re.findall(r'"agent_id":"(.*?)"', request.text)}
+            )
+
+        return [wait]
 
     def sign_in(self):
         self.config = self.home / ".codex/config.toml"
@@ -107,7 +152,6 @@ class Codex(RealHost):
             f'[model_providers.loopback]\nname = "loopback"\nbase_url = "{self.server.url}/v1"\n'
             'env_key = "LOOPBACK_KEY"\n'
         )
-        self.options = []
         return {"LOOPBACK_KEY": "made-up"}
 
     def arguments(self, text, resume, fork):
@@ -140,6 +184,8 @@ class Codex(RealHost):
 
 class Dsh(RealHost):
     name, program, transcripts = "dsh", "dsh", ".dsh/sessions"
+    shell_tool, write_tool = "bash", "write"
+    agent_tool, agent_kind = "subagent", {"run_in_background": False}
     note_tool = "mcp__memoir__memoir_note"
 
     def sign_in(self):
@@ -165,7 +211,14 @@ class Dsh(RealHost):
 
 class Gemini(RealHost):
     name, program, transcripts = "gemini", "gemini", ".gemini/tmp"
+    unasked = ("--yolo",)
     note_tool = "mcp_memoir_memoir_note"
+
+    def shell(self, command):
+        return Reply(tool=self.shell_tool, arguments={"command": command})
+
+    def delegate(self, task):
+        return Reply(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": task})
 
     def sign_in(self):
         self.settings = self.home / ".gemini/settings.json"
@@ -175,7 +228,7 @@ class Gemini(RealHost):
         return key | {"GEMINI_CLI_TRUST_WORKSPACE": "true"}
 
     def arguments(self, text, resume, fork):
-        return ["-m", "gemini-2.5-pro", "-o", "stream-json", "-p", text, *option("--resume", resume)]
+        return ["-m", "gemini-2.5-pro", "-o", "stream-json", *self.options, "-p", text, *option("--resume", resume)]
 
     def session(self):
         return self.events()[0]["session_id"]
@@ -190,6 +243,8 @@ class Gemini(RealHost):
 
 class Qwen(RealHost):
     name, program, transcripts = "qwen", "qwen", ".qwen/projects"
+    unasked = ("--yolo",)
+    agent_tool, agent_kind = "agent", {"subagent_type": "general-purpose", "run_in_background": False}
     note_tool = "mcp__memoir__memoir_note"
 
     def sign_in(self):
@@ -200,7 +255,7 @@ class Qwen(RealHost):
         return {"OPENAI_BASE_URL": f"{self.server.url}/v1", "OPENAI_API_KEY": "made-up", "OPENAI_MODEL": "scripted"}
 
     def arguments(self, text, resume, fork):
-        return ["-o", "stream-json", "-p", text, *option("--resume", resume)]
+        return ["-o", "stream-json", *self.options, "-p", text, *option("--resume", resume)]
 
     def session(self):
         return self.events()[0]["session_id"]
@@ -215,14 +270,20 @@ class Qwen(RealHost):
 
 class Copilot(RealHost):
     name, program, transcripts = "copilot", "copilot", ".copilot/session-state"
+    unasked = ("--allow-all",)
+    shell_tool = "bash"
+    agent_tool, agent_kind = "task", {"agent_type": "general-purpose", "name": "counter", "mode": "sync"}
     note_tool = "memoir-memoir_note"
+
+    def write(self, path):
+        return Reply(tool="create", arguments={"path": str(self.project / path), "file_text": "new"})
 
     def sign_in(self):
         provider = {"COPILOT_PROVIDER_BASE_URL": f"{self.server.url}/v1", "COPILOT_PROVIDER_API_KEY": "made-up"}
         return provider | {"COPILOT_MODEL": "scripted", "COPILOT_OFFLINE": "true", "COPILOT_AUTO_UPDATE": "false"}
 
     def arguments(self, text, resume, fork):
-        return ["--output-format=json", "--allow-tool=memoir", "-p", text, *option("--resume", resume)]
+        return ["--output-format=json", "--allow-tool=memoir", *self.options, "-p", text, *option("--resume", resume)]
 
     def session(self):
         return self.events()[-1]["sessionId"]
@@ -234,6 +295,8 @@ class Copilot(RealHost):
 class OpenCode(RealHost):
     name, program = "opencode", "opencode"
     note_tool = "memoir_memoir_note"
+    shell_tool, write_tool, path_field = "shell", "write", "path"
+    agent_tool, agent_kind = "subagent", {"agent": "general"}
 
     def sign_in(self):
         limit = {"context": 100_000, "output": 1000}
@@ -245,7 +308,7 @@ class OpenCode(RealHost):
         return dict.fromkeys(quiet, "1") | {"npm_config_offline": "true"}
 
     def arguments(self, text, resume, fork):
-        return ["run", "--format=json", *option("--session", resume), *text.split(" ")]
+        return ["run", "--standalone", "--format=json", *option("--session", resume), *text.split(" ")]
 
     def compact(self, session):
         answer, overflows = self.server.answer, [190_000]

@@ -209,13 +209,13 @@ def test_the_user_is_told_when_rewrites_keep_failing(claude, memory, model):
 def test_recorded_transcripts_give_the_same_clean_talk_to_hook_and_ingest(host):
     path = outside(f"hosts/{host}/transcript.jsonl")
     reading, offset = read_new(find_host(host), str(path), 0)
-    messages = to_messages(reading.spoken, time.time())
+    messages = to_messages(reading.steps, time.time()).messages
     with path.open("rb") as file:
         assert read_conversation(file, "", "", "", time.time()).messages == messages
     assert offset == path.stat().st_size and messages[0].text.startswith("I prefer tabs over spaces.")
     for message in messages:
         assert "MEM_" not in message.text and "SUB" not in message.text.replace("Reply SUB", "")
-        assert message.role == "assistant" or "@@" in message.text
+        assert message.role != "user" or "@@" in message.text
 
 
 def test_a_broken_installation_leaves_the_host_unharmed(cli, tmp_path):

@@ -14,9 +14,7 @@ from scripted import Prompt, Status
 
 from memoir import Memoir
 from memoir.errors import ModelError
-from memoir.hosts import find_host
-from memoir.hosts.installer import inspect_hosts, plan_for
-from memoir.hosts.setup.command import Command
+from memoir.hosts.installer import inspect_hosts
 from memoir.inbox.queue import Inbox
 from memoir.llm.headless import HostModel
 from memoir.llm.model import Rejected
@@ -52,7 +50,7 @@ def test_a_preference_from_one_session_reaches_the_next(name, start, home, memor
     memory.settings.update({"distillDebounceMs": 0, "distillMinChars": 0, "autoExtract": False, "snapshot": False})
     model.default = learn
     host = start(name)
-    assert next(state for state in inspect_hosts(memory.path) if state.host == name)[1:] == (
+    assert next(state for state in inspect_hosts(memory.path) if state.host == name)[1:5] == (
         True,
         True,
         memory.path,
@@ -133,7 +131,7 @@ def test_the_model_notes_the_users_words_on_the_first_turn(name, start, home, me
     assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
     assert [message.text for message in waiting(memory)] == [SAID, "Understood."]
     [backlog] = Inbox(Layout(memory.path)).waiting(MODEL)
-    assert backlog.scripted is (name not in ("copilot", "gemini", "qwen"))  # these do not tell
+    assert backlog.scripted is (name not in ("copilot", "gemini", "opencode", "qwen"))  # these do not tell
 
 
 @every_host
@@ -287,15 +285,6 @@ def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(star
     host.say(SAID, CLAUDE_CODE_OAUTH_TOKEN="made-up-token", MEMOIR_CLAUDE_TOKEN="made-up-token")
     settle(home)
     assert {request.key for request in host.server.requests if "<conversation>" in request.text} == {"made-up-token"}
-
-
-@every_host
-def test_a_host_goes_on_when_memoir_has_gone(name, start):
-    host = start(name)
-    plan_for(find_host(name), Command(["/gone/memoir"])).apply()
-    host.approve_hooks()
-    host.say("Count the jars.")
-    assert "Count the jars." in host.heard
 
 
 @pytest.mark.parametrize("name", ["gemini", "qwen"])

@@ -72,7 +72,7 @@ def test_a_hook_reads_the_last_turn_of_a_transcript_that_is_written_anew(tmp_pat
     talk = [*GEMINIS_TALK, GEMINIS_TALK[1] | {"id": "4", "content": "four"}]
     (tmp_path / "session.json").write_text(json.dumps(GEMINI | {"messages": talk}, indent=2))
     reading, _ = read_new(find_host("gemini"), str(tmp_path / "session.json"), 40)
-    assert texts(reading.spoken) == ["three", "four"]
+    assert texts(reading.steps) == ["three", "four"]
 
 
 def test_the_folder_of_a_gemini_conversation_is_found_by_its_hash(tmp_path):

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import json
 import os
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import Header, PluginHost, Record, Spoken, text_of
+from memoir.hosts.host import Call, Header, PluginHost, Record, Result, Spoken, Step, file_has, text_of
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command
     from memoir.hosts.setup.plan import Fault, OldBook, Plan
     from memoir.llm.headless import Run
-    from memoir.llm.model import Completion
+    from memoir.llm.model import Billing, Completion
 
 PATCH_FILE = "cordis.patch.yml"
 _HOOKS, _SERVER = "memoir-hooks", "memoir-mcp"
@@ -37,9 +38,15 @@ export function apply(ctx, { instructions, route }) {
 class DeepSeekHarness(PluginHost):
     name, title, program = "dsh", "DeepSeek Harness", "dsh"
     instruction_files = ("AGENTS.md", "CLAUDE.md")
-    cues = (b"/message",)
+    signs_of_a_step = (b"/message", b'"tool/')
     predecessor = "dsh-living-memoir"
     has_model = True
+
+    def hooks_file(self) -> Path:
+        return _home() / PATCH_FILE
+
+    def lacks_tool_hooks(self) -> bool:
+        return super().lacks_tool_hooks() and file_has(self.hooks_file(), _HOOKS)
 
     def history(self) -> Path:
         return _home() / "sessions"
@@ -49,14 +56,18 @@ class DeepSeekHarness(PluginHost):
             return Header(record["id"], record.get("cwd", ""), is_subagent=record.get("origin") == "subagent")
         return None
 
-    def read_spoken(self, record: Record) -> Spoken | None:
-        if record.get("type") == "assistant/message":
-            message = record["data"]["message"]
-        elif record.get("type") == "user/message" and record["data"]["source"]["kind"] == "user":
-            message = record["data"]
-        else:
-            return None
-        return Spoken(message["role"], text_of(message["content"]), record.get("time"), message["id"])
+    def read_steps(self, record: Record) -> Iterator[Step]:
+        kind, data, time = record.get("type"), record.get("data", {}), record.get("time")
+        message = data.get("message", data)
+        source = message.get("source", {}).get("kind")
+        if kind == "assistant/message" or (kind, source) == ("user/message", "user"):
+            yield Spoken(message["role"], text_of(message["content"]), time, message["id"])
+        elif (kind, source) == ("user/message", "subagent-settled"):
+            yield Spoken("report", text_of(message["content"]).partition("closing message:")[2], time, message["id"])
+        elif kind == "tool/call":
+            yield Call(data["callId"], data["name"], data["arguments"])
+        elif kind == "tool/result" and "toolCallId" in message and not message.get("isError"):
+            yield Result(message["toolCallId"], text_of(message["content"]), False, time)
 
     def installed(self) -> Command | None:
         from memoir.hosts.setup.command import Command
@@ -127,6 +138,9 @@ class DeepSeekHarness(PluginHost):
             raise run.failure(output, last.get("turn_end", {}).get("reason", {}).get("error", {}).get("message"))
         usage = last.get("step_end", {}).get("usage", {})
         return run.completion(last["final"]["text"], usage.get("inputTokens", 0), usage.get("outputTokens", 0))
+
+    def billing(self, run: Run) -> Billing:
+        return run.billing(f"the API key that {self.title} uses", run.choice or "deepseek-flash")
 
 
 def _home() -> Path:

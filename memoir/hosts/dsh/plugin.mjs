@@ -7,6 +7,8 @@ export const name = 'memoir-hooks'
 
 const PATIENCE_MS = 10_000
 const SCRIPTED = process.argv.some((word) => /^(--profile=)?headless$/.test(word))
+const WATCHED = /^(bash|pwsh|read|edit|write)$/
+const RECORDED = /^(user\/message|assistant\/message|tool\/call|tool\/result)$/
 const VOICES = { work: 'the plain voice', child: "the companion's voice" }
 
 const words = ({ content }) => content.flatMap((block) => (block.type === 'text' ? [block.text] : [])).join('\n')
@@ -45,7 +47,7 @@ class Conversation {
     this.run = run
   }
 
-  // One session's hooks run in turn, as they share its state.
+  // A session's events reach the hook in their order.
   send(event, fields) {
     return (this.#queue = this.#queue.then(() => this.run({ ...this.identity, hook_event_name: event, ...fields })))
   }
@@ -54,15 +56,25 @@ class Conversation {
     this.opening = this.send('SessionStart', { source }).then(contextOf)
   }
 
+  // Resolves to the texts for the next step. `prompt` is what the user has typed since the last.
+  async step(prompt) {
+    const opening = await this.opening
+    this.opening = ''
+    return [opening, prompt && contextOf(await this.send('UserPromptSubmit', { prompt }))]
+  }
+
   record(event) {
-    return this.send(event, { messages: this.unrecorded.splice(0) })
+    return this.send(event, { records: this.unrecorded.splice(0) })
   }
 }
 
 const contextOf = (answer) => answer.hookSpecificOutput?.additionalContext ?? ''
+const injected = (texts) => texts.filter(Boolean).map((text) => message('memoir', text))
 
 export function apply(ctx, config) {
   const conversations = new Map() // subagents have none
+  const identities = new Map() // what the hook knows each agent by, subagents too, by the id of its session
+  const unstarted = new Set() // subagents that have had nothing yet
   const warn = (cause) => ctx.logger.warn(`memoir: ${cause}`)
   const run = async (payload) => {
     const answer = await runHook(config.command, payload, warn)
@@ -73,34 +85,61 @@ export function apply(ctx, config) {
   const end = (session) => {
     const done = conversations.get(session)?.record('SessionEnd').then(() => ending.delete(done))
     conversations.delete(session)
+    identities.delete(session.header.id)
     if (done) ending.add(done)
   }
 
   ctx.on('agent/created', ({ agent: { session }, source }) => {
-    if (session.header.origin === 'subagent') return
+    const { id, origin, parentSession, cwd } = session.header
+    if (origin === 'subagent') {
+      identities.set(id, { session_id: parentSession, ...identities.get(parentSession), cwd, agent_id: id })
+      unstarted.add(id)
+      return
+    }
     if (!conversations.has(session)) conversations.set(session, new Conversation(session.header, run))
+    identities.set(id, conversations.get(session).identity)
     conversations.get(session).start(source)
   })
 
   // First in line, so that `next` has already compacted if this step needs it.
   ctx.on('agent/pre-step', async ({ agent, messages }, next) => {
     const decision = await next()
-    const conversation = conversations.get(agent.session)
-    if (!conversation || decision.kind !== 'enter') return decision
-    const prompt = messages.filter(isTyped).map(words).join('\n')
-    const opening = await conversation.opening
-    conversation.opening = ''
-    const recalled = prompt ? contextOf(await conversation.send('UserPromptSubmit', { prompt })) : ''
-    const added = [opening, recalled].filter(Boolean).map((text) => message('memoir', text))
-    return { ...decision, messages: [...decision.messages, ...added] }
+    if (decision.kind !== 'enter') return decision
+    const texts = unstarted.delete(agent.session.header.id)
+      ? [contextOf(await tell(agent, 'SubagentStart'))]
+      : await conversations.get(agent.session)?.step(messages.filter(isTyped).map(words).join('\n')) ?? []
+    return { ...decision, messages: [...decision.messages, ...injected(texts)] }
   }, { prepend: true })
+
+  const tell = async (agent, event, fields) => {
+    const identity = identities.get(agent?.session.header.id)
+    return identity ? run({ ...identity, hook_event_name: event, ...fields }) : {}
+  }
+  // A failure here would fail the call.
+  const tellOfCall = async (event, { agent, name, arguments: input }, result) => {
+    try {
+      const fields = { tool_name: name, tool_input: input, tool_response: result && (input.command ? words(result) : '') }
+      return WATCHED.test(name) ? await tell(agent, event, fields) : {}
+    } catch (error) {
+      warn(error)
+      return {}
+    }
+  }
+  ctx.on('tools/pre-execute', async (call, next) => {
+    const reason = call.name !== 'read' && (await tellOfCall('PreToolUse', call)).hookSpecificOutput?.permissionDecisionReason
+    return reason ? { kind: 'deny', reason } : next()
+  })
+  ctx.on('tools/post-execute', async (call, result, next) => {
+    const decision = await next()
+    const added = result.isError ? [] : injected([contextOf(await tellOfCall('PostToolUse', call, result))])
+    return added.length ? { ...decision, additionalContexts: [...decision.additionalContexts ?? [], ...added] } : decision
+  })
 
   // The log on disk often lacks the last reply when the turn ends, so messages are taken as they are made.
   ctx.on('session/event', (session, { type, time, data }) => {
     const conversation = conversations.get(session)
     if (!conversation) return
-    const said = type === 'assistant/message' ? data.message : type === 'user/message' && isTyped(data) && data
-    if (said) conversation.unrecorded.push({ id: said.id, role: said.role, text: words(said), time })
+    if (RECORDED.test(type)) conversation.unrecorded.push({ type, time, data: { ...data, stream: undefined } })
     else if (type === 'compaction/summary') conversation.start('compact')
     // A turn that fails or is cancelled has no turn-stopping.
     else if (type === 'turn/end' && conversation.unrecorded.length) conversation.record('Stop')
@@ -113,14 +152,13 @@ export function apply(ctx, config) {
     await Promise.all(ending)
   })
 
-  if (config.companion === 'hidden') return
   // Not before the first agent: by then the user's own plugins have taken the names that they want.
   ctx.inject(['commands'], (scope) => {
-    scope.once('agent/created', () => { offerCommands(scope.commands, conversations, warn) })
+    scope.once('agent/created', () => { offerCommands(scope.commands, conversations, config, warn) })
   })
 }
 
-function offerCommands(commands, conversations, warn) {
+function offerCommands(commands, conversations, config, warn) {
   const offer = (name, description, hint, handler) => {
     try {
       commands.register({ name, description: `${description} (memoir)`, input: { hint }, handler })
@@ -128,14 +166,19 @@ function offerCommands(commands, conversations, warn) {
       warn(`/${name} is left as it is: ${error.message}`)
     }
   }
+  const answer = async (agent, prompt, otherwise) => {
+    const { reason } = await conversations.get(agent.session)?.send('UserPromptSubmit', { prompt }) ?? {}
+    return { kind: 'success', text: reason ?? otherwise }
+  }
+  offer('memoir', 'Show what this session was given, and what waits for review', '(no arguments)', ({ agent }) =>
+    answer(agent, '/memoir', 'memoir is off here; `memoir doctor` says why.'))
+  if (config.companion === 'hidden') return
   for (const [voice, called] of Object.entries(VOICES)) {
     offer(voice, `Answer this message in ${called}`, '<message>', ({ agent, rawInput }) => {
       agent.followup(message('user', `/${voice} ${rawInput.trim()}`))
       return { kind: 'success' }
     })
   }
-  offer('pet', "Show or change the companion's names and style", '[name|style|reset …]', async ({ agent, rawInput }) => {
-    const answer = await conversations.get(agent.session)?.send('UserPromptSubmit', { prompt: `/pet ${rawInput.trim()}` })
-    return { kind: 'success', text: answer?.reason ?? 'The voices are off; `memoir pet on` starts them.' }
-  })
+  offer('pet', "Show or change the companion's names and style", '[name|style|reset …]', ({ agent, rawInput }) =>
+    answer(agent, `/pet ${rawInput.trim()}`, 'The voices are off; `memoir pet on` starts them.'))
 }

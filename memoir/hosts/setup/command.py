@@ -12,35 +12,43 @@ from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, Self
 
 from memoir.errors import Conflict
+from memoir.hosts.host import QUICK_HOOK, Host
 from memoir.hosts.setup.plan import Plan, member, read_json
 from memoir.store.layout import default_book
 
 _AS_MODULE = ["-P", "-m", "memoir"]
+# Python exits 2 if it finds no script, which hosts take for a veto. sh and PowerShell 5.1 both know this ending.
 _NEVER_FAILS = "; exit 0"
+# The same where there is no shell: read in this way, a missing script makes Python exit 1.
+_READ_SCRIPT = ["-c", "import sys; del sys.argv[0]; __file__ = sys.argv[0]; exec(open(__file__, 'rb').read())"]
 _QUOTE, _TWICE = "['‘’‚‛]", r"\g<0>\g<0>"  # each of these ends a string in PowerShell, unless it is doubled
 
 
 class Command(NamedTuple):
     launcher: list[str]
     book: str = ""  # empty for the default book, so that a host follows a change of default
+    quick: tuple[str, ...] = ()  # Python and `quick_hook.py`, by which hooks are called
 
     @classmethod
     def for_book(cls, root: Path) -> Self:
         """This memoir, by its absolute path: a host may not start from a shell that has memoir on its PATH."""
         script = Path(sysconfig.get_path("scripts"), "memoir.exe" if os.name == "nt" else "memoir")
         launcher = [script.as_posix()] if script.is_file() else [Path(sys.executable).as_posix(), *_AS_MODULE]
-        return cls(launcher, "" if root == default_book() else root.as_posix())
+        quick = (Path(sys.executable).as_posix(), (Path(__file__).parents[2] / QUICK_HOOK).as_posix())
+        return cls(launcher, "" if root == default_book() else root.as_posix(), quick)
 
     @classmethod
     def of_words(cls, words: list[Any], *subcommand: str) -> Self | None:
-        """The command, if these words run this subcommand of memoir."""
+        """The command, if these words run this subcommand of memoir. The quick hook's does not tell the launcher."""
+        book = words[words.index("--dir") + 1] if "--dir" in words[:-1] else ""
+        match [word for word in words if word not in _READ_SCRIPT]:
+            case [python, "-IS", str(script), host, *_] if script.endswith(QUICK_HOOK):
+                return cls([], book, (python, script)) if subcommand == ("hook", host) else None
         as_module = words[1:4] == _AS_MODULE
         if not as_module and not (words and PureWindowsPath(str(words[0])).stem.lower() == "memoir"):
             return None
         launcher, rest = (words[:4], words[4:]) if as_module else (words[:1], words[1:])
-        if rest[: len(subcommand)] != list(subcommand):
-            return None
-        return cls(launcher, rest[rest.index("--dir") + 1] if "--dir" in rest[:-1] else "")
+        return cls(launcher, book) if rest[: len(subcommand)] == list(subcommand) else None
 
     @classmethod
     def of_line(cls, line: object, *subcommand: str) -> Self | None:
@@ -54,20 +62,23 @@ class Command(NamedTuple):
 
     def words(self, *subcommand: str) -> list[str]:
         book = ["--dir", self.book] if self.book else []
+        if self.quick and subcommand[0] == "hook":
+            return [self.quick[0], "-IS", self.quick[1], *subcommand[1:], *book]
         return [*self.launcher, *subcommand, *book]
+
+    def hook_without_shell(self, host: str) -> dict[str, Any]:
+        program, *arguments = self.words("hook", host)
+        return {"command": program, "args": [arguments[0], *_READ_SCRIPT, *arguments[1:]] if self.quick else arguments}
 
     def line(self, *subcommand: str) -> str:
         return shlex.join(self.words(*subcommand))
 
-    def shell_line(self, *subcommand: str, never_fails: bool = False) -> str:
-        """For a host that runs it with PowerShell on Windows, where a quoted path is mere text unless `&` calls it.
-
-        With `never_fails` it succeeds even if memoir has gone, for a host that takes a failure as a veto.
-        """
-        line = self.line(*subcommand)
+    def hook_line(self, host: str) -> str:
+        """For sh or, on Windows, PowerShell, where a quoted path is mere text unless `&` calls it."""
+        words = self.words("hook", host)
         if is_windows():
-            line = " ".join(["&", *(f"'{re.sub(_QUOTE, _TWICE, word)}'" for word in self.words(*subcommand))])
-        return line + _NEVER_FAILS if never_fails else line
+            return " ".join(["&", *(f"'{re.sub(_QUOTE, _TWICE, word)}'" for word in words)]) + _NEVER_FAILS
+        return shlex.join(words) + _NEVER_FAILS
 
     def server(self, hooks: bool = True) -> dict[str, Any]:
         """The MCP server, in the form that every client's settings share."""
@@ -123,28 +134,30 @@ def set_hooks(
     settings: dict[str, Any],
     host: str,
     call: Mapping[str, Any] | None,
-    timeouts: Mapping[str, int],
+    events: Mapping[str, str],
     path: Path,
     keep_places: bool = False,
 ) -> None:
-    """One entry with the fields of `call` for each event in `timeouts`; with no call, none.
+    """One entry with the fields of `call` for each of the events; with no call, none.
 
+    `events` has for each the pattern of the tools that it is wanted for, if it is about tools.
     An entry that is there stays in its place.
     With `keep_places`, an emptied group stays if others follow it, so that their numbers do not change.
     """
     ours = list(find_hooks(settings, host))
     with member(settings, "hooks", dict, path) as table:
-        for event in dict.fromkeys([*timeouts, *(found.event for found in ours)]):
+        for event in dict.fromkeys([*events, *(found.event for found in ours)]):
             with member(table, event, list, path) as groups:
                 present = [found for found in ours if found.event == event]
-                if call and event in timeouts:
+                if call and event in events:
                     if present:
                         first = present.pop(0)
                         handler = groups[first.group]["hooks"][first.position]
                         handler.pop("args", None)
-                        handler.update(call)
+                        handler.update({**call, "timeout": handler.get("timeout", call["timeout"])})
                     else:
-                        groups.append({"hooks": [{"type": "command", **call, "timeout": timeouts[event]}]})
+                        matcher = {"matcher": events[event]} if events[event] else {}
+                        groups.append(matcher | {"hooks": [{"type": "command", **call}]})
                 for found in reversed(present):
                     handlers = groups[found.group]["hooks"]
                     del handlers[found.position]
@@ -153,16 +166,12 @@ def set_hooks(
 
 
 def set_hooks_and_server(
-    changes: Plan,
-    path: Path,
-    host: str,
-    command: Command | None,
-    call: Mapping[str, Any] | None,
-    timeouts: Mapping[str, int],
+    changes: Plan, host: Host, command: Command | None, call: Mapping[str, Any] | None, events: Mapping[str, str]
 ) -> None:
     """For the one settings file, with comments, in which Gemini CLI and its fork Qwen Code keep both."""
+    path = host.hooks_file()
     with changes.json(path, has_comments=True) as settings:
-        set_hooks(settings, host, call, timeouts, path)
+        set_hooks(settings, host.name, call, events, path)
         with member(settings, "mcpServers", dict, path) as servers:
             set_server(servers, command, path, trust=True)
 

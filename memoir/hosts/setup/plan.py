@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 from memoir.errors import Conflict, InvalidInput
 from memoir.hosts.setup.comments import with_data, without_comments
 from memoir.store.files import Staged, read_bytes, storage_errors
+from memoir.text.encoding import BOM, decode
 from memoir.text.secrets import mask
 
-_BOM = "\ufeff"
 
 
 class Fault(NamedTuple):
@@ -45,7 +45,7 @@ class Edit(NamedTuple):
     @property
     def diff(self) -> str:
         """Only the lines that change, and masked: the lines around them may hold the user's keys."""
-        before, after = ((content or b"").decode("utf-8-sig").splitlines() for content in (self.before, self.after))
+        before, after = (decode(content or b"", str(self.path)).splitlines() for content in (self.before, self.after))
         return mask("\n".join(list(unified_diff(before, after, n=0, lineterm=""))[2:]))
 
 
@@ -54,6 +54,7 @@ class Plan:
     edits: list[Edit] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     with_companion: bool = False  # whether to add its commands and status line; those that are there stay anyway
+    own_memory: bool | None = None  # whether the host's own memory is to be on; None leaves it as it is
 
     def write(self, path: Path, text: str) -> None:
         """Give the file this text, in its own line ending and with its BOM. With none it goes, unless it is a link."""
@@ -64,8 +65,8 @@ class Plan:
         if text and before:
             if b"\r\n" in before:
                 text = text.replace("\n", "\r\n")
-            if before.startswith(_BOM.encode()):
-                text = _BOM + text
+            if before.startswith(BOM.encode()):
+                text = BOM + text
         self.edits.append(Edit(path, before, text.encode() if text or path.is_symlink() else None))
 
     @contextmanager
@@ -114,11 +115,8 @@ class Plan:
 
 
 def read_text(path: Path) -> str:
-    try:
-        with storage_errors():
-            return (read_bytes(path) or b"").decode("utf-8-sig").replace("\r\n", "\n")
-    except UnicodeDecodeError:
-        raise InvalidInput(f"{path} is not UTF-8; save it as UTF-8") from None
+    with storage_errors():
+        return decode(read_bytes(path) or b"", str(path)).replace("\r\n", "\n")
 
 
 def read_json(path: Path, has_comments: bool = False) -> dict[str, Any]:
