@@ -44,6 +44,8 @@ def undo(change: ChangeId = None, as_json: Json = False) -> None:
         print_json(done.to_dict())
     else:
         print_changes(done.entries)
+    for left in done.overruled:
+        tell(printable(f"Not undone: {left.reason}. {left.text}".strip()))
     files = ", ".join(write.path for write in done.writes)
     tell(f"Undid {done.trailers['Undoes']} in {printable(files)}. `memoir undo {done.id}` takes that back.")
 
@@ -62,8 +64,9 @@ def why(id: str, as_json: Json = False) -> None:
         "found": entry.found and f"“{entry.found}”",
         "project": entry.project,
         "until": entry.until,
-        "session": found.to_dict()["session"],
+        "session": found.session,
         "date": entry.at,
+        "given": f"last on {_local(found.given)}" if found.given else found.exists and "not in the last 90 days",
         "conf": entry.conf,
         "source": entry.src,
         "tags": ", ".join(entry.tags),
@@ -71,7 +74,7 @@ def why(id: str, as_json: Json = False) -> None:
     links = [(kind or "links to", f"{target.id} {target.text}") for kind, target in found.links]
     for name, value in [*facts.items(), *links]:
         if value:
-            print(f"{printable(name):>8}  {printable(value)}")
+            print(f"{printable(name):>8}  {printable(str(value))}")
     if exchange:
         print_transcript(exchange)
     print()
@@ -80,12 +83,15 @@ def why(id: str, as_json: Json = False) -> None:
 
 
 def _print_change(change: Change) -> None:
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(change.time))
     who = ", ".join(filter(None, (change.who, change.session and f"session {change.session}")))
-    typer.secho(f"{change.id}  {when}  {printable(change.subject)}  ({printable(who)})", bold=True)
+    typer.secho(f"{change.id}  {_local(change.time)}  {printable(change.subject)}  ({printable(who)})", bold=True)
     # What was lost or changed is never cut short; a long list of additions is.
     added = [one for one in change.entries if one.before is None]
     hidden = {one.entry.id for one in added[_SHOWN_ENTRIES:]}
     print_changes([one for one in change.entries if one.entry.id not in hidden], change.overruled, indent="  ")
     if hidden:
         print(f"  and {len(hidden)} more added")
+
+
+def _local(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memoir.book.changes import Cause, EntryChange
+from memoir.book.changes import Cause, EntryChange, Overruled
 from memoir.book.merge import WORDING, merge
 from memoir.book.model import Entry
 from memoir.book.names import place_of
@@ -27,8 +27,10 @@ from memoir.store.pages import page_of
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted, transaction
+from memoir.store.usage import last_given
 from memoir.sync.weave import weave
 from memoir.text.times import day_of, iso
+from memoir.text.words import key_words
 
 _OPENINGS = ("Start the book", "Open the book")
 _BY_MODEL = ("Rewrite", "Translate")
@@ -41,12 +43,25 @@ class Provenance(NamedTuple):
     exists: bool
     changes: list[Change]
     links: list[tuple[str, Entry]]  # each with its kind
+    given: float | None = None  # when an agent was last given it, if lately
+
+    @property
+    def session(self) -> str:
+        """The conversation that its present words came from, and not one that changed them in between."""
+        text, *quotes = self.entry.text, self.entry.said, self.entry.found
+        alike = (
+            c
+            for c in reversed(self.changes)
+            if (e := c.entries[0].after) and e.text == text and [e.said, e.found] == quotes
+        )
+        return next((change.session for change in alike), "")
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "entry": self.entry.to_dict(),
             "exists": self.exists,
-            "session": next((change.session for change in self.changes if change.session), ""),
+            "session": self.session,
+            "lastGiven": self.given and iso(self.given),
             "changes": [change.to_dict() for change in self.changes],
             "links": [{"kind": kind, "entry": entry.to_dict()} for kind, entry in self.links],
         }
@@ -90,13 +105,13 @@ class History:
             return Provenance(changes[0].entries[0].entry, False, changes, [])
         targets = read_index(self._layout, lambda index: index.by_ids(link.target for link in entry.links))
         links = [(link.kind, targets[link.target]) for link in entry.links if link.target in targets]
-        return Provenance(entry, True, self._of_entry(entry.id), links)
+        return Provenance(entry, True, self._of_entry(entry.id), links, last_given(self._layout, entry.id))
 
     def undo(self, change: str | None = None) -> Change:
         """Revert one change and keep the later ones, and return the change that did so.
 
         By default it is the last that has not been undone. Lines that the owner has typed since the
-        last change in the log are not meant by that; a deletion of theirs is.
+        last change in the log are not meant by that; a deletion of theirs is. Its `overruled` names what it left.
         """
         known = {one.id for one in self.headers(2)}
         with transaction(self._layout, self._settings, self._who) as draft:
@@ -125,11 +140,14 @@ class History:
     def restore(self, *ids: str, before: str = "") -> list[Entry]:
         """Bring entries back from the archive or the history, or as they were before a model reworded them.
 
-        With `before`, the id of a change, each comes back whole as it was before that change, whoever made it.
+        With `before`, the id of a change, each comes back as it was before that change, whoever made it. What has been
+        changed since, such as a pin or a tag, stays. The other parts of a merge come back too, and are listed last.
         """
         with transaction(self._layout, self._settings, self._who) as draft:
             draft.subject = "Restore"
-            return [self._restore(draft, id, before) for id in ids]
+            restored = [self._restore(draft, id, before) for id in ids]
+        in_order = [*(first for first, *_ in restored), *(entry for entries in restored for entry in entries)]
+        return list({entry.id: entry for entry in in_order}.values())
 
     def headers(self, limit: int) -> list[Change]:
         """The newest changes as their commit messages describe them. Quick, since `entries` and `writes` stay empty."""
@@ -139,21 +157,33 @@ class History:
         """Whether a category file has been edited since memoir last committed it."""
         return bool(self._edited_files())
 
-    def _restore(self, draft: Draft, id: str, change: str) -> Entry:
+    def _restore(self, draft: Draft, id: str, change_id: str) -> list[Entry]:
+        """The entry, and then the others of its merge."""
         found = self.why(id)
-        if change:
-            version = _version_before(found, self._get(change))
-        elif found.exists and found.entry.archived:
-            version = found.entry
-        else:
-            version = _version_displaced(found)
+        if found.exists and found.entry.archived and not change_id:
+            return [self._put_back(draft, found.entry, found.entry)]
+        change = self._get(change_id or _displacing(found).id)
+        own = next((one for one in change.entries if one.entry.id == found.entry.id), None)
+        if not (own and own.before):
+            raise InvalidInput(
+                f"{change.id} did not change {found.entry.id}, or added it; `memoir why` lists its changes"
+            )
+        restored = []
+        for one in [own, *_merged_with(own, change)]:
+            current = draft.fetch([one.entry.id]).get(one.entry.id)
+            # Another part that has been reworded, brought back or removed since stays as it is.
+            is_as_left = (current and current.text) == (one.after and one.after.text)
+            if one.before and (one is own or (is_as_left and one.entry.id not in draft.tombstones)):
+                restored.append(self._put_back(draft, taken_back(one.before, one.after, current), current))
+        return restored
+
+    def _put_back(self, draft: Draft, version: Entry, current: Entry | None) -> Entry:
         if version.category not in draft.categories and self.enabled:
             self._bring_back_category(draft, version)
-        if found.exists and version.text == found.entry.text:
+        if current and current.text == version.text:
             return draft.put_back(version)
         draft.causes[version.id] = Cause("restored")
-        # Dated now, or the talk that displaced it could do so again.
-        return draft.put_back(version, draft.now)
+        return draft.put_back(version, draft.now)  # or the talk that displaced it could do so again
 
     def _bring_back_category(self, draft: Draft, entry: Entry) -> None:
         """The entry's category as it was when its file was deleted: title, description and project."""
@@ -167,7 +197,7 @@ class History:
 
     def _read(self, *selection: str, files: bool = True, paths: Sequence[str] = ()) -> list[Change]:
         if not self.enabled:
-            raise StorageError(Git.too_old() or "history is off, because git is not installed")
+            raise StorageError(Git.too_old() or "history is off, because git is not installed", "no-history")
         finish_interrupted(self._layout)
         with storage_errors():
             git = Git.find(self._layout)
@@ -225,27 +255,42 @@ def _adds_lines(write: Write) -> bool:
     return not set((write.after or "").splitlines()) <= {"", *(write.before or "").splitlines()}
 
 
-def _version_before(found: Provenance, change: Change) -> Entry:
-    """The entry as it was before that change."""
-    for one in change.entries:
-        if one.entry.id == found.entry.id and one.before:
-            return one.before
-    raise InvalidInput(f"{change.id} did not change {found.entry.id}, or added it; `memoir why` lists its changes")
-
-
-def _version_displaced(found: Provenance) -> Entry:
-    """The entry before it was removed, or before a model gave it its present text. Later changes to it stay."""
+def _displacing(found: Provenance) -> Change:
+    """The change that removed the entry, or in which a model gave it its present text."""
     for change in found.changes:
         kind, before, after, _ = change.entries[0]
         if before and not after and not found.exists:
-            return before
+            return change
         if before and after and before.text != after.text == found.entry.text and kind != "restored":
             if found.entry.pin or not (change.session or change.subject.startswith(_BY_MODEL)):
                 break  # the owner's own wording
-            id = found.entry.id
-            merged = merge({id: after}, {id: before}, {id: found.entry}).entries[id]
-            return merged._replace(**{field: getattr(before, field) for field in WORDING})
+            return change
     raise InvalidInput(f"{found.entry.id} is in the book, and no model has reworded it since it was last set")
+
+
+def _merged_with(own: EntryChange, change: Change) -> list[EntryChange]:
+    """The other parts of its merge. A commit does not say which went into which, so their words must."""
+    parts = [one for one in change.entries if one.kind == "merged"]
+    survivors = [one for one in parts if one.after]
+
+    def survivor_of(part: EntryChange) -> EntryChange | None:
+        words = key_words(part.entry.text)
+        near = (one for one in survivors if one.entry.project == part.entry.project or len(survivors) == 1)
+        best = max(near, key=lambda one: (one.said == part.said, len(words & key_words(one.entry.text))), default=None)
+        return part if part.after else best
+
+    survivor = survivor_of(own) if own.kind == "merged" else None
+    return [one for one in parts if survivor and one is not own and survivor_of(one) is survivor]
+
+
+def taken_back(before: Entry, after: Entry | None, current: Entry | None) -> Entry:
+    """The entry in its words and date from before a change, and with all else that has been changed since."""
+    if not current:
+        return before
+    merged = merge({before.id: after or before}, {before.id: before}, {before.id: current}).entries[before.id]
+    is_reassessed = after and current.text == after.text and current.conf != after.conf
+    wording = {field: getattr(before, field) for field in WORDING if not (field == "conf" and is_reassessed)}
+    return merged._replace(**wording)
 
 
 def revert(draft: Draft, change: Change) -> None:
@@ -257,6 +302,9 @@ def revert(draft: Draft, change: Change) -> None:
         if id in after and id not in before and entry.has_ended(day_of(draft.now)):
             after[id] = after[id]._replace(archived=entry.archived)  # nobody asked for that, so it is not in the way
     merged = merge(after, before, current)
+    for id in merged.conflicts:
+        text, fate = (current[id].text, "changed") if id in current else ("", "been removed")
+        draft.overruled.append(Overruled("owner", text, f"{id} has {fate} since, and is left so"))
     for id in current.keys() - merged.entries.keys():
         draft.remove(id, Cause("removed"))
     for write in pages:
@@ -279,7 +327,8 @@ def revert(draft: Draft, change: Change) -> None:
         for write in pages:
             _revert_prose(draft, write)
     if not plan_writes(draft):
-        raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way")
+        named = f" ({', '.join(merged.conflicts)})" if merged.conflicts else ""
+        raise Conflict(f"nothing of {change.id} can be undone: later changes stand in the way{named}", "later-changes")
 
 
 def revive_category(draft: Draft, page: Page) -> None:

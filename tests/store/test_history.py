@@ -4,6 +4,7 @@ import pytest
 from helpers import contents, git, repository, texts, user
 
 from memoir import Conflict, InvalidInput, Memoir, NotFound, StorageError
+from memoir.book.changes import Cause
 from memoir.store.layout import Layout
 from memoir.store.transaction import transaction
 
@@ -210,3 +211,53 @@ def test_an_undo_doubles_no_heading(memory, book):
         ("Drinks", "Likes rum."),
         ("Drinks", "Likes tea."),
     ]
+
+
+def rewritten(memory, session, *entries, merged=()):
+    """As a model's rewrite commits them. `merged` has pairs of the id that stays and the one that goes."""
+    with transaction(Layout(memory.path), memory.settings, "rewrite") as draft:
+        draft.subject, draft.trailers["Session"] = "Rewrite", session
+        for entry in entries:
+            draft.put(entry)
+        for stays, goes in merged:
+            draft.causes[stays] = Cause("merged")
+            draft.remove(goes, Cause("merged"), stays)
+
+
+@pytest.mark.parametrize("part", [0, 1])
+def test_restore_brings_back_both_parts_of_a_merge_with_their_dates_and_the_owners_later_changes(memory, part):
+    said = ("Plays cello.", "Plays viola.", "Has a cat.", "Has a dog.")
+    cello, viola, cat, dog = (memory.note(text).entry._replace(at="2025-03-04") for text in said)
+    rewritten(memory, "first", cello, viola, cat, dog)
+    joined = cello._replace(text="Plays cello and viola.", at="2026-01-02"), cat._replace(text="Has a cat and a dog.")
+    rewritten(memory, "second", *joined, merged=[(cello.id, viola.id), (cat.id, dog.id)])
+    memory.edit(cello.id, tags=["music"], conf="med")
+    restored = memory.restore([cello, viola][part].id)
+    assert restored[0].id == [cello, viola][part].id
+    assert set(restored) == {cello._replace(tags=("music",), conf="med"), viola}
+    assert sorted(texts(memory.list())) == ["Has a cat and a dog.", "Plays cello.", "Plays viola."]
+
+
+def test_why_of_a_restored_entry_names_the_conversation_that_it_came_from(memory):
+    entry = memory.note("Lives in Graz.").entry._replace(text="Lives in Tartu.", said="I live in Tartu")
+    rewritten(memory, "first", entry)
+    rewritten(memory, "second", entry._replace(text="Lives in Linz.", said="I moved to Linz"))
+    assert memory.history.why(entry.id).session == "second"
+    memory.restore(entry.id)
+    assert memory.history.why(entry.id).to_dict()["session"] == "first"
+
+
+def test_undo_names_what_it_left(memory, cli):
+    cello, cat = (memory.note(text).entry for text in ("Plays cello.", "Has a cat."))
+    rewritten(memory, "s", cello._replace(text="Plays viola."), cat._replace(text="Has a dog."))
+    change = memory.history.log()[0].id
+    memory.edit(cello.id, "Plays bass.")
+    assert f"Not undone: {cello.id} has changed since, and is left so. Plays bass." in cli("undo", change).stderr
+    assert texts(memory.list()) == ["Plays bass.", "Has a cat."]
+
+
+def test_an_entry_whose_projects_file_was_just_deleted_comes_back_on_that_page(memory, book, tmp_path):
+    atlas = repository(tmp_path / "atlas", "https://example.invalid/team/atlas")
+    entry = memory.note("Tests need Docker.", project=atlas).entry
+    (book / f"{entry.category}.md").unlink()
+    assert memory.restore(entry.id) == [entry] == memory.list(project=atlas)
