@@ -6,9 +6,10 @@ That is nothing which was said off the record, and no order: the next agent migh
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from memoir.text.message import Message
-from memoir.text.off_record import off_the_record
+from memoir.text.off_record import asks_not_to_save, off_the_record
 from memoir.text.sentences import one_line, sentence_spans, shorten, without_pasted
 from memoir.text.words import content_words, is_unspaced, key_words, language_of, runs, words
 
@@ -74,11 +75,8 @@ def without_withheld(handover: str, messages: Sequence[Message]) -> str:
 def users_words(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
     """Each message of the user's, as its part on the record and the rest."""
     texts = [message.text for message in messages if message.role == "user"]
-    starts = list(map(off_the_record, texts))
-    for number, (text, start) in enumerate(zip(texts, starts, strict=True)):
-        # "Don't remember that", with nothing else, means the message before.
-        if starts[number + 1 : number + 2] == [0] and len(key_words(texts[number + 1])) <= 2:
-            start = 0
+    for text, following in zip_longest(texts, texts[1:], fillvalue=""):
+        start = 0 if asks_not_to_save(following) else off_the_record(text)
         yield (text, "") if start is None else (text[:start], text[start:])
 
 

@@ -91,9 +91,6 @@ class Tombstone(NamedTuple):
         keyed = (f"{key}={value}" for key, value in fields.items() if value)
         return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes), *keyed])
 
-    def covers(self, text: str) -> bool:
-        return _restates(self, text)
-
 
 def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
     def listed(value: str) -> Hashes:
@@ -385,14 +382,6 @@ def _hashed(found: Collection[str], salt: str = "") -> Hashes:
 
 
 Screen = Forgotten
-
-
-def is_forgotten(tombstones: Iterable[Tombstone], moment: float, text: str, said: str = "") -> bool:
-    return (
-        Forgotten(tombstones).refuses(text, said, moment)
-        if said or not moment
-        else bool(Forgotten(tombstones).restated(text, since=moment))
-    )
 
 
 def buried(
