@@ -591,7 +591,7 @@ class Memoir:
         """Keep the conversation that a dry run read from the background rewrite: so long, or until `rewrite`."""
         from memoir.inbox.queue import Inbox
 
-        Inbox(self._layout).hold(_messages_of(report), seconds)
+        Inbox(self._layout).keep_back(_messages_of(report), seconds)
 
     def drop(self, report: Report) -> None:
         """Let no rewrite have the conversation that a dry run read."""

@@ -42,7 +42,7 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
         problems.append(oversize)
     inbox = Inbox(layout)
     problems += filter(None, [*history_warnings(layout), inbox.dropped()])
-    kept_back = inbox.held()
+    kept_back = inbox.kept_back()
     parts = [set_aside(layout, backlog) for backlog in inbox.waiting(MODEL if values["model"] else RULES)]
     ledger = Ledger(layout, now)
     errors = _errors(layout, ledger, now)

@@ -71,8 +71,9 @@ class Toolbox:
         with transaction(self.layout, self.settings, WHO) as draft:
             self._describe(draft, "Note")
             targets = [self._resolve(draft, id) for id in related]
+            old = self._resolve(draft, replaces, by_text=True) if replaces else None
             note = note_by_agent(
-                draft, entry, category, section, said=said, heard=self.heard, project=self.view.project
+                draft, entry, category, section, said=said, heard=self.heard, project=self.view.project, replaces=old
             )
             stored = note.entry
             for target in () if stored.pin or note.held else targets:

@@ -194,3 +194,13 @@ def test_a_note_cannot_repeat_a_masked_value_bare(memory):
     session.context("DB_PASSWORD=plum-4417-zebra is what staging uses")
     assert "secret" in json.loads(session.call("memoir_note", {"text": "Staging takes plum-4417-zebra."}))["error"]
     assert memory.list() == []
+
+
+def test_a_note_corrects_an_entry_in_one_call(memory):
+    old, session = memory.note("Deploys on Fridays.").entry, memory.session("s")
+    correction = {"text": "Deploys on Mondays.", "replaces": old.id}
+    session.context("rename the helper")
+    assert json.loads(session.call("memoir_note", correction))["held"] and memory.list() == [old]
+    session.context("We deploy on Mondays now.")
+    session.call("memoir_note", correction | {"said": "We deploy on Mondays now"})
+    assert [(entry.id, entry.text, entry.conf) for entry in memory.list()] == [(old.id, "Deploys on Mondays.", "high")]
