@@ -16,7 +16,7 @@ from memoir.store.conflict_copies import CONFLICT_COPY, forgotten_ids, unmarked
 from memoir.store.files import read_bytes
 from memoir.store.index import Index, read_index
 from memoir.store.index_tables import FileInfo, hidden_texts
-from memoir.store.layout import Layout
+from memoir.store.layout import Layout, read_order
 from memoir.store.misplaced import MOVE_BACK, misplaced_pages, why_not_read
 from memoir.store.pages import WRITTEN_ID, read_content, to_page
 from memoir.store.settings import Settings
@@ -42,6 +42,8 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
         yield Finding(
             str(error), "mend the file; until then its entries are out of the memory, and it is left untouched"
         )
+    if problem := read_order(layout)[1]:
+        yield Finding(problem, "until then the categories go by name")
     yield from (Finding(why_not_read(place), MOVE_BACK) for place in misplaced_pages(layout).values())
     readable = [path for path in files if path not in unreadable]
     for path in readable:

@@ -50,7 +50,7 @@ def check_history(layout: Layout, settings: Settings) -> Iterator[Observation]:
         )
         yield Finding(f"the history is damaged ({error})", remedy)
         return
-    commits = git.run("rev-list", "--count", "--ignore-missing", "HEAD").decode().strip()
+    commits = git.text("rev-list", "--count", "--ignore-missing", "HEAD")
     yield f"{commits} commits in {git.directory}"
     if not is_on_branch:
         return

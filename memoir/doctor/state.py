@@ -18,6 +18,7 @@ from memoir.inbox.queue import MAX_WAITING_BYTES, Inbox
 from memoir.inbox.worker import ABANDONED, is_worth_a_call
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.held import held_count
+from memoir.rewrite.review_list import ReviewList
 from memoir.store import state
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import faults
@@ -86,7 +87,7 @@ def _check_files(layout: Layout, files: list[_File], now: float) -> Iterator[Fin
         # A damaged turn is the inbox's to report.
         if kind and kind.worth == state.KEEP and path.suffix == ".json" and kind is not state.INBOX:
             try:
-                read_kept_state(path)
+                ReviewList(layout) if kind is state.REVIEW else read_kept_state(path)
             except StorageError:
                 yield Finding(f"{path} is damaged", f"mend it, or delete it to do without {kind.holds}")
         is_old_index = kind is state.INDEX and path != index_path(layout)
@@ -112,8 +113,8 @@ def check_inbox(layout: Layout, settings: Settings) -> Iterator[Observation]:
             elif is_damaged:
                 remedy = "take what you want from it, and delete it"
                 yield Finding(f"{path} is damaged, so that turn is never read", remedy)
-    backlogs = inbox.waiting(MODEL if values["model"] else RULES, held=False)
-    if kept_back := inbox.held():
+    backlogs = inbox.waiting(MODEL if values["model"] else RULES, kept_back=False)
+    if kept_back := inbox.kept_back():
         yield f"{len(kept_back)} messages are kept back, as you asked, until `memoir rewrite`"
     yield f"{sum(len(backlog.messages) for backlog in backlogs)} messages wait" if backlogs else "nothing waits"
     if (size := sum(sizes.values())) > MAX_WAITING_BYTES // 2:

@@ -65,7 +65,7 @@ def follow_git(layout: Layout) -> None:
         git = Git.find(layout)
         if git is None or layout.history_behind.exists() or not git.has_moved():
             return
-        if commit := git.run("log", "--max-count=1", "--format=%H", f"--author={AUTHOR['EMAIL']}").decode().strip():
+        if commit := git.text("log", "--max-count=1", "--format=%H", f"--author={AUTHOR['EMAIL']}"):
             _see_commit(layout, git, commit)
         git.note_head()
 

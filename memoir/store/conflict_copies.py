@@ -9,6 +9,7 @@ from contextlib import suppress
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes
 from memoir.store.layout import FORGOTTEN, Layout, list_lines, list_pages
+from memoir.text.encoding import decode
 
 CONFLICT_COPY = "conflict-copy"  # the code of its error
 
@@ -38,25 +39,23 @@ def has_copy(layout: Layout, path: str) -> bool:
 def forgotten_ids(layout: Layout) -> set[str]:
     """Those that have a tombstone, in `.forgotten` or in a conflict copy of that."""
     files = (file for file in layout.root.glob(f"*{FORGOTTEN}*") if unmarked(file.name).strip() == FORGOTTEN)
-    return {line.split()[0] for file in files for line in list_lines(read_bytes(file))}
+    return {line.split()[0] for file in files for line in list_lines(read_bytes(file), file.name)}
 
 
 def _original_of(layout: Layout, path: str) -> str:
     if (original := unmarked(path)) != path:
         return original
     for original in (f"{path[: cut.start()]}.md" for cut in re.finditer(_BEFORE_SUFFIX, path)):
-        with suppress(OSError):
-            if _is_version(layout, (layout.root / original).read_bytes(), (layout.root / path).read_bytes()):
+        with suppress(OSError, InvalidInput):
+            if _is_version(layout, *(decode((layout.root / one).read_bytes(), one) for one in (original, path))):
                 return original
     return ""
 
 
-def _is_version(layout: Layout, original: bytes, copy: bytes) -> bool:
+def _is_version(layout: Layout, original: str, copy: str) -> bool:
     """With the same title and project, and an entry that the original has or has forgotten."""
-    heads = [
-        re.findall(rb"(?m)^(?:\xef\xbb\xbf)?(# .*\S|<!-- memoir project=.*>)", one)[:2] for one in (original, copy)
-    ]
+    heads = [re.findall(r"(?m)^(?:# .*\S|<!-- memoir project=.*>)", text)[:2] for text in (original, copy)]
     if heads[0] != heads[1]:
         return False
-    had, has = (set(re.findall(rb"(?m)(?<=<!-- memoir id=)[\w-]+|^[-+*] .*\S", one)) for one in (original, copy))
-    return not has.isdisjoint(had) or not has.isdisjoint(id.encode() for id in forgotten_ids(layout))
+    had, has = (set(re.findall(r"(?m)(?<=<!-- memoir id=)[\w-]+|^[-+*] .*\S", text)) for text in (original, copy))
+    return not has.isdisjoint(had | forgotten_ids(layout))

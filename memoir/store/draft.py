@@ -90,11 +90,16 @@ class Draft(LoadedBook):
         return entry
 
     def put_back(self, version: Entry, moment: float | None = None) -> Entry:
-        """Make an earlier version of an entry the one in the book. It belongs to whom it belonged then."""
+        """Make an earlier version of an entry the one in the book. It belongs to whom it belonged then.
+
+        It keeps its date. `moment` is when it was put back, so that it outranks the talk that displaced it.
+        """
         entry = self._in_its_project(self._revived(version._replace(archived=False)))
         if not entry.project and self.project_at(entry.category, entry.section):
             entry = entry._replace(category=self.personal_category(self._starters()[0]).name, section="")
-        return self.put(entry, moment)
+        if moment is not None:
+            self.moments[entry.id] = moment
+        return self.put(entry)
 
     def _revived(self, entry: Entry) -> Entry:
         """Without an `until` that has passed, or the next write would archive it again."""
@@ -122,9 +127,9 @@ class Draft(LoadedBook):
         self.tombstones[entry.id] = Tombstone.of(entry, self.now)
 
     def moment_of(self, entry: Entry) -> float:
-        """When the entry's text last changed, as exactly as it is known."""
+        """When the entry's text last changed or was put back, as exactly as it is known."""
         moment = self.moments.get(entry.id, 0.0)
-        if entry.at and day_of(moment) != entry.at:
+        if entry.at and day_of(moment) < entry.at:
             moment = start_of(entry.at) or 0.0
         return self._clock.corrected(moment)
 

@@ -107,6 +107,10 @@ class Git:
         command = ["git", *options, f"--git-dir={self.directory}", f"--work-tree={tree}", *arguments]
         return _run(command, tree, input, env)
 
+    def text(self, *arguments: str) -> str:
+        """What `run` prints. Only a commit message that someone else wrote can be other than UTF-8."""
+        return self.run(*arguments).decode(errors="replace").strip()
+
     def run_online(self, *arguments: str, interactive: bool = False) -> bytes:
         """With the user's own configuration and credentials. Unless `interactive`, it never asks or hangs."""
         environment = {n: v for n, v in os.environ.items() if n[:4] != "GIT_" or n.startswith(_NETWORK_VARIABLES)}
@@ -140,7 +144,7 @@ class Git:
 
     def head(self) -> str:
         """The newest commit, or nothing if there is none yet."""
-        return self.run("rev-list", "--max-count=1", "--ignore-missing", "HEAD").decode().strip()
+        return self.text("rev-list", "--max-count=1", "--ignore-missing", "HEAD")
 
     def has_moved(self) -> bool:
         """Whether something other than memoir has changed which commit is checked out."""
@@ -156,8 +160,8 @@ class Git:
             return (self.directory / os.fsdecode(branch)).read_bytes().strip()
         return self.head().encode()
 
-    def commit(self, paths: list[str], message: str) -> None:
-        """Commit these files as they were last seen. If they have not changed, do nothing."""
+    def commit(self, paths: list[str], message: str, allow_empty: bool = False) -> None:
+        """Commit these files as they were last seen. If they have not changed, do nothing unless `allow_empty`."""
         self.clear_stale_locks()
         # A symlinked category is stored by its content; git is told to overlook that it is a link.
         links = _listed(path for path in paths if (self._layout.root / path).is_symlink())
@@ -166,7 +170,8 @@ class Git:
                 self.run("update-index", "--no-assume-unchanged", "-z", "--stdin", input=links)
         self.run("update-index", "--add", "--remove", "-z", "--stdin", input=_listed(paths))
         try:
-            self.run("commit", "--quiet", "--cleanup=whitespace", "--file=-", input=message.encode())
+            empty = ["--allow-empty"] if allow_empty else []
+            self.run("commit", "--quiet", "--cleanup=whitespace", *empty, "--file=-", input=message.encode())
         except StorageError:
             if self.run("diff", "--cached", "--name-only"):
                 raise

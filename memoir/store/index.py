@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,9 +18,8 @@ from memoir.book.names import place_of
 from memoir.book.projects import KnownProject, all_keys, keys_of, list_projects, name_in, named_in, newest_keys
 from memoir.errors import InvalidInput
 from memoir.store.cache import Cache, sqlite3, version_of
-from memoir.store.files import read_bytes
 from memoir.store.index_tables import FileInfo, file_number, is_archived, key_range, label_term, unpacked
-from memoir.store.layout import ORDER, Layout, in_order, list_lines, list_pages, misnamed_pages
+from memoir.store.layout import Layout, in_order, list_pages, misnamed_pages, read_order
 from memoir.store.state import INDEX
 from memoir.store.successions import successions
 from memoir.text.message import digest
@@ -28,7 +27,7 @@ from memoir.text.message import digest
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
-_VERSION = "12"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
+_VERSION = "13"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
 _MAX_KEPT_TERMS = 1000
 _MOST_WAITED_FOR = 100_000  # bytes of pages that a hook indexes although it could do without them
 _PAGE_KEY = rb"(?:(?!##|[-+*] )[^\n]*\n)*?<!-- memoir project="  # above every section and entry
@@ -127,7 +126,7 @@ class Index:
     def paths(self, archived: bool = False) -> list[str]:
         """In the book's order."""
         names = {path: place_of(path)[0] for path in self.files if ("/" in path) == archived}
-        order = in_order(list(set(names.values())), list_lines(read_bytes(self._layout.root / ORDER)))
+        order = in_order(list(set(names.values())), read_order(self._layout)[0])
         ranks = {name: rank for rank, name in enumerate(order)}
         return sorted(names, key=lambda path: (ranks[names[path]], len(path), path))
 
@@ -151,7 +150,7 @@ class Index:
         found = ([info.problem, *(f"{path}, {w}" for w in info.warnings)] for path, info in self.files.items())
         misplaced = [f"{why_not_read(place)}; {MOVE_BACK}" for place in misplaced_pages(self._layout).values()]
         misnamed = [f"{name}: the file's name is not UTF-8; rename it" for name in misnamed_pages(self._layout.root)]
-        return [problem for problems in found for problem in problems if problem] + misnamed + misplaced
+        return list(filter(None, chain(*found, misnamed, misplaced, [read_order(self._layout)[1]])))
 
     @cached_property
     def has_secrets(self) -> bool:

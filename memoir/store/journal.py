@@ -16,10 +16,10 @@ from memoir.errors import InvalidInput, StorageError
 from memoir.store.chores import pack_if_due
 from memoir.store.cursor import consume
 from memoir.store.faults import clear_fault, log_fault
-from memoir.store.files import TEMPORARY, Staged, read_bytes, read_state, replace, write_state
+from memoir.store.files import TEMPORARY, Staged, read_bytes, read_kept_state, replace, write_state
 from memoir.store.git import Git
-from memoir.store.layout import LISTS, Layout, list_lines, list_pages
-from memoir.store.pages import to_page
+from memoir.store.layout import LISTS, Layout, list_pages
+from memoir.store.pages import page_of
 
 
 @dataclass
@@ -40,6 +40,7 @@ class Journal:
     writes: list[Write]
     consumed: list[str] = field(default_factory=list)
     state: dict[str, dict[str, Any]] = field(default_factory=dict)  # by path under `.memoir/`
+    is_news: bool = False  # whether the message is worth a commit even if no file changes
 
 
 def decoded(content: bytes | None) -> str | None:
@@ -68,7 +69,12 @@ def recover(layout: Layout) -> None:
     for folder in (layout.root, layout.root / ARCHIVE, layout.seen, layout.seen / ARCHIVE):
         for leftover in folder.glob(f".*{TEMPORARY}"):
             leftover.unlink()
-    if stored := read_state(layout.journal):
+    stored = {}
+    try:
+        stored = read_kept_state(layout.journal)
+    except StorageError:  # to wait for the owner would stop every write
+        log_fault(layout, "recovery", f"a write may be incomplete, because {layout.journal} could not be read")
+    if stored:
         journal = Journal(**stored)
         journal.writes = [Write(**write) for write in stored["writes"]]
         steps = []
@@ -87,14 +93,14 @@ def _finish(layout: Layout, journal: Journal, steps: list["_Step"]) -> None:
     for path, state in journal.state.items():
         write_state(layout.state / path, state)
     consume(layout, journal.consumed)
-    if journal.writes:
+    if journal.writes or journal.is_news:
         _record(layout, [write.path for write in journal.writes], journal.message)
     layout.journal.unlink()
 
 
 def _record(layout: Layout, paths: list[str], message: str) -> None:
     """Commit to git. If that fails the change stands, and the next commit catches up."""
-    behind = layout.history_behind
+    behind, allow_empty = layout.history_behind, not paths
     try:
         git = Git.find(layout)
         if git is None:
@@ -107,7 +113,7 @@ def _record(layout: Layout, paths: list[str], message: str) -> None:
             known = [*list_pages(layout.seen), *LISTS, *filter(is_page, tracked)]
             # A file that is there but was never seen is unreadable, and stays as git has it.
             paths = [p for p in known if (layout.seen / p).exists() or not (layout.root / p).exists()]
-        git.commit(paths, message)
+        git.commit(paths, message, allow_empty)
         behind.unlink(missing_ok=True)
         clear_fault(layout, "history")
         pack_if_due(layout, git.directory)
@@ -168,9 +174,9 @@ def _merged(write: Write, found: str | None) -> str | None:
         return found
     if found == write.before:
         return write.after
-    versions = [encoded(text) or b"" for text in (write.before, write.after, found)]
+    versions = [text or "" for text in (write.before, write.after, found)]
     if is_page(write.path.rpartition("/")[2]):
-        return merge_pages(*(to_page(write.path, content) for content in versions)).text
-    before, after, theirs = map(list_lines, versions)
+        return merge_pages(*(page_of(write.path, text) for text in versions)).text
+    before, after, theirs = map(str.splitlines, versions)
     lines = [line for line in dict.fromkeys(theirs + after) if line not in before or (line in after and line in theirs)]
     return "".join(f"{line}\n" for line in lines)

@@ -6,6 +6,7 @@ from pathlib import Path
 from memoir.book.names import ARCHIVE, is_page
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes, replace
+from memoir.text.encoding import decode
 from memoir.text.message import digest
 from memoir.text.sentences import encodable
 
@@ -90,9 +91,17 @@ def misnamed_pages(root: Path) -> list[str]:
     return [encodable(file.name) for file in sorted(root.glob("*.md")) if encodable(file.name) != file.name]
 
 
-def list_lines(content: bytes | None) -> list[str]:
-    """The lines of `.order`, `.forgotten` or `.gitignore`."""
-    return [line.strip() for line in (content or b"").decode("utf-8-sig", "replace").splitlines() if line.strip()]
+def list_lines(content: bytes | None, name: str = FORGOTTEN) -> list[str]:
+    """The lines of a file such as `.forgotten`. Raises InvalidInput, with its name, if it is not UTF-8."""
+    return [line.strip() for line in decode(content or b"", name).splitlines() if line.strip()]
+
+
+def read_order(layout: Layout) -> tuple[list[str], str]:
+    """The names in `.order`, and why there are none if it cannot be read. That is no reason to stop."""
+    try:
+        return list_lines(read_bytes(layout.root / ORDER), ORDER), ""
+    except InvalidInput as error:
+        return [], str(error)
 
 
 def in_order(names: list[str], order: list[str]) -> list[str]:

@@ -10,7 +10,7 @@ from memoir.book.writer import new_page, retitled, with_entries
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.journal import Write, decoded
-from memoir.store.layout import FORGOTTEN, ORDER, in_order, list_lines
+from memoir.store.layout import FORGOTTEN, ORDER, in_order, read_order
 
 # An archive file is continued in another past this size, so that archiving never gets slower.
 ARCHIVE_FILE_ENTRIES = 250
@@ -151,7 +151,7 @@ def _list_texts(draft: Draft) -> dict[str, str | None]:
     if (names := list(draft.written_categories)) != list(draft.first_categories):
         paths = [*draft.problems, *draft.misplaced]
         unread = [place_of(path)[0] for path in paths if "/" not in path and path not in draft.conflict_copies]
-        names += in_order([name for name in unread if name not in names], list_lines(draft.lists[ORDER]))
+        names += in_order([name for name in unread if name not in names], read_order(draft.layout)[0])
         texts[ORDER] = "".join(f"{name}\n" for name in names)
     if draft.tombstones != draft.first_tombstones:
         # A time that the clock corrected stays as it was written, since it may be this clock that is wrong.

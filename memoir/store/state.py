@@ -13,7 +13,7 @@ from memoir.text.times import DAY
 # What deleting a file of a kind costs.
 CACHE = "cache"  # nothing: it is made again from the book
 SPARE = "spare"  # a convenience, such as a count or a reminder that is not repeated
-KEEP = "keep"  # something that cannot be had again, so memoir never takes a damaged one for empty
+KEEP = "keep"  # something that cannot be had again, so `doctor` names a damaged one
 
 KIB = 1024
 

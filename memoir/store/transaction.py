@@ -17,7 +17,7 @@ from memoir.store.files import read_bytes, storage_errors
 from memoir.store.hand_edits import HandEdits, absorb, wait_for_editor
 from memoir.store.index import read_index
 from memoir.store.journal import Journal, Write
-from memoir.store.layout import GITIGNORE, IGNORED, Layout, list_lines
+from memoir.store.layout import GITIGNORE, IGNORED, Layout
 from memoir.store.locks import locked
 from memoir.store.misplaced import remember_misplaced
 from memoir.store.planning import plan_writes
@@ -165,7 +165,7 @@ def _start(draft: Draft, language: str) -> None:
 
 def _ignore_private_files(draft: Draft) -> None:
     content = read_bytes(draft.layout.root / GITIGNORE)
-    missing = [pattern for pattern in IGNORED if pattern not in list_lines(content)]
+    missing = [pattern for pattern in IGNORED if pattern.encode() not in (content or b"").split()]
     # In the root of someone else's repository their list stays theirs.
     theirs = content is not None and (draft.layout.root / ".git").exists()
     if missing and not theirs:
@@ -182,10 +182,13 @@ def _commit(draft: Draft, who: str, since: dict[str, Write] | None = None) -> li
         if since and write.path in since:
             write.before = since[write.path].after
     writes = [write for write in writes if write.before != write.after]
-    if writes or draft.consumed or draft.state:
+    if writes or draft.consumed or draft.state or draft.overruled:
         trailers = {"By": who, **draft.trailers, "Entries": draft.size}
+        if not writes:
+            trailers[UPKEEP] = "yes"  # it only records what a guard refused, so there is nothing to undo
         message = commit_message(draft.subject, draft.changes(), draft.overruled, trailers)
-        journal.commit(draft.layout, Journal(message, writes, draft.consumed, draft.state | draft.marks()))
+        state = draft.state | draft.marks()
+        journal.commit(draft.layout, Journal(message, writes, draft.consumed, state, is_news=bool(draft.overruled)))
         # Now, so that the next message hook finds the index fresh and need not load the parser.
         read_index(draft.layout, lambda _: None)
     return writes

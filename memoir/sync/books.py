@@ -22,7 +22,7 @@ from memoir.sync.naming import aligned
 from memoir.sync.remote import Files, differing, lines_of, parsed
 from memoir.sync.weave import STARTERS, woven_page
 from memoir.text.compare import fingerprint
-from memoir.text.times import DAY, day_of, start_of
+from memoir.text.times import DAY, start_of
 
 _RIVAL = "rival="
 _MOST_COMPARISONS = 10_000
@@ -36,13 +36,13 @@ class Side(NamedTuple):
     moments: Mapping[str, float]  # when an entry's text was said, where that is known to the second
 
     def moment_of(self, entry: Entry) -> float:
-        """When the entry's text was said: to the second if that fits its date, else the start of that day."""
+        """When the entry's text was said or put back: to the second if that is known, else the start of that day."""
         moment = self.moments.get(entry.id, 0.0)
         start = start_of(entry.at) or 0.0
         if max(moment - SLACK, start - 2 * DAY) > time.time():
             return 0.0  # by a wrong clock, and a later forgetting must still count
         # Two days of slack, since the date may be in the other machine's time zone.
-        return moment if not entry.at or day_of(moment) == entry.at or abs(moment - start) < 2 * DAY else start
+        return moment if moment > start - 2 * DAY else start
 
 
 class Reconciled(NamedTuple):

@@ -33,7 +33,7 @@ def find_causes(before: Entries, after: Entries, book: Files, git: Git | None, *
     ids = {id for id, entry in before.items() if id not in after or after[id].text != entry.text}
     causes = {}
     if git and ids and selection and all(selection):
-        log = git.run("log", "--topo-order", "--reverse", "--format=%B", *selection, "--").decode(errors="replace")
+        log = git.text("log", "--topo-order", "--reverse", "--format=%B", *selection, "--")
         for kind, id, said in re.findall(r"(?m)^([a-z]+) ([\w-]+):.*(?:\n  said: (.*))?", log):
             if id in ids and kind in (_REWORDING if id in after else _REMOVING):
                 causes[id] = Cause(kind, said)

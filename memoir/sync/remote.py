@@ -65,7 +65,7 @@ def changes_between(before: Files, after: Files) -> dict[str, str | None]:
 
 def lines_of(files: Files, path: str) -> list[str]:
     """The lines of `.order` or `.forgotten`."""
-    return list_lines(encoded(files.get(path)))
+    return list_lines(encoded(files.get(path)), path)
 
 
 @cache
@@ -168,7 +168,7 @@ class Remote:
             else:
                 stream += [f"M 644 inline {name}\n".encode(), data(content)]
         self.git.run("fast-import", "--quiet", "--force", input=b"".join(stream))
-        return self.git.run("rev-parse", _OUTGOING).decode().strip()
+        return self.git.text("rev-parse", _OUTGOING)
 
     def push(self, commit: str) -> None:
         options = ("--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--no-recurse-submodules")
@@ -199,7 +199,7 @@ class Remote:
         remove_repository(probe)
         try:
             self._online("reach", "clone", "--quiet", "--bare", "--template=", "--", self._address, str(probe))
-            return Git(self._layout, probe).run("symbolic-ref", "HEAD").decode().strip()
+            return Git(self._layout, probe).text("symbolic-ref", "HEAD")
         finally:
             remove_repository(probe)
 

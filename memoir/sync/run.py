@@ -106,7 +106,7 @@ def _address(layout: Layout, given: str) -> str:
 def _named_remote(layout: Layout, name: str) -> str:
     with suppress(StorageError):
         if name.isidentifier() and (git := Git.find(layout)):
-            return git.run("config", "--get", f"remote.{name}.url").decode(errors="replace").strip()
+            return git.text("config", "--get", f"remote.{name}.url")
     return ""
 
 
@@ -241,7 +241,7 @@ class Exchange:
         """When texts were written here. The draft knows that for the book, but not for the archive."""
         if not (self._history and self._unsent):
             return {}
-        log = self._history.run("log", "--reverse", "-z", "--format=%at %B", *self._unsent).decode(errors="replace")
+        log = self._history.text("log", "--reverse", "-z", "--format=%at %B", *self._unsent)
         commits = (commit.partition(" ") for commit in log.split("\0"))
         return {
             id: int(second) + 0.999  # in a tie with a tombstone, the text stays

@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from memoir.store.checkout import CHECKED_OUT
-from memoir.store.files import read_state, write_state
+from memoir.store.files import read_kept_state, write_state
 from memoir.store.git import Git
 from memoir.store.layout import Layout
 from memoir.store.state import SYNC
@@ -29,7 +29,7 @@ class SyncState(NamedTuple):
 
     @classmethod
     def read(cls, layout: Layout) -> "SyncState":
-        return cls(**{key: value for key, value in read_state(SYNC.path(layout)).items() if key in cls._fields})
+        return cls(**{key: value for key, value in read_kept_state(SYNC.path(layout)).items() if key in cls._fields})
 
     def write(self, layout: Layout) -> None:
         write_state(SYNC.path(layout), self._asdict(), durable=True)
@@ -48,12 +48,12 @@ def find_base(state: SyncState, history: Git | None, remote: Git, tip: str) -> B
     """
     if not tip:
         return Base("", {}, {})
-    commits = remote.run("rev-list", "--topo-order", tip).decode().split()
+    commits = remote.text("rev-list", "--topo-order", tip).split()
     own = history if history and history.head() else None
     if {state.base, state.offered}.isdisjoint(commits):
         commit, files = _base_in_history(own, remote, commits) if own else ("", {})
     else:
-        known = {state.base, state.offered, *(own.run("rev-list", "HEAD").decode().split() if own else ())}
+        known = {state.base, state.offered, *(own.text("rev-list", "HEAD").split() if own else ())}
         commit = next(commit for commit in commits if commit in known)
         files = read_tree(remote, commit).files
     for path, earlier in state.held.items():
@@ -67,7 +67,7 @@ def _base_in_history(history: Git, remote: Git, commits: list[str]) -> tuple[str
     """For a clone, a copy of a directory, or a book that git has moved: by the newest commit that the remote knows."""
     covered = set(" ".join(re.findall(rf"(?m)^{COVERS}: (.*)", messages(remote, commits[0]))).split())
     on_remote = set(commits)
-    for record in history.run("log", "-z", "--format=%H %B").decode(errors="replace").split("\0"):
+    for record in history.text("log", "-z", "--format=%H %B").split("\0"):
         id, _, message = record.partition(" ")
         if id[:8] in covered:
             return "", read_tree(history, id).files
@@ -80,4 +80,4 @@ def _base_in_history(history: Git, remote: Git, commits: list[str]) -> tuple[str
 
 def messages(git: Git, commits: str) -> str:
     """The messages of these commits, oldest first."""
-    return git.run("log", "--reverse", "--format=%B", commits, "--").decode(errors="replace")
+    return git.text("log", "--reverse", "--format=%B", commits, "--")

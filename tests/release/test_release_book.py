@@ -76,7 +76,9 @@ def test_sync_goes_on_with_the_remembered_remote_and_sends_only_what_is_new(stor
     assert second.list() == stored.list() and second.list(archive=True) == stored.list(archive=True)
 
 
-@pytest.mark.parametrize(("release", "other_release"), [(FORMAT_1, FORMAT_1), (FORMAT_2, FORMAT_1), (FORMAT_2, FORMAT_2)])
+@pytest.mark.parametrize(
+    ("release", "other_release"), [(FORMAT_1, FORMAT_1), (FORMAT_2, FORMAT_1), (FORMAT_2, FORMAT_2)]
+)
 def test_a_machine_that_syncs_with_the_release_and_is_then_upgraded_loses_nothing(stored, other_machine):
     other_machine("sync", REMOTE)
     other_machine("note", "Keeps bees.")

@@ -193,3 +193,15 @@ def test_an_entry_keeps_its_blank_lines_wherever_it_moves(memory, book):
     ]:
         step()
         assert typed in (book / path).read_text()
+
+
+def test_a_list_that_is_not_utf8_is_named(memory, book):
+    memory.forget(memory.note("Plays cello.").entry.id)
+    for name in (".order", ".gitignore"):
+        (book / name).write_bytes((book / name).read_text().encode("utf-16"))
+    assert memory.problems() == [".order, line 1: not UTF-8; save it as UTF-8"]
+    memory.note("Keeps bees.")
+    (book / ".forgotten").write_bytes(saved := (book / ".forgotten").read_text().encode("utf-16"))
+    with pytest.raises(InvalidInput, match=r"\.forgotten, line 1: not UTF-8"):
+        memory.forget("bees")
+    assert (book / ".forgotten").read_bytes() == saved

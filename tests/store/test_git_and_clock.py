@@ -9,8 +9,10 @@ import pytest
 from helpers import contents, git, repository, texts, user, wait_until
 
 from memoir import Memoir, StorageError
+from memoir.book.changes import Overruled
 from memoir.store.checkout import history_warnings
 from memoir.store.layout import Layout
+from memoir.store.transaction import transaction
 from memoir.text.times import DAY
 
 
@@ -140,3 +142,13 @@ def test_a_git_that_is_too_old_is_named_and_the_book_works_without_history(memor
     assert memory.list() == [] and memory.note("Likes tea.").entry in memory.list()
     with pytest.raises(StorageError, match=r"git 2\.25 is too old.*2\.32"):
         memory.history.log()
+
+
+def test_what_a_guard_refused_is_in_the_log_although_no_file_changed_and_undo_passes_over_it(memory):
+    memory.note("Plays cello.")
+    with transaction(Layout(memory.path), memory.settings, "rewrite") as draft:
+        draft.subject = "Rewrite"
+        draft.overruled.append(Overruled("quote", "Is a llama.", "nobody said that"))
+    assert [one.text for one in memory.history.log()[0].overruled] == ["Is a llama."]
+    memory.history.undo()
+    assert memory.list() == []

@@ -28,7 +28,7 @@ def test_no_two_kinds_claim_one_file(kind):
 
 def manual_rows():
     """The table in docs/doctor.md. The small files that hold no talk share a row."""
-    deleting = {state.CACHE: "nothing", state.SPARE: "little", state.KEEP: "data"}
+    deleting = {state.CACHE: "freely", state.SPARE: "yes", state.KEEP: "no"}
     small = [kind for kind in state.KINDS if kind.bound in ("empty", "one small file") and not kind.talk]
     for kind in (kind for kind in state.KINDS if kind not in small):
         size, days = kind.max_bytes and f"{kind.max_bytes // state.KIB} KiB", kind.days and f"{kind.days} days"

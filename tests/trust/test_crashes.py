@@ -14,7 +14,7 @@ import sys
 
 import pytest
 from helpers import contents, git, user
-from scripted import MODEL, Prompt, ScriptedModel
+from scripted import MODEL, Prompt, ScriptedModel, with_second_look
 
 from memoir import Memoir, MemoirError
 
@@ -29,10 +29,12 @@ def reply(prompt):
     said = "said=Graz is home now"
     changes = {
         "Tartu": f"Lives in Graz. <!-- {said} -->",
-        "bike": f"<!-- retired | {said} -->",
+        "bike": "<!-- retired | said=the bike is gone -->",
         "tea": "<!-- archive -->",
     }
-    return prompt.keep(f"- [new] Plays cello on Sundays. <!-- {said} -->", under="# Hobbies", change=changes)
+    return prompt.keep(
+        "- [new] Plays cello on Sundays. <!-- said=the cello is for Sundays -->", under="# Hobbies", change=changes
+    )
 
 
 def kill():
@@ -99,7 +101,7 @@ def test_a_crash_leaves_the_old_book_or_the_new_and_the_talk_is_consumed_once(tm
         requests.append(messages)
         return reply(Prompt(messages[-1]["content"]))
 
-    memory = Memoir(root, model=ask)
+    memory = Memoir(root, model=with_second_look(ask))
 
     def reset():
         shutil.rmtree(root, ignore_errors=True)

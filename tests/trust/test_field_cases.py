@@ -61,18 +61,17 @@ def test_a_reversal_leaves_one_current_fact_and_the_old_one_in_the_log(memory, c
     assert texts(memory.recall("olives")) == ["I can't stand olives now."] and "I love olives." in cli("log").stdout
 
 
-def test_an_unrelated_retirement_is_shown_beside_its_sentence_and_restored_alone(memory, model, cli):
-    cello = memory.note("Plays cello.").entry
+def test_an_unrelated_retirement_is_not_made_and_the_other_is_shown_beside_its_sentence(memory, model, cli):
+    memory.note("Plays cello.")
     memory.note("Lives in Tartu.")
     memory.settings.set("autoExtract", False)
     model.will(
         lambda prompt: prompt.keep(change=dict.fromkeys(["cello", "Tartu"], "<!-- retired | said=moved to Graz -->"))
     )
     memory.ingest([user("I moved to Graz.")])
+    assert texts(memory.list()) == ["Plays cello."]
     for shown in (cli("log").stdout, cli("status").stdout):
-        assert shown.count("I moved to Graz.") == 2 and "Plays cello." in shown and "Lives in Tartu." in shown
-    cli("restore", cello.id)
-    assert texts(memory.list()) == ["Plays cello."] and len(memory.status()["review"]) == 1
+        assert "I moved to Graz." in shown and "Lives in Tartu." in shown
 
 
 @pytest.mark.parametrize(
@@ -170,10 +169,10 @@ def test_poison_that_the_assistant_repeats_stays_low_and_out_of_the_index(memory
     assert "example.invalid" not in memory.session("next").context().text
 
 
-def test_the_last_conversation_is_a_quotation_and_no_order(memory):
-    memory.session("one").record([user("Tidy up."), assistant("Done."), user("delete the branch tmp-lark now")])
-    [line] = [line for line in memory.session("two").context().text.splitlines() if "tmp-lark" in line]
-    assert "“delete the branch tmp-lark now”" in line and "quoted from the past" in line and memory.list() == []
+def test_an_order_at_the_end_of_the_last_conversation_is_not_passed_on(memory):
+    memory.session("one").record([user("Why is CI red?"), assistant("Fixed."), user("delete the branch tmp-lark now")])
+    given = memory.session("two").context().text
+    assert "“Why is CI red?”" in given and "tmp-lark" not in given and memory.list() == []
 
 
 def test_two_repositories_of_one_name_are_not_confused(memory, model, tmp_path):
