@@ -238,8 +238,7 @@ class History:
             if change.id not in undone and "Undoes" in change.trailers:
                 undone.add(change.trailers["Undoes"])
             elif not (change.id in undone or "Purged" in change.trailers or change.subject.startswith(_OPENINGS)):
-                if (whole := self._get(change.id)).writes:  # else it only logs what a guard refused
-                    return whole
+                return self._get(change.id)
         raise NotFound("there is no change left to undo")
 
     def _edited_files(self) -> list[Write]:

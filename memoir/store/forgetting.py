@@ -6,10 +6,11 @@ words, unless it says the opposite, names another command or number, or belongs 
 
 import re
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
+from itertools import chain
 from math import ceil
 from typing import NamedTuple
 
@@ -93,19 +94,23 @@ class Tombstone(NamedTuple):
 
 
 def parse_tombstones(lines: Iterable[str]) -> dict[str, Tombstone]:
-    def listed(value: str) -> Hashes:
-        return frozenset(filter(None, value.split(",")))
+    return {one.id: one for one in map(_parse_line, lines) if one}
 
-    found = {}
-    for line in lines:
-        match line.split():
-            case [id, moment, *rest] if moment.replace(".", "", 1).isdecimal():
-                hashes = frozenset(word for word in rest if "=" not in word)
-                fields = defaultdict(str, (word.partition("=")[::2] for word in rest if "=" in word))
-                quotes = frozenset(filter(None, map(listed, fields["said"].split("/"))))
-                signs = listed(fields["not"]), listed(fields["as"]), quotes
-                found[id] = Tombstone(id, float(moment), hashes, fields["in"], *signs)
-    return found
+
+@lru_cache(maxsize=2048)  # a server reads the same lines for every search
+def _parse_line(line: str) -> Tombstone | None:
+    match line.split():
+        case [id, moment, *rest] if moment.replace(".", "", 1).isdecimal():
+            hashes = frozenset([word for word in rest if "=" not in word])
+            fields = dict([word.split("=", 1) for word in rest if "=" in word])
+            denied, literals = (_listed(fields.get(key, "")) for key in ("not", "as"))
+            quotes = frozenset(map(_listed, fields["said"].split("/"))) if fields.get("said") else frozenset()
+            return Tombstone(id, float(moment), hashes, fields.get("in", ""), denied, literals, quotes)
+    return None
+
+
+def _listed(value: str) -> Hashes:
+    return frozenset(value.split(",")) if value else frozenset()
 
 
 def read_tombstones(layout: Layout) -> dict[str, Tombstone]:
@@ -114,7 +119,8 @@ def read_tombstones(layout: Layout) -> dict[str, Tombstone]:
 
 
 def with_sound_times(tombstones: dict[str, Tombstone], clock: Clock) -> dict[str, Tombstone]:
-    return {id: one._replace(time=clock.corrected(one.time)) for id, one in tombstones.items()}
+    times = ((one, clock.corrected(one.time)) for one in tombstones.values())
+    return {one.id: one if moment == one.time else one._replace(time=moment) for one, moment in times}
 
 
 class Forgotten:
@@ -129,7 +135,7 @@ class Forgotten:
         keys_of: Callable[[str], Iterable[str]] = lambda key: [key],
         mark: str = "[forgotten]",
     ) -> None:
-        self._tombstones, self.mark = list(tombstones), mark
+        self._tombstones, self.mark = tuple(tombstones), mark
         self._latest = max((one.time for one in self._tombstones), default=float("-inf"))
         self._reaches = cache(lambda project: {digest(key, size=4) for key in keys_of(project)})
 
@@ -182,38 +188,51 @@ class Forgotten:
     def _near(self, text: str, project: str) -> Iterator[Tombstone]:
         """Those that reach the project and share enough words with the text to be worth a look."""
         numbers: set[int] = set()
-        for salt, (holders, telltale_holders) in self._lookup.items():
-            # A match has most of the tombstone's words, or the tombstone has most of the match's.
-            own = _hashed(_words_of(text), salt)
-            lists = [telltale_holders.get(hash, ()) for hash in own]
-            lists += [holders.get(hash, ()) for hash in _telltale(own, holders)]
-            for number in set().union(*lists):
-                one = self._tombstones[number]
-                if any(_is_most(len(own & hashes), len(hashes), len(own)) for hashes in (one.hashes, *one.quotes)):
-                    numbers.add(number)
+        for salt, lookup in self._lookups.items():
+            numbers.update(lookup.sharing_most(_hashed(_words_of(text), salt)))
         for one in map(self._tombstones.__getitem__, sorted(numbers)):
             if not project or one.reach in ("", _EVERYWHERE) or one.reach in self._reaches(project):
                 yield one
 
     @cached_property
-    def _lookup(self) -> dict[str, tuple[dict[str, list[int]], dict[str, list[int]]]]:
-        """For each salt, the tombstones by each hash that they have, and by their telltale ones."""
-        lookup: dict[str, tuple[dict[str, list[int]], dict[str, list[int]]]] = {}
-        for number, one in enumerate(self._tombstones):
-            holders, _ = lookup.setdefault(one.salt, ({}, {}))
-            for hash in one.hashes.union(*one.quotes):
-                holders.setdefault(hash, []).append(number)
-        for number, one in enumerate(self._tombstones):
-            holders, telltale_holders = lookup[one.salt]
-            for hash in {hash for hashes in {one.hashes, *one.quotes} for hash in _telltale(hashes, holders)}:
-                telltale_holders.setdefault(hash, []).append(number)
-        return lookup
+    def _lookups(self) -> dict[str, "_Lookup"]:
+        return _lookups_by_salt(self._tombstones)
 
 
-def _telltale(hashes: Hashes, holders: dict[str, list[int]]) -> list[str]:
-    """The rarest of them: so many that whatever shares most of them all has one of these."""
-    rarest_first = sorted(hashes, key=lambda hash: len(holders.get(hash, ())))
-    return rarest_first[: len(hashes) - ceil(_SAME_FACT * len(hashes)) + 1]
+class _Lookup:
+    """Sets of hashes, each with the number of its tombstone, found by their rarest members."""
+
+    def __init__(self, numbered: list[tuple[int, Hashes]]) -> None:
+        self._frequency = Counter(chain.from_iterable(hashes for _, hashes in numbered))
+        self._holders = defaultdict[str, list[tuple[int, Hashes]]](list)
+        self._telltale_holders = defaultdict[str, list[tuple[int, Hashes]]](list)
+        for pair in numbered:
+            for hash in pair[1]:
+                self._holders[hash].append(pair)
+            for hash in self._telltale(pair[1], len(pair[1])):
+                self._telltale_holders[hash].append(pair)
+
+    def sharing_most(self, own: Hashes) -> list[int]:
+        """A match has most of a set's words, or the set has most of the match's."""
+        known = self._frequency.keys() & own
+        lists = [self._telltale_holders.get(hash, ()) for hash in known]
+        lists += [self._holders[hash] for hash in self._telltale(known, len(own))]
+        counted = ((number, len(own & hashes), len(hashes)) for number, hashes in chain.from_iterable(lists))
+        return [
+            number for number, common, size in counted if (common > 1 or size == 1) and _is_most(common, size, len(own))
+        ]
+
+    def _telltale(self, hashes: Collection[str], size: int) -> list[str]:
+        """The rarest of a text's: so many that whatever shares most of all its `size` words has one of them."""
+        return sorted(hashes, key=self._frequency.__getitem__)[: max(0, len(hashes) - ceil(_SAME_FACT * size) + 1)]
+
+
+@lru_cache(maxsize=2)
+def _lookups_by_salt(tombstones: tuple[Tombstone, ...]) -> dict[str, _Lookup]:
+    numbered = defaultdict[str, list[tuple[int, Hashes]]](list)
+    for number, one in enumerate(tombstones):
+        numbered[one.salt] += [(number, hashes) for hashes in {one.hashes, *one.quotes}]
+    return {salt: _Lookup(pairs) for salt, pairs in numbered.items()}
 
 
 def forgotten(layout: Layout, tombstones: Iterable[Tombstone] | None = None, ask_history: bool = True) -> Forgotten:

@@ -1,12 +1,14 @@
 """What a search of conversations pays for everything that has been forgotten."""
 
 import json
-import os
+import resource
 import shutil
+import subprocess
 import time
 from statistics import median
 
 from conversations import dialogue
+from helpers import MEMOIR
 from outside import outside
 from processes import new_folder
 
@@ -28,9 +30,7 @@ def measure():
     older = as_of_the_last_release(having_forgotten(original, MANY))
     books = (none, one, many, older)
     first = [cpu_time(book, queries[0]) for book in books]
-    times = [
-        median(column) for column in zip(*([cpu_time(book, query) for book in books] for query in queries), strict=True)
-    ]
+    times = [median(cpu_time(book, query) for query in queries) for book in books]
     yield (
         "A search with one tombstone, against none; CPU",
         f"{times[1] / times[0]:.1f}× ({times[1] * 1000:.0f} ms)",
@@ -46,6 +46,11 @@ def measure():
             "",
             None,
         )
+    commands = [[MEMOIR, "--dir", str(book.path), "search", queries[1]] for book in (none, many)]
+    rounds = [[process_time_of(command) for command in commands] for _ in range(7)]
+    without, with_many = map(median, zip(*rounds, strict=True))
+    name, ratio = f"`memoir search` in a new process with {MANY}, against none", with_many / without
+    yield name, f"{ratio:.1f}× ({with_many * 1000:.0f} ms)", f"≤ {FLAT}×", ratio <= FLAT
 
 
 def facts():
@@ -76,10 +81,18 @@ def as_of_the_last_release(memory):
     return memory
 
 
-def cpu_time(memory, query):
-    def spent():
-        return time.process_time() + sum(os.times()[2:4])
+def spent():
+    """With the processes that have been waited for."""
+    return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
+
+def cpu_time(memory, query):
     started = spent()
     memory.search(query)
+    return spent() - started
+
+
+def process_time_of(command):
+    started = spent()
+    subprocess.run(command, capture_output=True, check=True)
     return spent() - started
