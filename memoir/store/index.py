@@ -1,7 +1,6 @@
 """The index of book and archive, so that no call parses or scans a file that has not changed."""
 
 import json
-import os
 import re
 from array import array
 from collections import Counter
@@ -76,11 +75,15 @@ def _not_needed(layout: Layout, paths: Collection[str], project: str) -> list[st
     keys = [key.encode() for key in all_keys(project, newest_keys((), successions(layout))) if key]
     others, size = [], 0
     for path in paths:
-        with suppress(OSError), open(layout.root / path, "rb") as file:
-            content = b"" if "/" in path else file.read(_MOST_WAITED_FOR).lower()
-            if "/" in path or (re.match(_PAGE_KEY, content) and not any(key in content for key in keys)):
+        with suppress(OSError):
+            content = (layout.root / path).read_bytes().lower()
+            if "/" in path:  # it may be all that still says which key took the place of which
+                is_needed = any(key in value for value in re.findall(rb"project=[^>,]*,[^>]*", content) for key in keys)
+            else:
+                is_needed = not re.match(_PAGE_KEY, content) or any(key in content for key in keys)
+            if not is_needed:
                 others.append(path)
-                size += os.fstat(file.fileno()).st_size
+                size += len(content)
     return others if size > _MOST_WAITED_FOR else []
 
 

@@ -76,6 +76,7 @@ def doctor():
 
 def first_hook():
     layout, host = Layout(year()), Host(year())
+    usual = host.start(0).output
 
     def delete_index():
         index_path(layout).unlink()
@@ -84,7 +85,7 @@ def first_hook():
     def start(number):
         delete_index()
         sample = host.start(number)
-        assert "Atlas" in sample.output or "atlas" in sample.output
+        assert sample.output == usual
         time.sleep(1)  # for the process that the hook has started to take its lock
         with open(state.LOCK.path(layout, "index"), "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
