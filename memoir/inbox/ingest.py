@@ -26,6 +26,7 @@ from memoir.store.access import is_owner, read_mark
 from memoir.store.cursor import MODEL, WITHHELD
 from memoir.store.files import read_state, storage_errors, write_state
 from memoir.store.layout import Layout
+from memoir.store.masked import without_repeats
 from memoir.store.project import find_project, identify, is_excluded, project_of_gone_folder, resolve_project
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings, require_enabled
@@ -97,7 +98,9 @@ def ingest(
         if calls:
             characters = sum(len(abridged(m.role, m.text)) for backlog in todo for m in backlog.messages)
             size = f"{sum(len(backlog.messages) for backlog in todo):,} new messages ({characters:,} characters)"
-            progress(f"{size}: about {counted(calls, 'model call')}")
+            progress(
+                f"{size}: about {counted(calls, 'model call')}, and a second look at each reply that changes the book"
+            )
         if todo and confirm and not confirm(calls):
             return run.report
         for backlog in new if not dry_run else ():
@@ -198,12 +201,10 @@ class _Admission:
             places = {(own or project, found.folder), (project, project.root)}
             if any(is_excluded(self._layout, one, self._excluded, folder) for one, folder in places):
                 return []
-        said = found.messages
+        said = without_repeats(self._layout, found.messages)
         if not found.host:
             said = as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
-        groups = Router(self._layout, self._excluded, project or Project()).by_project(
-            said, getattr(found, "places", {})
-        )
+        groups = Router(self._layout, self._excluded, project or Project()).by_project(said, found.places)
         if self._chosen is None:
             return groups
         admitted = {message.key for _, messages in groups for message in messages}

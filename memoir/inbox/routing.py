@@ -6,6 +6,7 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+from memoir.store.exclusions import is_inside_any
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded, is_plain_folder, project_of_gone_folder
 from memoir.store.worktree import Worktree
@@ -24,7 +25,7 @@ class Router:
         """`patterns` are those of `excludeProjects`. `worked_in` is what that attribute was after the last turn."""
         self._layout, self._patterns, self._home = layout, patterns, home
         self.worked_in = worked_in  # the repository that a session outside any has turned to
-        self._repository_at = cache(self._find_repository)
+        self._repository_at, self._is_excluded = cache(self._find_repository), cache(self._check_excluded)
 
     def by_project(self, messages: Iterable[Message], places: Places) -> list[tuple[Project, list[Message]]]:
         """The messages in their order, without the turns that took place in an excluded project."""
@@ -39,7 +40,7 @@ class Router:
         own = self._repository_at(places[0]) if places else None
         if own is None and self._home.key and not is_plain_folder(self._home.key):
             own = self._home
-        if self._touches_excluded(places):
+        if any(map(self._is_excluded, places)) or (places and self._is_off_in(places[0])):
             self.worked_in = "" if own else _EXCLUDED
             return None
         if own:
@@ -49,24 +50,20 @@ class Router:
         if below:
             self.worked_in = below.popitem()[1].root if len(below) == 1 else ""
         # A turn that touches no file goes on with the topic of the last.
-        if self.worked_in == _EXCLUDED or (self.worked_in and self._touches_excluded([self.worked_in])):
+        if self.worked_in == _EXCLUDED or (self.worked_in and self._is_excluded(self.worked_in)):
             return None
         return (self._repository_at(self.worked_in) if self.worked_in else None) or self._home
 
-    def _touches_excluded(self, places: Sequence[str]) -> bool:
-        layout, patterns = self._layout, self._patterns
-        if not (patterns and places):
+    def _is_off_in(self, folder: str) -> bool:
+        """A working folder can be excluded by its name, though the repository around it is not."""
+        return is_excluded(self._layout, Project(), self._patterns, folder)
+
+    def _check_excluded(self, place: str) -> bool:
+        if not self._patterns:
             return False
-        # `client-*` is meant for the folders that hold a project, and not for a file `client-api.ts` inside another.
-        whole_paths = [pattern for pattern in patterns if pattern.startswith(("~", "$")) or os.path.isabs(pattern)]
-        if is_excluded(layout, Project(), patterns, places[0]):
-            return True
-        for place in places:
-            project = self._repository_at(place)
-            holder = project.root if project else place if os.path.isdir(place) else os.path.dirname(place)
-            if is_excluded(layout, project or Project(), patterns, holder):
-                return True
-        return any(is_excluded(layout, Project(), whole_paths, place) for place in places)
+        project = self._repository_at(place) or Project()
+        folder = project.root or (os.path.dirname(place) if os.path.isfile(place) else place)
+        return is_inside_any(self._patterns, place) or is_excluded(self._layout, project, self._patterns, folder)
 
     def _find_repository(self, place: str) -> Project | None:
         if worktree := Worktree.around(place):

@@ -1,15 +1,15 @@
-"""The worker's job: keep the conversation, apply the rules, wait for quiet, rewrite each session in turn, and leave."""
+"""The worker's job: keep the talk, compare with the code, apply the rules, wait for quiet, rewrite, and leave."""
 
 import os
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from memoir.conversations.keeping import update_index
 from memoir.errors import MemoirError, Refused
-from memoir.inbox.code_check import compare_wanted
+from memoir.inbox.code_check import compare_wanted, look_if_owed, tomorrow
 from memoir.inbox.launch import CALLED, SYNC_WANTED, wake
 from memoir.inbox.ledger import Ledger
 from memoir.inbox.pipeline import Rewriter
@@ -26,8 +26,7 @@ from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
-from memoir.text.message import Backlog
-from memoir.text.times import DAY, day_of, start_of
+from memoir.text.message import Backlog, Project
 
 _POLL_SECONDS = 0.2
 
@@ -42,6 +41,7 @@ class Worker:
         self._layout, self._inbox, self._model_arguments = layout, Inbox(layout), model_arguments or {}
         self._settings = Settings(layout, {key: self._model_arguments.get(key) for key in ("model", "apiBase")})
         self._seen: set[tuple[Path, int]] = set()  # the signs of work when the worker last looked
+        self._compared: dict[str, Project] = {}  # by root, the checkouts whose code a model may yet look at
 
     def run(self, ticket: int | None) -> None:
         try:
@@ -78,17 +78,18 @@ class Worker:
         self._inbox.keep()
         run = Rewriter(self._layout, self._settings, api_key=self._model_arguments.get("apiKey", ""), background=True)
         require_branch(self._layout)  # before a call is paid for whose reply could not be written
+        with self._sparing_the_rewrite():
+            self._compared |= {project.root: project for project in compare_wanted(self._layout, self._settings)}
         if (self._layout.state / SYNC_WANTED).exists():
             (self._layout.state / SYNC_WANTED).unlink()
             self._sync()
-        compare_wanted(self._layout, self._settings)
         run.capture()
         values, now = self._settings.to_dict(), time.time()
         due = self._due(values, now)
         if not due:
             if run.report.changes and not values["model"]:
                 self._sync()
-            return False
+            return self._look_at_code(values)
         moment, backlog = min(due, key=lambda pair: (max(pair[0], now), pair[1].messages[0].time))
         if moment <= now:
             run.run([backlog])
@@ -105,13 +106,14 @@ class Worker:
         """
         ledger = Ledger(self._layout, now)
         is_capped = ledger.today["background"] >= values["maxRewritesPerDay"]
-        tomorrow = (start_of(day_of(now)) or now) + DAY if is_capped else 0.0
         due, later = [], []
-        for waiting in self._inbox.waiting(MODEL, held=False) if values["model"] and values["autoDistill"] else ():
+        for waiting in self._inbox.waiting(MODEL, kept_back=False) if values["model"] and values["autoDistill"] else ():
             backlog = set_aside(self._layout, waiting)[0]
             ended = read_session(self._layout, backlog.session).ended
             if is_worth_a_call(backlog, ended, values, now):
-                allowed = max(ledger.retry_at, tomorrow, allowed_at(ended, ledger.attempted, values))
+                allowed = max(
+                    ledger.retry_at, tomorrow(now) if is_capped else 0.0, allowed_at(ended, ledger.attempted, values)
+                )
                 if allowed > now:
                     later.append(allowed)
                 else:
@@ -119,6 +121,22 @@ class Worker:
         if not due and (later or ledger.resume_at):
             ledger.hold_until(min(later, default=0.0))
         return due
+
+    def _look_at_code(self, values: Mapping[str, Any]) -> bool:
+        """Says whether there was a checkout to look at."""
+        if not self._compared:
+            return False
+        with self._sparing_the_rewrite():
+            look_if_owed(self._layout, values, self._compared.popitem()[1], self._model_arguments.get("apiKey", ""))
+        return self._layout.state.exists()
+
+    @contextmanager
+    def _sparing_the_rewrite(self) -> Iterator[None]:
+        """Whatever is odd about a repository, what was said must still reach the book."""
+        try:
+            yield
+        except Exception as error:
+            log_fault(self._layout, "code", error)
 
     def _wait(self, seconds: float) -> None:
         """Or until there is new work. It goes by a clock that nobody can set back."""

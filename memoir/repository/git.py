@@ -17,6 +17,7 @@ from typing import IO, NamedTuple
 from memoir.store.worktree import Worktree
 
 MAX_FILE_BYTES = 2**20  # a larger file is generated, or data
+_BUFFER = 2**16
 _OPTIONS = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "log.showSignature=false")
 # A partial clone would fetch what it lacks. Before 2.45, git knows only the second of these.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -162,6 +163,7 @@ class Repository:
             given.seek(0)
             with subprocess.Popen(
                 ["git", *_OPTIONS, *arguments],
+                bufsize=_BUFFER,
                 cwd=self.root,
                 env=environment,
                 stdin=given,

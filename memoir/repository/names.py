@@ -23,7 +23,7 @@ _MANIFEST = re.compile(r"(?i)(?:^|/)(?:(?:package|deno|composer)\.json|(?:gnu)?m
 _TARGETS = re.compile(r"(?m)^@?(\w[^:#\n]*):(?!=)")
 # These keep a name long after the code has dropped it.
 _CHRONICLE = re.compile(
-    r"(?i)(?:^|/)(?:(?:change(?:log|s)|history|news|release[-_]?notes)(?:\.(?:md|rst|txt))?$|\.changeset/"
+    r"(?i)(?:^|/)(?:(?:change(?:log|s)|history|news|release[-_]?notes)(?:\.(?:md|rst|txt))?$|\.changeset/.*\.md$"
     r"|[^/]*[.-]lock(?:\.json|\.yaml)?$|go\.sum$)"
 )
 _PROSE = re.compile(r"(?i)\.(?:mdx?|rst|txt|adoc)$")
@@ -40,8 +40,10 @@ _BEFORE_GONE = re.compile(
 _AFTER_GONE = re.compile(
     rf"(?i) *(?:(?:is|are|was|were|has|have|been|now|got|will|be) )+(?:{_GONE})\b| *no longer| *已?被?(?:删除|移除)"
 )
-_ONLY_WORDS = bytes(byte if chr(byte).isascii() and (chr(byte).isalnum() or byte == 95) else 32 for byte in range(256))
+_SPACED = re.sub(rb"\W", b" ", bytes(range(256)))
+_COMMON = b"etaoinsrl" + re.sub(rb"[^\W_]", b"", bytes(range(256)))
 _SHORTEST = 3
+_FEW = 60
 
 
 class Name(NamedTuple):
@@ -53,7 +55,7 @@ def names_in(text: str) -> list[Name]:
     """Those that the text speaks of as existing, files first. A word that may be a file is also listed as one."""
     found: list[Name] = []
     for part in re.finditer(rf"{_QUOTED.pattern}|{_TOKEN.pattern}", text, re.ASCII):
-        if _BEFORE_GONE.search(text[: part.start()][-80:]) or _AFTER_GONE.match(text, part.end()):
+        if _BEFORE_GONE.search(text[max(part.start() - 80, 0) : part.start()]) or _AFTER_GONE.match(text, part.end()):
             continue
         if part[1]:
             found += [Name(SCRIPT, script) for script in _SCRIPT_CALL.findall(part[1])]
@@ -110,37 +112,54 @@ def is_chronicle(path: str) -> bool:
     return bool(_CHRONICLE.search(path))
 
 
-def find_names(
-    repository: Repository, names: Collection[Name], files: Iterable[tuple[str, str]]
-) -> dict[Name, tuple[str, str]]:
-    """For each script and word, the first of these files that has it. A file is its path and its content's id."""
+def find_names(repository: Repository, names: Collection[Name], files: Iterable[tuple[str, str]]) -> dict[Name, str]:
+    """For each script and word, the first of these files that has it. Each is given as its path and content id."""
     scripts = {name for name in names if name.kind == SCRIPT}
-    words: dict[bytes, set[Name]] = defaultdict(set)  # by their longest part, so that one pass serves them all
-    for name in names:
-        if name.kind == WORD:
-            words[max(words_of(name.text.encode()), key=len)].add(name)
+    words = _Words(name for name in names if name.kind == WORD)
     if not (words or scripts):
         return {}
-    paths = {id: path for path, id in files if not is_chronicle(path) and (words or _MANIFEST.search(path))}
-    found: dict[Name, tuple[str, str]] = {}
-    parts = set(words)
+    paths = {id: path for path, id in files if (words or _MANIFEST.search(path)) and not is_chronicle(path)}
+    found: dict[Name, str] = {}
     for id, content in repository.contents(paths):
         here = scripts & _scripts_in(paths[id], content) if scripts and _MANIFEST.search(paths[id]) else set()
         scripts -= here
-        for part in parts.intersection(words_of(content)):
-            whole = {name for name in words[part] if has_word(content, name.text.encode())}
-            here |= whole
-            words[part] -= whole
-            if not words[part]:
-                parts.remove(part)
-        found |= dict.fromkeys(here, (paths[id], id))
-        if not (parts or scripts):
+        found |= dict.fromkeys([*here, *words.take_from(content)], paths[id])
+        if not (words or scripts):
             break
     return found
 
 
-def words_of(content: bytes) -> list[bytes]:
-    return content.translate(_ONLY_WORDS).split()
+class _Words:
+    """The words that are still sought. Every file of a large repository may be searched, so a quick test comes first.
+
+    A few words are looked for in the file without its commonest letters, which is a third as long. For many, the
+    file is split into words once.
+    """
+
+    def __init__(self, names: Iterable[Name]) -> None:
+        names = list(names)
+        self._are_few = len(names) <= _FEW
+        self._by_sign: dict[bytes, set[Name]] = defaultdict(set)
+        for name in names:
+            word = name.text.encode()
+            sign = word.translate(None, _COMMON) if self._are_few else max(word.translate(_SPACED).split(), key=len)
+            self._by_sign[sign].add(name)
+        self._signs = set(self._by_sign)
+
+    def __bool__(self) -> bool:
+        return bool(self._signs)
+
+    def take_from(self, content: bytes) -> set[Name]:
+        if self._are_few:
+            short = content.translate(None, _COMMON)
+            signs = {sign for sign in self._signs if sign in short}
+        else:
+            signs = self._signs.intersection(content.translate(_SPACED).split())
+        found = {name for sign in signs for name in self._by_sign[sign] if has_word(content, name.text.encode())}
+        for sign in signs:
+            self._by_sign[sign] -= found
+        self._signs -= {sign for sign in signs if not self._by_sign[sign]}
+        return found
 
 
 def has_word(content: bytes, word: bytes) -> bool:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from functools import cache, cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -12,7 +12,13 @@ from memoir.repository.git import Change, Repository, Step
 from memoir.repository.names import FILE, Name, Paths, find_names, has_word, is_prose
 
 _MOST_COMMITS = 100_000
-_STRIDES = 40  # a longer stretch of history is searched in so many steps, and then the step that has the name
+_STRIDES = 40  # a longer stretch of history is searched in so many, and not commit by commit
+
+
+class Stride(NamedTuple):
+    old: int  # the ages of the commits at its ends
+    new: int
+    path: str  # of a file that had the name
 
 
 class Removal(NamedTuple):
@@ -47,23 +53,31 @@ class Timeline:
         then = self._age_of_fork(earlier[0].commit) if earlier else 0
         return max(then, len(self._commits) - 1 if by_date is None else by_date)
 
-    def removals(self, names: Collection[Name], oldest: int, newest: int = 0) -> dict[Name, Removal]:
-        """For names that are absent at the age `newest`: where each last went, if a commit since `oldest` had it."""
-        found: dict[Name, Removal] = {}
-        stride = -(-(oldest - newest) // _STRIDES) or 1
-        for new, old in pairwise([*range(newest, oldest, stride), oldest]):
-            if not (sought := set(names) - found.keys()):
-                break
-            if had := self.holders(sought, old, new):
-                found |= (
-                    {name: Removal(new, path) for name, path in had.items()}
-                    if old == new + 1
-                    else self.removals(had, old, new)
-                )
+    def last_touched(self, oldest: Mapping[Name, int]) -> dict[Name, Stride]:
+        """For each name, the latest stride back to the given age in which a file that had it was changed.
+
+        If HEAD lacks the name, that is where it went.
+        """
+        found: dict[Name, Stride] = {}
+        longest = max(oldest.values(), default=0)
+        for new, old in pairwise(sorted({*range(0, longest, longest // _STRIDES + 1), *oldest.values()})):
+            if sought := {name for name, age in oldest.items() if age >= old} - found.keys():
+                found |= {name: Stride(old, new, path) for name, path in self.holders(sought, old, new).items()}
         return found
 
+    def removal(self, name: Name, stride: Stride) -> Removal:
+        """Halves the stride in which a name went until it is one commit."""
+        old, new, path = stride
+        while old - new > 1:
+            middle = (old + new) // 2
+            if holder := self.holders([name], middle, new).get(name):
+                old, path = middle, holder
+            else:
+                new = middle
+        return Removal(new, self.holders([name], old, new).get(name, path))
+
     def holders(self, names: Collection[Name], old: int, new: int) -> dict[Name, str]:
-        """Of names that are absent at the age `new`, those that the commit `old` had, each with a path.
+        """Those of the names that the commit `old` had in a file that differs in `new`, each with its path.
 
         A word that only prose had was never a name of the code.
         """
@@ -74,7 +88,7 @@ class Timeline:
         named = ((name, path) for name in names if name.kind == FILE for path in paths.named(name.text))
         files = {name: path for name, path in named if "/" in name.text or path in deleted}
         code = [(change.path, change.old) for change in changes if not is_prose(change.path)]
-        return files | {name: path for name, (path, _) in find_names(self._repository, names, code).items()}
+        return files | find_names(self._repository, names, code)
 
     def new_name(self, name: Name, removal: Removal) -> str:
         """What the name became in that commit, or for a file what it is called now. Empty if it just went."""

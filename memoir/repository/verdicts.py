@@ -33,8 +33,13 @@ class Verdicts:
         return next((one for one in self._verdicts.get(wording_of(entry), ()) if one.evidence == evidence), None)
 
     def add(self, entry: Entry, verdict: Verdict) -> None:
-        others = [one for one in self._verdicts.get(wording_of(entry), ()) if one[:2] != verdict[:2]]
+        others = [one for one in self._verdicts.get(wording_of(entry), ()) if one.commit != verdict.commit]
         self._verdicts[wording_of(entry)] = [verdict, *others][:_KEPT]
+
+    def withdraw(self, entry: Entry, commit: str) -> None:
+        """At this commit no changed line bears on it."""
+        if any(verdict.is_contradicted for verdict in self._verdicts.get(wording_of(entry), ())):
+            self.add(entry, Verdict("", commit, False, {}))
 
     def save(self, entries: Iterable[Entry]) -> None:
         """With the verdicts on these entries only."""

@@ -91,8 +91,10 @@ class Checkout:
         )
         if not (is_look_owed or self.is_due):
             return False
-        write_state(self.path.with_suffix(WANTED), {"root": self._project.root})
-        return True
+        with suppress(OSError):  # a read-only book can still be read
+            write_state(self.path.with_suffix(WANTED), {"root": self._project.root})
+            return True
+        return False
 
     def put_off_look(self, until: float) -> None:
         """Let no worker be woken before then only to have a model look at the code. A new comparison ends that."""

@@ -74,6 +74,11 @@ def covers(pattern: str, folder: str, keys: Sequence[str] = (), names: Sequence[
     return any(_matches(stretch, wanted) for path in paths for stretch in _stretches(path))
 
 
+def is_inside_any(patterns: Sequence[str], path: str) -> bool:
+    """For a file. `client-*` is meant for the folders that hold a project, and not for a `client-api.ts` in another."""
+    return any(os.path.isabs(_expanded(pattern)) and covers(pattern, path) for pattern in patterns)
+
+
 def repositories_in(pattern: str) -> Iterator[str]:
     """The repositories that lie in a folder which the pattern gives as a whole path."""
     from glob import glob

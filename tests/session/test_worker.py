@@ -102,7 +102,7 @@ def test_every_session_is_drained_and_short_text_waits_for_more_or_the_end(memor
         record(book, session, text)
     drain(book)
     assert len(model.requests) == 2 and [one["session"] for one in memory.status()["waiting"]] == ["c"]
-    record_turn(memory._layout, memory.settings, "c", Project(), lambda state: [], ended=True)
+    record_turn(memory._layout, memory.settings, "c", Project(), lambda state: ([], {}), ended=True)
     drain(book)
     assert len(model.requests) == 3
 
@@ -181,15 +181,15 @@ def test_the_worker_leaves_held_talk_alone_and_dropped_talk_is_never_rewritten(m
     record(book, "held", "I'm vegan.")
     record(book, "dropped", "I live in Porto.")
     held, dropped = (backlog.messages for backlog in inbox.waiting(MODEL))
-    inbox.hold(held)
-    inbox.hold(held, seconds=1e-6)
+    inbox.keep_back(held)
+    inbox.keep_back(held, seconds=1e-6)
     inbox.drop(dropped)
     drain(book)
     assert model.requests == [] and memory.list() == []
     memory.rewrite()
     assert texts(memory.list()) == ["I'm vegan."] and inbox.files() == []
     with pytest.raises(Conflict):
-        inbox.hold(held)
+        inbox.keep_back(held)
 
 
 @pytest.mark.parametrize("bound", ["MAX_WAITING_BYTES", "MAX_WAITING_DAYS"])
