@@ -212,9 +212,11 @@ def _join_twins(entries: Entries, ours: list[Entry], theirs: list[Entry], newest
             entries[twin.id] = _joined(entries.pop(entry.id), entries[twin.id])
             renamed[entry.id] = twin.id
     for id, entry in entries.items():
-        if any(link.target in renamed for link in entry.links):
+        if not renamed.keys().isdisjoint([*(link.target for link in entry.links), *entry.replaces]):
             links = (link._replace(target=renamed.get(link.target, link.target)) for link in entry.links)
-            entries[id] = entry._replace(links=tuple(links))
+            entries[id] = entry._replace(
+                links=tuple(links), replaces=tuple(renamed.get(one, one) for one in entry.replaces)
+            )
 
 
 def _mark_reworded_bullets(entries: Entries, gone: list[Entry], ours: list[Entry], theirs: list[Entry]) -> None:

@@ -36,10 +36,12 @@ def page_keys(path: str, text: str | None) -> list[str]:
 
 def with_keys_kept(base: Files, theirs: Files) -> Files:
     """Their files with the project keys that an edit on the remote has lost, as after a hand edit here."""
-    changed = (path for path in (base.keys() & theirs.keys()) - set(LISTS) if base[path] != theirs[path])
-    return theirs | {
-        path: with_keys_back(parsed(path, theirs[path]), parsed(path, base[path])).text for path in changed
-    }
+    kept = dict(theirs)
+    for path in (differing(base, theirs) & base.keys() & theirs.keys()) - set(LISTS):
+        old, new = parsed(path, base[path]), parsed(path, theirs[path])
+        if not old.entries.keys().isdisjoint(new.entries):  # else another page has taken the name
+            kept[path] = with_keys_back(new, old).text
+    return kept
 
 
 def aligned(base: Files, ours: Files, theirs: Files) -> Sequence[Files]:

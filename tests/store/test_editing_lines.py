@@ -259,3 +259,16 @@ def test_a_write_parses_only_the_files_that_it_changes(memory, book):
         [entry] = [entry for entry in draft.book.values() if entry.category == "user"]
         draft.put(entry._replace(pin=True))
         assert [write.path for write in planning.plan_writes(draft)] == list(draft.pages) == ["user.md"]
+
+
+def test_cues_and_branch_outlast_a_rewording_by_hand_and_a_comment_that_slipped(memory, book):
+    fields = "run=pip install | error=No module named a&#124;b | path=src/** | stop | branch=f@0a1b2c3 | replaces=ab"
+    book.mkdir()
+    page = book / "tools.md"
+    page.write_text(f"- Use uv here.\n  <!-- memoir id=aaaa0001 | conf=high | {fields} | about=x.py -->\n")
+    [before] = memory.list()
+    memory.files.commit()
+    page.write_text(page.read_text().replace("uv here.\n", "uv here, never pip.\n- Has a cat.\n"))
+    memory.note("Plays cello.")
+    after = memory.get("aaaa0001")
+    assert after == before._replace(text="Use uv here, never pip.", src="hand", at=after.at) and after.stop
