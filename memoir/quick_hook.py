@@ -11,12 +11,10 @@ import sys
 def main() -> None:
     sys.path.append(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
     payload = sys.stdin.buffer.read()
-    from memoir.api.quick import is_idle_call
+    from memoir.api.quick import is_idle_call, prepare_full_hook
 
     if not is_idle_call(sys.argv[1:], payload):
-        from memoir.api.quick import find_libraries
-
-        find_libraries()
+        prepare_full_hook()
         from memoir.hook import run_hook
 
         run_hook(sys.argv[1:], payload)

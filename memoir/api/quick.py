@@ -34,12 +34,18 @@ def is_idle_call(arguments: list[str], payload: bytes) -> bool:
         return False
 
 
-def find_libraries() -> None:
-    """Do what `-S` has left out, unless they are installed beside memoir."""
+def prepare_full_hook() -> None:
+    """Find the libraries, as `-S` has not, and load `pathlib` without what it needs only for URLs."""
     if not any(name.lower().startswith("pystemmer") for name in os.listdir(sys.path[-1])):
         import site
 
-        site.main()
+        site.main()  # they are not installed beside memoir
+    if sys.version_info < (3, 13) and "urllib.parse" not in sys.modules:
+        # These versions load it at once, which takes a sixteenth of a hook's time. No hook calls `Path.as_uri`.
+        sys.modules["urllib.parse"] = stand_in = type(sys)("urllib.parse")
+        vars(stand_in)["quote_from_bytes"] = None
+        __import__("pathlib")
+        del sys.modules["urllib.parse"]
 
 
 def _book(arguments: list[str]) -> str:

@@ -100,8 +100,13 @@ class Entry(NamedTuple):
     @classmethod
     def from_json(cls, values: list[Any]) -> "Entry":
         """From all its fields in order, as JSON gives them back: with lists for tuples."""
-        entry = cls._make([tuple(value) if type(value) is list else value for value in values])
+        for at in _SEQUENCES:
+            values[at] = tuple(values[at])
+        entry = cls._make(values)
         return entry._replace(links=tuple(map(Link._make, entry.links))) if entry.links else entry
+
+
+_SEQUENCES = [Entry._fields.index(field) for field in ("tags", "links", "extra", *LIST_FIELDS)]
 
 
 class Category(NamedTuple):

@@ -10,12 +10,12 @@ from memoir.book.model import REWRITE, Entry
 from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
 from memoir.recall.hits import recent_hits
-from memoir.recall.injection import Block, version_of
+from memoir.recall.injection import Block, Changes, version_of
 from memoir.store.index import Index
 from memoir.store.project import is_plain_folder
 from memoir.store.sessions import Given, SessionState
 from memoir.store.view import View
-from memoir.text.message import Project, digest
+from memoir.text.message import Project
 from memoir.text.sentences import one_line
 from memoir.text.words import count_tokens
 
@@ -48,6 +48,13 @@ class Context(NamedTuple):
         return {"text": self.text, "tokens": self.tokens, "entries": entries, "reply": self.reply, "stop": self.stop}
 
 
+class _Chosen(NamedTuple):
+    blocks: list[Block]
+    given: Given
+    stamp: str
+    stated: list[str]
+
+
 def recollect(
     audience: Audience,
     settings: Mapping[str, Any],
@@ -66,37 +73,44 @@ def recollect(
     room = ROOM - audience.size_of(beside) - _WRAPPING - len(injection.BASE) * is_start
     hits = recent_hits(view.layout, view.now) if message else ()
 
-    def choose(index: Index) -> tuple[list[Block], Given, list[str] | None]:
+    def choose(index: Index) -> _Chosen:
         view.may_hold_secrets = index.has_secrets
-        given, blocks, rules = dict(state.given_to(agent)), [], None
+        stamp, given = view.stamp(index), dict(state.given_to(agent))
+        has_changed = is_start or stamp != state.book
+        own = index.seen_from([view.project.key]) if has_changed else index
+        book = _book_for(own, settings, audience) if has_changed else []
+        stated = [entry for entry in book if entry.conf == "high" and entry.is_users]
+        blocks, changes = [], Changes([], [], [])
         if is_start:
             # A host that takes no text at its start gets it with the first message, whose own entries need room too.
             most = min(room - min(4 * settings["budgetTokens"], room // 4) * bool(message), _start_room(agent))
-            blocks.append(_at_start(index, settings, audience, "" if agent else session, most))
+            blocks.append(_at_start(own, book, settings, audience, "" if agent else session, most))
             given = {entry.id: version_of(entry, view, at_start=True) for entry in blocks[0].entries}
-        has_changed = is_start or _stamp_of(index, view) != state.book
-        stated = _users_words(index, settings, audience) if has_changed else []
-        news = [] if is_start else [e for e in stated if _is_news(e, state, given)]
+        elif has_changed:
+            changes = _changes(index, view, given, [entry for entry in stated if _is_news(entry, state, given)])
         if message:
             from memoir.recall.message import choose_for_message
 
             left = room - sum(audience.size_of(block.text) for block in blocks)
-            blocks.append(choose_for_message(index, settings, audience, given, news, message, hits, left))
+            blocks.append(choose_for_message(index, settings, audience, given, changes, message, hits, left))
             given |= {entry.id: version_of(entry, view) for entry in blocks[-1].entries}
-        if has_changed:
-            untold = {entry.id for entry in news if entry.id not in given}
-            rules = ["" if untold else _stamp_of(index, view), *(e.id for e in stated if e.id not in untold)]
-        return blocks, given, rules
+        if not has_changed:
+            return _Chosen(blocks, given, stamp, state.stated)
+        # What found no room is looked for again at the next message.
+        untold = (
+            _changes(index, view, given, [e for e in changes.news if e.id not in given]) if any(changes) else changes
+        )
+        return _Chosen(blocks, given, "" if any(untold) else stamp, [e.id for e in stated if e not in untold.news])
 
-    blocks, given, rules = view.read(choose)
-    state.hold(agent, given)
-    if rules and not agent:
-        state.book, *state.stated = rules
-    text = "\n\n".join(block.text for block in blocks if block.text)
-    entries = [entry for block in blocks for entry in block.entries]
+    chosen = view.read(choose)
+    state.hold(agent, chosen.given)
+    if not agent:
+        state.book, state.stated = chosen.stamp, chosen.stated
+    text = "\n\n".join(block.text for block in chosen.blocks if block.text)
+    entries = [entry for block in chosen.blocks for entry in block.entries]
     if any(entry.project for entry in entries) and view.awaits_comparison:
         text += f"\n{injection.UNCHECKED}"
-    return Block(text, entries, [id for block in blocks for id in block.on_topic])
+    return Block(text, entries, [id for block in chosen.blocks for id in block.on_topic])
 
 
 def with_page_on_entering(
@@ -110,7 +124,13 @@ def with_page_on_entering(
     if has_page:
         return reminder
     room = min(_start_room(""), ROOM - _WRAPPING - audience.size_of(reminder.text))
-    page = audience.view.read(lambda index: _at_start(index, settings, audience, session, room, personal=False))
+
+    def choose(index: Index) -> Block:
+        own = index.seen_from([audience.project.key])
+        book = [entry for entry in _book_for(own, settings, audience) if entry.project]
+        return _at_start(own, book, settings, audience, session, room)
+
+    page = audience.view.read(choose)
     state.give(
         "", {e.id: version_of(e, audience.view, at_start=True) for e in page.entries if e not in reminder.entries}
     )
@@ -127,23 +147,32 @@ def _start_room(agent: str) -> int:
 
 
 def _at_start(
-    index: Index, settings: Mapping[str, Any], audience: Audience, session: str, room: int, personal: bool = True
+    index: Index, book: list[Entry], settings: Mapping[str, Any], audience: Audience, session: str, room: int
 ) -> Block:
     """With no `session` it is a subagent's, which has no use for the past."""
     from memoir.recall.start import choose_at_start, past_of
 
-    advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] and session and personal else ""
+    advice = f"{injection.SEARCH}\n\n" if settings["keepConversations"] and session else ""
     keys = index.keys_of_project(audience.project.key)
     past = past_of(keys, session, audience.view) if settings["snapshot"] and session else []
-    block = choose_at_start(index, settings, audience, past, room - len(advice), personal)
+    block = choose_at_start(index, book, settings, audience, past, room - len(advice))
     return block._replace(text=(advice + block.text).rstrip())
 
 
-def _users_words(index: Index, settings: Mapping[str, Any], audience: Audience) -> list[Entry]:
-    """What the user has stated, of the entries that a start could hold."""
-    key = index.project_key(audience.project.key)
-    book = index.seen_from([key]).entries() if settings["injectIndex"] else []
-    return [e for e in book if e.project in ("", key) and e.conf == "high" and e.is_users and audience.needs(e)]
+def _book_for(index: Index, settings: Mapping[str, Any], audience: Audience) -> list[Entry]:
+    """The entries that a start could hold."""
+    wanted = ("", index.project_key(audience.project.key))
+    book = index.entries() if settings["injectIndex"] else []
+    return [entry for entry in book if entry.project in wanted and audience.needs(entry)]
+
+
+def _changes(index: Index, view: View, given: Given, news: list[Entry]) -> Changes:
+    current = index.by_ids(given)
+    # An entry is not called gone while its file may merely be unreadable.
+    is_all_read = index.is_whole and not any(info.problem for info in index.files.values())
+    gone = [id for id in given if (not view.volunteers(current[id]) if id in current else is_all_read)]
+    changed = [e for id, e in current.items() if given[id].rstrip("…") != version_of(e, view) and id not in gone]
+    return Changes([(id, view.caveat(current[id]) if id in current else "") for id in gone], changed, news)
 
 
 def _is_news(entry: Entry, state: SessionState, given: Given) -> bool:
@@ -151,8 +180,3 @@ def _is_news(entry: Entry, state: SessionState, given: Given) -> bool:
     if entry.id in state.stated or entry.id in given or (entry.path and entry.src != REWRITE and not entry.pin):
         return False
     return not (entry.said and any(entry.said in one_line(message.text) for message in state.words))
-
-
-def _stamp_of(index: Index, view: View) -> str:
-    """Changes with any page of the book, so that an unchanged one need not be read for news."""
-    return digest(view.project.key, *(info.checksum for path, info in index.files.items() if "/" not in path), size=4)

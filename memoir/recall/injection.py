@@ -40,6 +40,14 @@ class Block(NamedTuple):
     on_topic: list[str]
 
 
+class Changes(NamedTuple):
+    """What an agent has not been told since it was given its memory."""
+
+    gone: list[tuple[str, str]]  # the id of each, and the reason if there is one
+    changed: list[Entry]
+    news: list[Entry]  # what the user has stated elsewhere
+
+
 def wrap(*parts: str) -> str:
     """The parts inside <memoir> tags, by which recording knows injected text. Nothing in them can close the tags."""
     body = _escaped("\n\n".join(filter(None, parts)))

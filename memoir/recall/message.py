@@ -5,7 +5,7 @@ from typing import Any
 
 from memoir.book.model import Entry
 from memoir.recall.audience import Audience
-from memoir.recall.injection import Block, Lines, version_of
+from memoir.recall.injection import Block, Changes, Lines
 from memoir.recall.ranking import Match, clipped, is_chance, match, projects_in_view, rank
 from memoir.store.index import Index
 from memoir.store.sessions import Given
@@ -22,20 +22,15 @@ def choose_for_message(
     settings: Mapping[str, Any],
     audience: Audience,
     given: Given,
-    news: list[Entry],
+    changes: Changes,
     message: str,
     hits: Container[str],
     room: int,
 ) -> Block:
-    """Corrections to what the context holds, the user's `news`, then entries on the topic.
+    """Corrections to what the context holds, the user's new rules, and entries on the topic.
 
     What is withdrawn is taken out of `given`.
     """
-    view, current = audience.view, index.by_ids(given)
-    # An entry is not called gone while its file may merely be unreadable.
-    is_all_read = not any(info.problem for info in index.files.values())
-    gone = [id for id in given if (not view.volunteers(current[id]) if id in current else is_all_read)]
-    changed = [e for id, e in current.items() if given[id].rstrip("…") != version_of(e, view) and id not in gone]
     # Enough matches that those which the context already holds do not use up the list.
     wanted = settings["maxMemories"] + min(len(given), _MOST_PASSED_OVER)
     on_topic = _on_topic(index, audience, message, wanted, hits)
@@ -46,14 +41,13 @@ def choose_for_message(
         is_wanted = len(lines.entries) < settings["maxMemories"] and entry not in lines.entries
         return is_wanted and lines.add_entry(entry, _topic(index, audience, entry), remark)
 
-    for id in gone:
-        why = f" ({caveat})" if id in current and (caveat := view.caveat(current[id])) else ""
-        if lines.add(f"- #{id} no longer holds{why}; disregard it."):
+    for id, reason in changes.gone:
+        if lines.add(f"- #{id} no longer holds{reason and f' ({reason})'}; disregard it."):
             del given[id]
-    for entry in changed:
+    for entry in changes.changed:
         if not add(entry, ", replaces what you were told") and lines.add(f"- #{entry.id} has changed; disregard it."):
             del given[entry.id]
-    for entry in [*fresh[:1], *news, *fresh[1:]]:
+    for entry in [*fresh[:1], *changes.news, *fresh[1:]]:
         add(entry)
     return Block(lines.text, lines.entries, [entry.id for entry in fresh if entry in lines.entries])
 

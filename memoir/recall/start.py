@@ -1,6 +1,5 @@
 """Which entries an agent is given when it starts, and again after a compaction: those with no moment of their own."""
 
-import re
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
@@ -22,13 +21,13 @@ _PAST = "What the last conversations here did. This is the past, and not to be a
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
 _BY_A_MODEL = (REWRITE, CAPTURED, "agent")
-# By a section's title, in the order in which a newcomer needs them. The empty pattern stands for any other.
+# Words in a section's title, in the order in which a newcomer needs such sections. The empty row is for any other.
 _SECTIONS = (
-    r"what it is|overview|run|test|check|build|deploy|releas|set.?up|install|command|概|运行|测试|部署|构建",
-    r"trap|gotcha|pitfall|convention|rule|陷阱|坑|约定",
-    r"decision|决定|决策",
-    r"",
-    r"layout|structure|architecture|结构|架构",  # a look at the code shows these
+    "what overview run test check build deploy releas set install command 概 运行 测试 部署 构建",
+    "trap gotcha pitfall convention rule 陷阱 坑 约定",
+    "decision 决定 决策",
+    "",
+    "layout structure architecture 结构 架构",  # a look at the code shows these
 )
 _TOPICS_ROOM = 300
 _SHORTEST_LINE = 60  # with less room than this, it is not worth going through a long book for a line that fits
@@ -36,12 +35,9 @@ _MAX_HEADING_CHARS = 80
 
 
 def choose_at_start(
-    whole: Index, settings: Mapping[str, Any], audience: Audience, past: Sequence[str], room: int, personal: bool = True
+    index: Index, book: list[Entry], settings: Mapping[str, Any], audience: Audience, past: Sequence[str], room: int
 ) -> Block:
-    """Pins, the personal pages, the `past`, this project's page, and the topics of what was left out."""
-    key = whole.project_key(audience.project.key)
-    index, wanted = whole.seen_from([key]), ("", key) if personal else (key,)
-    book = [e for e in index.entries() if e.project in wanted and audience.needs(e)] if settings["injectIndex"] else []
+    """Pins, the personal pages, the `past`, this project's page, and the topics of what `book` has besides."""
     book = [entry for entry in book if not waits_for_its_file(entry, settings, audience)]
     struck = Counter(strikes(audience.view.layout))
     book.sort(key=lambda entry: _priority(entry, audience, struck[entry.id]))
@@ -64,7 +60,7 @@ def choose_at_start(
         "\n".join(page.lines[entry.id] for entry in first),
         "\n".join(told),
         "\n".join([title, *rows]) if ours else "",
-        _topics_left(index, left_out, audience) if settings["injectIndex"] and personal else "",
+        _topics_left(index, left_out, audience) if settings["injectIndex"] else "",
     ]
     text = "\n\n".join(filter(None, parts))
     return Block(f"{HEADER}\n{text}" if text else "", first + ours, [])
@@ -101,8 +97,8 @@ def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ..
 
 @lru_cache(maxsize=64)
 def _rank_of(section: str) -> int:
-    words = section.lower()
-    named = (rank for rank, titles in enumerate(_SECTIONS) if titles and re.search(titles, words))
+    title = section.lower()
+    named = (rank for rank, words in enumerate(_SECTIONS) if any(word in title for word in words.split()))
     return next(named, _SECTIONS.index(""))
 
 

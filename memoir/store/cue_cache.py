@@ -102,7 +102,8 @@ def is_idle(
     call = Call(folder, command, output, paths, edits=True, roams=state.get("roams", False))
     if state.get("roams") and root_of(call.folder) and not state.get("entered", {}).get(call.root):
         return False
-    if (cues := read_cues(book, call)) is None:
+    is_new_agent = agent and agent not in state.get("agents", {})  # some hosts tell of one only by its calls
+    if is_new_agent or (cues := read_cues(book, call)) is None:
         return False
     given = (state.get("agents", {}).get(agent) if agent else state.get("given")) or {}
     is_due = (

@@ -24,7 +24,7 @@ class SessionState:
         self.given: Given | None = stored.get("given")  # None while the model's context has had nothing
         self.agents: dict[str, Given] = stored.get("agents", {})  # the same for each of its latest subagents
         self.this_turn: list[str] = stored.get("this_turn", [])  # the reminders that come once a turn, and have
-        # The ids of what the user had stated when the book last had this stamp, so that a new rule can be told.
+        # The ids of what the user had stated when the view last had the stamp `book`, so that a new rule can be told.
         self.stated: list[str] = stored.get("stated", [])
         self.book: str = stored.get("book", "")
         # Whether it began outside a repository, and for each root that it has worked in, whether it has the page.

@@ -30,7 +30,7 @@ def note_usage(layout: Layout, kind: str, amount: int, ids: Iterable[str] = ()) 
 def strikes(layout: Layout) -> list[str]:
     """An entry's id for each time that it has lately answered a failure."""
     with suppress(OSError, ValueError):
-        return STRIKES.path(layout).read_text(encoding="ascii").split()
+        return STRIKES.path(layout).read_text(encoding="utf-8").split()
     return []
 
 
@@ -56,7 +56,7 @@ def last_given(layout: Layout, id: str) -> float | None:
 
 def _lines(layout: Layout, day: str) -> Iterator[tuple[float, str, int, list[str]]]:
     with suppress(OSError, ValueError):
-        for line in USAGE.path(layout, day).read_text(encoding="ascii").splitlines():
+        for line in USAGE.path(layout, day).read_text(encoding="utf-8").splitlines():
             match line.split():
                 case [moment, kind, amount, *ids] if moment.isdigit() and amount.isdigit() and kind in KINDS:
                     yield float(moment), kind, int(amount), ids

@@ -5,7 +5,9 @@ It applies project, exclusions, end dates, forgetting and masking, so that no to
 
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memoir.book.model import Entry
@@ -13,7 +15,7 @@ from memoir.store.checkouts import Checkout, Outdated
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import is_excluded
-from memoir.text.message import Project
+from memoir.text.message import Project, digest
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line
 from memoir.text.times import day_of
@@ -39,6 +41,11 @@ class View:
     def read(self, use: Callable[[Index], T]) -> T:
         """As `read_index`. A hook that finds no index waits only for the personal pages and this project's."""
         return read_index(self.layout, use, needs=self.project.key)
+
+    def stamp(self, index: Index) -> str:
+        """Changes with whatever the view's answers rest on, so that they need not be asked for at every message."""
+        pages = (info.checksum for info in index.files.values())
+        return digest(self.project, self._patterns, self._today, _saved_at(self._checkout.path), *pages)
 
     def admits(self, project: Project) -> bool:
         """Whether anything of this project may be given. Of another project, that is only what is asked for by name."""
@@ -93,3 +100,9 @@ class View:
         from memoir.store.forgetting import forgotten
 
         return forgotten(self.layout)
+
+
+def _saved_at(file: Path) -> int:
+    with suppress(OSError):
+        return file.stat().st_mtime_ns
+    return 0

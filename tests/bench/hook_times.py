@@ -124,10 +124,12 @@ def around_tools():
         page.write_text(first + "".join(f"{cues[n % 3].format(n)}{rest}" for n, rest in enumerate(entries)))
     host = Host(hooked_book(root=book))
 
-    def call(output, is_answered, number):
+    def call(output, is_answered, _):
         line = {"command": "cd packages && make test 2>&1 | tail -40"}
         fields = {"tool_name": "Bash", "tool_input": line, "tool_response": {"stdout": output}}
-        sample = host.hook("PostToolUse", agent_id=f"agent-{number}", **fields)
+        if is_answered:
+            host.hook("UserPromptSubmit", prompt="again")
+        sample = host.hook("PostToolUse", **fields)
         assert bool(sample.output) == is_answered
         return sample
 
