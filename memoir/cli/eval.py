@@ -25,7 +25,7 @@ def eval_(
     as_json: Json = False,
 ) -> None:
     """Score a model on shipped stories, in a scratch book."""
-    from memoir.eval.play import play
+    from memoir.eval.play import play, play_second_look
     from memoir.eval.story import Result, load_stories
 
     if model is not None and (rules or not model.strip()):
@@ -36,15 +36,17 @@ def eval_(
     name = settings["model"]
     playing = f"Playing {len(stories)} {'story' if len(stories) == 1 else 'stories'} in a scratch book"
     if name:
-        calls = sum(len(one.sessions) for one in stories)
-        tell(f"{playing} with {name}: {calls} model calls, and more if a reply is unusable or a page needs tidying.")
+        rewrites = sum(len(one.sessions) for one in stories)
+        tell(f"{playing} with {name}: {rewrites} rewrites of two model calls each, and more if a reply is unusable.")
         played = list(play(stories, settings, tell))
     else:
         hint = "" if rules else " To score a model, add --model."
         tell(f"{playing} with the rules alone: no model calls.{hint}")
         played = list(play(stories, {}))
     results = {one.name: result for one, result in zip(stories, played, strict=True)}
-    total = sum(played, Result())
+    # It stands beside the score, in which a second look that lets too much or too little through shows by itself.
+    looked = play_second_look(settings) if name and not story else Result()
+    total = sum(played, looked)
     # The rules run beside any model, so their score is what a model gets for doing nothing.
     baseline = sum(play(stories, {}), Result()) if name else total
     if as_json:
@@ -54,9 +56,11 @@ def eval_(
     _print_table(results | {"all": total} | ({"rules alone": baseline} if name else {}))
     if name:
         cost = "cost unknown" if total.cost is None else f"${total.cost:.4f}"
+        if claims := len(looked.judged + looked.misjudged):
+            print(f"\nThe second look judged {len(looked.judged)} of {claims} claims rightly.")
         print(f"\n{total.calls} calls, {total.tokens_in:,} tokens in, {total.tokens_out:,} out, {cost}")
     if show:
-        _print_faults(results)
+        _print_faults(results | {"second look": looked})
 
 
 def _details(name: str, result: Result) -> dict[str, Any]:

@@ -12,10 +12,13 @@ from memoir.api.memoir import Memoir
 from memoir.api.session import Session
 from memoir.conversations.handovers import handover_so_far
 from memoir.errors import ModelError, StorageError
+from memoir.eval.looking import look
 from memoir.eval.story import PERSONAL, Result, Story, judge
+from memoir.llm.choice import model_of
 from memoir.rewrite.report import RewriteFailed
 from memoir.store.layout import Layout
 from memoir.store.settings import SPECS, Settings
+from memoir.store.view import View
 from memoir.text.times import day_of
 
 # What it takes to reach the model. Every other setting is the default or the story's, so that scores can be compared.
@@ -58,6 +61,11 @@ def play(
         yield judge(story, pages, handovers) + spent
 
 
+def play_second_look(settings: Mapping[str, Any]) -> Result:
+    with TemporaryDirectory(prefix="memoir-eval-") as scratch:
+        return sum(look(model_of(settings, ""), View(Layout(Path(scratch)), settings)), Result())
+
+
 def _repository(scratch: Path, name: str) -> str:
     """The folder of a git repository with this name and a remote, made when it is first needed."""
     folder = scratch / "repositories" / name
@@ -93,11 +101,6 @@ def _converse(session: Session, messages: list[dict[str, str]]) -> Result:
         report = session.flush()
     except RewriteFailed as failure:
         report, failures = failure.report, [str(failure)]
-    return Result(
-        guards=[overruled.guard for overruled in report.overruled],
-        failures=failures,
-        calls=report.calls,
-        tokens_in=report.tokens_in,
-        tokens_out=report.tokens_out,
-        cost=report.cost,
+    return Result(guards=[overruled.guard for overruled in report.overruled], failures=failures) + Result.spending(
+        report
     )

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import yaml
 
 from memoir.errors import InvalidInput
+from memoir.rewrite.report import Report
 
 PERSONAL = "personal"  # in place of a repository's name: the personal pages
 
@@ -113,10 +114,16 @@ class Result:
     handovers: list[str] = field(default_factory=list)  # as they were written
     guards: list[str] = field(default_factory=list)  # one name each time that a guard fired
     failures: list[str] = field(default_factory=list)  # rewrites that wrote nothing, by their cause
+    judged: list[str] = field(default_factory=list)  # claims that the second look got right
+    misjudged: list[str] = field(default_factory=list)
     calls: int = 0
     tokens_in: int = 0
     tokens_out: int = 0
     cost: float | None = None
+
+    @classmethod
+    def spending(cls, report: Report) -> "Result":
+        return cls(calls=report.calls, tokens_in=report.tokens_in, tokens_out=report.tokens_out, cost=report.cost)
 
     @property
     def book(self) -> list[str]:
@@ -134,7 +141,7 @@ class Result:
         """0 to 100. Only what is kept earns points, so an empty book gets none for having no faults."""
         right = len(self.kept + self.learnt + self.handed_over)
         wrong = len(self.missed + self.not_learnt + self.not_handed_over + self.stale + self.junk + self.leaks)
-        return round(100 * right / (right + wrong))
+        return round(100 * right / (right + wrong or 1))
 
     def __add__(self, other: "Result") -> "Result":
         theirs = vars(other)
@@ -153,6 +160,8 @@ class Result:
             "handoversKept": len(self.handed_over),
             "stale": len(self.gone) + len(self.stale),
             "staleGone": len(self.gone),
+            "claims": len(self.judged) + len(self.misjudged),
+            "claimsRight": len(self.judged),
             "junk": len(self.junk),
             "leaks": len(self.leaks),
             "guards": dict(Counter(self.guards)),
@@ -171,6 +180,7 @@ class Result:
             "stale": self.stale,
             "junk": self.junk,
             "leak": self.leaks,
+            "claim": self.misjudged,
             "failed": self.failures,
         }
 
