@@ -101,17 +101,29 @@ def rewrite(
 def context(
     message: Annotated[str, typer.Argument()] = "",
     session: Annotated[str, typer.Option(help="Leave out what this session was given, and mark the rest.")] = "",
+    run: Annotated[str, typer.Option(metavar="COMMAND", help="Print what this command would bring instead.")] = "",
+    error: Annotated[str, typer.Option(metavar="TEXT", help="Print what this output would bring instead.")] = "",
+    path: Annotated[list[str] | None, typer.Option(metavar="FILE", help="Print what this file would bring.")] = None,
     project: Project = None,
     as_json: Json = False,
 ) -> None:
     """Print what an agent in this folder would be given."""
     memory = open_book()
     require_enabled(memory.settings)
-    given = memory.preview(text_of(message), project=project or os.getcwd(), session=session)
+    if message and (run or error or path):
+        raise typer.BadParameter("give either a message or --run, --error and --path")
+    given = memory.preview(
+        text_of(message),
+        project=project or os.getcwd(),
+        session=session,
+        command=run,
+        output=error or None,
+        paths=path or (),
+    )
     warn_of_problems(memory)
     if as_json:
         print_json(given.to_dict())
-    elif text := given.reply or given.text:
+    elif text := given.reply or given.stop or given.text:
         print(printable_lines(text))
 
 
@@ -146,6 +158,8 @@ def _print_report(report: Report, as_json: bool) -> None:
         return
     print_changes(report.changes, report.overruled)
     print_review(report.held)
+    for handover in report.handovers:
+        print(f"handover  {printable_lines(handover['text'])}")
     if report.diff:
         print(f"\n{printable_lines(report.diff)}", end="")
 
@@ -162,10 +176,10 @@ def review(
     """
     pending = open_book().review
     for verdict, ids in _verdicts(words or []):
-        if _ALL in ids:
-            ids = [item.id for item in pending.list()]
         settle = pending.accept if verdict == "accept" else pending.reject
-        tell(f"{verdict.capitalize()}ed {len(settle(*ids)) if ids else 0}.")
+        tell(f"{verdict.capitalize()}ed {len(settle(*ids))}.")
+        if _ALL in ids and (left := len(pending.list())):
+            tell(f"{left} could not be {verdict}ed, because the entry has changed since.")
     items = pending.list()
     if as_json:
         print_json([item.to_dict() for item in items])

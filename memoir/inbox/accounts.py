@@ -13,10 +13,10 @@ from memoir.rewrite.reply import Unusable
 from memoir.rewrite.report import Report, RewriteFailed
 from memoir.store.faults import log_fault
 from memoir.store.layout import Layout
+from memoir.store.state import REFUSED
 from memoir.store.usage import SPENT, note_usage
 from memoir.text.message import Backlog
 
-REFUSED = "refused"  # in the state directory while a message that the provider refused is waiting
 _MOST_REFUSALS = 4
 
 
@@ -69,7 +69,7 @@ class Accounts:
         if not self.dry_run:
             self.bookmark(chunk.session).put_aside(chunk.messages)
             if isinstance(failure, Rejected):
-                (self.layout.state / REFUSED).touch()
+                REFUSED.path(self.layout).touch()
         self._add(Report(), self.refusal)
         if self._refused_in_a_row >= _MOST_REFUSALS:
             raise RewriteFailed(self.refusal, self.report)

@@ -5,6 +5,7 @@ from typing import Any
 from memoir.errors import MemoirError
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import LEDGER
 from memoir.text.times import DAY, day_of, iso
 
 FIRST_BACKOFF_SECONDS = 60
@@ -15,7 +16,7 @@ _NO_SPEND = {"rewrites": 0, "background": 0, "calls": 0, "tokensIn": 0, "tokensO
 
 class Ledger:
     def __init__(self, layout: Layout, now: float) -> None:
-        self._path = layout.state / "rewrites.json"
+        self._path = LEDGER.path(layout)
         self._now = now
         stored = read_state(self._path)
         today = stored.get("today") or {}

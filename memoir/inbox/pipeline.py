@@ -8,8 +8,8 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import cache, partial
 
 from memoir.conversations.handovers import save_handover
-from memoir.errors import Conflict, InvalidInput, ModelError
-from memoir.inbox.accounts import REFUSED, Accounts
+from memoir.errors import Conflict, InvalidInput, MemoirError, ModelError
+from memoir.inbox.accounts import Accounts
 from memoir.inbox.queue import Inbox
 from memoir.llm.choice import model_of
 from memoir.llm.model import Model, Rejected, TooLong
@@ -36,6 +36,7 @@ from memoir.store.layout import Layout
 from memoir.store.locks import locked
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.state import REFUSED
 from memoir.store.transaction import finish_interrupted, preview, settled, transaction
 from memoir.store.view import View
 from memoir.text.message import Backlog, Message, Project, abridged
@@ -43,6 +44,7 @@ from memoir.text.words import script_of
 
 Progress = Callable[[str], None]
 _RULES_CHUNK_CHARS = 500_000  # so that a long history is not all in memory at once
+_AT_ONCE = 1e-6  # as the time for which text is kept back; 0 would be for good
 _LOCK_SECONDS = 3600  # another rewrite may have many model calls to make
 
 
@@ -70,7 +72,7 @@ class Rewriter:
         self._scratch: Draft | None = None  # in a dry run, the book as it would be
         self._bookmark = cache(partial(Bookmark, layout))  # by session
         # While a message is set aside, the rules' copy of it would get every other request refused too.
-        self._own_copies_only = (layout.state / REFUSED).exists()
+        self._own_copies_only = REFUSED.path(layout).exists()
         self.report = Report()
         model_name = self._model.name if self._model else ""
         self._accounts = Accounts(layout, model_name, self.report, self._bookmark, dry_run, background)
@@ -79,6 +81,20 @@ class Rewriter:
     def consumer(self) -> str:
         """Who has to have read a message before it stops waiting."""
         return MODEL if self._model else RULES
+
+    def preview(self, seconds: float) -> Report:
+        """A dry run of all that waits, which is kept from the worker for so long, so that only one call is paid."""
+        with storage_errors(), locked(self._layout, "rewrite", _LOCK_SECONDS):
+            waiting = self._inbox.waiting(self.consumer)
+            messages = [message for backlog in waiting for message in backlog.messages]
+            self._inbox.keep_back(messages, seconds)
+        try:
+            report = self.run(waiting) if waiting else self.tidy()
+        except MemoirError:
+            self._inbox.keep_back(messages, _AT_ONCE)
+            raise
+        self._inbox.keep_back(messages, seconds)  # the time to read it begins now
+        return report
 
     def run(self, backlogs: list[Backlog]) -> Report:
         """Consume the backlogs, what was set aside last. Raises RewriteFailed at the first failure."""
@@ -91,13 +107,17 @@ class Rewriter:
         with storage_errors(), lock, self._reporting():
             # In the background the worker decides anew after each call, so that the daily cap holds.
             for number, chunk in enumerate(queue[:1] if self._background else queue, 1):
-                if messages := self._inbox.unconsumed(self.consumer, chunk.messages):
+                # While the worker waited for the lock, a preview may have taken its text.
+                kept_back = self._inbox.kept_back() if self._background else set()
+                if messages := [
+                    m for m in self._inbox.unconsumed(self.consumer, chunk.messages) if m.key not in kept_back
+                ]:
                     self._progress(f"{doing}: part {number} of {len(queue)}, {len(messages)} messages")
                     self._take_or_halve(chunk._replace(messages=messages))
             if not self._dry_run:
                 self._inbox.sweep(self.consumer)
                 if not self._inbox.files():
-                    (self._layout.state / REFUSED).unlink(missing_ok=True)
+                    REFUSED.path(self._layout).unlink(missing_ok=True)
         if self._accounts.refusal and not self._background:
             raise RewriteFailed(self._accounts.refusal, self.report)
         return self.report

@@ -14,10 +14,11 @@ from memoir.errors import Conflict, StorageError
 from memoir.store import cursor
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import clear_fault, log_fault
-from memoir.store.files import read_state, storage_errors, write_state
+from memoir.store.files import read_kept_state, read_state, storage_errors, write_state
 from memoir.store.layout import Layout
 from memoir.store.project import is_excluded
 from memoir.store.settings import Settings
+from memoir.store.state import DROPPED, INBOX, KEPT_BACK
 from memoir.text.message import Backlog, Message, Project, digest
 from memoir.text.times import DAY, day_of
 
@@ -44,9 +45,9 @@ class _Turn(NamedTuple):
 class Inbox:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._folder = layout.state / "inbox"
-        self._kept_back = layout.state / "kept-back.json"
-        self._drops = layout.state / "dropped.json"
+        self._folder = INBOX.path(layout, "").parent
+        self._kept_back = KEPT_BACK.path(layout)
+        self._drops = DROPPED.path(layout)
 
     def add(
         self, session: str, project: Project, messages: list[Message], for_model: bool = False, scripted: bool = False
@@ -124,7 +125,7 @@ class Inbox:
         """Keep these from the worker for so long or, with 0, until the owner asks for a rewrite. A 0 stands."""
         keys, now = self._still_waiting(messages), time.time()
         waiting = {message.key for turn in self._turns() for message in turn.messages}
-        ends = read_state(self._kept_back)
+        ends = read_kept_state(self._kept_back)
         ends |= {key: now + seconds if seconds else 0 for key in keys if ends.get(key) != 0}
         with storage_errors():
             self._layout.prepare()
@@ -133,7 +134,7 @@ class Inbox:
     def kept_back(self) -> set[str]:
         """The keys of the messages that the worker leaves alone."""
         now = time.time()
-        return {key for key, until in read_state(self._kept_back).items() if not until or now < until < now + DAY}
+        return {key for key, until in read_kept_state(self._kept_back).items() if not until or now < until < now + DAY}
 
     hold, held = keep_back, kept_back
 

@@ -55,6 +55,7 @@ class Quote(NamedTuple):
     sentence: str  # the sentence around them, so that a clipped "never" shows
     message: Message
     previous: Message | None
+    lead_up: str = ""  # what was said just before the sentence, at which it may point
     parts: tuple["Quote", ...] = ()  # if it is several quotes taken together
 
 
@@ -70,7 +71,7 @@ def find_quotes(
     text = "\n\n".join(dict.fromkeys(quotable(quote.message) for quote in parts))
     sentences = JOINT.join(dict.fromkeys(quote.sentence for quote in parts))
     words = JOINT.join(quote.words for quote in parts)
-    return Quote(words, sentences, last.message._replace(text=text), last.previous, tuple(parts))
+    return Quote(words, sentences, last.message._replace(text=text), last.previous, parts=tuple(parts))
 
 
 def find_quote(
@@ -91,8 +92,9 @@ def find_quote(
             first = spaced.count(" ", 0, at)
             sentence = _around(quotable(message), tokens[first][1], tokens[first + wanted.count(" ")][2])
             # Nobody agrees to a command's output, which they may never have seen.
-            previous = next((m for m in reversed([*earlier, *messages[:number]]) if m.role in SPEAKERS), None)
-            return Quote(cited, sentence, message, previous)
+            before = [m for m in (*earlier, *messages[:number]) if m.role in SPEAKERS]
+            lead_up = "\n".join([*(m.text for m in before[-2:]), quotable(message)[: tokens[first][1]]])
+            return Quote(cited, sentence, message, before[-1] if before else None, lead_up[-_NEARBY_CHARS:])
     return None
 
 
@@ -190,11 +192,10 @@ def is_about(quote: Quote | None, text: str) -> bool:
     """
     if quote is None or not has_substance(quote):
         return False
-    passage = [quote.sentence]
-    for one in quote.parts or (quote,):
-        if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence)):
-            before = quotable(one.message).partition(one.sentence[:20])[0]
-            passage.append(f"{one.previous.text if one.previous else ''}\n{before}"[-_NEARBY_CHARS:])
+    pointing = (
+        one for one in quote.parts or (quote,) if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence))
+    )
+    passage = [quote.sentence, *(one.lead_up for one in pointing)]
     # "I moved" is about where one lives, and "pnpm" about npm.
     implied = key_words(" ".join([*cues(quote.sentence), *rivals(quote.sentence)]))
     spoken = key_words("\n".join(passage)) - key_words(_ANY_TOPIC) | implied

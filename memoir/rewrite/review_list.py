@@ -97,6 +97,9 @@ class ReviewList:
             self.items = [old for old in self.items if not _supersedes(item, old)]
             if any(_is_same(item, old) for old in self.items) or self._was_declined(item):
                 return None
+        else:
+            # If the same text is changed again, it had come back, and the first item is settled.
+            self.items = [old for old in self.items if old.state == HELD or _text_before(old) != _text_before(item)]
         entry = item.after or item.before
         item = item._replace(id=digest(item.kind, entry and entry.id, entry and entry.text, item.time, size=4))
         self.items.append(item)
@@ -104,8 +107,13 @@ class ReviewList:
 
     def remove(self, item: ReviewItem, declined: bool = False) -> None:
         self.items.remove(item)
-        if declined and (entry := item.after or item.before):
-            self._declined.append(Tombstone.of(entry._replace(id=_salt(item), said="", found=""), 0.0).to_line())
+        if declined:
+            self._declined.append(_as_declined(item))
+
+    def put_back(self, item: ReviewItem) -> None:
+        """Undo `remove`."""
+        self.items = sorted([*self.items, item], key=lambda one: one.time)
+        self._declined = [line for line in self._declined if line != _as_declined(item)]
 
     def _was_declined(self, item: ReviewItem) -> bool:
         entry, subject = item.after or item.before, _salt(item)
@@ -115,6 +123,15 @@ class ReviewList:
         return bool(
             entry and Forgotten(stones).burying(entry._replace(conf="high") if item.kind == HANDOVER else entry)
         )
+
+
+def _as_declined(item: ReviewItem) -> str:
+    entry = item.after or item.before
+    return Tombstone.of(entry._replace(id=_salt(item), said="", found=""), 0.0).to_line() if entry else ""
+
+
+def _text_before(item: ReviewItem) -> tuple[str, str] | None:
+    return item.before and (item.before.id, item.before.text)
 
 
 def _subject(item: ReviewItem) -> tuple[str, str, str]:

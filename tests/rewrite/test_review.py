@@ -6,8 +6,9 @@ import pytest
 from helpers import assistant, texts, user
 from outside import ROOT
 
-from memoir import Conflict, Memoir, NotFound
+from memoir import Conflict, Memoir, NotFound, StorageError
 from memoir.inbox.queue import Inbox
+from memoir.rewrite.held import news
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
 
@@ -177,3 +178,88 @@ def test_an_end_date_on_the_users_statement_is_listed_and_can_be_taken_back(memo
     talk([user("Lisbon until the end of November?")], lambda prompt: prompt.keep(change=change))
     memory.review.reject(*(item.id for item in memory.review.list()))
     assert memory.list() == [entry] and memory.history.log()[0].subject.startswith("Reject")
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said", "is_listed"),
+    [
+        (["Has a cat.", "Has a dog."], "Has a cat and a dog.", "", False),
+        (["Usually prefers to use tabs for indentation."], "Prefers tabs for indentation.", "", False),
+        (["Indents with tabs."], "Indents with tabs, never spaces.", "tabs, never spaces", False),
+        (
+            ["Installs the web app's packages with yarn."],
+            "Installs the web app's packages with bun.",
+            "bun for packages",
+            True,
+        ),
+        (["Never pushes to main."], "Pushes to main.", "pushing to main is fine", True),
+    ],
+)
+def test_only_what_reverses_the_users_words_or_loses_a_part_is_listed(memory, talk, book, old, new, said, is_listed):
+    for text in old:
+        memory.note(text)
+    talk([user(f"Well, {said}")], f"<book>\n# User\n- [1,2] {new} <!-- said={said} -->\n</book>")
+    assert texts(memory.list()) == [new] and len(memory.review.list()) == is_listed
+    assert (new[:20] in news(Layout(book), since=0)) == is_listed and news(Layout(book), since=time.time()) == ""
+
+
+def test_rejecting_keeps_what_the_owner_changed_since_and_the_entrys_date(memory, talk, book):
+    memory.init()
+    (book / "tools.md").write_text("- Prefers npm.\n  <!-- memoir id=aaaaaaaa | conf=high | at=2025-03-01 -->\n")
+    talk(SWITCH, to_pnpm)
+    memory.edit("aaaaaaaa", tags=["node"], imp=5)
+    memory.move("aaaaaaaa", "preferences")
+    memory.review.reject("aaaaaaaa")
+    [entry] = memory.list()
+    assert (entry.text, entry.at) == ("Prefers npm.", "2025-03-01")
+    assert (entry.tags, entry.imp, entry.category) == (("node",), 5, "preferences")
+
+
+@pytest.mark.parametrize("change", [TO_PNPM, "<!-- retired | said=pnpm it is -->"])
+def test_a_settled_item_does_not_return_when_its_entry_changes_later(memory, talk, book, change):
+    entry = memory.note("Prefers npm.").entry
+    talk(SWITCH, lambda prompt: prompt.keep(change={"npm": change}))
+    memory.restore(entry.id)
+    assert news(Layout(book), since=0) == ""
+    memory.edit(entry.id, "Prefers bun.")
+    assert memory.review.list() == []
+
+
+def test_one_blocked_item_stops_no_other(memory, talk):
+    entry = memory.note("Prefers npm.").entry
+    memory.settings.set("approve", True)
+    [blocked] = talk(SWITCH, to_pnpm).held
+    talk(CELLO, adds_cello)
+    memory.edit(entry.id, "Prefers bun.")
+    assert len(memory.review.accept("all")) == 1 and memory.review.list() == [blocked]
+
+
+@pytest.mark.parametrize("approve", [True, False])
+def test_a_rejection_can_be_undone(memory, talk, approve):
+    memory.note("Prefers npm.")
+    memory.settings.set("approve", approve)
+    talk(SWITCH, to_pnpm)
+    [item], book = memory.review.list(), texts(memory.list())
+    memory.review.reopen(*memory.review.reject(item.id))
+    assert [one.id for one in memory.review.list()] == [item.id] and texts(memory.list()) == book
+    rejected = memory.review.reject(item.id)
+    memory.forget("Prefers npm.")
+    with pytest.raises(Conflict, match="forgotten"):
+        memory.review.reopen(*rejected)
+
+
+@pytest.mark.parametrize("content", ['{"items": [{"id": "3fa1', '{"items": [{"id": "3fa1"}]}', "[]"])
+def test_a_damaged_list_is_named_and_never_written_over(memory, talk, book, content):
+    memory.settings.set("approve", True)
+    (book / ".memoir/review.json").write_text(content)
+    for attempt in (memory.review.list, lambda: talk(CELLO, adds_cello)):
+        with pytest.raises(StorageError, match=r"review\.json is damaged"):
+            attempt()
+    assert (book / ".memoir/review.json").read_text() == content and len(memory.waiting()) == 2
+
+
+def test_an_edit_that_is_dropped_has_a_line_in_the_log_though_nothing_is_written(memory, talk):
+    memory.note("Prefers npm.")
+    line = "- [new] The build is slow. <!-- found=The build is slow -->"
+    talk([user("Hm."), assistant("The build is slow.")], lambda prompt: prompt.keep(line), where=None)
+    assert [(one.guard, one.text) for one in memory.history.log()[0].overruled] == [("project", "The build is slow.")]
