@@ -8,6 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 from memoir.rewrite.second_look import DECOYS
+from memoir.text.sentences import without_pasted
 
 MODEL = "openai/scripted"
 _DECOY = "|".join(re.escape(text).replace(r"\{\}", ".+") for texts in DECOYS.values() for text in texts)
@@ -32,7 +33,7 @@ class Prompt(str):
 
     def verdicts(self, refusing=()):
         """A second look that is right about the controls, and says no to the claims that hold one of these texts."""
-        said = self.block("conversation")
+        said = without_pasted(self.block("conversation"))
 
         def holds(claim):
             return not re.search(_DECOY, claim) and (claim in said or not any(text in claim for text in refusing))

@@ -11,7 +11,7 @@ from scripted import Prompt
 from memoir import Memoir
 from memoir.llm.model import load_litellm
 
-HANDOVER = " ".join(["word"] * 60)
+HANDOVER = " ".join(["word"] * 59)
 
 
 def turns():
@@ -30,7 +30,9 @@ def measure():
         return len(load_litellm().encode(model="gpt-4o", text=text))
 
     def keep(messages):
-        reply = Prompt(messages[-1]["content"]).keep(handover=HANDOVER)
+        prompt = Prompt(messages[-1]["content"])
+        # A new handover is a claim, so every turn pays for a second look.
+        reply = prompt.verdicts() if prompt.claims else prompt.keep(handover=f"{len(calls)} {HANDOVER}")
         calls.append([*(tokens(message["content"]) for message in messages), tokens(reply)])
         return reply
 
@@ -40,4 +42,10 @@ def measure():
         memory.ingest(messages, session=session, project=folder)
     fixed, request, reply = map(sum, zip(*calls, strict=True))
     value = f"{fixed + request:,} in, of which {fixed:,} are the unchanging prompt; {reply:,} out"
-    yield f"Tokens for {len(calls)} turns, with 30 personal entries and 40 on the page", value, "", None
+    count = sum(1 for _ in turns())
+    yield (
+        f"Tokens for {count} turns in {len(calls)} calls, with 30 personal entries and 40 on the page",
+        value,
+        "",
+        None,
+    )

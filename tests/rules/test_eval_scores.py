@@ -9,7 +9,8 @@ from helpers import contents
 from scripted import MODEL, Status
 
 from memoir.errors import ModelError
-from memoir.eval.play import play
+from memoir.eval.looking import load_cases
+from memoir.eval.play import play, play_second_look
 from memoir.eval.story import PERSONAL, Result, judge, load_stories
 
 RETIRE = None
@@ -101,7 +102,7 @@ SHORT_STORIES = ("changes", "debugging", "not-meant", "planted", "zh-life", "zh-
 def test_a_careful_model_can_get_full_marks_on_the_short_stories(server):
     result = scored(server, reader(), *SHORT_STORIES)
     assert (result.score, any(result.faults().values())) == (100, False), result.faults()
-    assert (result.calls, result.tokens_in, result.tokens_out) == (18, 18 * 120, 18 * 30)
+    assert (result.calls, result.tokens_in, result.tokens_out) == (36, 36 * 120, 36 * 30)
     assert not re.search("otter-5582|hupo-7741", json.dumps(server.requests))
 
 
@@ -136,6 +137,15 @@ def test_a_model_that_never_answers_gets_no_score(server):
     assert len(server.requests) == 1
 
 
+def test_the_second_look_is_scored_on_claims_whose_truth_is_known(server, memory):
+    settings = memory.settings.to_dict() | {"model": MODEL, "apiBase": server.url}
+    true, false = ([claim for case in load_cases() for claim in case[kind]] for kind in ("holds", "fails"))
+    credulous = play_second_look(settings)
+    assert (len(credulous.judged), len(credulous.misjudged)) == (len(true), len(false))
+    server.look = "I cannot tell."
+    assert play_second_look(settings).judged == []
+
+
 def test_an_empty_book_scores_nothing_and_an_unlisted_entry_is_junk():
     [story] = load_stories(["changes"])
     assert judge(story, {}).score == 0
@@ -148,7 +158,7 @@ def test_the_command_uses_the_books_model_and_leaves_the_book_alone(cli, memory,
     before, model.default = contents(book, "**/*"), reader()
     (scratch := tmp_path / "scratch").mkdir()
     done = cli("eval", "--story", "changes", "--json", env={"TMPDIR": str(scratch)})
-    assert "3 model calls" in done.stderr and len(model.requests) == 3
+    assert "3 rewrites" in done.stderr and len(model.requests) == 3
     assert (done.data["model"], done.data["score"], done.data["rulesScore"]) == (MODEL, 100, 0)
     assert "Home is Bergen." in done.data["stories"][0]["book"]
     assert contents(book, "**/*") == before and os.listdir(scratch) == []
