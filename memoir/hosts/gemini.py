@@ -10,24 +10,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memoir.hosts.host import (
-    AFTER_TOOL,
     BEFORE_COMPACTION,
-    BEFORE_TOOL,
     END,
     PROMPT,
-    START,
-    SUBAGENT,
+    START, BEFORE_TOOL, AFTER_TOOL, SUBAGENT,
     TURN_END,
     Answer,
-    Call,
     Event,
     Header,
     Host,
     Record,
-    Result,
-    Rewind,
     Spoken,
-    Step,
+    Step, Call, Result, Rewind,
     text_of,
 )
 

@@ -10,15 +10,7 @@ from typing import Any
 from memoir.conversations.handovers import save_snapshot
 from memoir.errors import Conflict, NotFound
 from memoir.hosts.host import END, TURN_END, Event, Host, Step
-from memoir.hosts.transcript import (
-    Heard,
-    first_offset,
-    header_of,
-    not_understood,
-    read_new,
-    to_messages,
-    without_rewound,
-)
+from memoir.hosts.transcript import Heard, first_offset, header_of, not_understood, read_new, to_messages, without_rewound
 from memoir.hosts.work import recordable
 from memoir.inbox.queue import Inbox
 from memoir.inbox.routing import Router
