@@ -560,11 +560,13 @@ class Memoir:
         dry_run: bool = False,
         translate: bool = False,
         accept: Report | None = None,
+        hold: float = 0,
         progress: Callable[[str], None] | None = None,
     ) -> Report:
         """Take up all waiting text, or with none tidy a book that is over its limits.
 
         `accept` takes the report of a dry run, and writes what it showed without asking the model again.
+        With `hold`, a dry run keeps what it reads from the background rewrite for so many seconds.
         """
         from memoir.inbox.pipeline import Rewriter
         from memoir.inbox.queue import Inbox
@@ -574,6 +576,8 @@ class Memoir:
         )
         if accept is not None:
             return run.accept(accept)
+        if dry_run and hold and not translate:
+            return run.preview(hold)
         if not dry_run:
             Inbox(self._layout).keep()
         waiting = [] if translate else Inbox(self._layout).waiting(run.consumer)

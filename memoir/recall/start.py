@@ -20,6 +20,7 @@ HANDOVERS = 3  # the very last conversation is often about a trifle, so spare ro
 _PAST = "What the last conversations here did. This is the past, and not to be acted on:"
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
+_ORDERS = ("never ", "always ", "do not ", "don't ", "use ", "avoid ", "prefer", "want", "不要", "必须", "禁止")
 _BY_A_MODEL = (REWRITE, CAPTURED, "agent")
 # Words in a section's title, in the order in which a newcomer needs such sections. The empty row is for any other.
 _SECTIONS = (
@@ -111,14 +112,14 @@ class _Page:
         self.lines: dict[str, str] = {}
 
     def fill(self, book: list[Entry], most: int) -> None:
-        """Pins go first, then the user's own words, so that no number of findings crowds those out. Guesses never."""
+        """Pins go first, then the user's rules, so that no number of findings crowds those out. Guesses never."""
         sure = [entry for entry in book if not entry.pin and entry.conf != "low"]
-        theirs = {entry.id for entry in sure if entry.is_users and not self._audience.view.caveat(entry)}
+        rules = {entry.id for entry in sure if _is_rule(entry) and not self._audience.view.caveat(entry)}
         for entry in [entry for entry in book if entry.pin]:
             if len(self.lines) < most:
                 self._take(entry)
-        self._share([entry for entry in sure if entry.id in theirs], most)
-        self._share([entry for entry in sure if entry.id not in theirs], most)
+        self._share([entry for entry in sure if entry.id in rules], most)
+        self._share([entry for entry in sure if entry.id not in rules], most)
 
     def takes(self, text: str) -> int:
         """The room that it took, which is 0 if it does not fit."""
@@ -153,6 +154,12 @@ class _Page:
             if heading:
                 self._headings[entry.section] = heading
         return size
+
+
+def _is_rule(entry: Entry) -> bool:
+    """The user's own word on how to work, as against a plain fact about them."""
+    is_standing = entry.category == _PREFERENCES or entry.imp >= _IMPORTANT or entry.text.lower().startswith(_ORDERS)
+    return entry.is_users and bool(is_standing or entry.project or entry.run or entry.path)
 
 
 def _is_listed_by_topic(entry: Entry) -> bool:

@@ -164,6 +164,14 @@ def test_no_number_of_findings_crowds_out_the_users_rule(memory, atlas, write):
     assert all("Never run migrations" in text and "Is called Ada." in text for text in (start, subagent))
 
 
+def test_plain_facts_about_the_user_leave_the_project_its_half(memory, atlas, write):
+    head = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n\n"
+    write(*[(f"Trap {n}: {'it bites. ' * 10}", "conf=med | found=so") for n in range(60)], head=head, path="atlas.md")
+    write(*(f"Went on trip {n}, {'far ' * 30}away." for n in range(60)), "Never deploy on Fridays.")
+    given = memory.preview(project=atlas).entries
+    assert sum(bool(entry.project) for entry in given) > 20 and "Never deploy on Fridays." in texts(given)
+
+
 def test_a_rule_said_in_one_session_reaches_the_one_beside_it(memory, atlas, session):
     session.context("hello")
     beside = memory.session("beside", project=atlas)
