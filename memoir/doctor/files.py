@@ -47,7 +47,7 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
     yield from (Finding(why_not_read(place), MOVE_BACK) for place in misplaced_pages(layout).values())
     readable = [path for path in files if path not in unreadable]
     for path in readable:
-        yield from (Finding(f"{path}, {warning}", "edit that line") for warning in files[path].warnings)
+        yield from (Finding(f"{path}, {warning}", "mend that in the file") for warning in files[path].warnings)
         if not os.access(layout.root / path, os.W_OK):
             yield Finding(f"{path} is read-only, so any change to it fails", "make it writable")
     yield from _same_names(files)

@@ -6,6 +6,7 @@ It is a version from before some change, so reading it would bring back what has
 import re
 from contextlib import suppress
 
+from memoir.book.model import derive_id
 from memoir.errors import InvalidInput
 from memoir.store.files import read_bytes
 from memoir.store.layout import FORGOTTEN, Layout, list_lines, list_pages
@@ -53,9 +54,11 @@ def _original_of(layout: Layout, path: str) -> str:
 
 
 def _is_version(layout: Layout, original: str, copy: str) -> bool:
-    """With the same title and project, and an entry that the original has or has forgotten."""
+    """With the same title and project, and with an id or most of the bullets that the original has or has forgotten."""
     heads = [re.findall(r"(?m)^(?:# .*\S|<!-- memoir project=.*>)", text)[:2] for text in (original, copy)]
     if heads[0] != heads[1]:
         return False
-    had, has = (set(re.findall(r"(?m)(?<=<!-- memoir id=)[\w-]+|^[-+*] .*\S", text)) for text in (original, copy))
-    return not has.isdisjoint(had | forgotten_ids(layout))
+    had, has = (set(re.findall(r"<!-- memoir id=([\w-]+)", text)) for text in (original, copy))
+    had |= forgotten_ids(layout)
+    old, new = (set(re.findall(r"(?m)^[-+*] (.*\S)", text)) for text in (original, copy))
+    return not has.isdisjoint(had) or 2 * sum(text in old or derive_id(text) in had for text in new) > len(new)

@@ -164,6 +164,8 @@ def test_a_conflict_copy_with_something_of_its_own_stays(book, page, findings, c
 def test_a_category_with_a_similar_name_is_no_copy(book, page, findings):
     for name in ("user-research.md", "user 2.md", "Conflict (conflict resolution).md"):
         (book / name).write_text(f"- About {name}\n")
+    for name in ("python", "python-tools"):
+        (book / f"{name}.md").write_text(f"- Uses uv\n- About {name}\n")
     assert findings() == []
 
 
