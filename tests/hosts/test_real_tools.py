@@ -44,9 +44,9 @@ def working(start):
 @every_host
 def test_a_turn_is_stopped_reminded_and_leaves_its_stumbles(name, working, memory, home, model):
     memory.note(RULE, run=["pip install"], stop=True)
-    memory.archive([memory.note(LESSON, error=["Missing DATABASE_URL"]).entry.id])  # so that the start does not have it
-    memory.archive([memory.note("Files in a are sorted.", path=["packages/a"]).entry.id])
-    memory.archive([memory.note("Files in b are frozen.", path=["packages/b"]).entry.id])
+    memory.archive(memory.note(LESSON, error=["Missing DATABASE_URL"]).entry.id)  # so that the start does not have it
+    memory.archive(memory.note("Files in a are sorted.", path=["packages/a"]).entry.id)
+    memory.archive(memory.note("Files in b are frozen.", path=["packages/b"]).entry.id)
     host = working(name)
     install = host.shell("./pip install x")
     steps = install, install, host.shell("sh check.sh test"), host.shell("sh check.sh verify")
