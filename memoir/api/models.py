@@ -6,8 +6,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from memoir.errors import InvalidInput, ModelError
+from memoir.inbox.ledger import Ledger
 from memoir.llm.choice import model_of, reachable_models
 from memoir.llm.model import Billing, Model
+from memoir.store.layout import Layout
 from memoir.store.settings import Settings, checked, known_key
 
 _TEST = [{"role": "user", "content": "Reply with the one word: ready"}]
@@ -15,8 +17,8 @@ _TEST_TOKENS = 2000  # room for a model that reasons first
 
 
 class Models:
-    def __init__(self, settings: Settings, model: Callable[[], Model]) -> None:
-        self._settings, self._model = settings, model
+    def __init__(self, settings: Settings, model: Callable[[], Model], layout: Layout | None = None) -> None:
+        self._settings, self._model, self._layout = settings, model, layout
 
     def list(self) -> builtins.list[dict[str, str]]:
         """What the keys in the environment, `apiBase`, Ollama and installed hosts offer: each `model` and its `via`."""
@@ -31,6 +33,8 @@ class Models:
             raise ModelError(
                 f"{model.name} answered with no text; try turning reasoning off", "no-text", model=model.name
             )
+        if self._layout:
+            Ledger(self._layout, time.time()).model_answered()
         return {"model": model.name, "seconds": round(time.monotonic() - began, 1)}
 
     def download(self, changes: Mapping[str, Any] | None = None) -> None:

@@ -17,7 +17,7 @@ from memoir.inbox.ledger import Ledger
 from memoir.inbox.queue import Inbox
 from memoir.llm.model import KEY_FOR_MEMOIR, Model
 from memoir.recall.semantic import require_models
-from memoir.rewrite.turn import too_large
+from memoir.rewrite.turn import MAX_REWRITTEN_ENTRIES
 from memoir.store.access import LOCAL, is_owner, read_owners
 from memoir.store.files import read_state
 from memoir.store.index import read_index
@@ -34,6 +34,8 @@ _KEY = (
     f"if your agent withholds that variable, set {KEY_FOR_MEMOIR}"
 )
 _ADDRESS = "correct the address with `memoir config set apiBase URL`"
+_STRONGER = "choose a stronger model from `memoir models`, and try it with `memoir eval`"
+_ARCHIVE = "move some entries to the archive with `memoir archive ID...`, or move a file into archive/"
 # By the code of the ModelError.
 _REMEDIES = {
     "no-key": _KEY,
@@ -49,6 +51,9 @@ _REMEDIES = {
     "timeout": f"raise `distillTimeoutMs`, or {_OTHER_MODEL}",
     "provider-down": f"wait, or {_OTHER_MODEL}",
     "context-too-long": f"lower `distillChunkChars`, or {_OTHER_MODEL}",
+    "unusable-reply": _STRONGER,
+    "check-failed": _STRONGER,
+    "book-too-large": _ARCHIVE,
     "no-text": f"set `distillReasoningEffort` to off, or {_OTHER_MODEL}",
 }
 
@@ -131,9 +136,8 @@ def check_model(layout: Layout, settings: Settings, model: Model, call: bool) ->
         )
     if ledger.today["background"] >= values["maxRewritesPerDay"]:
         yield "today's background rewrites have reached `maxRewritesPerDay`; text waits for tomorrow"
-    if oversize := too_large(most_shown(read_index(layout, lambda index: index.entries()))):
-        problem, _, remedy = oversize.partition("; ")
-        yield Finding(problem, remedy)
+    if (size := most_shown(read_index(layout, lambda index: index.entries()))) > MAX_REWRITTEN_ENTRIES:
+        yield Finding(f"the book has {size:,} entries and a rewrite takes {MAX_REWRITTEN_ENTRIES:,}", _ARCHIVE)
 
 
 def _remedy(code: str) -> str:

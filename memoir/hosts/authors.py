@@ -13,7 +13,9 @@ QUESTIONS = ("askuserquestion", "ask_user_question", "ask_user", "request_user_i
 
 _COMMAND = r"(?s)<command-name>/?([^<]*)</command-name>.{0,300}?<command-args>(.*?)(?:</command-args>|\Z)"
 # What follows these commands is a setting or a name, and is not said to the agent.
-_HOUSEKEEPING = "pet memoir memoir:memoir add-dir cd config effort export mcp model permissions plugin rename resume theme".split()
+_HOUSEKEEPING = (
+    "pet memoir memoir:memoir add-dir cd config effort export mcp model permissions plugin rename resume theme".split()
+)
 _PLAN = (
     r"(?s)(?:Implement the following plan:|PLEASE IMPLEMENT THIS PLAN:|A previous agent produced the plan[^\n]*)\n(.*?)"
     r"(?:If you need specific details from before exiting plan mode.*?)?(?:User feedback on this plan: (.*))?"

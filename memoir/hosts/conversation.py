@@ -13,7 +13,14 @@ from memoir.errors import InvalidInput
 from memoir.hosts import all_hosts
 from memoir.hosts.host import Header, Host, Step
 from memoir.hosts.plain import plain_messages, read_steps, spoken_in, with_keys
-from memoir.hosts.transcript import HEADER_LINES, UNKNOWN_SHAPE, NewRecords, not_understood, to_messages, without_rewound
+from memoir.hosts.transcript import (
+    HEADER_LINES,
+    UNKNOWN_SHAPE,
+    NewRecords,
+    not_understood,
+    to_messages,
+    without_rewound,
+)
 from memoir.text.encoding import decode
 from memoir.text.message import Message
 

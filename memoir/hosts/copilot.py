@@ -10,7 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import BEFORE_COMPACTION, START, TURN_END, Answer, Call, Event, Header, Host, Record, Result, Spoken, Step
+from memoir.hosts.host import (
+    BEFORE_COMPACTION,
+    START,
+    TURN_END,
+    Answer,
+    Call,
+    Event,
+    Header,
+    Host,
+    Record,
+    Result,
+    Spoken,
+    Step,
+)
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command

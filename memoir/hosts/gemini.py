@@ -10,18 +10,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from memoir.hosts.host import (
+    AFTER_TOOL,
     BEFORE_COMPACTION,
+    BEFORE_TOOL,
     END,
     PROMPT,
-    START, BEFORE_TOOL, AFTER_TOOL, SUBAGENT,
+    START,
+    SUBAGENT,
     TURN_END,
     Answer,
+    Call,
     Event,
     Header,
     Host,
     Record,
+    Result,
+    Rewind,
     Spoken,
-    Step, Call, Result, Rewind,
+    Step,
     text_of,
 )
 

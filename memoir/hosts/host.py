@@ -159,9 +159,7 @@ class Host:
         if name not in self.events:
             raise InvalidInput(f"unknown hook event {name!r}")
         event = Event(name, self.events[name], fields)
-        if event.agent and event.kind not in (BEFORE_TOOL, AFTER_TOOL, SUBAGENT):
-            event.kind = OTHER
-        elif (event.kind == PROMPT and is_host_made(event.prompt)) or (event.kind == SUBAGENT and not event.agent):
+        if (event.agent and event.kind not in (BEFORE_TOOL, AFTER_TOOL, SUBAGENT)) or (event.kind == PROMPT and is_host_made(event.prompt)) or (event.kind == SUBAGENT and not event.agent):
             event.kind = OTHER
         return event
 
@@ -352,7 +350,9 @@ def work_in_blocks(content: Any, time: object, folder: str = "") -> Iterator[Ste
         if kind == "tool_use":
             yield Call(str(block.get("id")), str(block.get("name")), block.get("input"), folder)
         elif kind == "tool_result":
-            yield Result(str(block.get("tool_use_id")), text_of(block.get("content")), bool(block.get("is_error")), time)
+            yield Result(
+                str(block.get("tool_use_id")), text_of(block.get("content")), bool(block.get("is_error")), time
+            )
 
 
 def command_of(arguments: object) -> str:

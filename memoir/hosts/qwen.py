@@ -7,7 +7,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from memoir.hosts.host import OTHER, PROMPT, START, Event, Header, Host, Record, Spoken, Step, Call, Result, Rewind, text_field, text_of
+from memoir.hosts.host import (
+    OTHER,
+    PROMPT,
+    START,
+    Call,
+    Event,
+    Header,
+    Host,
+    Record,
+    Result,
+    Rewind,
+    Spoken,
+    Step,
+    text_field,
+    text_of,
+)
 
 if TYPE_CHECKING:
     from memoir.hosts.setup.command import Command

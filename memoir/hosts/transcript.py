@@ -12,7 +12,7 @@ from memoir.errors import InvalidInput
 from memoir.hosts.authors import authored, clean_up
 from memoir.hosts.host import Header, Host, Record, Result, Rewind, Spoken, Step
 from memoir.hosts.work import with_work
-from memoir.text.message import MAX_MESSAGE_CHARS, Message, clean, digest
+from memoir.text.message import Message, digest
 from memoir.text.stumbles import ends_of
 from memoir.text.times import read_moment
 
@@ -122,7 +122,9 @@ def not_understood(host: Host, header: Header, name: str) -> InvalidInput:
     return InvalidInput(f"{name} has turns, but memoir cannot read those of {version}; upgrade memoir, or report it")
 
 
-def without_rewound(steps: Iterable[Step], turns: list[tuple[str, float]], now: float) -> tuple[list[Step], float | None]:
+def without_rewound(
+    steps: Iterable[Step], turns: list[tuple[str, float]], now: float
+) -> tuple[list[Step], float | None]:
     """The steps that still stand and, if a turn before them was taken back, when that began.
 
     `turns` has the name and time of each earlier turn, and is brought up to date.

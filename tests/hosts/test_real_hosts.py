@@ -61,8 +61,13 @@ def test_a_preference_from_one_session_reaches_the_next(name, start, home, memor
     settle(home)
     assert [(entry.text, entry.conf) for entry in memory.recall("changelog")] == [(FACT, "high")]
     assert FACT in git(memory.path, "grep", FACT, "HEAD")
-    host.say("Hello again.")
+    session = host.say("Hello again.")
     assert host.heard.count(FACT) == 1 and host.heard.count(OPENING) == 1
+    host.say("/memoir", session)
+    assert (
+        "memoir gave this session: 1" in host.output + "".join(request.text for request in host.requests)
+        or name == "codex"
+    )
     settle(home)
     assert not any(OPENING in prompt or "From memory" in prompt for prompt in model.prompts)
 
@@ -197,6 +202,8 @@ def test_the_hosts_own_model_rewrites_with_no_tools_hooks_or_transcript(name, st
     def answer(request):
         if "<conversation>" not in request.text:
             return Reply()
+        if "<claims>\n[1]" in request.text:
+            return Reply(Prompt(request.text[request.text.rindex("<conversation>\n") :]).verdicts(), tokens=100)
         rewrites.append(request)
         return Reply(learn(Prompt(request.text[request.text.rindex("<book>\n") :])), tokens=900)
 
@@ -208,7 +215,7 @@ def test_the_hosts_own_model_rewrites_with_no_tools_hooks_or_transcript(name, st
     assert not request.tools and OPENING not in request.text and "Dear diary" not in request.text
     # Codex has a provider of the user's own here, and so their model.
     assert {"claude-code": "haiku", "codex": "scripted", "dsh": "flash"}[name] in request.body["model"]
-    assert memory.status()["lastRewrite"]["tokensIn"] == 900
+    assert memory.status()["lastRewrite"]["tokensIn"] == 1000
     [transcript] = (home / host.transcripts).rglob("*.jsonl*")
     assert session in str(transcript)
     assert len(list((memory.path / ".memoir/sessions").iterdir())) == 1
@@ -260,7 +267,7 @@ def test_claude_codes_subscription_pays_where_there_is_one(own_model, home, monk
         return own_model.server.requests[-1].key
 
     model = HostModel("host/claude-code")
-    assert paying_key() == "made-up" and "ANTHROPIC_API_KEY" in model.payer()
+    assert paying_key() == "made-up" and re.search(r"ANTHROPIC_API_KEY, by the token: about \$0\.\d\d", model.payer())
     monkeypatch.setenv("MEMOIR_CLAUDE_TOKEN", "made-up-token")
     assert paying_key() == "made-up-token"
     monkeypatch.delenv("MEMOIR_CLAUDE_TOKEN")
@@ -271,10 +278,30 @@ def test_claude_codes_subscription_pays_where_there_is_one(own_model, home, monk
         "subscriptionType": "max",
     }
     write_json(home / ".claude/.credentials.json", {"claudeAiOauth": sign_in})
-    assert paying_key() == "made-up-plan" and "API key" not in model.payer()
+    assert paying_key() == "made-up-plan" and model.billing().is_subscription
+    for settings, payer in [
+        ({"apiKeyHelper": "echo made-up"}, "apiKeyHelper"),
+        ({"env": {"ANTHROPIC_AUTH_TOKEN": "made-up"}}, "ANTHROPIC_AUTH_TOKEN"),
+        ({"env": {"ANTHROPIC_API_KEY": "made-up"}}, "ANTHROPIC_API_KEY"),
+        ({"env": {"CLAUDE_CODE_USE_BEDROCK": "1", "CLAUDE_CODE_SKIP_BEDROCK_AUTH": "1"}}, "bedrock"),
+    ]:
+        write_json(home / ".claude/settings.json", settings)
+        assert f"{payer}, by the token" in model.payer()
+    write_json(home / ".claude/settings.json", {"env": {"CLAUDE_CODE_EFFORT_LEVEL": "max"}})
+    own_model.ask()
+    assert own_model.server.requests[-1].body["output_config"]["effort"] == "low"
     own_model.server.answer = lambda request: Reply(stop="refusal")
     with pytest.raises(Rejected):
         own_model.ask()
+
+
+@pytest.mark.parametrize("name", ["codex"])
+def test_codex_says_when_a_key_pays(own_model, home):
+    own_model.config.write_text("")
+    write_json(home / ".codex/auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": "made-up"})
+    assert "logged in with, by the token: about $" in HostModel("host/codex").payer()
+    own_model.config.write_text(f'openai_base_url = "{own_model.server.url}"')
+    assert f"{own_model.server.url}, the provider in Codex's settings, by the token" in HostModel("host/codex").payer()
 
 
 def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(start, home, memory):

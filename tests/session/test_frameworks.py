@@ -7,7 +7,7 @@ import runpy
 import pytest
 from helpers import texts, user
 from outside import ROOT
-from scripted import Prompt
+from scripted import Prompt, with_second_look
 
 from memoir import InvalidInput, Memoir, ModelError, Refused
 
@@ -38,6 +38,7 @@ def recorded(memory, session):
 
 def test_langchain(memory):
     from langchain_core.language_models import GenericFakeChatModel
+    from langchain_core.load import dumpd
     from langchain_core.messages import AIMessage, AIMessageChunk, ChatMessage, ToolMessage, messages_to_dict
 
     thought = [{"type": "reasoning", "reasoning": "Hm."}, {"type": "text", "text": "Noted."}]
@@ -48,7 +49,10 @@ def test_langchain(memory):
     mixed = [("system", "Be brief."), ("human", TALK[0][1]), call, ToolMessage("I'm a tool.", tool_call_id="1")]
     memory.session("mixed").record([*mixed, AIMessageChunk("Noted."), ChatMessage("Dinner?", role="user"), history[-1]])
     memory.session("stored").record(messages_to_dict(history))
-    assert recorded(memory, "live") == recorded(memory, "mixed") == recorded(memory, "stored") == TALK
+    memory.session("dumped").record(dumpd(history))
+    chats = messages_to_dict([ChatMessage(text, role=role) for role, text in TALK[1:]])
+    memory.session("chat").record([TALK[0][1], *chats])
+    assert [recorded(memory, session) for session in ("live", "mixed", "stored", "dumped", "chat")] == [TALK] * 5
 
 
 def test_pydantic_ai(memory):
@@ -86,6 +90,33 @@ def test_openai_agents(memory):
     assert recorded(memory, "live") == recorded(memory, "stored") == TALK
 
 
+def test_each_frameworks_failed_command_is_a_stumble(memory):
+    from langchain_core.messages import AIMessage, ToolMessage
+    from pydantic_ai import messages as m
+
+    command, error = {"command": "make"}, "error: no cc"
+    calls = {
+        "langchain": [
+            AIMessage("", tool_calls=[{"name": "bash", "args": command, "id": "1"}]),
+            ToolMessage(error, tool_call_id="1", status="error"),
+        ],
+        "pydantic": [
+            m.ModelResponse([m.ToolCallPart("bash", command, "1")]),
+            m.ModelRequest([m.RetryPromptPart(error, tool_call_id="1")]),
+        ],
+        "agents": [
+            {"type": "function_call", "call_id": "1", "name": "shell", "arguments": json.dumps(command)},
+            {"type": "function_call_output", "call_id": "1", "output": f"Exit code: 2\n{error}"},
+        ],
+    }
+    memory.session("not agreed").record([user("Build it."), *calls["agents"]])
+    assert recorded(memory, "not agreed") == [("user", "Build it.")]
+    memory.settings.set("learnFromWork", True)
+    for name, work in calls.items():
+        memory.session(name).record([user("Build it."), *work])
+        assert recorded(memory, name) == [("user", "Build it."), ("tool", f"failed: make\n  {error}")]
+
+
 @pytest.mark.parametrize("item", [5, {"type": "user", "message": "Hello"}, {"type": "human", "content": 5}, None])
 def test_what_no_framework_writes_is_still_refused(memory, item):
     with pytest.raises(InvalidInput):
@@ -94,13 +125,14 @@ def test_what_no_framework_writes_is_still_refused(memory, item):
 
 
 def test_a_function_rewrites_the_book_and_is_not_stored(book):
+    @with_second_look
     def my_client(messages):
         return Prompt(messages[-1]["content"]).keep("- Keeps bees. <!-- said=we keep bees -->")
 
     memory = Memoir(book, model=my_client)
     session = memory.session("s")
     session.record([user("Ever since May we keep bees")])
-    assert session.flush().calls == 1 and "Keeps bees." in texts(memory.list())
+    assert session.flush().calls == 2 and "Keeps bees." in texts(memory.list())
     assert memory.history.log()[0].who == memory.status()["model"] == "function/my_client"
     assert Memoir(book).settings["model"] == ""
     assert not next(check for check in memory.doctor() if check.name == "model").findings

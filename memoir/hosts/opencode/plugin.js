@@ -147,6 +147,8 @@ async function setup({ session, tool, mcp, event }) {
   quietly(async () => {
     for await (const { type, data } of event.subscribe()) if (agents.has(data?.sessionID)) await follow(agents.get(data.sessionID), type, data)
   })()
+  // `opencode run` exits right after the turn, and waits only for this hook.
+  await quietly(() => session.hook('experimental.idle', quietly(({ sessionID }) => agents.get(sessionID)?.record('Stop'))))()
   return async () => { await agents.end() }
 }
 

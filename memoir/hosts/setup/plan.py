@@ -16,7 +16,6 @@ from memoir.text.encoding import BOM, decode
 from memoir.text.secrets import mask
 
 
-
 class Fault(NamedTuple):
     problem: str
     remedy: str
