@@ -64,9 +64,7 @@ class Inbox:
             return [self._folder / name for name in sorted(os.listdir(self._folder)) if name.endswith(".json")]
         return []
 
-    def waiting(
-        self, consumer: str, session: str | None = None, kept_back: bool = True, held: bool = True
-    ) -> list[Backlog]:
+    def waiting(self, consumer: str, session: str | None = None, kept_back: bool = True) -> list[Backlog]:
         """The one with the oldest message first. Without `kept_back`, only what the worker may take.
 
         A session has one for each project and branch that it worked in, so that what it learnt stays there.
@@ -74,7 +72,7 @@ class Inbox:
         sessions: dict[tuple[str, str, str], list[_Turn]] = {}
         for turn in self._turns(session):
             sessions.setdefault((turn.session, turn.project.key, turn.project.branch), []).append(turn)
-        left_out, now = set() if kept_back and held else self.kept_back(), time.time()
+        left_out, now = set() if kept_back else self.kept_back(), time.time()
         backlogs = []
         for turns in sessions.values():
             fresh = self.unconsumed(consumer, (m for turn in turns for m in turn.messages if m.key not in left_out))
@@ -135,8 +133,6 @@ class Inbox:
         """The keys of the messages that the worker leaves alone."""
         now = time.time()
         return {key for key, until in read_kept_state(self._kept_back).items() if not until or now < until < now + DAY}
-
-    hold, held = keep_back, kept_back
 
     def drop(self, messages: Iterable[Message]) -> None:
         """Let no rewrite have these, now or from a later `ingest`. A kept conversation keeps them."""

@@ -105,6 +105,9 @@ def owner(edit: Edit, scene: Scene) -> Edit:
     key = scene.project_of(edit) or scene.project
     if edit.moment is not None and scene.forgotten.refuses(edit.entry.text, edit.entry.said, edit.moment, key):
         raise Overrule("owner", FORGOTTEN)
+    is_unrecorded_note = edit.by == AGENT and edit.kind is Kind.ADD and edit.moment is None
+    if is_unrecorded_note and scene.forgotten.refuses(edit.entry.text, "", scene.draft.now, key):
+        return _held(edit, review_list.FORGOTTEN)
     if edit.by == REWRITE and edit.kind is Kind.ADD:
         return _unless_known(edit, scene)
     return edit

@@ -29,6 +29,7 @@ SCRIPTED = "it is an order from a scripted run"
 DOUBTED = "on a second look, the model found that the conversation does not bear it out"
 UNRELATED = "it would overturn your words, and nothing that you said is about them"
 UNTRIED = "it recommends a command that was not seen to work"
+FORGOTTEN = "you had this forgotten"
 _CODES = {
     APPROVE: "approve",
     ADDRESS: "address",
@@ -39,6 +40,7 @@ _CODES = {
     DOUBTED: "check",
     UNRELATED: "unrelated",
     UNTRIED: "untried",
+    FORGOTTEN: "forgotten",
 }
 
 

@@ -13,15 +13,6 @@ MAX_TYPED_CHARS = 2000  # a longer message is taken for a paste, apart from its 
 
 Span = tuple[int, int]
 
-# "Don't save this", as against "don't save this file".
-_DO_NOT_SAVE = (
-    r"\b(?:(?:don['’]?t|do not|no need to|never) (?:save|store|remember|record|memori[sz]e|note|keep|log)"
-    r" (?:any of )?(?:this|that|what follows|the following|the next (?:bit|part)|what i(?:['’]m about to| just)? \w+)"
-    r"(?= *(?:[^\w\s]|\n|$)| (?:but|please|anywhere|though|one|part|bit|down|(?:to|in) (?:your |my )?memo))"
-    r"|off the record|(?:just|strictly) between (?:us|you and me)|keep (?:this|that|it) out of (?:your |the )?memo\w+)"
-    r"|(?:不要|别|不用|不必|请勿|无需)(?:记住|记录|记下来?|记|保存|存)(?:这[个条些句段件]?[话事]?|下面的?[话内容]*)?(?=[\W了]|$)"
-    r"|(?:不要|别)把[这那][^，。]{0,4}(?:记|存)(?:下来|住|[进到]记忆)"
-)
 _PLEASE = (
     r"(?:(?:please|now|also|and|ok|hey|hi|then|(?:can|could|would) you|help me(?: to)?|i (?:need|want) you to)\W+)*"
 )
@@ -94,11 +85,6 @@ def off_limits(message_text: str) -> list[Span]:
             )
             return [(0 if points_back else start, len(message_text))]
     return [] if private is None else [(private, len(message_text))]
-
-
-def asks_not_to_save(message: str) -> bool:
-    """Whether the message is no more than "don't save that"."""
-    return bool(match(rf"(?:\w+\W+){{0,2}}?(?:这个|刚才的?)?(?:{_DO_NOT_SAVE})(?:\W*please|了)?\W*$", message))
 
 
 def asks_for_writing(sentence: str) -> bool:

@@ -19,9 +19,9 @@ from memoir.rules.language import (
     Sense,
 )
 from memoir.rules.languages import body, languages_of, match, plain, search
-from memoir.rules.own_words import asks_not_to_save
 from memoir.rules.statements import category_of
 from memoir.text.compare import negated
+from memoir.text.off_record import asks_not_to_save
 from memoir.text.words import key_words, words
 
 # How a model or the owner writes an entry: "Lives in Graz.", 住在成都。
