@@ -29,11 +29,14 @@ def _hook(arguments: list[str]) -> None:
     from contextlib import suppress
 
     try:
-        from memoir.hook import run_hook
+        from memoir.api.quick import is_idle_call
+
+        if not is_idle_call(arguments, payload := sys.stdin.buffer.read()):
+            from memoir.hook import run_hook
+
+            run_hook(arguments, payload)
     except Exception as error:  # as in the middle of an upgrade; the host must still see a success
         print(f"memoir: its installation is broken: {error}", file=sys.stderr)
-    else:
-        run_hook(arguments)
     for stream in filter(None, (sys.stdout, sys.stderr)):
         with suppress(OSError, ValueError):
             stream.flush()

@@ -28,7 +28,10 @@ def test_the_examples_run(page, tmp_path):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     for language, code in examples(page):
-        command = [*RUNNERS[language], code.replace("uv run ", "")]
+        command = [
+            *RUNNERS[language],
+            re.sub(r"uv run (?:--python \S+ )?(\S+\.py)?", lambda run: f"python {run[1]}" if run[1] else "", code),
+        ]
         done = subprocess.run(command, cwd=tmp_path, env=env, input="", capture_output=True, text=True)
         assert done.returncode == 0, code + done.stderr
 
@@ -58,3 +61,11 @@ def test_every_command_setting_page_and_public_name_is_in_the_manual():
 def test_the_help_has_every_command_in_one_group_and_the_everyday_ones_first(cli):
     assert sorted(" ".join(GROUPS.values()).split()) == sorted(" ".join(COMMANDS.values()).split())
     assert re.findall(r"(?m)^(\w[\w ,]*):\n  (\w+)", cli("--help").stdout)[0] == ("Every day", "note")
+
+
+def test_the_readmes_first_screen_is_what_the_tour_prints(tmp_path):
+    printed = subprocess.check_output([sys.executable, ROOT / "examples/tour.py"], cwd=tmp_path, text=True)
+    for page in PAGES[:2]:
+        shown = re.search(r"(?s)```text\n(.*?)```", page.read_text())[1].splitlines()
+        assert [line for line in shown if not line.startswith(("$", "E ")) and line not in printed] == []
+    assert "stopped one row short" in printed

@@ -142,7 +142,7 @@ class Memoir:
     def models(self) -> Models:
         from memoir.api.models import Models
 
-        return Models(self.settings, self._model)
+        return Models(self.settings, self._model, self._layout)
 
     @property
     def companion(self) -> Companion:
@@ -417,7 +417,7 @@ class Memoir:
     def restore(self, *ids: str, before: str | None = None) -> builtins.list[Entry]:
         """Bring entries back: from the archive, from the history, or as they were before a model reworded them.
 
-        With `before`, the id of a change, each comes back whole as it was before that change.
+        With `before`, the id of a change, each comes back as it was before that change.
         """
         return self.history.restore(*ids, before=before or "")
 

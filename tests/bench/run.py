@@ -26,6 +26,7 @@ PARTS = {
     "tool-hooks": ("hook_times", "around_tools"),
     "sessions": ("real_sessions", "measure"),
     "year": ("heavy_year", "measure"),
+    "forgetting": ("forgetting", "measure"),
     "peers": ("against_peers", "measure"),
     "size": ("archive_size", "measure"),
     "untouched": ("untouched_files", "measure"),
