@@ -14,6 +14,7 @@ from memoir.hosts.host import (
     BEFORE_COMPACTION,
     BEFORE_TOOL,
     END,
+    OTHER,
     PROMPT,
     START,
     SUBAGENT,
@@ -45,7 +46,8 @@ _EVENTS = {
     "AfterTool": AFTER_TOOL,
 }
 _DELEGATES = "invoke_agent"
-_TOOLS = {
+_MATCHERS = {
+    "PreCompress": "manual",
     "BeforeTool": f"^(run_shell_command|write_file|replace|{_DELEGATES})$",
     "AfterTool": "^(run_shell_command|write_file|replace|read_file)$",
 }
@@ -68,6 +70,7 @@ class Gemini(Host):
         elif event.kind == BEFORE_COMPACTION:
             # It announces a compression before every request, and never the end of one.
             event.is_fresh = fields.get("trigger") == "manual"
+            event.kind = event.kind if event.is_fresh else OTHER
         elif event.kind == BEFORE_TOOL and fields.get("tool_name") == _DELEGATES:  # the only sign of a subagent
             event.kind, event.agent = SUBAGENT, os.urandom(8).hex()
         return event
@@ -126,7 +129,7 @@ class Gemini(Host):
         from memoir.hosts.setup.command import set_hooks_and_server
 
         call = {"command": command.hook_line(self.name), "timeout": 10_000} if command else None  # milliseconds
-        set_hooks_and_server(changes, self, command, call, dict.fromkeys(_EVENTS, "") | _TOOLS)
+        set_hooks_and_server(changes, self, command, call, dict.fromkeys(_EVENTS, "") | _MATCHERS)
         files = {_home() / "commands" / f"{name}.toml": _command_file(name) for name in slash.DESCRIPTIONS}
         slash.set_commands(changes, files, command is not None)
 

@@ -159,7 +159,9 @@ class Host:
         if name not in self.events:
             raise InvalidInput(f"unknown hook event {name!r}")
         event = Event(name, self.events[name], fields)
-        if (event.agent and event.kind not in (BEFORE_TOOL, AFTER_TOOL, SUBAGENT)) or (event.kind == PROMPT and is_host_made(event.prompt)) or (event.kind == SUBAGENT and not event.agent):
+        if event.agent and event.kind not in (BEFORE_TOOL, AFTER_TOOL, SUBAGENT):
+            event.kind = OTHER  # a subagent's talk is not the user's
+        if (event.kind == PROMPT and is_host_made(event.prompt)) or (event.kind == SUBAGENT and not event.agent):
             event.kind = OTHER
         return event
 

@@ -29,7 +29,7 @@ _UNFINISHED = (
     r"|(?:Agent|Background agent) (?:started|launched)"
 )
 _AROUND_REPORT = (
-    r"(?s)\ASubagent '.*?\nResult:\n|\A.*?<task_result>|(?:\nagentId: \w+ \(|<usage>|</task_result>).*"
+    r"(?s)\ASubagent '.*?\nResult:\n|\A.*?<task_result>|(?:\nagentId: \w+ \(|<usage>|</task_result>|\n\[System\] Tool input).*"
     r"|</?untrusted_context>|</?subagent\b[^>]*>"
 )
 _FIRST_FOLDER = r"""\s*cd +(?:"([^"$]+)"|'([^']+)'|([^\s;&|$]+))"""

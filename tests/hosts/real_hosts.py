@@ -79,6 +79,9 @@ class RealHost:
     def write(self, path):
         return Reply(tool=self.write_tool, arguments={self.path_field: str(self.project / path), "content": "new"})
 
+    def report(self, text):
+        return Reply(text)
+
     def delegate(self, task):
         return Reply(tool=self.agent_tool, arguments={"description": "Count", "prompt": task, **self.agent_kind})
 
@@ -185,7 +188,7 @@ class Codex(RealHost):
 class Dsh(RealHost):
     name, program, transcripts = "dsh", "dsh", ".dsh/sessions"
     shell_tool, write_tool = "bash", "write"
-    agent_tool, agent_kind = "subagent", {"run_in_background": False}
+    agent_tool, agent_kind = "subagent", {}
     note_tool = "mcp__memoir__memoir_note"
 
     def sign_in(self):
@@ -219,6 +222,9 @@ class Gemini(RealHost):
 
     def delegate(self, task):
         return Reply(tool="invoke_agent", arguments={"agent_name": "generalist", "prompt": task})
+
+    def report(self, text):
+        return Reply(tool="complete_task", arguments={"result": {"response": text}})
 
     def sign_in(self):
         self.settings = self.home / ".gemini/settings.json"

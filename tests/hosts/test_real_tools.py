@@ -73,7 +73,7 @@ def test_a_subagent_has_the_pins_and_its_report_is_kept(name, working, memory, h
     def answer(request):
         if request.tools and "Get going." not in request.text:
             inside.append(request.text)
-            return child.pop() if child else Reply("There are twelve.")
+            return child.pop() if child else host.report("There are twelve.")
         step = parent.pop(0) if parent and request.tools else Reply()
         return step(request) if callable(step) else step
 

@@ -154,6 +154,8 @@ def set_hooks(
                         first = present.pop(0)
                         handler = groups[first.group]["hooks"][first.position]
                         handler.pop("args", None)
+                        if events[event] and len(groups[first.group]["hooks"]) == 1:
+                            groups[first.group]["matcher"] = events[event]
                         handler.update({**call, "timeout": handler.get("timeout", call["timeout"])})
                     else:
                         matcher = {"matcher": events[event]} if events[event] else {}
