@@ -14,7 +14,6 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from memoir.conversations import files
 from memoir.errors import InvalidInput, NotFound
 from memoir.store import state
 from memoir.store.files import read_state, storage_errors, write_state
@@ -97,7 +96,8 @@ def _readable(layout: Layout, records: list[_Record], project: str, ask_history:
 
         gone = forgotten(layout, ask_history=ask_history)
     for record in records:
-        name, text = str(record.fields.get("file", "")), mask(_written(layout, record))
+        text, conversation = _written(layout, record)
+        text = mask(text)
         if gone:
             text = gone.hide_in_handover(text, record.time, project)
         if "quotes" in record.fields:
@@ -105,24 +105,26 @@ def _readable(layout: Layout, records: list[_Record], project: str, ask_history:
 
             text = summary_of([line for line in text.split("\n") if not (gone and gone.mark in line)])
         if text:
-            conversation, branch = files.id_of(name) if name else "", str(record.fields.get("branch", ""))
+            branch = str(record.fields.get("branch", ""))
             yield Handover(record.session, record.time, shorten(text, MAX_CHARS), conversation, branch)
 
 
-def _written(layout: Layout, record: _Record) -> str:
-    """Its text. A snapshot has a sentence a line."""
+def _written(layout: Layout, record: _Record) -> tuple[str, str]:
+    """Its text, in which a snapshot has a sentence a line, and the id of the conversation that holds it."""
+    if name := str(record.fields.get("file") or record.fields.get("kept") or ""):
+        from memoir.conversations import files
+
+        path = files.folder_of(layout) / name
+        if "file" in record.fields or not path.exists():
+            return files.handover_in(path), files.id_of(name)
     match record.fields:
-        case {"file": str(name)}:
-            return files.handover_in(files.folder_of(layout) / name)
-        case {"kept": str(name)} if not (files.folder_of(layout) / name).exists():
-            return ""
         case {"quotes": list(quotes), "tags": _}:  # of the last release, which did not sift them
             from memoir.conversations.last_words import sentences_to_pass_on
 
-            return "\n".join(sentences_to_pass_on([Message("user", str(quote), 0.0, "") for quote in quotes]))
+            return "\n".join(sentences_to_pass_on([Message("user", str(quote), 0.0, "") for quote in quotes])), ""
         case {"quotes": list(quotes)}:
-            return "\n".join(map(str, quotes))
-    return str(record.fields.get("text", ""))
+            return "\n".join(map(str, quotes)), ""
+    return str(record.fields.get("text", "")), ""
 
 
 # Writing
@@ -139,6 +141,7 @@ def as_handover(text: str, messages: Sequence[Message] = ()) -> str:
 
 def save_handover(layout: Layout, session: str, project: Project, text: str, time: float) -> None:
     """It replaces the session's handover so far. `time` is that of the last message that it covers."""
+    from memoir.conversations import files
     from memoir.store.locks import locked
 
     if not (text := as_handover(text)):
@@ -175,6 +178,8 @@ def move_into_file(layout: Layout, session: str, project: Project, path: Path) -
 
 
 def _put_in_file(path: Path, text: str) -> dict[str, str]:
+    from memoir.conversations import files
+
     files.write_file(path, files.with_handover(files.read_file(path), text))
     return {"file": path.name}
 
@@ -188,6 +193,7 @@ def _path(layout: Layout, project: Project, session: str) -> Path:
 
 def forget_handover(layout: Layout, wanted: str) -> Handover:
     """Remove the one handover that contains this text, or is that of the conversation with this id."""
+    from memoir.conversations import files
     from memoir.store.locks import locked
 
     def is_wanted(one: Handover) -> bool:
@@ -211,6 +217,8 @@ def forget_handover(layout: Layout, wanted: str) -> Handover:
 
 def _all_handovers(layout: Layout) -> Iterator[tuple[Path, Handover]]:
     """Each with the file that holds it. A kept conversation has its own long after the record has gone."""
+    from memoir.conversations import files
+
     records = _newest_first([*state.HANDOVER.paths(layout), *state.SNAPSHOT.paths(layout)])
     for record in records:
         if "file" not in record.fields:

@@ -173,11 +173,9 @@ def _is_too_short(text: str) -> bool:
 
 
 def _traces(layout: Layout, entries: list[Entry], text: str) -> Traces:
-    """Words that only point to a project's entry are erased in that project. Any other text goes everywhere."""
     keys = _keys_of(layout, entries)
     versions, quotes = Past(Git.find(layout)).versions_of(entries, _live(layout), keys) if entries else ([], [])
-    is_literal = not entries or is_token(text)
-    return Traces(versions, quotes if is_literal else [*quotes, text], [text] if is_literal else [], keys)
+    return Traces(versions, quotes, keys, text)
 
 
 def _plan(layout: Layout, entries: list[Entry], text: str) -> PurgePlan:
@@ -200,9 +198,9 @@ def _plan(layout: Layout, entries: list[Entry], text: str) -> PurgePlan:
         messages = [traces.without_in_message(commit.message, live) != commit.message for commit in past.commits]
         if not (entries or traces.erased or any(messages) or _is_in_a_file(layout, traces, past)):
             raise NotFound(f"no entry has the id {shorten(mask(text), 80)!r}, and nothing holds that text", "no-entry")
-    words = [*traces.wordings, *traces.quotes, *traces.literals, *traces.erased]
+    words = [*traces.wordings, *traces.quotes, *traces.literals, text, *traces.erased]
     entry = entries[0] if entries else Entry("", text, "")
-    return PurgePlan(entry, list(dict.fromkeys(words)), shown(remembered_remote(layout)))
+    return PurgePlan(entry, [*filter(None, dict.fromkeys(words))], shown(remembered_remote(layout)))
 
 
 def _is_in_a_file(layout: Layout, traces: Traces, past: Past) -> bool:

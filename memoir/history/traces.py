@@ -35,24 +35,24 @@ class Traces:
     """`versions` are all the states of an entry, newest first, under every id that it had.
 
     Their words and the `quotes` are erased only in the projects with these `keys`, and outside any; with no keys,
-    everywhere. `literals`, such as a password, are erased everywhere, but only letter for letter.
+    everywhere. `text` is what the owner asked for, if not the entry itself. It goes letter for letter, and like a
+    secret it goes everywhere, unless it is only some words by which the entry was found.
     """
 
-    def __init__(
-        self, versions: Collection[Entry], quotes: Iterable[str], literals: Iterable[str], keys: Collection[str]
-    ) -> None:
+    def __init__(self, versions: Collection[Entry], quotes: Iterable[str], keys: Collection[str], text: str) -> None:
         self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
         self.ids, self.keys = {entry.id for entry in versions}, keys
         self.wordings = list(dict.fromkeys(entry.text for entry in versions))
         evidence = [*(text for entry in versions for text in (entry.said, entry.found, *entry.error)), *quotes]
         parts = (part.strip() for quote in evidence for part in quote.split(BETWEEN_QUOTES))
         self.quotes = [part for part in dict.fromkeys(parts) if part not in ("", MARK)]
-        secrets = (secret for text in (*self.wordings, *self.quotes) for secret in secrets_in(text))
-        self.literals = list(dict.fromkeys([*literals, *secrets]))
+        secrets = [secret for one in (*self.wordings, *self.quotes) for secret in secrets_in(one)]
+        self.literals = list(dict.fromkeys([text, *secrets] if is_token(text) or not versions else secrets))
         self.erased: dict[str, None] = {}  # each sentence of talk that has been changed so far, as it was
         self._facts = Forgotten(Tombstone.of(entry, 0.0) for entry in self.versions)
         self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
-        self._everywhere, self._within_reach = _pattern(self.literals), _pattern([*self._texts, *self.literals])
+        self._whole, self._everywhere = _pattern(self._texts), _pattern(self.literals)
+        self._within_reach = _pattern([*self._texts, *self.literals, text])
         self._is_quote = cache(lambda text, project: self.without_in_talk(text, project) != text)
 
     def reaches(self, project: str) -> bool:
@@ -76,12 +76,16 @@ class Traces:
 
     def without_in_talk(self, text: str, project: str = "") -> str:
         """With a mark for the words, and for each sentence that restates the fact or is a cut-off part of it."""
-        rest = self._pattern_for(project).sub(MARK, text)
-        for start, end in reversed(sentence_spans(rest)) if self.versions and self.reaches(project) else ():
-            clip = one_line(rest[start:end]).strip("…")
-            is_clip = len(clip) >= _SHORTEST_CLIP and any(clip in whole for whole in self._texts)
-            if is_clip or self._facts.restated(clip):
-                rest = rest[:start] + MARK + rest[end:]
+        rest = text
+        if self.versions and self.reaches(project):
+            rest = self._whole.sub(MARK, text)
+            for start, end in reversed(sentence_spans(rest)):
+                clip = one_line(rest[start:end]).strip("…")
+                is_clip = len(clip) >= _SHORTEST_CLIP and any(clip in whole for whole in self._texts)
+                if is_clip or self._facts.restated(clip):
+                    rest = rest[:start] + MARK + rest[end:]
+        # Single words go last, since a sentence without them would no longer be seen to restate the fact.
+        rest = self._pattern_for(project).sub(MARK, rest)
         if rest != text:
             sentences = (text[start:end] for start, end in sentence_spans(text))
             self.erased |= {one_line(sentence): None for sentence in sentences if sentence not in rest}

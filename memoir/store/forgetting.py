@@ -270,7 +270,7 @@ def note_purged(layout: Layout, tombstones: Iterable[Tombstone]) -> None:
 def _keys_of(layout: Layout, key: str) -> list[str]:
     from memoir.store.index import read_index
 
-    return read_index(layout, lambda index: index.keys_of_project(key))
+    return read_index(layout, lambda index: index.keys_of_project(key), needs=key)
 
 
 def _completed_from_history(layout: Layout, tombstones: dict[str, Tombstone]) -> dict[str, str]:

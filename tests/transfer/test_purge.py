@@ -211,3 +211,12 @@ def test_an_entrys_secret_and_its_cues_go_with_it(laptop):
     keeping(laptop).session("one").record([user("Help."), assistant("Try madeup4417x. It said: Quillworks is locked")])
     laptop.purge("0000aaaa")
     assert places(laptop.path, "madeup4417x") == places(laptop.path, "Quillworks") == []
+
+
+def test_the_word_that_finds_an_entry_does_not_leave_half_a_restatement(laptop):
+    keeping(laptop).note("I am allergic to penicillin.")
+    laptop.session("one").record(
+        [user("Hello."), assistant("Noted, you're allergic to penicillin. Penicillin is old.")]
+    )
+    laptop.purge("penicillin")
+    assert places(laptop.path, "allergic") == places(laptop.path, "penicillin") == [] != places(laptop.path, "is old.")
