@@ -58,7 +58,7 @@ def identify(layout: Layout, folder: str | os.PathLike[str]) -> Project:
     return _noted(layout, _project(repository, record.key), record, predecessors)
 
 
-def find_project(folder: str | os.PathLike[str], known: None = None) -> Project:
+def find_project(folder: str | os.PathLike[str]) -> Project:
     """The repository by what git says now, whatever a book knows of it."""
     repository = Worktree.around(folder)
     if repository is None:
@@ -166,7 +166,7 @@ def _unretired(layout: Layout, key: str) -> str:
         keys = (key if number == 1 else f"{number}~{key}" for number in count(1))
         return next(one for one in keys if index.project_key(one) == one)
 
-    return read_index(layout, first_free)
+    return read_index(layout, first_free, needs=key)
 
 
 def _bare(key: str) -> str:
@@ -191,7 +191,7 @@ def _may_note(layout: Layout, project: Project, predecessors: list[str]) -> bool
     except InvalidInput:
         return False
     if values["enabled"] and is_excluded(layout, project, values["excludeProjects"]):
-        return any({project.key, *predecessors} & set(known.keys) for known in _known(layout))
+        return any({project.key, *predecessors} & set(known.keys) for known in _known(layout, project.key))
     return bool(values["enabled"])
 
 
@@ -250,8 +250,8 @@ def _with_checkout(layout: Layout, known: KnownProject) -> Project:
     return next((p._replace(key=known.key) for p in found if p.key in known.keys), Project(known.key, known.name))
 
 
-def _known(layout: Layout) -> list[KnownProject]:
-    return read_index(layout, lambda index: index.known_projects())
+def _known(layout: Layout, needs: str | None = None) -> list[KnownProject]:
+    return read_index(layout, lambda index: index.known_projects(), needs)
 
 
 def _names_of(project: KnownProject) -> set[str]:
@@ -275,8 +275,8 @@ def is_excluded(layout: Layout, project: Project, patterns: Sequence[str], folde
 
     keys, names, folders = [project.key], [project.name], [folder or project.root]
     if project.key and not any(folders):
-        keys = read_index(layout, lambda index: index.keys_of_project(project.key))
-        names += [known.name for known in _known(layout) if known.key in keys]
+        keys = read_index(layout, lambda index: index.keys_of_project(project.key), needs=project.key)
+        names += [known.name for known in _known(layout, project.key) if known.key in keys]
         folders += [record.folder for record in _records(layout) if record.key in keys]
         folders += [root for root in _repositories_in(patterns) if find_project(root).key in keys]
     return any(covers(pattern, place, list(map(_bare, keys)), names) for pattern in patterns for place in folders)

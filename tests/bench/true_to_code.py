@@ -1,13 +1,13 @@
 """How many outdated entries the comparison with the code catches, and how many true ones it flags, on real history.
 
-Each file in tests/data/code has entries that one model wrote at an early commit, another's labels at a late one, and
-the entries that a third found contradicted when it was sent the look's request. With MEMOIR_BENCH_MODEL set, that
-model is asked instead. A project other than this one must be cloned into ../shared/repositories.
+Each file in tests/data/code has entries that one model wrote at an early commit, and another's labels at a late one.
+`contradicted` is what a third answered to the look's request; it is replayed while the lines shown are the same. With
+MEMOIR_BENCH_MODEL set, that model is asked instead. Clone each other `source` into ../shared/repositories/NAME.
 """
 
+import html
 import json
 import os
-from contextlib import suppress
 
 import pytest
 from helpers import git
@@ -15,7 +15,7 @@ from outside import ROOT, outside
 from processes import new_folder
 from scripted import MODEL, ScriptedModel
 
-from memoir import Memoir, ModelError
+from memoir import Memoir
 from memoir.inbox.code_check import look
 from memoir.llm.choice import model_of
 from memoir.repository.comparison import compare
@@ -53,7 +53,7 @@ def flagged(layout, project):
 
 def let_look(layout, project, answer):
     server = ScriptedModel()
-    server.default = answer
+    server.look = answer
     try:
         asked = os.environ.get("MEMOIR_BENCH_MODEL")
         memory = Memoir(layout.root, model=asked or MODEL, api_base="" if asked else server.url)
@@ -63,15 +63,16 @@ def let_look(layout, project, answer):
         server.close()
 
 
-def replay(case):
-    """The recorded reply. It is void once the request has changed, since the model has not seen those lines."""
+def recorded_answer(case, shown):
+    """The controls are answered right. The digest of the lines that were shown is added to `shown`."""
+    texts = {entry["text"]: entry["contradicted"] for entry in case["entries"]}
 
     def answer(prompt):
-        if digest(prompt) != case["request"]:
-            stale.append(prompt)
-        return case["reply"]
+        shown.append(digest(prompt.block("code")))
+        claims = [claim.partition("No longer holds: ") for claim in prompt.claims]
+        holds = (not is_entry or texts.get(html.unescape(text), False) for _, is_entry, text in claims)
+        return "\n".join(f"{number} {'yes' if yes else 'no'}" for number, yes in enumerate(holds, 1))
 
-    stale = answer.stale = []
     return answer
 
 
@@ -97,10 +98,9 @@ def measure():
             continue
         compare(layout, project)
         yield from rows(case, "no model", flagged(layout, project), 0.2)
-        answer = replay(case)
-        with suppress(ModelError):
-            let_look(layout, project, answer)
-        if answer.stale:
-            yield f"{case['name']}, with a model", "not measured: the request differs from the recorded one", "", None
+        shown = []
+        let_look(layout, project, recorded_answer(case, shown))
+        if shown and shown != [case["shown"]]:
+            yield f"{case['name']}, with a model", "not measured: other lines were shown than are recorded", "", None
         else:
             yield from rows(case, "with a model", flagged(layout, project), 0.5)
