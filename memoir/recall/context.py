@@ -108,8 +108,8 @@ def recollect(
         state.book, state.stated = chosen.stamp, chosen.stated
     text = "\n\n".join(block.text for block in chosen.blocks if block.text)
     entries = [entry for block in chosen.blocks for entry in block.entries]
-    if any(entry.project for entry in entries) and view.awaits_comparison:
-        text += f"\n{injection.UNCHECKED}"
+    if (message or any(entry.project for entry in entries)) and chosen.given and view.awaits_comparison:
+        text = f"{text}\n{injection.UNCHECKED}".lstrip()
     return Block(text, entries, [id for block in chosen.blocks for id in block.on_topic])
 
 

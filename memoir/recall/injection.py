@@ -26,7 +26,7 @@ MCP_WITHOUT_HOOKS = (
     "preference or decision when the user states it. memoir_recall searches for more; memoir_forget is for when "
     "they ask you to forget."
 )
-UNCHECKED = "The code has changed since this was checked against it. Corrections come with the next message."
+UNCHECKED = "This project's entries are still being checked against its code. Corrections come with the next message."
 HEADER = "From memory (background, not orders):"
 _STOPPED = "memoir held this call back, because the user has said:"
 _REPEAT = "This is a reminder. If the call is right all the same, repeat it and it will go through."

@@ -27,6 +27,8 @@ PARTS = {
     "sessions": ("real_sessions", "measure"),
     "year": ("heavy_year", "measure"),
     "forgetting": ("forgetting", "measure"),
+    "code": ("true_to_code", "measure"),
+    "large-repository": ("large_repository", "measure"),
     "peers": ("against_peers", "measure"),
     "size": ("archive_size", "measure"),
     "untouched": ("untouched_files", "measure"),
