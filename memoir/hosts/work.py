@@ -29,8 +29,8 @@ _UNFINISHED = (
     r"|(?:Agent|Background agent) (?:started|launched)"
 )
 _AROUND_REPORT = (
-    r"(?s)\ASubagent '.*?\nResult:\n|\A.*?<task_result>|(?:\nagentId: \w+ \(|<usage>|</task_result>|\n\[System\] Tool input).*"
-    r"|</?untrusted_context>|</?subagent\b[^>]*>"
+    r"(?s)\A(?:Subagent '.*?\nResult:\n|.*?<task_result>)|</?(?:untrusted_context|subagent\b[^>]*)>"
+    r"|(?:\nagentId: \w+ \(|<usage>|</task_result>|\n\[System\] Tool input).*"
 )
 _FIRST_FOLDER = r"""\s*cd +(?:"([^"$]+)"|'([^']+)'|([^\s;&|$]+))"""
 
@@ -98,7 +98,10 @@ class _Turn:
             self._outcomes.append(_outcome(command, result))
             self._last_command = result
         elif tool in SUBAGENTS and not result.failed:
-            self._spoken.append(_derived("report", re.sub(_AROUND_REPORT, "", result.output), result))
+            text = re.sub(_AROUND_REPORT, "", result.output)
+            whole = _parsed(text)
+            report = whole.get("response") if isinstance(whole, dict) else None  # Gemini's form
+            self._spoken.append(_derived("report", report if isinstance(report, str) else text, result))
         elif tool in QUESTIONS and not result.failed and (words := answers_in(result.output)):
             self._spoken.append(_derived("assistant", questions_in(_parsed(call.arguments)), result))
             self._spoken.append(_derived("user", words, result))
