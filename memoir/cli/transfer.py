@@ -153,15 +153,13 @@ def sync(
         moved.append(f"Settings: {values}.")
     quiet = f"Changed: {', '.join(report.files)}." if report.files else "Nothing new."
     tell(printable(f"Synced with {report.remote}. {' '.join(moved) or quiet}"))
-    if report.notice:
-        tell(f"memoir: {printable(report.notice)}")
     if report.conflicts:
         tell("These were changed on two machines. Of each pair, `memoir forget` the text that you do not want:")
         tell("\n".join(f"  {entry_line(entry)}" for entry in report.conflicts))
 
 
 def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> None:
-    """`forget --purge`, for an entry of the book or of its history."""
+    """`forget --purge`, for an entry of the book or of its history, or for any text."""
 
     def confirm(plan: PurgePlan) -> bool:
         _describe_purge(plan)
@@ -174,15 +172,16 @@ def purge_entry(memory: Memoir, id_or_text: str, yes: bool, as_json: bool) -> No
     purged = memory.purge(id_or_text, confirm=confirm)
     if as_json:
         print_json(purged.to_dict())
-    tell(f"Purged {purged.id}.")
+    tell(f"Purged {purged.id}." if purged.id else "Purged.")
     for file in purged.shared:
         tell(f"`memoir share` wrote it to {printable(file)}; remove it there, and mind that repository's history.")
     for file in [file for file in purged.remaining if file not in purged.shared]:
-        tell(f"{printable(file)} still has these words, outside that entry; memoir leaves it for you to edit.")
+        tell(f"{printable(file)} still has these words; memoir leaves it for you to edit.")
 
 
 def _describe_purge(plan: PurgePlan) -> None:
-    tell(f"Purging {plan.entry.id} erases these words from the book, its history, conversations and state, for good:")
+    purging = f"Purging {plan.entry.id}".strip()
+    tell(f"{purging} erases these words from the book, its history, conversations and state, for good:")
     for text in plan.words:
         tell(f"  {printable(text)}")
     tell(

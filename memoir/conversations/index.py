@@ -2,40 +2,46 @@
 
 import json
 import os
-import sqlite3
 import time
-from collections.abc import Callable, Collection, Iterable
-from contextlib import closing, suppress
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from memoir.conversations import files
+from memoir.conversations.deleting import drop_messages
 from memoir.conversations.files import FOLDER, folder_of, id_of, is_conversation, read_file
 from memoir.conversations.handovers import expire_handovers
+from memoir.conversations.last_words import users_words
 from memoir.conversations.model import Conversation
 from memoir.conversations.terms import split_message, terms_of
 from memoir.errors import InvalidInput, StorageError
+from memoir.store import state
+from memoir.store.cache import Cache, checksum_on_disk, sqlite3, stamp_of, version_of, writing
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
+from memoir.text.message import Message
+from memoir.text.secrets import mask
 from memoir.text.sentences import encodable
 from memoir.text.times import DAY, day_of
 
 T = TypeVar("T")
 
-FILE_NAME = "conversations-1.sqlite"  # raise the number whenever the tables, the passages or the terms change
-POSITION_BITS = 24  # a passage's key is its file's number, followed by its position in the file
-_UNSETTLED_NS = 2_000_000_000  # a file saved this recently can change again and keep its size and times
+_VERSION = 2  # raise it whenever the tables, the passages or the terms change
+_POSITION_BITS = 24  # a passage's key is its file's number, followed by its position in the file
 _PATIENCE_SECONDS = 120
+_REMEMBERED = 200  # passages at the end of a conversation, which cover the messages that its session holds
 _BATCH_SECONDS = 2.0  # a long first reading is committed in steps, so that an interruption loses little
 _TABLES = (
-    """CREATE TABLE IF NOT EXISTS files (number INTEGER PRIMARY KEY, name UNIQUE, stamp, problem DEFAULT '', stored,
+    """CREATE TABLE files (number INTEGER PRIMARY KEY, path UNIQUE, stamp, checksum, problem DEFAULT '', stored,
     id, project, start, end, handover, project_name, messages DEFAULT 0, opening)""",
-    "CREATE INDEX IF NOT EXISTS stamps ON files (name, stamp)",
-    "CREATE INDEX IF NOT EXISTS timeline ON files (end, id, start, project) WHERE messages",
-    "CREATE TABLE IF NOT EXISTS passages (key INTEGER PRIMARY KEY, message, role, time, text, terms)",
-    """CREATE VIRTUAL TABLE IF NOT EXISTS words USING fts5
+    "CREATE INDEX stamps ON files (path, stamp, checksum)",
+    "CREATE INDEX timeline ON files (end, id, start, project) WHERE messages",
+    "CREATE TABLE passages (key INTEGER PRIMARY KEY, message, role, time, text, off_record, terms)",
+    """CREATE VIRTUAL TABLE words USING fts5
     (terms, content=passages, content_rowid=key, tokenize="ascii tokenchars '.+#:'")""",
-    "CREATE VIRTUAL TABLE IF NOT EXISTS vocabulary USING fts5vocab (words, row)",
+    "CREATE VIRTUAL TABLE vocabulary USING fts5vocab (words, row)",
 )
 _CONVERSATION = "id, project, start, end, handover, project_name, messages, opening"
 
@@ -48,15 +54,16 @@ class Row(NamedTuple):
     role: str
     time: float
     text: str
-    terms: str
+    off_record: bool  # the user asked that it be not remembered, so only the owner is shown it
+    terms: str = ""
 
     @property
     def file(self) -> int:
-        return self.key >> POSITION_BITS
+        return self.key >> _POSITION_BITS
 
     @property
     def position(self) -> int:
-        return self.key & ((1 << POSITION_BITS) - 1)
+        return self.key & ((1 << _POSITION_BITS) - 1)
 
 
 class Scope(NamedTuple):
@@ -71,18 +78,23 @@ class Scope(NamedTuple):
 class ConversationIndex:
     def __init__(self, db: sqlite3.Connection, passed_over: list[str]) -> None:
         self._db, self._passed_over = db, passed_over
+        self._conversations: dict[int, Conversation] = {}
 
     def problems(self) -> list[str]:
         """A line for each file that could not be read."""
-        damaged = self._db.execute("SELECT name, problem FROM files WHERE problem != '' ORDER BY name")
+        damaged = self._db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY path")
         return [f"{FOLDER}/{name} was not read: {problem}" for name, problem in damaged] + self._passed_over
 
-    def projects(self) -> list[dict[str, Any]]:
-        """Each project that has conversations, the latest first."""
+    def projects(self, days: int = 0) -> list[dict[str, Any]]:
+        """Each project that has conversations, the latest first. With `days`, those count that are no older."""
         query = """SELECT project, project_name, count(*), sum(messages), max(end) FROM files WHERE messages
-            GROUP BY project ORDER BY 5 DESC"""
+            AND stored >= ? GROUP BY project ORDER BY 5 DESC"""
         fields = ("key", "name", "conversations", "messages", "end")
-        return [dict(zip(fields, row, strict=True)) for row in self._db.execute(query)]
+        return [dict(zip(fields, row, strict=True)) for row in self._db.execute(query, [_first_day(days)])]
+
+    def expired(self, days: int) -> list[str]:
+        """The files that were stored longer ago than that."""
+        return [path for (path,) in self._db.execute("SELECT path FROM files WHERE stored < ?", [_first_day(days)])]
 
     def timeline(self, scope: Scope, limit: int | None, offset: int) -> list[Conversation]:
         condition, values = _files_in(scope)
@@ -90,13 +102,16 @@ class ConversationIndex:
         return list(map(Conversation._make, self._db.execute(query, [*values, -1 if limit is None else limit, offset])))
 
     def conversation(self, file: int) -> Conversation:
-        row = self._db.execute(f"SELECT {_CONVERSATION} FROM files WHERE number = ?", [file]).fetchone()
-        return Conversation._make(row)
+        if file not in self._conversations:
+            row = self._db.execute(f"SELECT {_CONVERSATION} FROM files WHERE number = ?", [file]).fetchone()
+            self._conversations[file] = Conversation._make(row)
+        return self._conversations[file]
 
-    def files_with_id(self, start: str) -> dict[str, int]:
+    def files_with_id(self, start: str, scope: Scope) -> dict[str, int]:
         """By id, the number of each file whose id begins so."""
-        query = "SELECT id, number FROM files WHERE messages AND substr(id, 1, ?) = ?"
-        return dict(self._db.execute(query, [len(start), start]))
+        condition, values = _files_in(scope)
+        query = f"SELECT id, number FROM files WHERE {condition} AND substr(id, 1, ?) = ?"
+        return dict(self._db.execute(query, [*values, len(start), start]))
 
     def rows(self, keys: Iterable[int]) -> dict[int, Row]:
         query = "SELECT * FROM passages WHERE key IN (SELECT value FROM json_each(?))"
@@ -152,20 +167,24 @@ def _passages_in(scope: Scope, key: str) -> tuple[str, list[Any]]:
     if scope == Scope():
         return "1", []
     files, values = _files_in(scope)
-    condition = f"({key} >> {POSITION_BITS}) IN (SELECT number FROM files WHERE {files})"
+    condition = f"({key} >> {_POSITION_BITS}) IN (SELECT number FROM files WHERE {files})"
     if scope.since is not None or scope.until is not None:
         condition += f" AND (SELECT time FROM passages WHERE key = {key}) BETWEEN ? AND ?"
         values += [scope.since or 0, float("inf") if scope.until is None else scope.until]
     return condition, values
 
 
+def _first_day(days: int) -> str:
+    return day_of(max(DAY, time.time() - days * DAY)) if days else ""
+
+
 def index_path(layout: Layout) -> Path:
-    return layout.state / FILE_NAME
+    return state.TALK_INDEX.path(layout, f"{_VERSION}.sqlite")
 
 
 def delete_index(layout: Layout) -> None:
-    for path in layout.state.glob("conversations-*.sqlite*"):
-        path.unlink(missing_ok=True)
+    for path in state.TALK_INDEX.paths(layout):
+        state.delete(path)
 
 
 def read_conversations(layout: Layout, days: int, use: Callable[[ConversationIndex], T]) -> T:
@@ -173,59 +192,27 @@ def read_conversations(layout: Layout, days: int, use: Callable[[ConversationInd
 
     With `days`, what was stored longer ago than that is deleted first.
     """
-    with storage_errors():
-        if days:
+    folder, passed_over = folder_of(layout), list[str]()
+
+    def scan() -> dict[str, os.stat_result]:
+        found, passed_over[:] = _scan(folder)
+        return found
+
+    if days:
+        with storage_errors():
             expire_handovers(layout, (days + 1) * DAY)
-        for _ in range(2 if folder_of(layout).is_dir() or index_path(layout).exists() else 0):
-            try:
-                layout.prepare()
-                return _read(str(index_path(layout)), layout, days, use)
-            except (OSError, sqlite3.DatabaseError) as error:
-                if "locked" in str(error):
-                    raise StorageError("another memoir process is indexing the conversations; try again") from None
-                with suppress(OSError):
-                    delete_index(layout)
-        try:
-            return _read(":memory:", layout, days, use)  # as on a disk that is full or read-only
-        except sqlite3.OperationalError as error:
-            raise StorageError(f"searching conversations needs an SQLite with FTS5: {error}") from None
+            for name in read_conversations(layout, 0, lambda index: index.expired(days)):
+                (folder / name).unlink(missing_ok=True)
+    cache = Cache(layout, index_path(layout), folder, scan, partial(_reindex, layout), patience=_PATIENCE_SECONDS)
+    try:
+        return cache.read(lambda db: use(ConversationIndex(db, passed_over)))
+    except sqlite3.OperationalError as error:
+        raise StorageError(f"searching conversations needs an SQLite with FTS5: {error}", "no-fts5") from None
 
 
-def _read(database: str, layout: Layout, days: int, use: Callable[[ConversationIndex], T]) -> T:
-    with closing(sqlite3.connect(database, timeout=_PATIENCE_SECONDS, isolation_level=None)) as db:
-        db.execute("PRAGMA secure_delete = ON")  # what the owner deletes must not linger in free pages
-        for table in _TABLES:
-            db.execute(table)
-        passed_over = _refresh(db, layout)
-        if days:
-            query = "SELECT name FROM files WHERE stored < ?"
-            if expired := db.execute(query, [day_of(time.time() - days * DAY)]).fetchall():
-                for (name,) in expired:
-                    (folder_of(layout) / name).unlink(missing_ok=True)
-                _refresh(db, layout)
-        db.execute("BEGIN")
-        return use(ConversationIndex(db, passed_over))
-
-
-def _refresh(db: sqlite3.Connection, layout: Layout) -> list[str]:
-    """Index what has changed. Returns a line for each thing in the folder that is passed over."""
-    stamps, passed_over = _scan(folder_of(layout))
-    indexed = dict(db.execute("SELECT name, stamp FROM files"))
-    stale = [name for name, stamp in stamps.items() if not stamp or stamp != indexed.get(name)]
-    stale = sorted([*stale, *(indexed.keys() - stamps.keys())], reverse=True)
-    while stale:
-        db.execute("BEGIN IMMEDIATE")
-        has_removed, deadline = False, time.monotonic() + _BATCH_SECONDS
-        while stale and time.monotonic() < deadline:
-            has_removed |= _index_file(db, folder_of(layout) / stale.pop())
-        if has_removed:
-            db.execute("INSERT INTO words (words) VALUES ('optimize')")  # or the deleted words would stay in it
-        db.execute("COMMIT")
-    return passed_over
-
-
-def _scan(folder: Path) -> tuple[dict[str, str], list[str]]:
-    stamps, passed_over, now = {}, [], time.time_ns()
+def _scan(folder: Path) -> tuple[dict[str, os.stat_result], list[str]]:
+    """The conversations' files, and a line for each thing in the folder that is passed over."""
+    found, passed_over = {}, []
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         for entry in entries:
             name = entry.name
@@ -235,29 +222,49 @@ def _scan(folder: Path) -> tuple[dict[str, str], list[str]]:
                 passed_over.append(f"{FOLDER}/{encodable(name)} was not read: its name is not text")
             elif is_conversation(name) and entry.is_file():
                 with suppress(FileNotFoundError):
-                    stamps[name] = _stamp(entry.stat(), now)
-    return stamps, passed_over
+                    found[name] = entry.stat()
+    return found, passed_over
 
 
-def _stamp(stat: os.stat_result, now: int) -> str:
-    """Changes whenever the file does. Empty while the file is too fresh for that to be sure."""
-    if abs(now - stat.st_ctime_ns) < _UNSETTLED_NS:
-        return ""
-    return f"{stat.st_size} {stat.st_mtime_ns} {stat.st_ctime_ns}"
+def _reindex(layout: Layout, db: sqlite3.Connection, names: list[str]) -> None:
+    """What was deleted from the files is also taken out of what running sessions remember of their last turns."""
+    waiting = names[::-1]
+    while waiting or not version_of(db):
+        deleted: list[Row] = []
+        with writing(db):
+            if not version_of(db):
+                _start(layout, db)
+            deadline = time.monotonic() + _BATCH_SECONDS
+            while waiting and time.monotonic() < deadline:
+                deleted += _index_file(db, folder_of(layout) / waiting.pop())[-_REMEMBERED:]
+            if deleted:
+                db.execute("INSERT INTO words (words) VALUES ('optimize')")  # or the deleted words would stay in it
+        if deleted:
+            with suppress(OSError):
+                drop_messages(layout, [Message(row.role, row.text, row.time, "") for row in deleted])
 
 
-def _index_file(db: sqlite3.Connection, path: Path) -> bool:
-    """Bring one file's rows up to date, and say whether any passage was removed."""
-    known = db.execute("SELECT number, stamp FROM files WHERE name = ?", [path.name]).fetchone()
+def _start(layout: Layout, db: sqlite3.Connection) -> None:
+    """Create the tables. The index of another version goes, or what is deleted from now on would stay in it."""
+    for table in _TABLES:
+        db.execute(table)
+    for path in state.TALK_INDEX.paths(layout):
+        if not path.name.startswith(index_path(layout).name):
+            with suppress(OSError):
+                path.unlink()
+
+
+def _index_file(db: sqlite3.Connection, path: Path) -> list[Row]:
+    """Bring one file's rows up to date. Returns the passages that it no longer has."""
+    number, known = db.execute("SELECT max(number), checksum FROM files WHERE path = ?", [path.name]).fetchone()
     try:
         stat = path.stat()
     except FileNotFoundError:
-        db.execute("DELETE FROM files WHERE name = ?", [path.name])
-        return bool(known) and _replace_passages(db, known[0], [])
-    stamp = _stamp(stat, time.time_ns())
-    if stamp and known and known[1] == stamp:
-        return False  # another process has just done it
-    fields: dict[str, Any] = {"number": known[0] if known else None, "name": path.name, "stamp": stamp}
+        db.execute("DELETE FROM files WHERE path = ?", [path.name])
+        return _replace_passages(db, number, []) if number else []
+    fields = {"number": number, "path": path.name, "stamp": stamp_of(stat), "checksum": checksum_on_disk(path)}
+    if fields["checksum"] == known:
+        return []  # another process has just done it
     messages = []
     try:
         if (text := read_file(path)).strip():
@@ -266,33 +273,55 @@ def _index_file(db: sqlite3.Connection, path: Path) -> bool:
             fields |= {"project": head.project.key, "project_name": head.project.name, "handover": head.handover}
     except InvalidInput as error:
         fields["problem"] = str(error)
+    passages = list(_passages_of(messages))
     if messages:
-        opening = next((message for message in messages if message.role == "user"), messages[0])
         times = [message.time for message in messages]
-        fields |= {"start": min(times), "end": max(times), "messages": len(messages)}
-        fields["opening"] = split_message(opening.text)[0]
+        fields |= {"start": min(times), "end": max(times), "messages": len(messages), "opening": _opening(passages)}
     insert = f"INSERT OR REPLACE INTO files ({', '.join(fields)}) VALUES ({', '.join('?' * len(fields))})"
-    number = db.execute(insert, list(fields.values())).lastrowid or 0
-    passages = [(n, m.role, m.time, piece) for n, m in enumerate(messages) for piece in split_message(m.text)]
-    return _replace_passages(db, number, passages)
+    return _replace_passages(db, db.execute(insert, list(fields.values())).lastrowid or 0, passages)
 
 
-def _replace_passages(db: sqlite3.Connection, file: int, passages: list[tuple[int, str, float, str]]) -> bool:
+def _passages_of(messages: list[Message]) -> Iterator[Row]:
+    """Without keys and terms. What is said in reply to words off the record is off the record too.
+
+    A message is masked whole, since the owner may have typed into it and a cut could part a secret from its name.
+    """
+    users_parts, is_withheld = users_words(messages), False
+    for number, message in enumerate(messages):
+        if message.role == "user":
+            on_record, off_record = next(users_parts)
+            is_withheld = bool(off_record)
+        else:
+            on_record, off_record = ("", message.text) if is_withheld else (message.text, "")
+        for part, is_off in ((on_record, False), (off_record, True)):
+            for piece in split_message(mask(part)) if part else ():
+                yield Row(0, number, message.role, message.time, piece, is_off)
+
+
+def _opening(passages: list[Row]) -> str:
+    """The start of the user's first message."""
+    on_record = [row for row in passages if not row.off_record]
+    first = next((row.message for row in on_record if row.role == "user"), 0)
+    return "".join([row.text for row in on_record if row.message == first][:2])
+
+
+def _replace_passages(db: sqlite3.Connection, file: int, passages: list[Row]) -> list[Row]:
     """A conversation mostly grows at its end, so the passages that it begins with as before stay as they are."""
     old = _rows_of_file(db, file)
     same = 0
-    while same < min(len(old), len(passages)) and old[same][1:5] == passages[same]:
+    while same < min(len(old), len(passages)) and old[same]._replace(key=0, terms="") == passages[same]:
         same += 1
     gone = [(row.key, row.terms) for row in old[same:]]
     db.executemany("INSERT INTO words (words, rowid, terms) VALUES ('delete', ?, ?)", gone)
     db.executemany("DELETE FROM passages WHERE key = ?", [(key,) for key, _ in gone])
-    first = (file << POSITION_BITS) + same
-    new = [Row(key, *passage, " ".join(terms_of(passage[3]))) for key, passage in enumerate(passages[same:], first)]
-    db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?)", new)
+    keyed = enumerate(passages[same:], (file << _POSITION_BITS) + same)
+    new = [row._replace(key=key, terms=" ".join(terms_of(row.text))) for key, row in keyed]
+    db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?)", new)
     db.executemany("INSERT INTO words (rowid, terms) VALUES (?, ?)", [(row.key, row.terms) for row in new])
-    return bool(gone)
+    staying = {row.text for row in new}
+    return [row for row in old[same:] if row.text not in staying]
 
 
 def _rows_of_file(db: sqlite3.Connection, file: int) -> list[Row]:
-    bounds = [file << POSITION_BITS, (file + 1) << POSITION_BITS]
+    bounds = [file << _POSITION_BITS, (file + 1) << _POSITION_BITS]
     return list(map(Row._make, db.execute("SELECT * FROM passages WHERE key >= ? AND key < ? ORDER BY key", bounds)))

@@ -1,26 +1,118 @@
-"""Listing conversations and reading them, for their owner. This goes on working after keeping is switched off."""
+"""Which conversations a caller means, and listing and reading them. That goes on after keeping is switched off."""
 
+import re
+import time
 import warnings
+from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any
 
 from memoir.book.model import Entry
-from memoir.conversations.files import file_names
-from memoir.conversations.index import ConversationIndex, Scope, read_conversations
+from memoir.conversations.files import file_names, first_id
+from memoir.conversations.index import ConversationIndex, Row, Scope, read_conversations
 from memoir.conversations.model import Conversation, Remark, Transcript
-from memoir.conversations.scope import When, not_kept, read_scope
 from memoir.conversations.terms import flat, terms_in_order
-from memoir.errors import InvalidInput, NotFound
-from memoir.store.forgetting import Screen, forgotten
+from memoir.errors import InvalidInput, NotFound, Refused
+from memoir.store.forgetting import Forgotten, forgotten
+from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.store.project import is_plain_folder, resolve_project
 from memoir.store.settings import Settings
+from memoir.text.message import Project
 from memoir.text.sentences import sentence_spans, shorten
-from memoir.text.times import day_of
+from memoir.text.times import day_of, read_day, read_moment
+
+When = str | date | None
+_SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
+_DAYS_AGO = {"today": 0, "yesterday": 1}
+_NEVER = 32_503_680_000.0  # the year 3000
 
 OPENING_CHARS = 200
 _SHORTEST_ID = 4
 _EXCHANGE = 3  # messages: the one that is quoted, with one before and one after
 _QUOTING_PASSAGES = 200
+
+
+def not_kept() -> Refused:
+    return Refused(
+        "conversations are not kept; to keep them from now on, run `memoir config set keepConversations true`, "
+        "and `memoir ingest --keep FILE` for earlier ones",
+        "not-kept",
+    )
+
+
+# Which conversations are meant
+
+
+def read_when(when: When, is_end: bool = False) -> float | None:
+    """A date, a time, `today`, `yesterday`, or a span back from now such as `7d`. A day counts whole."""
+    spelling = str(when or "").strip()
+    if not spelling:
+        return None
+    if span := re.fullmatch(r"(?i)(\d{1,4}) ?([hdw])", spelling):
+        return time.time() - (int(span[1]) * _SPANS[span[2].lower()]).total_seconds()
+    try:
+        if spelling.lower() in _DAYS_AGO:
+            day = date.today() - timedelta(days=_DAYS_AGO[spelling.lower()])
+        elif re.search(r"(?i)\d:\d|T\d|[ap]m|^\d{9}", spelling):
+            return read_moment(spelling, _NEVER)
+        else:
+            day = date.fromisoformat(read_day(spelling))
+        return datetime.combine(day, datetime.max.time() if is_end else datetime.min.time()).timestamp()
+    except (InvalidInput, ValueError, OverflowError, OSError):
+        raise InvalidInput(f"{spelling[:80]!r} is not a time; write a date like 2026-10-09, yesterday or 7d") from None
+
+
+def read_scope(layout: Layout, index: ConversationIndex, project: str, since: When, until: When) -> Scope:
+    keys = keys_named(layout, projects_in(index), project) if project else None
+    scope = Scope(keys, read_when(since), read_when(until, is_end=True))
+    if scope.since is not None and scope.until is not None and scope.since > scope.until:
+        raise InvalidInput(f"the period begins ({since}) after it ends ({until})")
+    return scope
+
+
+def projects_in(index: ConversationIndex) -> list[Project]:
+    return [Project(known["key"], known["name"]) for known in index.projects() if known["key"]]
+
+
+def keys_named(layout: Layout, known: list[Project], project: str) -> list[str]:
+    """For a folder, a key or a name. `known` has those with conversations, which need have no page in the book."""
+    keys = [one.key for one in known if project.casefold() in (one.key.casefold(), one.name.casefold())]
+    if not keys:
+        try:
+            return _keys_of(layout, resolve_project(layout, project).key)
+        except NotFound as error:
+            names = ", ".join(one.name for one in known) or "none"
+            raise NotFound(f"{error}; with conversations: {names}", "no-project") from None
+    first = _keys_of(layout, keys[0])
+    if not set(keys) <= set(first):
+        raise NotFound(f"several projects are called {project!r}, so give a folder or one of: {', '.join(keys)}")
+    return first
+
+
+def keys_at(layout: Layout, key: str) -> list[str]:
+    """What is searched from this project. A folder that is no repository also has the talk from outside any."""
+    return [*_keys_of(layout, key), *([""] if is_plain_folder(key) else [])]
+
+
+def _keys_of(layout: Layout, key: str) -> list[str]:
+    """With every other key that this project has had, as before it gained a remote."""
+    return list(dict.fromkeys([key, *read_index(layout, lambda index: index.keys_of_project(key))])) if key else [""]
+
+
+def file_with_id(index: ConversationIndex, id: str, scope: Scope) -> int:
+    """The start of an id will do."""
+    wanted = id.strip().lower()
+    files = index.files_with_id(wanted, scope) if len(wanted) >= _SHORTEST_ID and wanted.isascii() else {}
+    if not files:
+        remedy = "`memoir conversations` lists them" if scope == Scope() else "for another project's, name that too"
+        raise NotFound(f"there is no conversation {shorten(id, 80)!r}; {remedy}", "no-conversation")
+    if wanted not in files and len(files) > 1:
+        raise InvalidInput(f"several conversations begin with {wanted}: {', '.join(sorted(files)[:8])}")
+    return files.get(wanted) or next(iter(files.values()))
+
+
+# Listing and reading them, for their owner
 
 
 def list_conversations(
@@ -45,8 +137,8 @@ def list_conversations(
     found, problems = read_conversations(layout, values["conversationDays"], read)
     for problem in problems:
         warnings.warn(problem, stacklevel=3)
-    screen = forgotten(layout)
-    return [screened(conversation, screen) for conversation in found]
+    gone = forgotten(layout)
+    return [_screened(conversation, gone) for conversation in found]
 
 
 def read_conversation(
@@ -56,89 +148,94 @@ def read_conversation(
     _check_counts(around=around, start=start, limit=limit)
     if around is not None and limit is not None:
         start = max(0, around - limit // 2)
-    screen = forgotten(layout)
+    gone = forgotten(layout)
     return read_conversations(
         layout,
         settings["conversationDays"],
-        lambda index: _transcript(index, file_with_id(index, id), screen, start, limit, around),
+        lambda index: _transcript(index, file_with_id(index, id, Scope()), gone, start, limit, around),
     )
 
 
-def exchange_of(layout: Layout, settings: Settings, entry: Entry) -> Transcript | None:
-    """The message that an entry quotes, between its neighbours. None if no kept conversation has it."""
-    quotes = [(role, quote) for role, quote in (("user", entry.said), ("assistant", entry.found)) if quote]
-    if not quotes or not file_names(layout):
+def exchange_of(layout: Layout, settings: Settings, entry: Entry, session: str = "") -> Transcript | None:
+    """The message that an entry quotes, between its neighbours. None if no kept conversation has it.
+
+    With a session, its own conversation comes first, and that one's end stands in for a quote that is not found.
+    """
+    if not (entry.said or entry.found or session) or not file_names(layout):
         return None
-    screen = forgotten(layout)
+    gone = forgotten(layout)
 
     def read(index: ConversationIndex) -> Transcript | None:
-        for role, quote in quotes:
-            # A quote may join several sentences, or be cut short. And a passage may end in the middle of it.
-            sentences = [quote[start:end] for start, end in sentence_spans(quote)]
-            parts = sorted((part for sentence in sentences for part in sentence.split("…")), key=len, reverse=True)
-            for part in [quote, *parts[:3], *(" ".join(part.split()[:8]) for part in parts[:1])]:
-                if place := _place_of(index, part, role, entry):
-                    return _transcript(index, place[0], screen, max(0, place[1] - 1), _EXCHANGE, place[1])
-        return None
+        ids = [first_id(session, Project(known["key"])) for known in index.projects()] if session else []
+        own = {file for id in ids for file in index.files_with_id(id, Scope()).values()}
+        for quote, is_users in ((entry.said, True), (entry.found, False)):
+            for part in _parts_of(quote):
+                if rows := [row for row in _quoting(index, part) if (row.role == "user") == is_users]:
+                    best = max(rows, key=lambda row: (row.file in own, *_likelihood(index, row, entry)))
+                    return _transcript(index, best.file, gone, max(0, best.message - 1), _EXCHANGE, best.message)
+        if (last := max(own, key=lambda file: index.conversation(file).end, default=None)) is None:
+            return None
+        return _transcript(index, last, gone, max(0, index.conversation(last).messages - _EXCHANGE), _EXCHANGE, None)
 
     return read_conversations(layout, settings["conversationDays"], read)
 
 
-def overview(layout: Layout, settings: Settings) -> dict[str, Any]:
-    """Whether conversations are kept, how many there are of which projects, and which files cannot be read."""
+def overview(layout: Layout, settings: Settings, days: int | None = None) -> dict[str, Any]:
+    """Whether conversations are kept, how many there are of which projects, and which files cannot be read.
+
+    It deletes nothing. With `days`, `expiring` says how many more would go if `conversationDays` were that.
+    """
     values = settings.to_dict()
-    projects, problems = read_conversations(
-        layout, values["conversationDays"], lambda index: (index.projects(), index.problems())
-    )
-    totals = {name: sum(project[name] for project in projects) for name in ("conversations", "messages")}
-    return {"keeping": values["keepConversations"], **totals, "projects": projects, "problems": problems}
+    _check_counts(days=days)
+
+    def read(index: ConversationIndex) -> dict[str, Any]:
+        projects = index.projects(values["conversationDays"])
+        found = {name: sum(project[name] for project in projects) for name in ("conversations", "messages")}
+        if days is not None:
+            staying = sum(project["conversations"] for project in index.projects(days))
+            found["expiring"] = max(0, found["conversations"] - staying)
+        return {"keeping": values["keepConversations"], **found, "projects": projects, "problems": index.problems()}
+
+    return read_conversations(layout, 0, read)
 
 
-def file_with_id(index: ConversationIndex, id: str) -> int:
-    """The start of an id will do."""
-    wanted = id.strip().lower()
-    files = index.files_with_id(wanted) if len(wanted) >= _SHORTEST_ID and wanted.isascii() else {}
-    if not files:
-        raise NotFound(f"there is no conversation {shorten(id, 80)!r}; `memoir conversations` lists them")
-    if wanted not in files and len(files) > 1:
-        raise InvalidInput(f"several conversations begin with {wanted}: {', '.join(sorted(files)[:8])}")
-    return files.get(wanted) or next(iter(files.values()))
-
-
-def screened(conversation: Conversation, screen: Screen) -> Conversation:
-    handover = screen.hide_in_handover(conversation.handover, conversation.end)
-    # Only whole sentences can be screened, and only the first few are shown.
-    end = next((end for _, end in sentence_spans(conversation.opening) if end > OPENING_CHARS), None)
-    opening = shorten(screen.hide(conversation.opening[:end], conversation.start, "user"), OPENING_CHARS)
-    return conversation._replace(handover=handover, opening=opening)
+def _screened(conversation: Conversation, gone: Forgotten) -> Conversation:
+    handover = gone.hide_in_handover(conversation.handover, conversation.end, conversation.project)
+    opening = gone.hide(conversation.opening, conversation.start, "user", conversation.project)
+    return conversation._replace(handover=handover, opening=shorten(opening, OPENING_CHARS))
 
 
 def _transcript(
-    index: ConversationIndex, file: int, screen: Screen, start: int, limit: int | None, focus: int | None
+    index: ConversationIndex, file: int, gone: Forgotten, start: int, limit: int | None, focus: int | None
 ) -> Transcript:
-    messages = []
+    conversation, messages = index.conversation(file), []
     for number, group in groupby(index.rows_of_file(file), key=lambda row: row.message):
         if number >= start and (limit is None or number < start + limit):
             rows = list(group)
-            text = screen.hide("".join(row.text for row in rows), rows[0].time, rows[0].role)
+            text = gone.hide("".join(row.text for row in rows), rows[0].time, rows[0].role, conversation.project)
             messages.append(Remark(number, rows[0].role, rows[0].time, text))
-    return Transcript(screened(index.conversation(file), screen), messages, focus)
+    return Transcript(_screened(conversation, gone), messages, focus)
 
 
-def _place_of(index: ConversationIndex, quote: str, role: str, entry: Entry) -> tuple[int, int] | None:
-    """The file and the message. Of several, one on the entry's day and in its project is taken, else the latest."""
-    phrase, wanted = " ".join(terms_in_order(quote)), flat(quote)
-    # Without spaces a quote's terms do not stand in a row, so there it is looked for as text.
+def _parts_of(quote: str) -> list[str]:
+    """What to look for, in turn. A quote may join several sentences, be cut short, or span two passages."""
+    sentences = [quote[start:end] for start, end in sentence_spans(quote)]
+    parts = sorted((part for sentence in sentences for part in sentence.split("…")), key=len, reverse=True)
+    return list(filter(str.strip, [quote, *parts[:3], *(" ".join(part.split()[:8]) for part in parts[:1])]))
+
+
+def _quoting(index: ConversationIndex, quote: str) -> list[Row]:
+    phrase = " ".join(terms_in_order(quote))
     keys = index.matching([phrase], Scope(), _QUOTING_PASSAGES) if phrase else []
+    # Without spaces a quote's terms do not stand in a row, so there it is looked for as text.
     if not keys and not quote.isascii():
         keys = index.containing(quote.strip(), Scope(), _QUOTING_PASSAGES)
-    rows = [row for row in index.rows(keys).values() if row.role == role and wanted in flat(row.text)]
-    best = max(
-        rows,
-        key=lambda row: (day_of(row.time) == entry.at, index.conversation(row.file).project == entry.project, row.time),
-        default=None,
-    )
-    return (best.file, best.message) if best else None
+    return [row for row in index.rows(keys).values() if flat(quote) in flat(row.text)]
+
+
+def _likelihood(index: ConversationIndex, row: Row, entry: Entry) -> tuple[bool, bool, float]:
+    """Of several places, one on the entry's day and in its project is taken, else the latest."""
+    return day_of(row.time) == entry.at, index.conversation(row.file).project == entry.project, row.time
 
 
 def _check_counts(**counts: int | None) -> None:

@@ -7,15 +7,15 @@ Search by meaning only reorders the best, so no vector has to be made or stored 
 
 import re
 import warnings
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
 
 from memoir.conversations.index import ConversationIndex, Row, Scope, read_conversations
 from memoir.conversations.model import Passage
-from memoir.conversations.scope import When, keys_of, not_kept, read_scope
+from memoir.conversations.reading import When, keys_at, not_kept, read_scope
 from memoir.conversations.terms import MAX_PASSAGE_CHARS, Query, flat, read_query, terms_of
 from memoir.errors import InvalidInput
-from memoir.store.forgetting import Screen, forgotten
+from memoir.store.forgetting import forgotten
 from memoir.store.layout import Layout
 from memoir.store.project import identify
 from memoir.store.settings import Settings
@@ -23,58 +23,122 @@ from memoir.text.sentences import encodable
 
 # How near in meaning each of some texts is to a query, as a cosine. None if that cannot be said.
 Meaning = Callable[[str, list[str]], list[float] | None]
+# A passage's text as this reader may see it, given the key of its project.
+Screen = Callable[[Row, str], str]
 
 K1 = 0.9
-B = 0.7
+B = 0.5
 USUAL_LENGTH = 40  # in terms
 NEIGHBOURS = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.15}  # what their words count, by their distance in passages
 AS_TYPED = 2.0
+GIVES_REASON = 1.2  # for a question that asks for one
+MEANING = 1.5  # of the cosine, where the best score by words is 1
 HERE = 3.0  # another project's passage must score this many times higher to take the place of one from here
 _CANDIDATES = 120
-_RUNNERS_UP = 40  # those that meaning may lift into the results
+_JUDGED_BY_MEANING = 100  # whatever the limit, which bounds the time
 _LOOKED_THROUGH = 30_000  # passages; commoner terms than fit into this only add to the score of those found
+_ASKS_WHY = r"(?i)\b(?:why|cause\w*|reason)\b"
+_REASON = r"(?i)\b(?:because|cause[ds]?|reason|since|due to|the (?:issue|problem)|so that)\b"
 
 MAX_QUERY_CHARS = 4000
 MAX_LIMIT = 1000
+HIDDEN = "[forgotten]"  # what a screen leaves of a sentence
 _SPACED_WORD = "[0-9A-Za-z\u00c0-\u052f]+"  # Latin, Greek and Cyrillic
 _LAST_SPACED_LETTER = "\u052f"
 
 
-def best_passages(
+def search(
+    layout: Layout,
+    settings: Settings,
+    query: str,
+    *,
+    project: str = "",
+    since: When = "",
+    until: When = "",
+    limit: int = 20,
+    here: str = "",
+    meaning: Meaning | None = None,
+) -> list[Passage]:
+    """The passages that match best, for the owner. `here` is a folder whose project's passages come first.
+
+    A file that cannot be read is named in a warning.
+    """
+    values = settings.to_dict()
+    if not values["keepConversations"]:
+        raise not_kept()
+    if isinstance(limit, bool) or not isinstance(limit, int) or limit < 1:
+        raise InvalidInput(f"the limit is a whole number from 1 on, not {limit!r}")
+    key = identify(layout, here).key if here and not project else ""
+    local, gone = keys_at(layout, key) if key else [], forgotten(layout)
+
+    def screen(row: Row, project: str) -> str:
+        return gone.hide(row.text, row.time, row.role, project)
+
+    def read(index: ConversationIndex) -> tuple[list[Passage], list[str]]:
+        scope = read_scope(layout, index, project, since, until)
+        return find_passages(index, [query], scope, screen, min(limit, MAX_LIMIT), local, meaning), index.problems()
+
+    passages, problems = read_conversations(layout, values["conversationDays"], read)
+    for problem in problems:
+        warnings.warn(problem, stacklevel=3)
+    return passages
+
+
+def find_passages(
     index: ConversationIndex,
-    query: Query,
+    wordings: Sequence[str],
     scope: Scope,
     screen: Screen,
     limit: int,
     here: Collection[str] = (),
     meaning: Meaning | None = None,
-) -> list[Row]:
-    """The best first, with what was forgotten hidden. Those of the projects `here` come before the others."""
+) -> list[Passage]:
+    """The best for one or more wordings of a question. Those of the projects `here` come before the others."""
+    queries = [_query(index, text) for text in wordings]
     count = max(_CANDIDATES, 2 * limit)
-    local = _found(index, query, scope._replace(projects=here), count) if here else set()
-    found = local | _found(index, query, scope, count)
-    ranking = _Ranking(query, index.rows(_around(_around(found))))
-    shown = [key for key in _around(found) if key in ranking.rows and _is_within(ranking.rows[key], scope)]
-    files = {ranking.rows[key].file for key in shown} if here else set()
-    local_files = {file for file in files if index.conversation(file).project in here}
+    scopes = [scope, scope._replace(projects=here)] if here else [scope]
+    found = {key for query in queries for within in scopes for key in _found(index, query, within, count)}
+    rows = index.rows(_around(_around(found)))
+    shown = [key for key in _around(found) if key in rows and _is_within(rows[key], scope)]
+    local = {key for key in shown if here and index.conversation(rows[key].file).project in here}
 
     def ordered(scores: dict[int, float]) -> list[int]:
         def standing(key: int) -> tuple[float, float, int]:
-            row = ranking.rows[key]
-            return scores[key] * (HERE if row.file in local_files else 1.0), row.time, -row.position
+            return scores[key] * (HERE if key in local else 1.0), rows[key].time, -rows[key].position
 
         return sorted(scores, key=standing, reverse=True)
 
     # Screening is slow, so it is done to the winners and their neighbours until they stay the winners.
+    unscreened = set(rows)
     while True:
-        eligible = (key for key in shown if ranking.score(key) and not screen.is_all_hidden(ranking.rows[key].text))
-        best = ordered({key: ranking.score(key) for key in eligible})[: limit + _RUNNERS_UP if meaning else limit]
-        if not ranking.hide(_around(best), screen):
+        scores = _joint_scores(queries, rows, [key for key in shown if rows[key].text.replace(HIDDEN, "").strip()])
+        best = ordered(scores)[: max(limit, _JUDGED_BY_MEANING if meaning else 0)]
+        looked_at = _around(best) & unscreened
+        unscreened -= looked_at
+        if not (changed := _screened(index, [rows[key] for key in looked_at], screen)):
             break
-    if meaning and best and (cosines := meaning(query.text, [ranking.rows[key].text for key in best])):
-        top = max(map(ranking.score, best))
-        best = ordered({key: ranking.score(key) / top + max(0.0, c) for key, c in zip(best, cosines, strict=True)})
-    return sorted((ranking.rows[key] for key in best[:limit]), key=lambda row: row.file not in local_files)
+        rows |= changed
+    judged = best[:_JUDGED_BY_MEANING]
+    if meaning and best and (cosines := meaning(queries[0].text, [rows[key].text for key in judged])):
+        for key, cosine in zip(judged, cosines, strict=True):
+            scores[key] += MEANING * max(0.0, cosine)
+        best = ordered({key: scores[key] for key in best})
+    terms = {term for query in queries for term in query.weights}
+    passages = (passage_of(index, rows[key]) for key in sorted(best[:limit], key=lambda key: key not in local))
+    return [passage._replace(marks=_marks(passage.text, terms)) for passage in passages]
+
+
+def passage_of(index: ConversationIndex, row: Row) -> Passage:
+    about = index.conversation(row.file)
+    text = row.text.strip()[:MAX_PASSAGE_CHARS]  # a mark may be longer than the sentence that it hides
+    return Passage(about.id, about.project, row.time, row.role, text, about.project_name, row.message, row.position)
+
+
+def _query(index: ConversationIndex, text: str) -> Query:
+    if not isinstance(text, str) or not text.strip():
+        raise InvalidInput("the query is empty; `memoir conversations` lists what there is", "empty")
+    half = MAX_QUERY_CHARS // 2  # what a long paste is about stands at its start or its end
+    return read_query(index, encodable(text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}"))
 
 
 def _found(index: ConversationIndex, query: Query, scope: Scope, count: int) -> set[int]:
@@ -101,105 +165,52 @@ def _is_within(row: Row, scope: Scope) -> bool:
     return (scope.since is None or row.time >= scope.since) and (scope.until is None or row.time <= scope.until)
 
 
-class _Ranking:
-    def __init__(self, query: Query, rows: dict[int, Row]) -> None:
-        self._query, self.rows = query, rows
-        self._frequencies = {key: self._frequencies_in(row) for key, row in rows.items()}
-        self._scores: dict[int, float] = {}
-        self._screened: set[int] = set()
-
-    def score(self, key: int) -> float:
-        if key not in self._scores:
-            frequencies = dict(self._frequencies[key])
-            for step, share in NEIGHBOURS.items():
-                for term, frequency in self._frequencies.get(key + step, {}).items():
-                    frequencies[term] = frequencies.get(term, 0.0) + share * frequency
-            weights = self._query.weights
-            by_words = sum(weights[term] * f * (K1 + 1) / (f + K1) for term, f in frequencies.items())
-            self._scores[key] = by_words + AS_TYPED * self._as_typed(key)
-        return self._scores[key]
-
-    def hide(self, keys: set[int], screen: Screen) -> bool:
-        """Take what was forgotten out of these passages, and say whether there was any."""
-        has_changed = False
-        for key in (keys - self._screened) & self.rows.keys():
-            row = self.rows[key]
-            if (text := screen.hide(row.text, row.time, row.role)) != row.text:
-                self.rows[key] = row._replace(text=text, terms=" ".join(terms_of(text.replace(screen.mark, " "))))
-                self._frequencies[key] = self._frequencies_in(self.rows[key])
-                for near in _around([key]):
-                    self._scores.pop(near, None)
-                has_changed = True
-        self._screened |= keys
-        return has_changed
-
-    def _frequencies_in(self, row: Row) -> dict[str, float]:
-        terms = row.terms.split()
-        length = 1 - B + B * len(terms) / USUAL_LENGTH
-        return {term: terms.count(term) / length for term in self._query.weights.keys() & terms}
-
-    def _as_typed(self, key: int) -> float:
-        row = self.rows[key]
-        possible = [literal for literal in self._query.literals if all(term in row.terms for term in literal.terms)]
-        text = flat(row.text) if possible else ""
-        return sum(literal.worth for literal in possible if literal.is_in(text))
+def _screened(index: ConversationIndex, rows: list[Row], screen: Screen) -> dict[int, Row]:
+    """Those that the screen changes, with only the terms that are left."""
+    texts = ((row, screen(row, index.conversation(row.file).project)) for row in rows)
+    return {
+        row.key: row._replace(text=text, terms=" ".join(terms_of(text.replace(HIDDEN, " "))))
+        for row, text in texts
+        if text != row.text
+    }
 
 
-def search(
-    layout: Layout,
-    settings: Settings,
-    query: str,
-    *,
-    project: str = "",
-    since: When = "",
-    until: When = "",
-    limit: int = 20,
-    here: str = "",
-    meaning: Meaning | None = None,
-) -> list[Passage]:
-    """The passages that match best. `here` is a folder whose project's passages come first.
-
-    A file that cannot be read is named in a warning.
-    """
-    values = settings.to_dict()
-    if not values["keepConversations"]:
-        raise not_kept()
-    if isinstance(limit, bool) or not isinstance(limit, int) or limit < 1:
-        raise InvalidInput(f"the limit is a whole number from 1 on, not {limit!r}")
-    key = identify(layout, here).key if here and not project else ""
-    local, screen = keys_of(layout, [key]) if key else [], forgotten(layout)
-
-    def read(index: ConversationIndex) -> tuple[list[Passage], list[str]]:
-        scope = read_scope(layout, index, project, since, until)
-        return find_passages(index, query, scope, screen, min(limit, MAX_LIMIT), local, meaning), index.problems()
-
-    passages, problems = read_conversations(layout, values["conversationDays"], read)
-    for problem in problems:
-        warnings.warn(problem, stacklevel=3)
-    return passages
+def _joint_scores(queries: list[Query], rows: dict[int, Row], keys: list[int]) -> dict[int, float]:
+    """Up to 1, for those that match. Half is for the wording that a passage matches best, and half for all of them."""
+    shares = []
+    for query in queries:
+        scores = _scores(query, rows, keys)
+        if top := max(scores, default=0.0):
+            shares.append([score / top for score in scores])
+    each = zip(keys, zip(*shares, strict=True), strict=False)
+    return {key: (max(own) + sum(own) / len(own)) / 2 for key, own in each if any(own)}
 
 
-def find_passages(
-    index: ConversationIndex,
-    text: str,
-    scope: Scope,
-    screen: Screen,
-    limit: int,
-    here: Collection[str] = (),
-    meaning: Meaning | None = None,
-) -> list[Passage]:
-    if not isinstance(text, str) or not text.strip():
-        raise InvalidInput("the query is empty; `memoir conversations` lists what there is")
-    half = MAX_QUERY_CHARS // 2  # what a long paste is about stands at its start or its end
-    query = read_query(index, encodable(text if len(text) <= 2 * half else f"{text[:half]} {text[-half:]}"))
-    passages = (passage_of(index, row) for row in best_passages(index, query, scope, screen, limit, here, meaning))
-    return [passage._replace(marks=_marks(passage.text, query.weights)) for passage in passages]
+def _scores(query: Query, rows: dict[int, Row], keys: list[int]) -> list[float]:
+    frequencies = {key: _frequencies(query, row) for key, row in rows.items()}
+    asks_why = re.search(_ASKS_WHY, query.text)
+    scores = []
+    for key in keys:
+        nearby = dict(frequencies[key])
+        for step, share in NEIGHBOURS.items():
+            for term, frequency in frequencies.get(key + step, {}).items():
+                nearby[term] = nearby.get(term, 0.0) + share * frequency
+        score = sum(query.weights[term] * f * (K1 + 1) / (f + K1) for term, f in nearby.items())
+        score += AS_TYPED * _as_typed(query, rows[key])
+        scores.append(score * GIVES_REASON if asks_why and re.search(_REASON, rows[key].text) else score)
+    return scores
 
 
-def passage_of(index: ConversationIndex, row: Row) -> Passage:
-    about = index.conversation(row.file)
-    text = row.text.strip()[:MAX_PASSAGE_CHARS]  # a mark may be longer than the sentence that it hides
-    return Passage(about.id, about.project, row.time, row.role, text, about.project_name, row.message, row.position)
+def _frequencies(query: Query, row: Row) -> dict[str, float]:
+    terms = row.terms.split()
+    length = 1 - B + B * len(terms) / USUAL_LENGTH
+    return {term: terms.count(term) / length for term in query.weights.keys() & terms}
+
+
+def _as_typed(query: Query, row: Row) -> float:
+    possible = [literal for literal in query.literals if all(term in row.terms for term in literal.terms)]
+    text = flat(row.text) if possible else ""
+    return sum(literal.worth for literal in possible if literal.is_in(text))
 
 
 def _marks(text: str, terms: Collection[str]) -> tuple[tuple[int, int], ...]:

@@ -1,20 +1,22 @@
-"""The terms under which a passage is found, and those that a query asks for."""
+"""A message's passages, the terms under which each is found, and those that a query asks for."""
 
 import math
 import re
+from bisect import bisect_left, bisect_right
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from memoir.text.lexicon import FRAMING
+from memoir.text.sentences import sentence_spans
 from memoir.text.terms import analyse, pieces_of
 from memoir.text.words import fold, is_unspaced, runs, stems
 
 if TYPE_CHECKING:
     from memoir.conversations.index import ConversationIndex
 
-MAX_PASSAGE_CHARS = 800
-_SHORTEST_CUT = 300
-# Where a long message is cut, the best first: between paragraphs, lines, sentences or words.
-_BREAKS = (r"\n\s*\n", r"\n", r"[.!?]\s|[。！？]", r"\s|[，、]")
+PASSAGE_CHARS = 300  # short passages leave room in an answer for more places
+MAX_PASSAGE_CHARS = 800  # up to this a sentence stays whole
+_SHORTEST_CUT = 110
 _MIXED_CASE = r"(?<![A-Za-z\d])[A-Za-z][a-z\d]*+[A-Z][A-Za-z\d]*"  # a capital stands after its first letter
 LONGEST_TERM = 64  # no one types more of a hash or of encoded data
 
@@ -32,20 +34,25 @@ _CODE = r"^-+\w|\w[^\w\s'’-]+\w|_|\(\)"  # an option, a path, a dotted name, a
 def split_message(text: str) -> list[str]:
     """Pieces that give the text again when they are joined."""
     pieces, start = [], 0
-    while len(text) - start > MAX_PASSAGE_CHARS:
+    spans = sentence_spans(text) if len(text) > PASSAGE_CHARS else []
+    # Where each later sentence starts, with how good a place that is to cut: a new paragraph or line is better.
+    breaks = {begin: min(2, text.count("\n", end, begin)) for (_, end), (begin, _) in pairwise(spans)}
+    places = list(breaks)
+    while len(text) - start > PASSAGE_CHARS:
         # Neither piece is left very short: a few words alone say little, and would rank too high.
-        longest = min(MAX_PASSAGE_CHARS, len(text) - start - _SHORTEST_CUT // 2)
-        end = _last_break(text, start + _SHORTEST_CUT, start + longest)
+        latest = min(start + MAX_PASSAGE_CHARS, len(text) - _SHORTEST_CUT // 2)
+        possible = places[bisect_left(places, start + _SHORTEST_CUT) : bisect_right(places, latest)]
+        if possible:
+            near = (place for place in reversed(possible) if place <= start + PASSAGE_CHARS)
+            end = max(near, key=breaks.__getitem__, default=possible[0])
+        elif len(text) - start > MAX_PASSAGE_CHARS:
+            gaps = re.compile(r"\s|[，、]").finditer(text, start + _SHORTEST_CUT, latest)
+            end = max((gap.end() for gap in gaps), default=latest)
+        else:
+            break
         pieces.append(text[start:end])
         start = end
     return [*pieces, text[start:]]
-
-
-def _last_break(text: str, earliest: int, latest: int) -> int:
-    for pattern in _BREAKS:
-        if ends := [found.end() for found in re.compile(pattern).finditer(text, earliest, latest)]:
-            return ends[-1]
-    return latest
 
 
 def terms_in_order(text: str) -> list[str]:

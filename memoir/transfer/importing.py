@@ -17,7 +17,7 @@ from memoir.book.model import TYPED, WEIGHTS, Entry, Link, checked_confidence, d
 from memoir.book.names import checked_name
 from memoir.errors import Refused
 from memoir.store.draft import Draft
-from memoir.store.forgetting import buried
+from memoir.store.forgetting import forgotten
 from memoir.store.git import Git
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings
@@ -104,12 +104,11 @@ def _new_to_the_book(
 ) -> tuple[list[Entry], set[str], int]:
     """The entries to add, the ids of the book's entries that the source has too, and how many lines those cover."""
     ids = {(entry.project, typed_form(entry.text)): id for id, entry in draft.entries.items()}
-    numbered = (found.entry._replace(id=str(number)) for number, found in enumerate(candidates))
-    forgotten = {int(entry.id) for entry, _ in buried(numbered, draft.tombstones.values())}
+    gone = forgotten(draft.layout, draft.tombstones.values())
     fresh: dict[str, Entry] = {}
     claimed: dict[str, tuple[str, str]] = {}  # by id, the line of this source that it stands for
     twins, known, previous = {}, 0, ""
-    for number, (entry, where, continues, _) in enumerate(candidates):
+    for entry, where, continues, _ in candidates:
         key, is_foreign = (entry.project, typed_form(entry.text)), not entry.id
         id = entry.id or _id_for(entry, draft, claimed, earlier)
         twin = ids.get(key) or (id if id in draft.entries else "")
@@ -121,7 +120,7 @@ def _new_to_the_book(
         elif twin:
             known += 1
             source.skip(where, entry.text, f"already in the book as {twin}{_give_paths(draft, twin, entry)}")
-        elif number in forgotten or id in draft.tombstones:
+        elif id in draft.tombstones or gone.burying(entry):
             source.skip(where, entry.text, "it was forgotten; `memoir note` adds it again")
         elif id in earlier.retired:
             source.skip(where, entry.text, f"a rewrite has since retired or merged it; see `memoir why {id}`")

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from helpers import assistant, user
+from scripted import with_second_look
 
 from memoir import Memoir, MemoirError
 
@@ -57,7 +58,7 @@ def messages(memory, text):
 
 def model_reply(memory, text):
     reply = f"<book>\n# User\n- [new] In {text} Graz. <!-- said=I live {text} -->\n</book><handover>{text}</handover>"
-    Memoir(memory.path, model=lambda request: reply).ingest([user("I live in Graz.")])
+    Memoir(memory.path, model=with_second_look(lambda request: reply)).ingest([user("I live in Graz.")])
 
 
 READERS = (conversation_file, chat_export, host_transcript, imported_notes, category_file, messages, model_reply)

@@ -16,6 +16,7 @@ from processes import in_turn, new_folder, ratio_row, timed
 
 from memoir import Memoir, ModelError
 from memoir.recall.semantic import download
+from memoir.text.sentences import one_line
 
 BUDGET = 6000  # characters
 TUNED_ON = ("26", "30", "41")
@@ -87,7 +88,70 @@ def coding_answers(in_project, limit=100):
         yield any(p.conversation == ids[file] and str(p.message) in numbers.split() for p in within_budget(passages))
 
 
+@cache
+def book_of(folder):
+    """A book that has kept the conversations of one folder of the outside data, and their repository."""
+    memory, project = keeping_book(), repository(new_folder() / "project")
+    memory.ingest(outside(f"data/{folder}"), project=project, confirm=lambda _: False)
+    return memory, project
+
+
+@cache
+def own_words(part, source):
+    """Each question's folder, its text, its other wordings, and the words that answer it."""
+
+    def words_at(folder, place):
+        file, line, start, end = place.split(":")
+        record = outside(f"data/{folder}/{file}.jsonl").read_text(encoding="utf-8").split("\n")[int(line) - 1]
+        return one_line(json.loads(record)["content"][int(start) : int(end)])
+
+    lines = (ROOT / "tests/data/questions-in-own-words.tsv").read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t")[1:] for line in lines if line.startswith(f"{part}\t{source}/"))
+    return [
+        (folder, question, wordings.split(" | "), [words_at(folder, place) for place in places.split()])
+        for folder, question, wordings, places in rows
+    ]
+
+
+def by_search(memory, _project, question, _wordings):
+    return [passage.text for passage in within_budget(memory.search(question, limit=100))]
+
+
+def by_tool(memory, project, query, *wordings):
+    answer = memory.session("asker", project=project).call("memoir_search", {"query": query, "wordings": [*wordings]})
+    assert len(answer) <= BUDGET
+    return [passage["text"] for passage in json.loads(answer)["passages"]]
+
+
+ASKING = {
+    "`search`": by_search,
+    "`memoir_search`": lambda memory, project, question, _: by_tool(memory, project, question),
+    "`memoir_search` with a model's wordings": lambda memory, project, _, some: by_tool(memory, project, *some),
+}
+
+
+def answered(part, source, ask, semantic=False):
+    """How many questions have the words of an answer in 6,000 characters, and how many there are."""
+    hits = []
+    for folder, question, wordings, answers in own_words(part, source):
+        memory, project = book_of(folder)
+        memory.settings.set("semantic", semantic)
+        texts = ask(memory, project, question, wordings)
+        hits.append(any(answer in one_line(text) for text in texts for answer in answers))
+    return sum(hits), len(hits)
+
+
+def own_words_rows(semantic):
+    for way, ask in ASKING.items():
+        tuned, held_out = (answered(part, "sessions", ask, semantic) for part in ("tuned-on", "held-out"))
+        figure = f"Questions in the asker's own words, by {way}{', with `semantic`' * semantic}: held out (tuned on)"
+        value = "{} of {} ({} of {})".format(*held_out, *tuned)
+        yield figure, value, "≥ 75%", held_out[0] >= 0.75 * held_out[1]
+
+
 def quality():
+    yield from own_words_rows(semantic=False)
+    yield "… on five small projects, tuned on", "{} of {}".format(*answered("tuned-on", "coding", by_search)), "", None
     for name, numbers in {"three tuned on": TUNED_ON, "two held out": HELD_OUT}.items():
         some, every, count = evidence_found(numbers)
         figure = f"LoCoMo dialogues, {name} ({count} questions): any / all of the evidence in 6,000 characters"
@@ -157,21 +221,16 @@ def speed():
 
 
 def by_meaning():
-    """Only the order changes, so this counts the questions that have an answer among the first five passages."""
     try:
         download({"semanticModel": "", "semanticReranker": "none"})
     except ModelError as error:
         pytest.skip(str(error))
-    memory, _ = coding_book()
-    shares = []
-    for semantic in (False, True):
-        memory.settings.set("semantic", semantic)
-        shares.append(mean(coding_answers(in_project=False, limit=5)))
+    yield from own_words_rows(semantic=True)
+    memory, _ = book_of("sessions/chkit")
+
+    def search(limit, _):
+        return timed([MEMOIR, "--dir", memory.path, "search", "why do the tests fail in CI?", "--limit", str(limit)])
+
+    got = in_turn(5, {limit: partial(search, limit) for limit in (20, 200)})
+    yield ratio_row("Cold `memoir search` with `semantic`, a limit of 200 against 20", got[200], got[20], 1.25)
     memory.settings.set("semantic", False)
-    figure = "The coding questions answered in the first five passages, by words / with `semantic`"
-    yield figure, f"{shares[0]:.3f} / {shares[1]:.3f}", "", None
-
-
-def measure():
-    yield from quality()
-    yield from speed()

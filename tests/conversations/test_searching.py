@@ -2,19 +2,22 @@
 
 import json
 import time
+from functools import partial
 
 import pytest
 from helpers import assistant, texts, user
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memoir import InvalidInput, NotFound
+from memoir import Entry, InvalidInput, NotFound
 from memoir.conversations.handovers import save_handover
-from memoir.conversations.index import FILE_NAME
+from memoir.conversations.index import index_path
+from memoir.conversations.reading import exchange_of, overview
 from memoir.conversations.search import search
 from memoir.conversations.terms import split_message
 from memoir.store.layout import Layout
 from memoir.text.message import Project
+from memoir.text.times import DAY
 
 # Each query is to find its own sentence first, among near misses.
 AS_TYPED = {
@@ -92,6 +95,13 @@ def test_passages_are_short_and_lose_nothing(text):
     assert "".join(split_message(text)) == text and max(map(len, split_message(text))) <= 800
 
 
+def test_a_long_message_gives_its_matching_sentences_and_no_sentence_is_cut(memory, say):
+    long = "The cache is slow because " + "it is very, " * 40 + "very cold."
+    say("Why?", " ".join([*["The build went well today."] * 30, long, *["The tests are green again."] * 30]))
+    assert memory.search("slow cache")[0].text == long
+    assert all(len(passage.text) <= 300 for passage in memory.search("green") if passage.text != long)
+
+
 def test_this_project_ranks_first_and_periods_and_projects_narrow(memory, say, atlas, ledger):
     say("The deploy needs a flag, among several other things.", session="a", project=atlas, at="2026-03-02T12:00")
     say("Deploy, deploy!", session="b", project=ledger, at="2026-03-05T12:00")
@@ -116,7 +126,7 @@ def test_the_index_follows_hand_edits_and_is_safe_to_delete_or_damage(memory, bo
     path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"Postgres", b"CouchDB1").replace(b"\n", b"\r\n"))
     before = memory.search("CouchDB1")
     assert texts(before) == ["We chose CouchDB1.", "Good."] and memory.search("Postgres") == []
-    index = book / ".memoir" / FILE_NAME
+    index = index_path(Layout(book))
     for damage in [
         index.unlink,
         lambda: index.write_bytes(b"junk" * 999),
@@ -127,6 +137,18 @@ def test_the_index_follows_hand_edits_and_is_safe_to_delete_or_damage(memory, bo
     (book / "conversations/notes.md").write_text("CouchDB1 is mine.")
     with pytest.warns(UserWarning, match="notes.md was not read"):
         assert memory.search("CouchDB1") == before
+
+
+def test_a_file_that_is_deleted_by_hand_leaves_no_words_in_the_state(memory, book, say, holding):
+    memory.settings.set("snapshot", False)
+    memory.ingest([user("Hello.")])
+    say("What is wrong with the Vexley host?", "Vexley has a full disk.")
+    memory.session("s").flush()
+    assert memory.search("Vexley") and any("sessions" in file for file in holding("Vexley"))
+    [path] = [path for path in book.glob("conversations/*.md") if "Vexley" in path.read_text()]
+    path.unlink()
+    assert json.loads(memory.session("s").call("memoir_search", {"query": "Vexley"}))["passages"] == []
+    assert holding("Vexley") == []
 
 
 def test_forgotten_sentences_are_hidden_until_the_entry_is_restored(memory, model, book, say, kept):
@@ -177,6 +199,89 @@ def test_an_agent_keeps_to_its_project_unless_it_names_another(memory, say, tmp_
     assert "savings" not in stranger.call("memoir_search", {"query": "deploy"})
 
 
+def test_no_way_of_naming_an_excluded_project_tells_an_agent_of_it(memory, say, atlas, ledger):
+    say("Deploy atlas by hand.", session="a", project=atlas)
+    say("Deploy the merger by tag.", session="b", project=ledger)
+    memory.note("The merger is in May.", project=ledger)
+    id = memory.conversations(project="ledger")[0].id
+    (ledger / "src").mkdir()
+    names = ["ledger", "Ledger", "team/ledger", "git@example.invalid:team/ledger.git", str(ledger / "src"), "nowhere"]
+    for pattern in ("team/ledger", str(ledger)):
+        memory.settings.set("excludeProjects", [pattern])
+        for folder in (atlas, None):
+            calls = [{"project": name, **rest} for name in names for rest in ({}, {"query": "deploy"})]
+            calls += [{"conversation": id[:4]}, {"conversation": id, "project": "ledger"}]
+            answers = [search_as_agent(memory, folder, **arguments) for arguments in calls]
+            assert not any(answer["ok"] for answer in answers) and "atlas" in answers[0]["error"]
+            assert "ledger" not in json.dumps(answers) and "merger" not in json.dumps(answers)
+
+
+def test_a_folder_that_is_no_repository_has_its_own_talk_and_that_from_outside(memory, say, home, atlas):
+    (home / "thesis").mkdir()
+    for session, folder in {"thesis": home / "thesis", "chat": None, "atlas": atlas}.items():
+        say(f"Print the {session}.", session=session, project=folder)
+    found = search_as_agent(memory, home / "thesis", query="print")["passages"]
+    assert {passage["text"] for passage in found} == {"Print the thesis.", "Print the chat."}
+
+
+def test_an_agent_gets_nothing_that_was_off_the_record_or_typed_into_the_file_as_private(memory, book, say):
+    say("Mend the invoice. Off the record: Ines is leaving us.", "Sad that Ines goes.", "Send the invoice.", "Sent.")
+    [path] = book.glob("conversations/*.md")
+    path.write_text(path.read_text().replace("Sent.", f"Sent. <private>{'Ines knows. ' * 90}</private>"))
+    id = memory.conversations()[0].id
+    answers = [search_as_agent(memory, None, **call) for call in ({"query": "invoice"}, {"conversation": id}, {})]
+    assert all("Mend the invoice." in json.dumps(answer) and "Ines" not in json.dumps(answer) for answer in answers)
+    assert search_as_agent(memory, None, query="Ines")["passages"] == []
+    assert "Off the record: Ines is leaving us." in texts(memory.search("Ines"))
+
+
+def test_each_wording_of_a_search_brings_its_best_and_repeats_come_once(memory, say):
+    for number in range(30):
+        say(f"Deploy {number} went {'as it always does, ' * number}", "All is well.", session=str(number))
+    say("Rollouts need a signed tag.", session="other")
+    answer = search_as_agent(memory, None, query="deploy", wordings=["shipping", "rollout"])
+    assert all(best in json.dumps(answer["passages"][:2]) for best in ("Rollouts need", "Deploy 0 went"))
+    assert len(search_as_agent(memory, None, query="all is well")["passages"]) > 2
+    assert json.dumps(search_as_agent(memory, None, query="all is well")).count("All is well.") == 1
+
+
+def test_stumbles_and_reports_are_found_read_and_shown_as_an_entrys_source(memory, say):
+    memory.settings.set("learnFromWork", True)
+
+    def call(id, name, arguments, output, **outcome):
+        function = {"name": name, "arguments": json.dumps(arguments)}
+        asked = assistant("", tool_calls=[{"id": id, "type": "function", "function": function}])
+        return [asked, {"role": "tool", "tool_call_id": id, "content": output, **outcome}]
+
+    work = call("a", "Task", {"prompt": "Look."}, "The fixtures live in tests/data.")
+    work += call("b", "Bash", {"command": "make test"}, "Error: Missing DATABASE_URL", is_error=True)
+    work += call("c", "Bash", {"command": "make verify"}, "ok")
+    memory.session("s").record([user("Run the checks."), *work, assistant("They pass.")])
+    [best, *_] = search_as_agent(memory, None, query="Missing DATABASE_URL")["passages"]
+    assert best["role"] == "tool" and best["text"].endswith("passed: make verify")
+    assert memory.search("fixtures")[0].role == "report"
+    exchange = memory.exchange(Entry("", "Run `make verify`.", "", found="passed: make verify"))
+    assert [message.role for message in exchange.messages if message.number == exchange.focus] == ["tool"]
+
+
+def test_a_sessions_own_conversation_is_the_source_of_its_quote_and_its_end_stands_in(memory, book, say):
+    say("Use tabs.", "Fine.", "Go on.", "Done.", session="a", at="2026-03-02T12:00")
+    say("Use tabs.", session="b")
+    quoting, bare = Entry("", "Tabs.", "", said="Use tabs."), Entry("", "Tabs.", "")
+    find = partial(exchange_of, Layout(book), memory.settings)
+    assert [len(find(quoting, session).messages) for session in ("", "a")] == [1, 3]
+    assert texts(find(bare, "a").messages) == ["Fine.", "Go on.", "Done."] and find(bare, "gone") is None
+
+
+def test_the_overview_says_what_would_expire_and_deletes_nothing(memory, book, say, monkeypatch):
+    say("Hello.")
+    monkeypatch.setattr(time, "time", partial(float, time.time() + 10 * DAY))
+    assert [overview(Layout(book), memory.settings, days)["expiring"] for days in (0, 7, 30)] == [0, 1, 0]
+    memory.settings.set("conversationDays", 7)
+    assert memory.conversations_overview()["conversations"] == 0 and list(book.glob("conversations/*.md"))
+    assert memory.conversations() == [] and not list(book.glob("conversations/*.md"))
+
+
 def test_an_agent_reads_around_a_passage_and_lists_handovers_within_its_room(memory, book, say):
     say(*(f'Step {n}: "{"check it " * 60}"' for n in range(60)))
     answer = search_as_agent(memory, None, query="step 30")
@@ -214,3 +319,6 @@ def test_meaning_reorders_the_best_passages_and_never_sees_a_forgotten_sentence(
     assert "laptop" not in memory.search("build", limit=1)[0].text
     assert "laptop" in search(Layout(book), memory.settings, "build", limit=1, meaning=meaning)[0].text
     assert len(seen) == 2 and "Hetzner" not in "".join(seen)
+    say(*(f"The build {number} is done." for number in range(150)), session="c")
+    assert len(search(Layout(book), memory.settings, "build", limit=200, meaning=meaning)) == 152
+    assert len(seen) == 2 + 100  # whatever the limit

@@ -98,8 +98,9 @@ def test_an_edited_export_cannot_leave_the_book_or_forge_metadata(memory, tmp_pa
     ]
     (tmp_path / "book.json").write_text(json.dumps({"memoir": 1, "entries": entries}))
     report = import_path(memory._layout, memory.settings, tmp_path / "book.json")
-    assert [(e.text, e.category) for e in memory.list()] == [("Up", "up"), ("Orders", "claude-notes")]
-    assert len(report.skipped) == 4
+    places = [("Up", "up"), ("Orders", "claude-notes"), ("Keyed", "imported")]
+    assert [(e.text, e.category) for e in memory.list()] == places
+    assert len(report.skipped) == 4 and "plum" not in memory.export()
 
 
 def test_the_block_leaves_the_rest_of_the_file_and_is_not_imported_again(laptop, cli, tmp_path):

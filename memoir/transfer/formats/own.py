@@ -9,7 +9,7 @@ from memoir.book.model import LIST_FIELDS, Category, Entry, Link, checked_confid
 from memoir.book.parser import parse
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
-from memoir.text.secrets import holds_secret
+from memoir.text.secrets import holds_secret, mask
 from memoir.text.sentences import encodable, one_line
 from memoir.text.times import read_day
 from memoir.transfer.formats.source import Found, Source, label, without_codes
@@ -81,9 +81,12 @@ def read_own_markdown(source: Source, name: str, text: str, stem: str, archived:
 
 def _keep(source: Source, where: str, entry: Entry) -> None:
     """Take an entry that holds no secret. Its length is not checked, since the owner may type any amount."""
-    texts = (entry.text, entry.section, entry.said, entry.found, entry.project, entry.src, entry.branch)
+    texts = (entry.text, entry.section, entry.project, entry.src, entry.branch)
     if any(map(holds_secret, (*texts, *entry.tags, *entry.extra, *entry.replaces, *entry.about))):
         raise InvalidInput("it holds a secret or <private> text, which memoir does not store", "secret")
+    if holds_secret(entry.said) or holds_secret(entry.found):
+        source.skip(where, entry.text, "a secret in its quote; the entry is taken without it")
+        entry = entry._replace(said=mask(entry.said), found=mask(entry.found))
     source.found.append(Found(_with_sound_cues(source, where, entry), where))
 
 
