@@ -43,9 +43,10 @@ class Traces:
         self.versions = list({(entry.id, entry.text): entry for entry in versions}.values())
         self.ids, self.keys = {entry.id for entry in versions}, keys
         self.wordings = list(dict.fromkeys(entry.text for entry in versions))
-        evidence = [*(text for entry in versions for text in (entry.said, entry.found, *entry.error)), *quotes]
+        errors = (error for entry in versions for error in entry.error if len(error) >= _SHORTEST_CLIP)
+        evidence = [*(passage for entry in versions for passage in (entry.said, entry.found)), *errors, *quotes]
         parts = (part.strip() for quote in evidence for part in quote.split(BETWEEN_QUOTES))
-        self.quotes = [part for part in dict.fromkeys(parts) if part not in ("", MARK)]
+        self.quotes = [part for part in dict.fromkeys(parts) if part != MARK and key_words(part)]  # not "Yes."
         secrets = [secret for one in (*self.wordings, *self.quotes) for secret in secrets_in(one)]
         self.literals = list(dict.fromkeys([text, *secrets] if is_token(text) or not versions else secrets))
         self.erased: dict[str, None] = {}  # each sentence of talk that has been changed so far, as it was

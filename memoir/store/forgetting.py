@@ -68,7 +68,8 @@ class Tombstone(NamedTuple):
         """With these among the sentences that it rested on."""
         quotes = (quote for passage in passages for quote in mask(passage).split(BETWEEN_QUOTES))
         sentences = (quote[start:end] for quote in quotes for start, end in sentence_spans(quote))
-        return self._replace(quotes=self.quotes | {_hashed(_words_of(one), self.salt) for one in sentences})
+        telling = filter(None, map(key_words, sentences))  # a bare "Yes." has none
+        return self._replace(quotes=self.quotes | {_hashed(found, self.salt) for found in telling})
 
     def renewed(self, original: Entry) -> "Tombstone":
         """One of an earlier release knows only key words. Given its entry, it learns the rest."""

@@ -10,7 +10,7 @@ _NEAR = 100  # characters between a name and a word that it may be about
 
 # A name
 
-_NAME = rf"(?i)(?P<password>{PASSWORDS})|(?<![a-z])(?P<pin>{PINS})|(?P<token>{TOKENS})|(?P<key>{KEYS})"
+_NAME = rf"(?i)(?P<password>{PASSWORDS})|(?<![a-z])(?P<pin>{PINS})|(?!secret\])(?P<token>{TOKENS})|(?P<key>{KEYS})"
 _REST_OF_NAME = r"(?:[_.-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}|\d{1,3}){0,4}"  # as in DB_PASSWORD_PROD
 # With one of these after it, the name is that of something about a secret.
 _ABOUT = (
@@ -176,7 +176,7 @@ def _is_generated(text: str, start: int, end: int) -> bool:
     if re.search(_HASH_OR_ID, before[-32:]) or re.match(r"sha\d+-|[\da-f]{8}-[\da-f]{4}-", word):
         return False
     # A name vouches only for what it introduces: "the password reset broke in 3f78…" has a commit.
-    named = rf"(?:{PASSWORDS}|{TOKENS}|api.?key)(?![a-z])(?:.*[:=：(,]|\W*(?:\w+\W+)?)\W*$"
+    named = rf"(?:{PASSWORDS}|{TOKENS}|api.?key)(?![a-z\]])(?:.*[:=：(,]|\W*(?:\w+\W+)?)\W*$"
     if re.search(named, before or _line_before(text, start - 1).lower()):
         return True
     # With no name beside it, it could be a hash unless it has both cases, an id if a word leads it, or part of a file.
@@ -212,7 +212,7 @@ def _is_where_a_password_goes(text: str, start: int, end: int) -> bool:
     # In a table the name heads the column, and a value may stand on a line of its own.
     is_apart = before.lstrip().startswith("|") or not before.strip("`\"' \t")
     around = (text[max(0, start - 4 * _NEAR) : start] if is_apart else before) + " " + after
-    if re.search(rf"(?:{PASSWORDS}|secret|cred)(?![a-z]{{2}})|credential", around.lower().replace(MASK, "")):
+    if re.search(rf"(?<!1)(?:{PASSWORDS}|cred)(?![a-z]{{2}})|secret(?![a-z\]])|credential", around.lower()):
         return not re.search(r"(?i)(?:user(?:name)?|login|host|database|db|ssid|name)\W{1,4}$", before) or "|" in before
     is_set_off = before.endswith(("'", '"', ":", "/ ", "/")) or re.search(r"[!#$%&*@^]", text[start:end])
     return bool((is_set_off and re.search(_LOGGING_IN, before.lower())) or re.search(_FLAG_OF_A_CLIENT, before))

@@ -83,7 +83,7 @@ _DESCRIPTIONS = frozenset(
     blank unset different same secure insecure safe something what that this very just fine okay good bad old new there
     here for with from over under about like all quite way one somewhere nowhere getting written undefined await yes
     gone lost stolen unknown mandatory right plaintext case-sensitive bcrypt scrypt argon2id falsch richtig abgelaufen
-    faux obligatoire password passwd pass pwd secret postgres example changeme placeholder redacted""".split()
+    faux obligatoire password passwd pass pwd secret postgres test dev example changeme placeholder redacted""".split()
 )
 
 # A card number, whole or in groups as printed, that is no part of a longer number, name or address.

@@ -158,6 +158,8 @@ convertUtf8ToBase64UrlSafe2 and dist/assets/index-B3xK9aQz.js
 uses: actions/checkout@v4 and npm:left-pad@1.3.0 for user auth
 git push -u origin fix:main && mkdir -p Reports2024
 See owner/repo#1234 for the login bug
+DB_PASSWORD=test make verify
+The login is in 1Password under Shop2024.
 PWD=/home/ann/src"""
 
 
@@ -260,6 +262,7 @@ PIECES = [
     " ",
     ": ",
     "plum-4417",
+    "Fake$Lily08",
     "密码是",
     '"',
     "://a:",
