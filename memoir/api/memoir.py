@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from memoir.api.session import Session
     from memoir.book.projects import KnownProject
     from memoir.conversations.model import Conversation, Passage, Transcript
-    from memoir.conversations.scope import When
+    from memoir.conversations.reading import When
     from memoir.doctor import Check
     from memoir.history.log import History
     from memoir.history.purge import Purged, PurgePlan
@@ -473,11 +473,14 @@ class Memoir:
 
         return read_conversation(self._layout, self.settings, id, around=around, start=start, limit=limit)
 
-    def exchange(self, entry: Entry) -> Transcript | None:
-        """The message that an entry quotes, between its neighbours. None if no kept conversation has it."""
+    def exchange(self, entry: Entry, session: str = "") -> Transcript | None:
+        """The message that an entry quotes, between its neighbours. None if no kept conversation has it.
+
+        With a session, its conversation comes first, and that one's end stands in for a quote that is not found.
+        """
         from memoir.conversations.reading import exchange_of
 
-        return exchange_of(self._layout, self.settings, entry)
+        return exchange_of(self._layout, self.settings, entry, session)
 
     def handovers(self, project: ProjectName = None, limit: int = 1) -> builtins.list[dict[str, Any]]:
         """The latest handovers of this project, or of each in the book: `project`, `time`, `text`, `conversation`."""
@@ -491,11 +494,14 @@ class Memoir:
             for one in recent_handovers(self._layout, all_keys[key], "", limit)
         ]
 
-    def conversations_overview(self) -> dict[str, Any]:
-        """Whether they are being kept, how many there are of each project, and which files cannot be read."""
+    def conversations_overview(self, days: int | None = None) -> dict[str, Any]:
+        """Whether they are being kept, how many there are of each project, and which files cannot be read.
+
+        With `days`, `expiring` is the number that `conversationDays` would delete with that value.
+        """
         from memoir.conversations.reading import overview
 
-        return overview(self._layout, self.settings)
+        return overview(self._layout, self.settings, days)
 
     def delete_conversation(self, id: str) -> None:
         """For good, with what of it still waits for a rewrite. Entries that came from it stay."""

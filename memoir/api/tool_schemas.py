@@ -61,11 +61,7 @@ _TOOLS: dict[str, tuple[str, list[str], dict[str, dict[str, Any]]]] = {
             "limit": {"type": "integer", "minimum": 1, "maximum": MAX_RECALL},
         },
     ),
-    "memoir_search": (
-        for_agents.DESCRIPTION,
-        [],
-        {name: {**_TEXT, "description": about} for name, about in for_agents.PARAMETERS.items()},
-    ),
+    "memoir_search": (for_agents.DESCRIPTION, [], for_agents.PROPERTIES),
     "memoir_forget": (
         "Remove one entry from long-term memory. Use it only when the user asks you to forget it or says that it "
         "is wrong. A pinned entry cannot be removed.",

@@ -8,7 +8,7 @@ from typing import Any
 from memoir.api.tool_schemas import MAX_RECALL, checked_arguments
 from memoir.book.cues import KINDS, with_cues
 from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, steps_in
-from memoir.conversations.for_agents import search_for_agent
+from memoir.conversations.for_agents import answer_search
 from memoir.errors import InvalidInput, Refused
 from memoir.recall.search import search
 from memoir.recall.semantic import nearness
@@ -90,11 +90,9 @@ class Toolbox:
         found = search(self.layout, self.settings, query, min(limit, MAX_RECALL), category, tags, view=self.view)
         return {"entries": [self._shown(scored.entry) for scored in found]}
 
-    def _search(self, project: str = "", **arguments: str) -> dict[str, Any]:
+    def _search(self, **arguments: Any) -> dict[str, Any]:
         meaning = partial(nearness, self.settings) if self.settings["semantic"] else None
-        return search_for_agent(
-            self.layout, self.settings, self.view.project, named=project, meaning=meaning, **arguments
-        )
+        return answer_search(self.view, self.settings, meaning, **arguments)
 
     def _forget(self, id: str, said: str = "") -> dict[str, Any]:
         with transaction(self.layout, self.settings, WHO) as draft:
