@@ -210,6 +210,8 @@ class Index:
         wanted = {"", *map(self.project_key, projects)}
         files, hidden = {}, set[int]()
         for path, info in self.files.items():
+            if all(project and self.project_key(project) not in wanted for project, _, _ in info.stretches):
+                continue  # most files are other projects' pages, and need no closer look
             others = [keys for project, keys in self._stretches(path) if project not in wanted]
             if sum(map(len, others)) < info.size:
                 files[path] = info

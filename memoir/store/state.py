@@ -19,7 +19,7 @@ KIB = 1024
 
 
 class Kind(NamedTuple):
-    pattern: str  # from `.memoir/`, where `*` stands for part of a name; a final `/` takes in a whole folder
+    pattern: str  # from `.memoir/`, with at most one `*` in a name; a final `/` takes in a whole folder
     worth: str
     holds: str
     bound: str = ""  # in words, where the two numbers do not say it
@@ -34,7 +34,7 @@ class Kind(NamedTuple):
 
     def paths(self, layout: Layout) -> list[Path]:
         """The files of this kind that exist. A kind that is a whole folder gives that folder."""
-        return sorted(layout.state.glob(self.pattern.rstrip("/")))
+        return _matching(layout, self.pattern)
 
 
 _ONE = "one small file"
@@ -118,15 +118,29 @@ KINDS = [value for value in list(globals().values()) if isinstance(value, Kind)]
 
 def kind_of(name: str) -> Kind | None:
     """The kind of the file with this path from `.memoir/`."""
-    return next((kind for kind in KINDS if _matches(kind.pattern, name)), None)
+    parts = name.split("/")
+    for kind in KINDS:
+        shapes = kind.pattern.rstrip("/").split("/")
+        is_deep_enough = len(parts) > len(shapes) if kind.pattern.endswith("/") else len(parts) == len(shapes)
+        if is_deep_enough and all(map(_fits, shapes, parts)):
+            return kind
+    return None
 
 
-def _matches(pattern: str, name: str) -> bool:
-    from fnmatch import fnmatchcase
+def _matching(layout: Layout, pattern: str) -> list[Path]:
+    """Like `glob`, whose regular expressions every hook would have to compile."""
+    found = [layout.state]
+    for shape in pattern.rstrip("/").split("/"):
+        folders, found = found, []
+        for folder in folders:
+            with suppress(FileNotFoundError, NotADirectoryError, PermissionError):
+                found += [folder / name for name in sorted(os.listdir(folder)) if _fits(shape, name)]
+    return found
 
-    if pattern.endswith("/"):
-        return name.startswith(pattern)
-    return name.count("/") == pattern.count("/") and fnmatchcase(name, pattern)
+
+def _fits(shape: str, name: str) -> bool:
+    start, star, end = shape.partition("*")
+    return name.startswith(start) and name[len(start) :].endswith(end) if star else name == shape
 
 
 def state_files(layout: Layout) -> Iterator[tuple[Path, Kind | None]]:
@@ -148,7 +162,7 @@ def expired(layout: Layout, now: float) -> list[Path]:
     days = {"/".join(kind.pattern.split("/")[:2]): kind.days for kind in KINDS if kind.days}
     found = []
     for pattern, limit in days.items():
-        for path in layout.state.glob(pattern):
+        for path in _matching(layout, pattern):
             with suppress(FileNotFoundError):
                 if now - path.stat().st_mtime > limit * DAY and not (pattern == IDENTITY.pattern and _is_bridged(path)):
                     found.append(path)

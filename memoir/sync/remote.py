@@ -23,7 +23,6 @@ from memoir.text.sentences import shorten
 
 Files = dict[str, str]  # text by path
 
-CACHE = REMOTE.pattern
 _MAIN = "refs/heads/main"
 _FORMAT_2 = "refs/heads/memoir-format-2"  # where a release put the books that had project pages; they stay there
 _FETCHED, _OUTGOING = "refs/heads/main", "refs/heads/outgoing"  # in the copy

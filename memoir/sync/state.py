@@ -11,7 +11,6 @@ from memoir.store.layout import Layout
 from memoir.store.state import SYNC
 from memoir.sync.remote import Files, read_tree
 
-STATE = SYNC.pattern
 COVERS = "Covers"  # the trailer of a pushed commit that lists the local changes in it
 TOOK_IN = "Took"  # the trailer of a local commit that names the remote's commit which it took in
 

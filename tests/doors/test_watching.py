@@ -73,7 +73,7 @@ def test_reading_touching_and_other_files_are_no_change(book, page, follow):
     next_change = follow(also=["shells.json", "avatars/child.png"])
     save_by_rename(page, page.read_text())
     os.utime(book / "self.md")
-    for name in (".user.md.swp", "user.md~", "4913", "access.json", ".memoir/x.md"):
+    for name in (".user.md.swp", "user.md~", "4913", "access.json", ".memoir/log"):
         (book / name).write_text("noise")
     time.sleep(0.5)
     (book / "shells.json").write_text("{}")
