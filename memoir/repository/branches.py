@@ -8,8 +8,10 @@ from contextlib import suppress
 from functools import cached_property
 from statistics import fmean
 
+from memoir.book.model import Entry
 from memoir.errors import MemoirError
 from memoir.repository.git import Change, Repository, Step
+from memoir.repository.names import FILE, Paths, names_in
 from memoir.store.checkouts import branch_name, entries_of
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
@@ -46,14 +48,17 @@ def follow_branches(layout: Layout, project: Project, repository: Repository) ->
     contained, merged, abandoned = [], set(), set()
     for mark in {entry.branch for entry in entries}:
         name, (latest, gone_since) = branch_name(mark), seen.get(mark, ("", 0.0))
-        work = branches.work_of(mark, latest)
+        if mark in seen and not latest and branches.is_forgotten(name):
+            work = branches.traces_of(mark, [entry for entry in entries if entry.branch == mark])
+        else:
+            work = branches.work_of(mark, latest)
         if name == repository.branch or branches.has_work(repository.head, work):
             contained.append(mark)
-        if any(branches.has_work(trunk, work) for trunk in branches.trunks):
-            if mark in contained:  # else this checkout would take it for a fact before it has the work
-                merged.add(mark)
-        elif mark in seen or branches.commit_of(mark):  # only a clone that knew the branch can miss it
-            gone_since = 0.0 if branches.tips(name) else min(gone_since or now, now)
+        is_merged = any(branches.has_work(trunk, work) for trunk in branches.trunks)
+        if is_merged and mark in contained:  # or this checkout would take it for a fact before it has the work
+            merged.add(mark)
+        if mark in seen or branches.commit_of(mark):  # only a clone that knew the branch can miss it
+            gone_since = 0.0 if is_merged or branches.lives_on(name, work) else min(gone_since or now, now)
             watched[mark] = (work[-1] if work else latest, gone_since)
             if gone_since and now - gone_since >= _GRACE:
                 abandoned.add(mark)
@@ -117,6 +122,33 @@ class Branches:
         known = [remembered] if remembered and repository.commit(remembered) else []
         return list(dict.fromkeys([*known, *work]))
 
+    def is_forgotten(self, name: str) -> bool:
+        """Whether git has no word of the branch left, as after its worktree was removed too."""
+        return not (self.tips(name) or self._log_of(name))
+
+    def traces_of(self, mark: str, entries: list[Entry]) -> list[str]:
+        """For a branch that went before any of its commits was seen: the trunks that show signs of its work.
+
+        A merge names the branch, or every file that its entries are about has changed.
+        """
+        start = self.commit_of(mark)
+        files = {name.text for entry in entries for name in names_in(entry.text) if name.kind == FILE}
+        own = {path for entry in entries for path in entry.about} or {name for name in files if "." in name}
+        found = []
+        for trunk in self.trunks if start else ():
+            subjects = self.repository.text("log", "--merges", "--format=%s", f"{start}..{trunk}", "--")
+            changed = Paths(change.path for change in self.repository.changes(start, trunk))
+            if re.search(rf"(?m)['/]{re.escape(branch_name(mark))}(?:'|$)", subjects) or (
+                own and all(map(changed.named, own))
+            ):
+                found.append(trunk)
+        return found
+
+    def lives_on(self, name: str, work: list[str]) -> bool:
+        """Under its name, or under another if it was renamed."""
+        places = ("refs/heads", "refs/remotes")
+        return bool(self.tips(name) or (work and self.repository.text("for-each-ref", "--contains", work[-1], *places)))
+
     def commit_of(self, mark: str) -> str:
         commit = mark.rpartition("@")[2]
         return self.repository.commit(commit) if "@" in mark and re.fullmatch("[0-9a-f]{4,64}", commit) else ""
@@ -132,13 +164,10 @@ class Branches:
 
     def _start_of(self, name: str) -> str:
         """Where the branch began, if it began in this clone."""
-        first = next(iter(self._log_of(name)), None)
-        is_start = (
-            first
-            and first.action.startswith(("branch: Created", "checkout:"))
-            and not first.action.endswith(f"/{name}")
-        )
-        return first.commit if first and is_start else ""
+        for first in self._log_of(name)[:1]:
+            if first.action.startswith(("branch: Created", "checkout:")) and not first.action.endswith(f"/{name}"):
+                return first.commit
+        return ""
 
     def _log_of(self, name: str) -> list[Step]:
         if any(reference == f"refs/heads/{name}" for _, reference, _ in self._references):

@@ -33,8 +33,7 @@ def compare(layout: Layout, project: Project, *, force: bool = False) -> None:
     checkout = Checkout(layout, project)
     if not (force or checkout.is_due):
         return
-    # The position and the pages' times are taken ahead of what they stand for, so
-    # that a change in between makes the result due again.
+    # The position and the pages' times are read first, so that a change during the comparison makes another due.
     worktree = Worktree(Path(project.root))
     position = worktree.position
     repository = Repository(project.root)

@@ -12,6 +12,7 @@ from memoir.repository.git import Change, Repository, Step
 from memoir.repository.names import FILE, Name, Paths, find_names, has_word, is_prose
 
 _MOST_COMMITS = 100_000
+_LONGEST_LINE = 300  # a longer one is minified
 _STRIDES = 40  # a longer stretch of history is searched in so many, and not commit by commit
 
 
@@ -93,8 +94,8 @@ class Timeline:
     def new_name(self, name: Name, removal: Removal) -> str:
         """What the name became in that commit, or for a file what it is called now. Empty if it just went."""
         if name.kind != FILE:
-            change = next(change for change in self._moves(removal.age + 1, removal.age) if change.path == removal.path)
-            return self._new_word(name, change, removal.age)
+            changes = (change for change in self._moves(removal.age + 1, removal.age) if change.path == removal.path)
+            return next((self._new_word(name, change, removal.age) for change in changes), "")
         path = self._moved(removal.path, removal.age + 1, removal.age)
         return path if not path or self._exists(path) else self._moved(path, removal.age, 0)
 
@@ -110,7 +111,7 @@ class Timeline:
         lines = self._repository.lines([change.old, change.new])
         before, after = lines.get(change.old, []), lines.get(change.new, [])
         added = "\n".join(set(after) - set(before))
-        for line in before:
+        for line in (line for line in before if len(line) < _LONGEST_LINE and line.count(name.text) < 3):
             if has_word(line.encode(), name.text.encode()) and re.search(r"\w", line.replace(name.text, "")):
                 pattern = re.escape(line).replace(re.escape(name.text), r"([\w@./:-]+)")
                 found = [match[1] for match in re.finditer(f"(?m)^{pattern}$", added) if match.lastindex]

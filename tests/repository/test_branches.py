@@ -111,3 +111,26 @@ def test_a_branch_that_others_are_merged_into_gives_no_mark(code, tmp_path):
     clone.git("checkout", "-q", "-b", "feature/x")
     marks = [branch_mark(clone.project, name) for name in ("stable", "", "unknown", "feature/x")]
     assert marks == ["", "", "", f"feature/x@{clone.git('rev-parse', '--short=12', 'HEAD')}"]
+
+
+@pytest.mark.parametrize("lands", [False, True])
+def test_a_worktree_whose_commits_were_never_seen_is_judged_by_its_traces(code, tmp_path, lands):
+    code.commit({"test.sh": "vitest\n"}, days_ago=60)
+    code.git("worktree", "add", "-q", "-b", "bun", tmp_path / "bun")
+    worktree = code.at(tmp_path / "bun")
+    code.write_page((NEW, f"branch={branch_mark(worktree.project, 'bun')}", "about=test.sh"))
+    assert holding(worktree) == [NEW]
+    code.git("worktree", "remove", tmp_path / "bun")
+    code.git("branch", "-q", "-D", "bun")
+    code.commit({"test.sh" if lands else "other.ts": "bun test\n"})
+    assert holding(code) == [NEW] * lands
+
+
+def test_a_renamed_branch_is_not_gone(on_branch, monkeypatch):
+    on_branch.git("branch", "-m", "feature/bun")
+    assert holding(on_branch) == [NEW]
+    go_on_with_main(on_branch)
+    assert holding(on_branch) == [OLD]
+    later = time.time() + 90 * DAY
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert holding(on_branch) == [OLD] and len(on_branch.entries) == 2
