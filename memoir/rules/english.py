@@ -128,11 +128,9 @@ _ORDERS = (
     r"(?!i'll|it\b|we (?:can|could|may)|do (?:that|it|so)\b)\w+[ '][\w`]",
     rf"(?:whenever|every time|any time) (?:you|i (?:say|ask)) (?!\w+ (?:it|that|this)\b)[^,]+, (?:please )?{_ORDER}",
     rf"(?:don'?t |do not |no )?{_ORDER}{_OBJECT}.*{_FOR_GOOD}\W*$",
-    r"no [^,]{3,60}, ever\W*$",
     rf"(?:don'?t|do not) {VERB} (?!that\b|it\b|this\b|them\b).*{_ONLY_IF_ASKED}",
     rf"(?:stop|quit) \w{{2,}}ing {KIND}(?!now\b|and\b|for\b)",
     r"(?:\w+ ){1,3}(?:should|must) (?:always |never )?be .*\b(?:in everything|from now on|going forward)\b",
-    rf"i (?:want|need|would like) {KIND}.* (?:from now on|going forward)\W*$",
     rf"i (?:always|never) (?:want|need|expect) (?:you to {VERB}|to see {KIND}|(?!to ){KIND})",
 )
 # With "in this repo" an order needs no "always". Its verb must say how to work, since "fix the lint" is a task.
@@ -157,8 +155,6 @@ _STACK = (
     rf"{_WE_DO}{DEED} {KIND}[^,]+(?:, (?:not|never)| instead of| rather than) {KIND}",
     rf"{_OURS}(?:(?:is|are) (?:{_IS_MADE}|(?!{STATE}\b){CAPITAL})|(?:only )?(?:uses|follows|targets|requires|runs on"
     rf"|deploys (?:to|with|via)|lives? (?:in|on)) {KIND})",
-    rf"(?:(?:my|our) (?:main |side |current )?(?:project|product|app|startup|company)|this {_CODEBASE})"
-    r" is an? (?!mess|bit|little|lot|\w+\W*$)",
     rf"(?:my|the) (?:main |side |current )?(?:project|product|app|startup|company) is {_IS_MADE}\b",
     rf"all (?:of )?(?:our|my) \w+ (?:are|is) (?!{STATE}\W*$)(?:\w+ed|written|kept|built) (?:in|on|with|as|to|under) ",
     rf"we(?:'ve| have)? (?:moved|switched|migrated) (?:from [\w .]+ to {KIND}|to {KIND}(?![\w ]*{CAPITAL})\S+ from )",
@@ -192,9 +188,7 @@ _DECISIONS = (
     rf"(?:we|i)(?:'ve| have)? {ADVERBS}(?:decided (?:on|against)|settled on|standardi[sz]ed on) {KIND}",
     rf"we(?:'ve| have)? {ADVERBS}(?:decided|agreed) (?:not )?to (?!wait|try|look|check|leave|skip"
     r"|\w+ (?:it|that|them)\b)\w+ \w",
-    rf"i(?:'ve| have)? decided to (?:use|adopt|go with|stay with|stick with) {KIND}",
     rf"we (?:chose|picked|went with) {KIND}.* (?:over|instead of|rather than|because) ",
-    r"decision: (?:\S+ ){2}\S",
 )
 
 _ORDER_SIGN = r"always|ever|don'?t|do not|stop|quit|now on|forward|future|with me|across|\b(?:all|any)\b"
@@ -307,10 +301,6 @@ _TASTES = (
     rf"{I}(?:play (?!with|around|back|along)(?:the )?{NAMED}\w+(?=\W*$|,| (?:and|in|on|at|every)\b)"
     rf"|(?:drive|ride) an? {CAPITAL}|take \w+ (?:every (?:day|morning|night)|daily))\b"
     rf"|{I_AM}learning (?:{CAPITAL}|to play )",
-    rf"{I}(?:won't|will not|will never) (?:fly|travel|stay (?:at|in)|shop|support) {KIND}"
-    rf"|{I}can(?:'t|not) have (?:gluten|dairy|\w*nuts|caffeine|alcohol|sugar)",
-    rf"i (?:only (?:want|consider)|require) (?!to |an? ){KIND}"
-    rf"|i'?(?: a)?m \w+ly against {KIND}",
     rf"i always {DEED} the \w+ (?:before|after|first)\b",
     rf"i'd (?:always )?rather {NAMED}.*\b(?:as a rule|in general)\b|i keep all my ",
 )
