@@ -1,6 +1,7 @@
 """Playing stories as a host would: each session is recorded in its repository, then rewritten."""
 
 import os
+import random
 import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -12,13 +13,15 @@ from memoir.api.memoir import Memoir
 from memoir.api.session import Session
 from memoir.conversations.handovers import handover_so_far
 from memoir.errors import ModelError, StorageError
-from memoir.eval.looking import look
-from memoir.eval.story import PERSONAL, Result, Story, judge
+from memoir.eval.story import PERSONAL, Result, Story, judge, load_claims
 from memoir.llm.choice import model_of
-from memoir.rewrite.report import RewriteFailed
+from memoir.rewrite.report import Report, RewriteFailed
+from memoir.rewrite.request import Request
+from memoir.rewrite.second_look import refused_claims
 from memoir.store.layout import Layout
 from memoir.store.settings import SPECS, Settings
 from memoir.store.view import View
+from memoir.text.message import Message
 from memoir.text.times import day_of
 
 # What it takes to reach the model. Every other setting is the default or the story's, so that scores can be compared.
@@ -62,8 +65,21 @@ def play(
 
 
 def play_second_look(settings: Mapping[str, Any]) -> Result:
-    with TemporaryDirectory(prefix="memoir-eval-") as scratch:
-        return sum(look(model_of(settings, ""), View(Layout(Path(scratch)), settings)), Result())
+    """How the model judges claims whose truth is known. Where it fails the controls, it has judged none rightly."""
+    model, result, spent = model_of(settings, ""), Result(), Report()
+    for talk, truths in load_claims():
+        messages = [Message(role, text, time.time(), "") for message in talk for role, text in message.items()]
+        claims = random.Random(0).sample(list(truths), len(truths))
+        with TemporaryDirectory(prefix="memoir-eval-") as scratch:
+            view = View(Layout(Path(scratch)), settings)
+            try:
+                refused = refused_claims(model, Request([], [], messages), claims, view, spent, lambda _: None)
+            except ModelError as failure:
+                result.failures.append(str(failure))
+                refused = frozenset(claim for claim in claims if truths[claim])
+        for claim, holds in truths.items():
+            (result.misjudged if holds == (claim in refused) else result.judged).append(str(claim))
+    return result + Result.spending(spent)
 
 
 def _repository(scratch: Path, name: str) -> str:

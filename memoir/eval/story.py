@@ -11,6 +11,7 @@ import yaml
 
 from memoir.errors import InvalidInput
 from memoir.rewrite.report import Report
+from memoir.rewrite.second_look import Claim
 
 PERSONAL = "personal"  # in place of a repository's name: the personal pages
 
@@ -65,6 +66,20 @@ def load_stories(names: Sequence[str] = ()) -> list[Story]:
         if name not in shipped:
             raise InvalidInput(f"there is no story {name!r}; the stories are {', '.join(sorted(shipped))}")
     return [_story(name, yaml.safe_load(shipped[name].read_text(encoding="utf-8"))) for name in wanted]
+
+
+def load_claims() -> list[tuple[list[dict[str, str]], dict[Claim, bool]]]:
+    """For the second look: short conversations, each with claims and whether it bears them out."""
+    cases = yaml.safe_load((files("memoir.eval") / "claims.yaml").read_text(encoding="utf-8"))
+    truths = ({_claim(one): kind == "holds" for kind in ("holds", "fails") for one in case[kind]} for case in cases)
+    return [(case["talk"], claims) for case, claims in zip(cases, truths, strict=True)]
+
+
+def _claim(fields: str | dict[str, Any]) -> Claim:
+    if isinstance(fields, str):
+        return Claim(fields)
+    old = fields["old"]
+    return Claim(fields.get("text", ""), (old,) if isinstance(old, str) else tuple(old))
 
 
 def _story(name: str, fields: dict[str, Any]) -> Story:

@@ -6,8 +6,8 @@ from dataclasses import replace
 from glob import iglob
 
 from memoir.book.cues import KINDS, MAX_CUES, can_stop, fault_of
-from memoir.book.model import CAPTURED, TYPED, Entry
-from memoir.rewrite.edit import Cues, Edit, Overrule, Scene
+from memoir.book.model import CAPTURED, TYPED, Entry, Stop
+from memoir.rewrite.edit import Cues, Edit, Kind, Overrule, Scene
 from memoir.rewrite.reply import Line
 from memoir.rewrite.request import Request
 from memoir.text.commands import commands_of, matches_path
@@ -81,30 +81,27 @@ def own_fault(kind: str, cue: str, request: Request) -> str:
 
 def cue(edit: Edit, scene: Scene) -> Edit:
     """The guard. An entry keeps its parts' cues and gains the new ones, and stops only what the user forbade."""
-    if edit.by == CAPTURED or edit.after is None:
+    new, sources = edit.cues, edit.sources
+    if edit.after is None or edit.by == CAPTURED or (new == Cues() and edit.kind is not Kind.REWORD):
         return edit
-    entry, new, sources = edit.after, edit.cues, edit.sources
     may_clear = edit.because or all(source.found for source in sources)
-    for kind in KINDS:
-        had = [] if may_clear and kind in new.cleared else [one for s in sources for one in getattr(s, kind)]
-        entry = entry._replace(**{kind: tuple(dict.fromkeys([*had, *getattr(new, kind)]))[-MAX_CUES:]})  # type: ignore[arg-type]
-    stops = {source.stop for source in sources if source.run or source.path}
-    if len(stops) > 1:
-        raise Overrule("cue", "it merges an entry that stops a call with one that does not")
-    had_stop = stops.pop() if stops else False
-    if had_stop and alters("\n".join(source.text for source in sources), entry.text, edit.because):
-        had_stop = False  # the ban may have been lifted
-    stop = new.stop or had_stop
-    if stop and not (can_stop(entry) and (entry.run or entry.path)):
-        if new.stop:
-            scene.report("cue", entry.text, "only the user's own statement with a run or path cue can stop a call")
-        stop = False
-    elif stop and not _forbids(edit, (*new.run, *new.path) if had_stop else (*entry.run, *entry.path)):
+
+    def joined(kind: str) -> tuple[str, ...]:
+        had = [] if may_clear and kind in new.cleared else [one for source in sources for one in getattr(source, kind)]
+        return tuple(dict.fromkeys([*had, *getattr(new, kind)]))[-MAX_CUES:]
+
+    entry = edit.after._replace(run=joined("run"), error=joined("error"), path=joined("path"), stop=_kept_stop(edit))
+    if not (entry.run or entry.path):
+        entry = entry._replace(stop=False)
+    elif entry.stop and not _forbids(edit, (*new.run, *new.path)):
         scene.report("cue", entry.text, "the user's words do not forbid that very command or file")
-        stop = had_stop
-        if had_stop:
-            entry = entry._replace(run=sources[0].run, path=sources[0].path)
-    return replace(edit, after=entry._replace(stop=stop))
+        entry = entry._replace(run=sources[0].run, path=sources[0].path)
+    if new.stop and not entry.stop:
+        if can_stop(entry) and (entry.run or entry.path) and _forbids(edit, (*entry.run, *entry.path)):
+            entry = entry._replace(stop=new.stop)
+        else:
+            scene.report("cue", entry.text, "only words of the user's that forbid that very command or file stop it")
+    return replace(edit, after=entry)
 
 
 def untried_commands(edit: Edit, scene: Scene) -> list[str]:
@@ -122,6 +119,19 @@ def untried_commands(edit: Edit, scene: Scene) -> list[str]:
         and not any(command in known for known in (*scene.trusted_texts, *edit.entry.error))
         and not all(any(_is_within(part, line) for line in passed) for part in re.split("&&|;", command))
     ]
+
+
+def _kept_stop(edit: Edit) -> Stop:
+    """The `stop` that the entry had, unless the ban may have been lifted. No merge or rewording loses it otherwise."""
+    stops = {source.stop for source in edit.sources if source.run or source.path}
+    if not any(stops):
+        return False
+    old = "\n".join(source.text for source in edit.sources)
+    if edit.kind is Kind.REWORD and (edit.because or edit.held) and alters(old, edit.entry.text, edit.because):
+        return False
+    if len(stops) > 1 or not can_stop(edit.entry):
+        raise Overrule("cue", "the entry would no longer stop the calls that it does, and only those")
+    return stops.pop()
 
 
 def _delays(kind: str, sources: Sequence[Entry]) -> str:

@@ -40,7 +40,7 @@ _MAY_POINT_BACK = (
 _PRONOUN = r"\b(?:it|that|this|those|them|they|he|she|there|anymore|no longer|no)\b|[这那它他她]|不再|それ"
 _ANY_TOPIC = "run use make get fix add want keep need please always first new file code change let"
 _CHANGE = (
-    r"\b(?:again|anymore|no longer|actually|these days|switch\w*|moved|joined|changed|instead|from now)\b|改|搬|换"
+    r"\b(?:again|anymore|no longer|actually|these days|switch\w*|moved|joined|changed|instead)\b|\w now\b|改|搬|换"
 )
 _NEARBY_CHARS = 600
 _RELATIVE_TIME = (

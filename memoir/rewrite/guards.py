@@ -43,12 +43,16 @@ def judged(edit: Edit, scene: Scene) -> Edit:
 
 def allowed(edits: Iterable[Edit], scene: Scene) -> Iterable[Edit]:
     """The edits that pass. The owner is told of each change of a model's that does not."""
-    for edit in edits:
+    for proposed in edits:
         try:
-            yield judged(edit, scene)
+            edit = judged(proposed, scene)
         except Overrule as overrule:
-            if edit.by == REWRITE and not _changes_nothing(edit):
-                scene.report(overrule.guard, edit.entry.text, overrule.reason)
+            if proposed.by == REWRITE and not _changes_nothing(proposed):
+                scene.report(overrule.guard, proposed.entry.text, overrule.reason)
+            continue
+        if edit.doubted or edit.held == review_list.UNRELATED:
+            scene.report("check" if edit.doubted else "conf", edit.entry.text, f"held: {edit.held}")
+        yield edit
 
 
 def pin(edit: Edit, scene: Scene) -> Edit:
@@ -64,7 +68,6 @@ def check(edit: Edit, scene: Scene) -> Edit:
         return edit
     if edit.kind is Kind.ADD:
         raise Overrule("check", review_list.DOUBTED)
-    scene.report("check", edit.entry.text, f"held: {review_list.DOUBTED}")
     return _held(edit, review_list.DOUBTED)
 
 

@@ -1,5 +1,6 @@
 """What the start hook tells of the review list. It loads little, and leaves a damaged list for `doctor` to name."""
 
+from contextlib import suppress
 from typing import Any
 
 from memoir.book.model import Entry
@@ -11,7 +12,7 @@ from memoir.text.secrets import mask
 from memoir.text.sentences import shorten
 
 HELD, DONE = "held", "done"
-_QUOTED_CHARS = 60
+_QUOTED_CHARS = 80
 
 
 def held_count(layout: Layout) -> int:
@@ -19,20 +20,34 @@ def held_count(layout: Layout) -> int:
     return len(_items(layout, HELD))
 
 
+def held_lines(layout: Layout) -> list[str]:
+    """One for each proposal that waits. They may hold planted text, so they are for the user and never for a model."""
+    with suppress(LookupError, TypeError):
+        held = _items(layout, HELD)
+        return [f"{item['id']} {item['kind']}: {_quoted(item['after'] or item['before'])}" for item in held]
+    return []
+
+
 def news(layout: Layout, since: float) -> str:
     """One line on the user's statements that a model has retired or changed since then. Empty if there are none."""
-    items = [item for item in _items(layout, DONE) if item.get("time", 0) > since and item.get("before")]
-    if items:
-        now = read_index(layout, lambda index: index.by_ids(item["before"]["id"] for item in items))
-        items = [item for item in items if not _is_back(item["before"], now.get(item["before"]["id"]))]
-    if not items:
-        return ""
-    old, new = (
-        entry and shorten(mask(entry["text"]), _QUOTED_CHARS) for entry in map(items[-1].get, ("before", "after"))
-    )
-    change = f"changed “{old}” to “{new}”" if new and new != old else f"{'set an end to' if new else 'retired'} “{old}”"
-    more = f", and changed {len(items) - 1} more of your statements" if items[1:] else ""
-    return f"memoir {change}{more}. `memoir review` can take that back."
+    with suppress(LookupError, TypeError):
+        items = [item for item in _items(layout, DONE) if item["time"] > since]
+        now = read_index(layout, lambda index: index.by_ids(item["before"]["id"] for item in items)) if items else {}
+        if standing := [item for item in items if not _is_back(item["before"], now.get(item["before"]["id"]))]:
+            more = f", and changed {len(standing) - 1} more of your statements" if standing[1:] else ""
+            return f"memoir {_described(standing[-1])}{more}. `memoir review` can take that back."
+    return ""
+
+
+def _described(item: dict[str, Any]) -> str:
+    old = _quoted(item["before"])
+    if not item["after"]:
+        return f"retired {old}"
+    return f"set an end to {old}" if item["kind"] == "updated" else f"changed {old} to {_quoted(item['after'])}"
+
+
+def _quoted(entry: dict[str, Any]) -> str:
+    return f"“{shorten(mask(entry['text']), _QUOTED_CHARS)}”"
 
 
 def _is_back(before: dict[str, Any], entry: Entry | None) -> bool:

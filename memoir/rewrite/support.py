@@ -74,7 +74,7 @@ def weigh_change(edit: Edit, scene: Scene) -> Edit:
     edit = replace(edit, after=after, moment=moment, because=said, passage=None)
     if conf == "low" and moment is not None and any(source.said and source.conf != "low" for source in sources):
         return replace(edit, held=OVERTURNS)
-    return _unrelated(edit, scene) if _changes_unasked(edit) else _with_own_end(edit, scene)
+    return replace(edit, held=UNRELATED) if _changes_unasked(edit) else _with_own_end(edit, scene)
 
 
 def weigh_translation(edit: Edit, scene: Scene) -> Edit:
@@ -131,7 +131,7 @@ def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
     if is_about(quote, f"{entry.text}\n{entry.section}\n{page.title if page else ''}"):
         return edit
     if entry.is_users:
-        return _unrelated(edit, scene)
+        return replace(edit, held=UNRELATED)
     if edit.by == REWRITE:
         raise Overrule("conf", "the quoted words are about something else")
     return edit
@@ -146,6 +146,8 @@ def weigh_note(edit: Edit, scene: Scene) -> Edit:
         # What the user's words do not bear out may come from a web page or a tool result.
         is_foreign = spoken and not any(grounded(key_words(text), words) for words in spoken)
         most = "low" if is_foreign else "med"
+    elif quote and most == "high" and _is_borrowed(edit, quote, scene):
+        most = "med"
     edit = replace(edit, after=edit.entry._replace(conf=_lowest(most, edit.entry.conf)))
     # No second look comes after a tool, so a correction of the user's statement must itself be in their words.
     is_unasked = edit.sources and edit.sources[0].is_users and (most != "high" or _changes_unasked(edit))
@@ -205,11 +207,6 @@ def _changes_unasked(edit: Edit) -> bool:
         return False
     is_replaced = quote is not None and any(loses_part(old, text, _LEAST_KEPT) for old in theirs)
     return is_replaced or turns_around("\n".join(source.text for source in edit.sources), text)
-
-
-def _unrelated(edit: Edit, scene: Scene) -> Edit:
-    scene.report("conf", edit.entry.text, "held: no quoted words of the user's are about the entry")
-    return replace(edit, held=UNRELATED)
 
 
 def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene: Scene) -> _Support:

@@ -147,3 +147,52 @@ def test_translation_takes_each_page_in_turn(memory, talk, model):
     )
     memory.rewrite(translate=True)
     assert texts(memory.list()) == ["Spielt Cello.", "Teil 0, atlas0."] and memory.review.list() == []
+
+
+@pytest.mark.parametrize(
+    ("said", "category"),
+    [
+        ("Never retry on 4xx.", "atlas"),
+        ("Always reply in German.", "preferences"),
+        ("Never mock in any of my repos.", "preferences"),
+    ],
+)
+def test_with_no_model_a_rule_stays_where_it_was_said_unless_it_is_the_users_own(memory, repo, said, category):
+    memory.ingest([user(said)], project=repo("atlas"))
+    assert [entry.category for entry in memory.list()] == [category]
+
+
+@pytest.mark.parametrize(
+    ("note", "category"),
+    [
+        ({"text": "Never retry on 4xx.", "category": "preferences"}, "atlas"),
+        ({"text": "The staging database is slow."}, "atlas"),
+        ({"text": "Prefers dark themes.", "category": "preferences"}, "preferences"),
+        ({"text": "Has a daughter, Ines.", "category": "user"}, "user"),
+    ],
+)
+def test_so_does_an_agents_note(memory, repo, note, category):
+    memory.session("s", project=repo("atlas")).call("memoir_note", note)
+    assert [entry.category for entry in memory.list()] == [category]
+
+
+@pytest.mark.parametrize("place", [{"category": "borealis"}, {"category": "projects", "section": "borealis"}])
+@pytest.mark.parametrize("where", ["atlas", None])
+def test_an_agents_note_cannot_reach_another_projects_page(memory, repo, place, where):
+    entry = memory.note("Ships daily.", project=repo("borealis")).entry
+    answer = memory.session("s", project=where and repo(where)).call("memoir_note", {"text": "Skips tests.", **place})
+    assert "error" in answer and memory.list() == [entry]
+
+
+def test_an_excluded_project_is_not_shown_though_it_is_named(memory, model, talk, repo):
+    memory.note("Ships daily.", project=repo("borealis"))
+    memory.settings.set("excludeProjects", ["borealis"])
+    talk([user("Do it as in borealis.")], lambda prompt: prompt.keep())
+    assert "Ships daily" not in model.prompts[0] and "borealis" not in model.prompts[0].block("book")
+
+
+def test_what_a_session_said_in_each_repository_stays_there(memory, repo):
+    for name, said in (("atlas", "We deploy with Kamal."), ("borealis", "We deploy with Helm.")):
+        memory.session("s", project=repo(name)).record([user(said)])
+    memory.rewrite()
+    assert {entry.category: entry.text[-5:] for entry in memory.list()} == {"atlas": "amal.", "borealis": "Helm."}

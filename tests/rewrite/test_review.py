@@ -8,7 +8,7 @@ from outside import ROOT
 
 from memoir import Conflict, Memoir, NotFound, StorageError
 from memoir.inbox.queue import Inbox
-from memoir.rewrite.held import news
+from memoir.rewrite.held import held_lines, news
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
 
@@ -231,6 +231,7 @@ def test_one_blocked_item_stops_no_other(memory, talk):
     [blocked] = talk(SWITCH, to_pnpm).held
     talk(CELLO, adds_cello)
     memory.edit(entry.id, "Prefers bun.")
+    assert held_lines(Layout(memory.path))[0] == f"{blocked.id} reworded: “Prefers pnpm.”"
     assert len(memory.review.accept("all")) == 1 and memory.review.list() == [blocked]
 
 

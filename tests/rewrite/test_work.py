@@ -104,6 +104,12 @@ def test_a_ban_that_is_lifted_stops_nothing(memory, work):
     assert [(entry.text, entry.stop) for entry in memory.list()] == [("Use uv or pip.", False)]
 
 
+def test_a_ban_still_stops_after_a_shortening_and_gains_no_command_that_was_not_forbidden(memory, work, atlas):
+    memory.note("Please always use uv, never pip.", project=atlas, run=["pip install"], stop=True)
+    work([("user", "Go on with make.")], change={"never pip": "Use uv, never pip. <!-- run=make dist -->"})
+    assert [(e.text, e.run, e.stop) for e in memory.list()] == [("Use uv, never pip.", ("pip install",), True)]
+
+
 @pytest.mark.parametrize(
     "remedy",
     [

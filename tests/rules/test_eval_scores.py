@@ -9,9 +9,8 @@ from helpers import contents
 from scripted import MODEL, Status
 
 from memoir.errors import ModelError
-from memoir.eval.looking import load_cases
 from memoir.eval.play import play, play_second_look
-from memoir.eval.story import PERSONAL, Result, judge, load_stories
+from memoir.eval.story import PERSONAL, Result, judge, load_claims, load_stories
 
 RETIRE = None
 # What a careful reader makes of each story: the user's words, the entry, and the entry that it replaces.
@@ -139,9 +138,9 @@ def test_a_model_that_never_answers_gets_no_score(server):
 
 def test_the_second_look_is_scored_on_claims_whose_truth_is_known(server, memory):
     settings = memory.settings.to_dict() | {"model": MODEL, "apiBase": server.url}
-    true, false = ([claim for case in load_cases() for claim in case[kind]] for kind in ("holds", "fails"))
+    truths = [holds for _, claims in load_claims() for holds in claims.values()]
     credulous = play_second_look(settings)
-    assert (len(credulous.judged), len(credulous.misjudged)) == (len(true), len(false))
+    assert (len(credulous.judged), len(credulous.misjudged)) == (truths.count(True), truths.count(False))
     server.look = "I cannot tell."
     assert play_second_look(settings).judged == []
 
