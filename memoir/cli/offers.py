@@ -47,7 +47,7 @@ def offers_for(hosts: list[Host], memory: Memoir, are_named: bool) -> dict[str, 
         offers["import"] = Offer(text, True, f"memoir import {shlex.quote(str(folders[0]))}")
     if rivals := [host for host in hosts if host.has_own_memory()]:
         text = (
-            f"Switch off the own memory of {_titles(rivals)}, which else runs beside memoir. `uninstall` restores it."
+            f"Switch off the memory built into {_titles(rivals)}, which runs beside memoir. Uninstalling restores it."
         )
         offers["switch off"] = Offer(text, False, f"memoir install {rivals[0].name} --no-own-memory")
     return offers
@@ -71,7 +71,7 @@ def _model_offer(hosts: list[Host], memory: Memoir) -> dict[str, Offer]:
 
 
 def _sent(billing: str) -> str:
-    return f"It is sent your conversations and the book{billing and f', and is {billing}'}."
+    return f"It is sent your conversations and the book{billing and f'; {billing}'}."
 
 
 def _titles(hosts: list[Host]) -> str:
