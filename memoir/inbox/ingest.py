@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 from memoir.conversations import exports, keeping
-from memoir.conversations.scope import When, read_when
+from memoir.conversations.reading import When, read_when
 from memoir.errors import InvalidInput
 from memoir.hosts.conversation import ConversationFile, conversation_files, read_conversation
 from memoir.hosts.plain import read_plain, with_keys

@@ -298,9 +298,3 @@ def _repositories_in(patterns: Iterable[str]) -> list[str]:
     from memoir.store.exclusions import repositories_in
 
     return [os.path.realpath(root) for pattern in patterns for root in repositories_in(pattern)]
-
-
-def is_listed(project: Project, folder: str, patterns: Iterable[str]) -> bool:
-    from memoir.store.exclusions import covers
-
-    return any(covers(pattern, folder, [_bare(project.key)], [project.name]) for pattern in patterns)
