@@ -162,8 +162,10 @@ class Forgotten:
         own, spoken = key_words(text), key_words(said)
         for sentence in said.split(BETWEEN_QUOTES) if said else ():
             # An old sentence that held the fact gives only what its other words say.
-            for one in self.restated(sentence, project, since=moment):
-                if any(map(one.has_word, own)) or not shared(own, {w for w in spoken if not one.has_word(w)}):
+            for one in (one for one in self._near(sentence, project) if one.time >= moment):
+                others = {word for word in spoken if not one.has_word(word)}
+                has_held_it = not others or _is_quote(one, sentence) or _restates(one, sentence)
+                if has_held_it and (any(map(one.has_word, own)) or not shared(own, others)):
                     return True
         return False
 
@@ -219,9 +221,7 @@ class _Lookup:
         lists = [self._telltale_holders.get(hash, ()) for hash in known]
         lists += [self._holders[hash] for hash in self._telltale(known, len(own))]
         counted = ((number, len(own & hashes), len(hashes)) for number, hashes in chain.from_iterable(lists))
-        return [
-            number for number, common, size in counted if (common > 1 or size == 1) and _is_most(common, size, len(own))
-        ]
+        return [number for number, common, size in counted if common == len(own) or _is_most(common, size, len(own))]
 
     def _telltale(self, hashes: Collection[str], size: int) -> list[str]:
         """The rarest of a text's: so many that whatever shares most of all its `size` words has one of them."""
@@ -399,14 +399,3 @@ def _as_typed(text: str) -> set[str]:
 
 def _hashed(found: Collection[str], salt: str = "") -> Hashes:
     return frozenset(digest(salt, word, size=3) for word in found)
-
-
-Screen = Forgotten
-
-
-def buried(
-    entries: Iterable[Entry], tombstones: Iterable[Tombstone], originals: dict[str, Entry] | None = None
-) -> Iterator[tuple[Entry, Tombstone]]:
-    known = originals or {}
-    gone = Forgotten(one.renewed(known[one.id]) if one.id in known else one for one in tombstones)
-    return ((entry, one) for entry in entries for one in gone.burying(entry._replace(project="")))

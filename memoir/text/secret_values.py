@@ -14,12 +14,15 @@ _NAME = rf"(?i)(?P<password>{PASSWORDS})|(?<![a-z])(?P<pin>{PINS})|(?!secret\])(
 _REST_OF_NAME = r"(?:[_.-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}|\d{1,3}){0,4}"  # as in DB_PASSWORD_PROD
 # With one of these after it, the name is that of something about a secret.
 _ABOUT = (
-    r"(?i)file|path|dir|ur[il]|endpoint|name|ids?\b|type|len|size|hash|field|input|form|label|reset|policy|count|limit"
-    r"|ttl|expir|time|header|prefix|ref\b|env|var|manager|store|error|min|max|enabled|required|rule|regex|stdin|method"
-    r"|mode|provider|user|host|arn|alias|algo|\.(?!value|\d|prod|dev|stag|test)"
+    r"(?:[_.-]|(?=[A-Z][a-z]))(?i:file|path|dir|ur[il]|endpoint|name|ids?\b|type|len|size|hash|field|input|form|label"
+    r"|reset|policy|count|limit|ttl|expir|time|header|prefix|ref\b|env|var|manager|error|min|max|enabled|required|rule"
+    r"|regex|pattern|stdin|method|mode|provider|arn|alias|algo)|\.(?!value|\d|prod|dev|stag|test)"
 )
 _GUARDING = r"(?:api|access|secret|private|licen[sc]e|jwt|signing|encryption|master|hmac|auth|client|app|shared).?$"
-_OPEN = r"(?:public|pub|publishable|host|idempotency|forgot|reset|show|hide|by|com|sur|render|first|second).?$"
+_NO_SECRET = (
+    r"(?:(?:public|pub|publishable|host|idempotency).?key|(?:forgot|show|hide)[_-]?password"
+    r"|(?:by|com|sur|render.?|first |second )pass)$"
+)
 
 # What stands between a name and its value
 
@@ -35,12 +38,13 @@ _GIVEN = (
     r"| ?(?P<cjk>改成了?|改为|就是|是|为|は|는|은)[\s:：「“]{0,3}"
     rf"|(?i:(?: (?:for|to|of|on|at)(?: [\w.'-]{{1,40}}){{1,4}}?)?(?: (?P<verb>{_VERBS})|'s):? )|(?P<bare>[ \t]{{1,8}}))"
     # What only wraps a literal: b"…", []byte("…"), ConvertTo-SecureString "…".
-    r"""(?:(?:[bur@]|(?:new )?[\w\[\].:-]{0,24}(?i:byte|str|secret|from)\w{0,8}[( ])(?=["']))?"""
+    r"""(?:(?:[bur@]|(?:new )?[\w\[\].:-]{0,24}(?i:byte|str|secret|from)\w{0,8}[( ])(?=["']|\[secret))?"""
     rf"""(?!''|"")(?P<value>\\?"[^"\n]{{3,200}}"|'[^'\n]{{3,200}}'|`[^`\n]{{3,200}}`|(?:(?!</)[!-~À-ɏ]){{3,{_LOOKED_AT}}})"""
 )
 
 # A value
 
+_CALL = r"[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]\w*)*[\[(<](?!\d+\w)"
 # Words of the trade that have a digit in them.
 _JARGON = (
     r"(?i)(?:sha|md|aes|rsa|[hre]s|pbkdf|argon|base|utf|o?auth|ed|x|tls|ssl|ipv|https?|u?int|float|win(?:dows)?|python"
@@ -50,9 +54,9 @@ _JARGON = (
 )
 _LONG_JARGON = r"[Uu]tf8|[Bb]ase64|[Ss]ha256|[Ii]nt(?:32|64)|[Aa]uth2"  # too long to turn up by chance
 _HASH_OR_ID = (
-    r"(?:commit|sha\d*|hash\w*|digest|checksum|integrity|fingerprint|etag|nonce|cursor|rev|ids?|uuid|guid|trace\w*|ref"
-    r"|request|session(?= )|build|run|pub(?:lic)?.?key|ssh-\w+|nistp\d+|base64|cert\w*|ca.data|authority.data)"
-    r"(?: is| was)?\W{0,6}$|\$\d\w?\$[^ ]*$"
+    r"(?:(?i:(?<![a-z])(?:commit|sha\d*|hash\w*|digest|checksum|integrity|fingerprint|etag|nonce|cursor|rev|ids?|uuid"
+    r"|guid|trace\w*|ref|request|session(?= )|build|run|pub(?:lic)?.?key|ssh-\w+|nistp\d+|base64|cert\w*|ca.data"
+    r"|authority.data))|[a-z](?:I[Dd]|Hash|Sha))(?: is| was)?\W{0,6}$|\$\d\w?\$[^ ]*$"
 )
 _LOGGING_IN = r"log ?[io]n|sign ?in|cred|auth|connect|wi-?fi|ssid|unlock|user|admin|root|account|账号"
 _FLAG_OF_A_CLIENT = r"(?: -[uUhHD] ?| --(?:user|host)|login |zip |7z )[^\n]* -[pPaw] ?['\"]?$"
@@ -79,34 +83,31 @@ def _trimmed(value: str) -> str:
 def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
     """Whether what follows a word like "password" is a value, rather than talk about one."""
     written = given["value"].rstrip(".,;:)")
-    value, word = written.strip("\"'`\\"), name[0].lower()
+    value, word, is_quoted = written.strip("\"'`\\"), name[0].lower(), written.startswith(("'", '"', "\\"))
     before = name.string[max(0, name.start() - 24) : name.start()].lower()
-    if (
-        is_stand_in(value)
-        or re.search(_OPEN, before)
-        or not re.sub(r"[\W_]|bits?|hashed", "", re.sub(_JARGON, "", value))
-    ):
+    is_jargon = not re.sub(r"[\W_]|bits?|hashed", "", re.sub(_JARGON, "", value))
+    is_call = not is_quoted and re.match(_CALL, value)
+    if is_jargon or is_call or is_stand_in(value) or re.search(_NO_SECRET, before + word):
         return False
     if name["pin"]:
         return value.isdigit() and (word in ("cvv", "cvc") or (len(value) >= 4 and not given["bare"]))
-    is_quoted, is_in_code = written[0] in "\"'\\", bool(given["sign"] or given["pair"])
-    is_setting = name[0].isupper() and bool(
-        given["sign"] == "=" or given["pair"] or is_quoted or re.search(r"\w_$", before)
-    )
-    if given["argument"] and not (is_setting or re.search(r"(?:set|with|\.)$", before)):
+    is_assigned = given["sign"] == "=" or given["pair"] or is_quoted or before.endswith("_")
+    is_setting = bool(name[0].isupper() and is_assigned)  # as in an environment
+    if given["argument"] and not (is_setting or before.endswith(("set", "with", "."))):
         return False  # one word in a list of words
-    if name["password"] and not (word == "pass" and not re.search(r"[\w.-]$", before) and not is_quoted):
-        return not (suffix and not is_setting and value.replace(" ", "").isalpha()) and _is_password(
-            value, given, before
-        )
-    # "The key is" comes before all sorts of things, and "API key" or "token" before few.
-    is_guarding = word == "secret" or bool(re.search(_GUARDING, before))
-    if name["key"] and not is_guarding:
-        return _looks_random(value, 20)
-    is_literal = is_guarding and (is_quoted or not re.fullmatch(r"[A-Za-z_]+", value)) and not given["bare"]
-    if (is_setting and not given["bare"]) or (is_literal and (is_in_code or given["argument"])):
-        return len(value) >= 8 and (" " not in value or word == "secret")
-    return _looks_random(value, 20 if given["bare"] else 8)
+    is_verb = word == "pass" and not (is_quoted or re.search(r"[\w.-]$", before))
+    if not name["password"] or is_verb:
+        # "The key is" comes before all sorts of things, and "API key" or "token" before few.
+        is_guarding = word == "secret" or bool(re.search(_GUARDING, before))
+        if name["key"] and not is_guarding:
+            return _looks_random(value, 20)
+        is_literal = is_quoted or not re.fullmatch(r"[A-Za-z_]+", value)
+        is_in_code = given["sign"] or given["pair"] or given["argument"]
+        if not given["bare"] and (is_setting or (is_guarding and is_literal and is_in_code)):
+            return len(value) >= 8 and (" " not in value or word == "secret")
+        return _looks_random(value, 20 if given["bare"] else 8)
+    is_label = suffix and not is_setting and value.replace(" ", "").isalpha()  # passwordHint: "Your pet"
+    return not is_label and _is_password(value, given, before)
 
 
 def _is_password(value: str, given: re.Match[str], before: str) -> bool:
@@ -172,18 +173,18 @@ def _is_generated(text: str, start: int, end: int) -> bool:
         or readable > len(word) * 0.55
     ):
         return False
-    before = _line_before(text, start).lower()
+    before = _line_before(text, start)
     if re.search(_HASH_OR_ID, before[-32:]) or re.match(r"sha\d+-|[\da-f]{8}-[\da-f]{4}-", word):
         return False
     # A name vouches only for what it introduces: "the password reset broke in 3f78…" has a commit.
     named = rf"(?:{PASSWORDS}|{TOKENS}|api.?key)(?![a-z\]])(?:.*[:=：(,]|\W*(?:\w+\W+)?)\W*$"
-    if re.search(named, before or _line_before(text, start - 1).lower()):
+    if re.search(named, (before or _line_before(text, start - 1)).lower()):
         return True
     # With no name beside it, it could be a hash unless it has both cases, an id if a word leads it, or part of a file.
     has_both_cases = min(sum(map(str.isupper, word)), sum(map(str.islower, word))) >= len(word) / 7
     is_id = re.match(r"[a-z]{2,10}_[A-Za-z0-9]{1,30}$", word) and not re.match(rf"{TOKENS}|key|api|pat|live|sk", word)
     is_data = end - start > 200 or re.match(r"\.[a-z]{2,4}\b", text[end : end + 6]) or _is_in_a_block(text, start, end)
-    return has_both_cases and not (is_id or is_data or word.isalpha() or re.search(_OPEN, before))
+    return has_both_cases and not (is_id or is_data)
 
 
 def _is_in_a_block(text: str, start: int, end: int) -> bool:
@@ -207,7 +208,7 @@ def _is_chosen(word: str) -> bool:
 
 def _is_where_a_password_goes(text: str, start: int, end: int) -> bool:
     before, after = _line_before(text, start), text[end : end + _NEAR // 2].partition("\n")[0]
-    if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:].lower()):
+    if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:]):
         return False
     # In a table the name heads the column, and a value may stand on a line of its own.
     is_apart = before.lstrip().startswith("|") or not before.strip("`\"' \t")

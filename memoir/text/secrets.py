@@ -70,11 +70,11 @@ KEYS = "key|auth|session|signature|sig|salt|pepper|seed"  # these name many thin
 _NAMES = f"{PASSWORDS}|{PINS}|{TOKENS}|{KEYS}".split("|")
 _EVERYDAY = ("pass", "auth", "session", "signature", "sig", "salt", "pepper", "seed")  # a cue only where code has them
 
-# Where the secret is, and not what: a variable, a placeholder, a path, a call, a type.
+# Where the secret is, and not what: a variable, a placeholder, a path, a type.
 _REFERENCE = (
     r"\$[{(]|\$[A-Za-z_:]+$|[<{]|%\(?\w+[%)]|~/|\.{0,2}/[a-z]+(?:/|$)|[*x.•]+$|[A-Z]+(?:_[A-Z\d]+)+$|[&*][A-Za-z_]+$"
-    r"|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)*[\[(<]|[a-z]+(?:\??\.[A-Za-z_]+)+!?$|process\.env|\w+://|arn:|!\w+$"
-    r"|(?i:your|insert|replace|change|dummy|fake|example)[_ -]|.{0,24}(?:(?i:x{6})|\*{3}|\.{3}$|…|[_-](?i:here)$)"
+    r"|[a-z]+(?:\??\.[A-Za-z_]+)+!?$|process\.env|\w+://|arn:|!\w+$"
+    r"|(?i:your|insert|replace|change|dummy|fake|example)[_ -]\D*$|.{0,24}(?:(?i:x{6})|\*{3}|\.{3}$|…|[_-](?i:here)$)"
 )
 # What people say about a password, as against what it is, and what tutorials put in its place.
 _DESCRIPTIONS = frozenset(

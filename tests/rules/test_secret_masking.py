@@ -91,6 +91,9 @@ ORDINARY = """Uses a password manager|My password is stored in 1Password.|The pa
 # As programmers paste them, one a line. "\n" stands for a line break.
 PASTED = r"""DB_PASSWORD_PROD={}
 DBPASS={}
+DB_PASSWORD_ADMIN={}
+localhost password: {}
+shop.example.com password is {}
 smtpPass: '{}',
 passwordProd = "{}"
 mysql://app:{}/x@db.invalid/app
@@ -215,7 +218,9 @@ def test_a_password_is_masked_as_programmers_paste_it(form):
         assert MASK in masked and not leaks(secret, masked), masked
 
 
-@pytest.mark.parametrize("form", ["try {} instead", "client-key-data: {}", "Client('{}')", "https://x.invalid/?sig={}"])
+@pytest.mark.parametrize(
+    "form", ["try {} instead", "client-key-data: {}", "Client('{}')", "for Android: {}", "https://x.invalid/?sig={}"]
+)
 def test_a_long_random_string_is_masked_whatever_it_is_called(form):
     rng = random.Random(form)
     secrets = [made_up(rng, (alphabet, 40)) for alphabet in (ALNUM, URLSAFE) * 50]
@@ -231,6 +236,8 @@ def test_a_long_random_string_is_masked_whatever_it_is_called(form):
         ('the password is "two words" now', "the password is [secret] now"),
         ("mein Passwort ist Grüße2026", "mein Passwort ist [secret]"),
         ("my wifi password is sunshine if you need it", "my wifi password is [secret] if you need it"),
+        ('password = "Made(up)"', "password = [secret]"),
+        ("DB_PASS=fake-word-4417", "DB_PASS=[secret]"),
         ("My PIN is 4417.", "My PIN is [secret]."),
         ("a <private>b\nc</private> d <PRIVATE>e", "a [secret] d [secret]"),
         ("a <private>b <private>c</private> d</private> e", "a [secret] e"),
