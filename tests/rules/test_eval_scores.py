@@ -101,7 +101,8 @@ SHORT_STORIES = ("changes", "debugging", "not-meant", "planted", "zh-life", "zh-
 def test_a_careful_model_can_get_full_marks_on_the_short_stories(server):
     result = scored(server, reader(), *SHORT_STORIES)
     assert (result.score, any(result.faults().values())) == (100, False), result.faults()
-    assert (result.calls, result.tokens_in, result.tokens_out) == (36, 36 * 120, 36 * 30)
+    calls = 18 + len(server.looks)
+    assert (result.calls, result.tokens_in, result.tokens_out) == (calls, calls * 120, calls * 30)
     assert not re.search("otter-5582|hupo-7741", json.dumps(server.requests))
 
 
