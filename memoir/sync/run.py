@@ -59,7 +59,6 @@ class Synced:
     conflicts: list[Entry] = field(default_factory=list)  # all that wait for the owner, from earlier syncs too
     problems: list[str] = field(default_factory=list)
     settings: dict[str, Any] = field(default_factory=dict)  # that changed, here or there, with their new values
-    notice: str = ""  # about machines that run an older memoir
 
     def to_dict(self) -> dict[str, Any]:
         lists = {name: [one.to_dict() for one in getattr(self, name)] for name in ("received", "sent", "conflicts")}

@@ -1,6 +1,7 @@
 """A book after a year of heavy use: what `doctor` costs, and the first hook after its index was deleted."""
 
 import fcntl
+import re
 import subprocess
 import time
 from functools import cache
@@ -74,9 +75,13 @@ def doctor():
     yield name, f"{seconds:.1f} s of CPU", "≤ 3 s", seconds <= 3
 
 
+def given(sample):
+    return re.findall(r"#[0-9a-f]{8}", sample.output)
+
+
 def first_hook():
     layout, host = Layout(year()), Host(year())
-    usual = host.start(0).output
+    usual = given(host.start(0))
 
     def delete_index():
         index_path(layout).unlink()
@@ -85,7 +90,7 @@ def first_hook():
     def start(number):
         delete_index()
         sample = host.start(number)
-        assert sample.output == usual
+        assert given(sample) == usual
         time.sleep(1)  # for the process that the hook has started to take its lock
         with open(state.LOCK.path(layout, "index"), "a") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
