@@ -43,7 +43,6 @@ PROPERTIES: dict[str, dict[str, Any]] = {
     "project": {**_TEXT, "description": "Another project's name. Default: this one."},
     "conversation": {**_TEXT, "description": "From an earlier result, to read around that passage."},
 }
-PARAMETERS = {name: about["description"] for name, about in PROPERTIES.items() if name != "wordings"}
 MAX_CHARS = 6000
 MAX_WORDINGS = 8
 _ENVELOPE_CHARS = 250  # for the notice and the names of the fields
@@ -55,12 +54,6 @@ _HINTS = {
 }
 
 Item = dict[str, str]
-
-
-def search_for_agent(
-    layout: Any, settings: Settings, project: Project, *, named: str = "", **arguments: Any
-) -> dict[str, Any]:
-    return answer_search(View(layout, settings.to_dict(), project), settings, project=named, **arguments)
 
 
 def answer_search(

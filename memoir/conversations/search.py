@@ -26,19 +26,16 @@ Meaning = Callable[[str, list[str]], list[float] | None]
 # A passage's text as this reader may see it, given the key of its project.
 Screen = Callable[[Row, str], str]
 
-K1 = 0.9
-B = 0.5
+K1 = 0.7
+B = 0.7
 USUAL_LENGTH = 40  # in terms
 NEIGHBOURS = {-2: 0.25, -1: 0.4, 1: 0.25, 2: 0.15}  # what their words count, by their distance in passages
 AS_TYPED = 2.0
-GIVES_REASON = 1.2  # for a question that asks for one
 MEANING = 1.5  # of the cosine, where the best score by words is 1
 HERE = 3.0  # another project's passage must score this many times higher to take the place of one from here
 _CANDIDATES = 120
 _JUDGED_BY_MEANING = 100  # whatever the limit, which bounds the time
 _LOOKED_THROUGH = 30_000  # passages; commoner terms than fit into this only add to the score of those found
-_ASKS_WHY = r"(?i)\b(?:why|cause\w*|reason)\b"
-_REASON = r"(?i)\b(?:because|cause[ds]?|reason|since|due to|the (?:issue|problem)|so that)\b"
 
 MAX_QUERY_CHARS = 4000
 MAX_LIMIT = 1000
@@ -188,7 +185,6 @@ def _joint_scores(queries: list[Query], rows: dict[int, Row], keys: list[int]) -
 
 def _scores(query: Query, rows: dict[int, Row], keys: list[int]) -> list[float]:
     frequencies = {key: _frequencies(query, row) for key, row in rows.items()}
-    asks_why = re.search(_ASKS_WHY, query.text)
     scores = []
     for key in keys:
         nearby = dict(frequencies[key])
@@ -196,8 +192,7 @@ def _scores(query: Query, rows: dict[int, Row], keys: list[int]) -> list[float]:
             for term, frequency in frequencies.get(key + step, {}).items():
                 nearby[term] = nearby.get(term, 0.0) + share * frequency
         score = sum(query.weights[term] * f * (K1 + 1) / (f + K1) for term, f in nearby.items())
-        score += AS_TYPED * _as_typed(query, rows[key])
-        scores.append(score * GIVES_REASON if asks_why and re.search(_REASON, rows[key].text) else score)
+        scores.append(score + AS_TYPED * _as_typed(query, rows[key]))
     return scores
 
 

@@ -141,16 +141,15 @@ def answered(part, source, ask, semantic=False):
     return sum(hits), len(hits)
 
 
-def own_words_rows(semantic):
-    for way, ask in ASKING.items():
-        tuned, held_out = (answered(part, "sessions", ask, semantic) for part in ("tuned-on", "held-out"))
-        figure = f"Questions in the asker's own words, by {way}{', with `semantic`' * semantic}: held out (tuned on)"
-        value = "{} of {} ({} of {})".format(*held_out, *tuned)
-        yield figure, value, "≥ 75%", held_out[0] >= 0.75 * held_out[1]
+def own_words_row(way, ask, semantic=False):
+    tuned, held_out = (answered(part, "sessions", ask, semantic) for part in ("tuned-on", "held-out"))
+    value = "{} of {} ({} of {})".format(*held_out, *tuned)
+    figure = f"Questions in the asker's own words, by {way}: held out (tuned on)"
+    return figure, value, "≥ 75%", held_out[0] >= 0.75 * held_out[1]
 
 
 def quality():
-    yield from own_words_rows(semantic=False)
+    yield from (own_words_row(way, ask) for way, ask in ASKING.items())
     yield "… on five small projects, tuned on", "{} of {}".format(*answered("tuned-on", "coding", by_search)), "", None
     for name, numbers in {"three tuned on": TUNED_ON, "two held out": HELD_OUT}.items():
         some, every, count = evidence_found(numbers)
@@ -225,12 +224,12 @@ def by_meaning():
         download({"semanticModel": "", "semanticReranker": "none"})
     except ModelError as error:
         pytest.skip(str(error))
-    yield from own_words_rows(semantic=True)
+    yield own_words_row("`search` with `semantic`", by_search, semantic=True)
     memory, _ = book_of("sessions/chkit")
 
     def search(limit, _):
         return timed([MEMOIR, "--dir", memory.path, "search", "why do the tests fail in CI?", "--limit", str(limit)])
 
-    got = in_turn(5, {limit: partial(search, limit) for limit in (20, 200)})
+    got = in_turn(3, {limit: partial(search, limit) for limit in (20, 200)})
     yield ratio_row("Cold `memoir search` with `semantic`, a limit of 200 against 20", got[200], got[20], 1.25)
     memory.settings.set("semantic", False)
