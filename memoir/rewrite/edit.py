@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memoir.book.changes import Overruled
 from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, Category, Entries, Entry, Stop
-from memoir.rewrite.evidence import Passages, Quote, grounded, quotable
+from memoir.rewrite.evidence import Passages, Quote, Vocabulary, grounded, quotable
 from memoir.rewrite.held import HELD
 from memoir.rewrite.request import Request
 from memoir.rewrite.review_list import ReviewItem, ReviewList
@@ -167,12 +167,11 @@ class Scene:
         return forgotten(self.draft.layout, self.draft.tombstones.values())
 
     @cached_property
-    def all_shown(self) -> str:
-        """Everything that the model was shown."""
+    def vocabulary(self) -> Vocabulary:
         request = self.request
         talk = [message.text for message in [*request.earlier, *request.messages]]
         book = [f"{entry.section} {entry.text}" for entry in request.entries]
-        return "\n".join([*talk, request.project.name, request.branch, *book, *request.outdated.values()])
+        return Vocabulary("\n".join([*talk, request.project.name, request.branch, *book, *request.outdated.values()]))
 
     @cached_property
     def trusted_texts(self) -> list[str]:

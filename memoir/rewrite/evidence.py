@@ -244,15 +244,22 @@ def _confidence(text: str, wanted: Set[str], quote: Quote) -> str | None:
     return "med" if key_words(quote.words) else None
 
 
-def invents(text: str, known: str) -> bool:
-    """Whether the text has a name or a figure that is nowhere in `known`. Dates may have been worked out."""
-    if script_of(text) != script_of(known):
-        return False
-    figures = set(re.findall(r"\d+", re.sub(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b|\d+:\d\d", "", text)))
-    if not figures <= set(re.findall(r"\d+", known)) and NUMBER_WORDS.isdisjoint(words(known)):
-        return True
-    named = {name for name in names(text) if name.isalpha()} - key_words(" ".join(TIME_WORDS))
-    return shared(named, key_words(known)) < len(named)
+class Vocabulary:
+    """The names and figures of all that a model was shown, worked out once for all its edits."""
+
+    def __init__(self, shown: str) -> None:
+        self._script, self._key_words = script_of(shown), key_words(shown)
+        self._figures, self._spells_numbers = set(re.findall(r"\d+", shown)), not NUMBER_WORDS.isdisjoint(words(shown))
+
+    def lacks(self, text: str) -> bool:
+        """Whether the text has a name or a figure from nowhere. Dates may have been worked out."""
+        if script_of(text) != self._script:
+            return False
+        figures = set(re.findall(r"\d+", re.sub(r"\b(?:19|20)\d\d(?:-\d\d){0,2}\b|\d+:\d\d", "", text)))
+        if not (figures <= self._figures or self._spells_numbers):
+            return True
+        named = {name for name in names(text) if name.isalpha()} - key_words(" ".join(TIME_WORDS))
+        return shared(named, self._key_words) < len(named)
 
 
 class Passages:
@@ -265,6 +272,14 @@ class Passages:
     @cached_property
     def _words(self) -> list[frozenset[str]]:
         return [key_words(without_off_limits(m.text) if m.role == "user" else m.text) for m in self._messages]
+
+    @cached_property
+    def _all_words(self) -> frozenset[str]:
+        return key_words("\n".join(message.text for message in self._all))
+
+    @cached_property
+    def _users_words(self) -> frozenset[str]:
+        return key_words("\n".join(quotable(message) for message in self._all if message.role == "user"))
 
     def grounding(self, wanted: Set[str]) -> Message | None:
         """The first of the two consecutive messages that ground the key words best, if any do."""
@@ -281,9 +296,8 @@ class Passages:
 
         `known` is what the user has made their own in another way.
         """
-        theirs = key_words("\n".join([known, *(quotable(m) for m in self._all if m.role == "user")]))
-        shown, own = key_words("\n".join(message.text for message in self._all)), key_words(text)
-        borrowed = {word for word in own if word in shown and not shared({word}, theirs)}
+        own, theirs = key_words(text), self._users_words | key_words(known)
+        borrowed = {word for word in own & self._all_words if not shared({word}, theirs)}
         # Chinese talk makes every Latin word a name, and every character a key word.
         special = names(text) | numbers(text) if script_of(text) == "LATIN" else frozenset()
         return bool(borrowed & special) or len(borrowed) > _MOST_BORROWED * len(own)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from memoir.book.model import Entry
 from memoir.rewrite import review_list
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Place, Scene
-from memoir.rewrite.evidence import Quote, invents, is_about
+from memoir.rewrite.evidence import Quote, is_about
 from memoir.text.compare import names, numbers, shared, turns_around
 from memoir.text.words import key_words, script_of
 
@@ -22,7 +22,7 @@ def weigh_finding(edit: Edit, scene: Scene) -> Edit:
         raise Overrule("conf", "the cited passage is about something else")
     if _restates(passage, own, scene, is_change=bool(edit.sources)):
         raise Overrule("conf", "the cited passage only repeats what memoir gave that session")
-    conf = "low" if edit.asked_conf == "low" or invents(text, scene.all_shown) else "med"
+    conf = "low" if edit.asked_conf == "low" or scene.vocabulary.lacks(text) else "med"
     after = edit.entry._replace(conf=conf, src=AGENT, said="", found=passage.sentence)
     moment = max(quote.message.time for quote in (passage, edit.quote) if quote)
     edit = replace(edit, after=after, moment=moment, quote=None)

@@ -13,7 +13,6 @@ from memoir.rewrite.evidence import (
     answers_yes,
     grounded,
     has_substance,
-    invents,
     is_about,
     quoted_confidence,
     stated_words,
@@ -218,7 +217,7 @@ def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene:
             most = "low"
         if most == "low" and _is_asked_repeatedly(quote, wanted):
             most = "med"
-        if most == "high" and (invents(text, scene.all_shown) or _is_borrowed(edit, quote, scene)):
+        if most == "high" and (scene.vocabulary.lacks(text) or _is_borrowed(edit, quote, scene)):
             most = "med"
         moment, said = quote.message.time, quote.sentence
     elif message := scene.conversation.grounding(wanted):
