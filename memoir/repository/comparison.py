@@ -47,7 +47,8 @@ def compare(layout: Layout, project: Project, *, force: bool = False) -> None:
     # What is from another branch names what this one need not have.
     own = [entry for entry in entries if repository.head and entry.branch in ("", *contained)]
     comparison = _Comparison(layout, repository, read_state(checkout.names_path))
-    outdated = Verdicts(layout, project).standing(repository, own) | comparison.outdated(own)
+    reasons = Verdicts(layout, project).standing(repository, own) | comparison.outdated(own)
+    outdated = {entry.id: (wording, reasons[wording]) for entry in own if (wording := wording_of(entry)) in reasons}
     result: dict[str, Any] = {"key": project.key, "position": position, "pages": pages, "outdated": outdated}
     if names := {branch_name(entry.branch) for entry in entries if entry.branch}:
         result |= {"contained": contained, "replaced": replaced, "expires": time.time() + DAY}

@@ -53,8 +53,8 @@ class Checkout:
 
     def why_outdated(self, entry: Entry) -> Outdated | None:
         """None for an entry that still holds, or was reworded since."""
-        outdated = self._result.get("outdated")
-        return Outdated(*why) if outdated and (why := outdated.get(wording_of(entry))) else None
+        wording, why = self._result.get("outdated", {}).get(entry.id, ("", ()))
+        return Outdated(*why) if why and wording == wording_of(entry) else None
 
     def foreign_branch(self, entry: Entry) -> str:
         """The name of the branch on which alone the entry holds, unless this checkout has that branch's work."""
