@@ -51,7 +51,7 @@ def allowed(edits: Iterable[Edit], scene: Scene) -> Iterable[Edit]:
                 scene.report(overrule.guard, proposed.entry.text, overrule.reason)
             continue
         if edit.doubted or edit.held == review_list.UNRELATED:
-            scene.report("check" if edit.doubted else "conf", edit.entry.text, f"held: {edit.held}")
+            scene.report("check" if edit.doubted else "conf", edit.entry.text, f"{edit.held}; it is held")
         yield edit
 
 

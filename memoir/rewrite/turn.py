@@ -192,7 +192,7 @@ def _screened_handover(reply: Reply, refused: Container[Claim], scene: Scene) ->
     request = scene.request
     text = _handover_in(reply, request)
     if Claim(text) in refused:
-        scene.report("check", text, f"the handover is dropped: {DOUBTED}")
+        scene.report("check", text, DOUBTED)
         return ""
     if not (reason := text and guards.reason_to_hold_handover(text, scene)):
         return text
