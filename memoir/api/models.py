@@ -17,7 +17,7 @@ _TEST_TOKENS = 2000  # room for a model that reasons first
 
 
 class Models:
-    def __init__(self, settings: Settings, model: Callable[[], Model], layout: Layout | None = None) -> None:
+    def __init__(self, settings: Settings, model: Callable[[], Model], layout: Layout) -> None:
         self._settings, self._model, self._layout = settings, model, layout
 
     def list(self) -> builtins.list[dict[str, str]]:
@@ -33,8 +33,7 @@ class Models:
             raise ModelError(
                 f"{model.name} answered with no text; try turning reasoning off", "no-text", model=model.name
             )
-        if self._layout:
-            Ledger(self._layout, time.time()).model_answered()
+        Ledger(self._layout, time.time()).model_answered()
         return {"model": model.name, "seconds": round(time.monotonic() - began, 1)}
 
     def download(self, changes: Mapping[str, Any] | None = None) -> None:

@@ -100,11 +100,13 @@ class Notices:
 
 def overview(layout: Layout, view: View, given: list[str], is_private: bool) -> str:
     """The answer to `/memoir`. What is held may have been planted, so it is quoted only if no model will see it."""
-    from memoir.rewrite.held import held_count
+    from memoir.rewrite.held import held_lines
 
     entries = view.read(lambda index: index.by_ids(given))
     shown = [entry for id in given if (entry := entries.get(id)) and view.shows(entry)]
     lines = [f"Entries that memoir gave this session: {len(shown) or 'none'}."]
     lines += [f"  {entry.id}  {shorten(one_line(view.text_of(entry)), _SHOWN_CHARS)}" for entry in shown]
-    lines.append(f"Waiting for your yes or no in `memoir review`: {held_count(layout) or 'nothing'}.")
+    held = held_lines(layout)
+    lines.append(f"Waiting for your yes or no in `memoir review`: {len(held) or 'nothing'}.")
+    lines += [f"  {line}" for line in held if is_private]
     return "\n".join(lines)

@@ -1,7 +1,5 @@
 """Reminders, stops, subagents and stumbles in the real hosts."""
 
-import re
-
 import pytest
 from helpers import git, texts
 from hosts.agent_server import Reply
@@ -90,9 +88,9 @@ def test_what_one_host_mends_in_silence_arrives_in_the_other_with_the_failure(fi
     one, other = working(first), working(second)
     one.play("Run the checks.", one.shell("sh check.sh test"), one.shell("sh check.sh verify"))
     learnt = f"- [new] {LESSON} <!-- found=passed: sh check.sh verify | error=Missing DATABASE_URL -->"
-    model.default = lambda prompt: f"{prompt.keep()}\n<project>\n{learnt}\n</project>"
+    model.default = lambda prompt: prompt.on_page(learnt)
     memory.rewrite()
-    assert STUMBLES in re.sub(r"(?m)^\s+(?=passed|failed)", "", model.prompts[0])
+    assert "Error: Missing DATABASE_URL" in model.prompts[0]
     heard = other.play("Hello.", other.shell("sh check.sh test | tail -3"))
     assert heard[1].count(LESSON) == heard[0].count(LESSON) + 1
 
