@@ -162,7 +162,7 @@ class Forgotten:
         own, spoken = key_words(text), key_words(said)
         for sentence in said.split(BETWEEN_QUOTES) if said else ():
             # An old sentence that held the fact gives only what its other words say.
-            for one in (one for one in self._near(sentence, project) if one.time >= moment):
+            for one in (one for one in self._near(sentence, project, fewest=1) if one.time >= moment):
                 others = {word for word in spoken if not one.has_word(word)}
                 has_held_it = not others or _is_quote(one, sentence) or _restates(one, sentence)
                 if has_held_it and (any(map(one.has_word, own)) or not shared(own, others)):
@@ -188,11 +188,11 @@ class Forgotten:
     def is_all_hidden(self, text: str) -> bool:
         return not text.replace(self.mark, "").strip()
 
-    def _near(self, text: str, project: str) -> Iterator[Tombstone]:
+    def _near(self, text: str, project: str, fewest: int = 2) -> Iterator[Tombstone]:
         """Those that reach the project and share enough words with the text to be worth a look."""
         numbers: set[int] = set()
         for salt, lookup in self._lookups.items():
-            numbers.update(lookup.sharing_most(_hashed(_words_of(text), salt)))
+            numbers.update(lookup.sharing_most(_hashed(_words_of(text), salt), fewest))
         for one in map(self._tombstones.__getitem__, sorted(numbers)):
             if not project or one.reach in ("", _EVERYWHERE) or one.reach in self._reaches(project):
                 yield one
@@ -215,13 +215,16 @@ class _Lookup:
             for hash in self._telltale(pair[1], len(pair[1])):
                 self._telltale_holders[hash].append(pair)
 
-    def sharing_most(self, own: Hashes) -> list[int]:
-        """A match has most of a set's words, or the set has most of the match's."""
+    def sharing_most(self, own: Hashes, fewest: int) -> Iterator[int]:
+        """The sets of which a text has most, and those that have most of the text, if that is `fewest` words."""
         known = self._frequency.keys() & own
-        lists = [self._telltale_holders.get(hash, ()) for hash in known]
-        lists += [self._holders[hash] for hash in self._telltale(known, len(own))]
-        counted = ((number, len(own & hashes), len(hashes)) for number, hashes in chain.from_iterable(lists))
-        return [number for number, common, size in counted if common == len(own) or _is_most(common, size, len(own))]
+        for hash in known:
+            for number, hashes in self._telltale_holders.get(hash, ()):
+                if len(known & hashes) >= _SAME_FACT * len(hashes):
+                    yield number
+        enough = max(fewest, _SAME_FACT * len(own))
+        for hash in self._telltale(known, len(own)) if len(known) >= enough else ():
+            yield from [number for number, hashes in self._holders[hash] if len(known & hashes) >= enough]
 
     def _telltale(self, hashes: Collection[str], size: int) -> list[str]:
         """The rarest of a text's: so many that whatever shares most of all its `size` words has one of them."""
@@ -307,7 +310,8 @@ def _completed_from_history(layout: Layout, tombstones: dict[str, Tombstone]) ->
 def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
     own = _words_of(text)
     common = set(filter(tombstone.has_word, own))
-    if not _is_most(len(common), size := len(tombstone.hashes), len(own)):
+    size = len(tombstone.hashes)
+    if not (0 < len(common) == size or len(common) >= max(2, _SAME_FACT * min(size, len(own)))):
         return False
     light, names = set(filter(tombstone.has_word, _LIGHT)), _names(text)
     added = {word for word in own - common - _LIGHT if not _is_inflected(word, tombstone)}
@@ -320,11 +324,6 @@ def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
     if size - len(common | light) == len(added) == 1 and (sure == _CERTAIN or added <= names):
         return False  # one word stands in the place of another
     return not (tombstone.reach and (_has_other_literal(tombstone, text) or _is_opposite(tombstone, text, common)))
-
-
-def _is_most(common: int, size: int, own_size: int) -> bool:
-    """Whether so many words are all of the `size` of a fact, or most of the shorter text."""
-    return 0 < common == size or (common >= 2 and common >= _SAME_FACT * min(size, own_size))
 
 
 def _is_quote(tombstone: Tombstone, sentence: str) -> bool:
