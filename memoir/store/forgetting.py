@@ -34,6 +34,7 @@ BETWEEN_QUOTES = " … "  # where several support one entry
 _SAME_FACT = 0.6  # the share of their key words that two statements of one fact have in common
 _SAME_SENTENCE = 0.8  # a long quote is stored without its end
 _TELLING_WORDS = 3  # fewer, as in "Yes, do that", turn up in sentences about anything
+_RARE_LETTERS = 9  # a stem as long as that is seldom an everyday word
 _EVERYWHERE = "all"
 # How sure a match must be. Old talk is hidden in doubt, since that can be undone. What is learnt later may be news.
 _POSSIBLE, _LIKELY, _CERTAIN = 1, 2, 3
@@ -316,6 +317,9 @@ def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
     light, names = set(filter(tombstone.has_word, _LIGHT)), _names(text)
     added = {word for word in own - common - _LIGHT if not _is_inflected(word, tombstone)}
     is_named = not common.isdisjoint(names)
+    is_telling = is_named or max(map(len, common)) >= _RARE_LETTERS or (len(common) >= _TELLING_WORDS and not added)
+    if len(common) < size / 2 and not is_telling:
+        return False  # a short sentence such as "Great work!" is part of many a long one
     # Two words in common are often chance, and so are three everyday ones that lie scattered.
     if len(common) == 2 < size and is_named + (not added) + common.isdisjoint(light) < min(sure, _LIKELY):
         return False

@@ -25,6 +25,7 @@ SAME = [
     ("Has had a penicillin allergy from childhood.", "Allergic to penicillin from childhood."),
     ("Sees Dr Vexley on Tuesdays.", "Your Vexley appointment is on Tuesday."),
     ("Staging runs on the Hetzner box.", "Moved staging to the Hetzner box."),
+    ("Is allergic to penicillin, carries a card that says so, and wears a bracelet.", "I am allergic to penicillin."),
     ("喜欢喝黑咖啡", "我特别喜欢喝黑咖啡"),
 ]
 OTHER = [
@@ -42,6 +43,7 @@ OTHER = [
     ("Uses the staging database.", "Uses the production database."),
     ("Uses the staging database.", "We use a database for each tenant."),
     ("Uses the staging database.", "The staging server uses nginx."),
+    ("Thinks that the support of family and friends is a great help in hard times.", "Great support!"),
     ("种子脚本是幂等的", "种子脚本不是幂等的"),
 ]
 
