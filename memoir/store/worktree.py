@@ -56,6 +56,11 @@ class Worktree:
         return self._own / "index"
 
     @property
+    def ignore_list(self) -> Path:
+        """What this clone ignores besides `.gitignore`."""
+        return self._common / "info" / "exclude"
+
+    @property
     def switched(self) -> float:
         """When this branch was checked out."""
         with suppress(OSError):
