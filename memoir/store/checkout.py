@@ -28,7 +28,7 @@ _CHECKOUT_SECONDS = 3
 _LOSS_IS_NEWS = 7 * DAY
 _LOST = (
     "this book had a history that is no longer here, so log and undo cannot reach earlier changes; "
-    "`git clean -x` in a repository around the book deletes it, and a clone of that one lacks it; "
+    "`git clean -ffx` in a repository around the book deletes it, and a clone of that one lacks it; "
     "the entries are unharmed"
 )
 

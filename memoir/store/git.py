@@ -14,8 +14,8 @@ from pathlib import Path
 
 from memoir.errors import StorageError
 from memoir.store.files import read_bytes, replace
-from memoir.store.layout import Layout
-from memoir.store.state import HEAD, HISTORY, NEW_HISTORY
+from memoir.store.layout import GITIGNORE, Layout
+from memoir.store.state import HEAD, HISTORY, NESTED, NEW_HISTORY
 
 AUTHOR = {"NAME": "memoir", "EMAIL": "memoir@localhost"}
 _CONFIG = (
@@ -178,6 +178,14 @@ class Git:
         if links:
             self.run("update-index", "--assume-unchanged", "-z", "--stdin", input=links)
         self.note_head()
+        self._fend_off_clean()
+
+    def _fend_off_clean(self) -> None:
+        """`git clean -x` around the book would delete this history, but it spares what looks like a repository."""
+        marker, ignored = NESTED.path(self._layout), read_bytes(self._layout.root / GITIGNORE) or b""
+        # Unless the folder is ignored, `git add` would then take it for a submodule.
+        if self.directory == HISTORY.path(self._layout) and b".memoir/" in ignored.split() and not marker.exists():
+            replace(marker, f"gitdir: {self.directory.name}\n".encode())
 
     def read_blobs(self, names: Iterable[str]) -> dict[str, bytes]:
         """The content of each object that exists, by the name that it was asked for."""

@@ -85,6 +85,7 @@ SHARED = Kind("shared.json", KEEP, "the files that `share` wrote to", "a line ea
 # The book's past
 SEEN = Kind("seen/", KEEP, "the book as memoir last saw it, to tell hand edits", "one copy of the book")
 HISTORY = Kind("history.git/", KEEP, "the history, if the book lies in another repository", "one commit a change")
+NESTED = Kind(".git", SPARE, "a pointer to `history.git`, which keeps `git clean` away", _ONE)
 HEAD = Kind("head", SPARE, "the commit that memoir last saw", _ONE)
 MARKS = Kind("marks.json", SPARE, "the second of each entry's date, and the titles that memoir chose", "one an entry")
 MISPLACED = Kind("misplaced.json", SPARE, "the categories that you moved into a subfolder", "a line each")

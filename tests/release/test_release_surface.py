@@ -5,7 +5,7 @@ import re
 from release.released import HERE
 from release.surface import NEEDS, surface
 
-DROPPED = ["python Memoir.status() has sync"]  # each has its line in the changelog
+DROPPED = ["python Memoir.status() has sync", "python Synced.notice"]  # each has its line in the changelog
 
 
 def test_every_command_flag_route_tool_setting_and_python_name_is_still_there(book):

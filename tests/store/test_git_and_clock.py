@@ -85,13 +85,14 @@ def test_a_reset_brings_back_a_guess_as_a_guess_and_a_later_deletion_still_count
     assert memory.get(guess.id) == guess and (book / ".forgotten").read_text().split()[0] == cat.id
 
 
-def test_the_loss_of_the_history_is_reported(tmp_path):
+def test_the_history_outlasts_a_git_clean_around_the_book_and_its_loss_is_reported(tmp_path):
     outer = repository(tmp_path / "outer")
     memory, layout = Memoir(outer / "notes"), Layout(outer / "notes")
     memory.note("Likes tea.")
     git(outer, "add", "notes")
-    assert history_warnings(layout) == []
     git(outer, "clean", "-qfdx")
+    assert history_warnings(layout) == [] and len(memory.history.log()) == 2 and ".memoir" not in git(outer, "status")
+    git(outer, "clean", "-qffdx")
     assert "git clean" in history_warnings(layout)[0]
     memory.note("Has a cat.")
     assert "git clean" in history_warnings(layout)[0] and len(memory.list()) == 2
