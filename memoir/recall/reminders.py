@@ -138,7 +138,7 @@ def _depth_of(name: str, root: str) -> str:
     """
     if not (root and (worktree := Worktree.around(root))):
         return ""
-    index, ending = read_bytes(worktree._own / "index") or b"", os.fsencode(name) + b"\0"  # noqa: SLF001
+    index, ending = read_bytes(worktree.index) or b"", os.fsencode(name) + b"\0"
     anywhere, below = index.count(ending), index.count(b"/" + ending)
     if anywhere > below and os.path.isfile(os.path.join(root, name)):
         return "root"

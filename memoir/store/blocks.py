@@ -1,6 +1,8 @@
 """The book as a marked block in a file such as AGENTS.md, for agents that have neither hooks nor MCP."""
 
+import os
 import re
+import warnings
 from pathlib import Path
 
 from memoir.book.escaping import code_positions
@@ -8,11 +10,13 @@ from memoir.book.model import AUTO_TAG, Entry
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
+from memoir.store.git import is_tracked
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.view import View
+from memoir.store.worktree import Worktree
 from memoir.text.encoding import decode
 from memoir.text.message import Project
 from memoir.text.secrets import mask
@@ -47,6 +51,8 @@ def write_block(
         if project and project.key:
             chosen[str(file)] = project.key
         _write(layout, settings, file, _read(file), chosen.get(str(file), ""))
+        if not _keep_from_git(file):
+            warnings.warn(f"git tracks {file}, so its block leaves your personal entries out", stacklevel=1)
         layout.prepare()
         if chosen:
             write_state(layout.state / CHOSEN, chosen)
@@ -84,11 +90,31 @@ def _write(layout: Layout, settings: Settings, file: Path, text: str, chosen_key
     if is_excluded(layout, project, settings["excludeProjects"], str(file.parent)) or not view.admits(view.project):
         raise Refused(f"memoir is off in the project of {file} (see the setting excludeProjects)")
     newline = "\r\n" if "\r\n" in text else "\n"
-    lines = read_index(layout, lambda index: _lines(index, view))
+    is_private = _keep_from_git(file)
+    lines = read_index(layout, lambda index: _lines(index, view, is_private))
     block = newline.join([_START, *_INTRODUCTION, *lines, _END])
     written = BLOCK.sub(lambda _: block, text) if marks[0] else with_blank_line(text, newline) + block + newline
     if written != text:
         replace(file, written.encode())
+
+
+def _keep_from_git(file: Path) -> bool:
+    """Have git ignore the file, so that no commit takes personal entries along. False if git tracks it already."""
+    real = Path(os.path.realpath(file))
+    if (worktree := Worktree.around(real.parent)) is None:
+        return True
+    if is_tracked(real.parent, [real.name]):
+        return False
+    pattern = "/" + re.sub(r"([\\*?\[ ])", r"\\\1", real.relative_to(worktree.root).as_posix())
+    excluded = read_bytes(worktree.ignore_list) or b""
+    if os.fsencode(pattern) not in excluded.splitlines():
+        replace(
+            worktree.ignore_list, excluded + b"\n# memoir's block has personal entries\n" + os.fsencode(pattern) + b"\n"
+        )
+        warnings.warn(
+            f"git now ignores {file}, which has your personal entries; see {worktree.ignore_list}", stacklevel=1
+        )
+    return True
 
 
 def with_blank_line(text: str, newline: str) -> str:
@@ -98,13 +124,17 @@ def with_blank_line(text: str, newline: str) -> str:
     return text + newline if text.endswith("\n") else text + newline + newline
 
 
-def _lines(index: Index, view: View) -> list[str]:
-    """The personal entries and this project's, without guesses and without what has ended."""
+def _lines(index: Index, view: View, is_private: bool) -> list[str]:
+    """This project's entries and, in a private file, the personal ones, without guesses and without what has ended."""
     titles = {category.name: category.title for category in index.categories()}
     project = index.project_key(view.project.key)
     lines, heading = [], ""
     for entry in index.entries():
-        if entry.conf != "low" and entry.project in ("", project) and view.volunteers(entry):
+        if (
+            entry.conf != "low"
+            and (entry.project == project if entry.project else is_private)
+            and view.volunteers(entry)
+        ):
             place = " / ".join(filter(None, (titles[entry.category], entry.section)))
             if place != heading:
                 heading = place

@@ -5,7 +5,7 @@ import json
 import re
 
 import pytest
-from helpers import assistant, repository, user
+from helpers import assistant, git, repository, user
 from outside import ROOT
 from scripted import with_second_look
 
@@ -69,3 +69,14 @@ def test_what_words_memory_for_an_agent_or_a_model_decides_nothing_by_itself():
         nodes = list(ast.walk(ast.parse(file.read_text(encoding="utf-8"))))
         names = {getattr(node, field, "") for node in nodes for field in ("id", "attr")}
         assert not names & {"mask", "has_ended", "read_tombstones"}, file
+
+
+def test_no_commit_takes_a_blocks_personal_entries_along(memory, atlas):
+    memory.note("Is allergic to peanuts.")
+    file = atlas / "AGENTS [a].md"
+    with pytest.warns(match="git now ignores"):
+        memory.export_block(file, keep=True)
+    assert "peanuts" in file.read_text() and git(atlas, "status", "--porcelain") == ""
+    git(atlas, "--literal-pathspecs", "add", "--force", file.name)
+    memory.note("Likes tea.")
+    assert "Router three" in file.read_text() and not re.search("peanuts|tea\\.", file.read_text())
