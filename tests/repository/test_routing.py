@@ -1,14 +1,16 @@
 """Each turn goes to the project that it worked in."""
 
 import json
+import time
 
 import pytest
-from helpers import contents, repository, user
+from helpers import assistant, contents, repository, texts, user, wait_until, workers
 
 from memoir.inbox.routing import Router
 from memoir.store.layout import Layout
 from memoir.store.project import identify
 from memoir.text.message import Message
+from memoir.text.times import iso
 
 
 @pytest.fixture
@@ -16,6 +18,12 @@ def above(home):
     for name in ("atlas", "lark", "client-1"):
         repository(home / "code" / name)
     return home / "code"
+
+
+def record(folder, id, message):
+    """A line of Claude Code's transcript."""
+    place = {"sessionId": "s", "uuid": f"u{id}", "parentUuid": None, "cwd": str(folder), "version": "2.1.0"}
+    return json.dumps({"type": message["role"], **place, "timestamp": iso(time.time()), "message": message}) + "\n"
 
 
 def names_by_turn(book, folder, turns):
@@ -48,19 +56,7 @@ def test_a_session_in_a_repository_loses_only_the_turns_that_touch_an_excluded_o
 def test_a_transcript_that_moves_into_an_excluded_project_gives_nothing_of_it(above, memory, book, tmp_path):
     memory.settings.update({"excludeProjects": ["client-*"], "keepConversations": True})
     said = {"atlas": "Always run the linter here.", "client-1": "Never mention the merger here."}
-    records = [
-        {
-            "type": "user",
-            "sessionId": "s",
-            "uuid": name,
-            "parentUuid": None,
-            "cwd": str(above / name),
-            "version": "2.1.0",
-        }
-        | {"timestamp": "2026-01-01T10:00:00Z", "message": user(text)}
-        for name, text in said.items()
-    ]
-    (tmp_path / "s.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    (tmp_path / "s.jsonl").write_text("".join(record(above / name, name, user(text)) for name, text in said.items()))
     memory.ingest(tmp_path / "s.jsonl")
     stored = b"".join(contents(book, "**/*").values())
     assert b"linter" in stored and b"merger" not in stored
@@ -70,3 +66,20 @@ def test_ingest_of_a_plain_file_inside_a_repository_says_that_it_goes_on_no_page
     (above / "atlas" / "talk.json").write_text(json.dumps([user("Hello there.")]))
     assert "nothing will go on the page of atlas" in cli("ingest", "talk.json", cwd=above / "atlas").stderr
     assert "nothing will go" not in cli("ingest", "talk.json", "--project", ".", cwd=above / "atlas").stderr
+
+
+def test_a_hooked_session_above_its_repositories_gets_a_page_and_adds_to_it(above, memory, cli, tmp_path, book):
+    memory.note("Atlas ships on Fridays.", project=above / "atlas")
+    transcript, file = tmp_path / "s.jsonl", {"file_path": str(above / "atlas" / "a.py")}
+
+    def hook(event, **fields):
+        place = {"session_id": "s", "cwd": str(above), "transcript_path": str(transcript)}
+        return cli("hook", "claude-code", input=json.dumps({"hook_event_name": event, **place, **fields})).stdout
+
+    assert "Fridays" not in hook("SessionStart", source="startup")
+    assert "Fridays" in hook("PostToolUse", tool_name="Read", tool_input=file, tool_response={})
+    call = {"type": "tool_use", "id": "1", "name": "Read", "input": file}
+    said = [user("Never retry on 4xx."), assistant([call]), assistant([{"type": "text", "text": "Noted."}])]
+    transcript.write_text("".join(record(above, number, message) for number, message in enumerate(said)))
+    hook("Stop")
+    wait_until(lambda: "Never retry on 4xx." in texts(memory.list(project=above / "atlas")) and not workers(book))
