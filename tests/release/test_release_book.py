@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from helpers import contents, git, texts, user
+from helpers import contents, git, repository, texts, user
 from release.released import FORMAT_1, FORMAT_2, REMOTE
 
 from memoir import Memoir
@@ -146,3 +146,20 @@ def test_installing_again_doubles_nothing_and_uninstalling_leaves_nothing(stored
         cli("uninstall", host)
     left = [path for path, content in contents(home, "**/*").items() if b"memoir" in content]
     assert [path for path in left if not path.startswith(".memoir")] == []
+
+
+@pytest.mark.parametrize("other_release", [FORMAT_2])
+def test_a_new_remote_is_followed_to_the_branch_that_the_last_release_moves_it_to(memory, other_machine, tmp_path):
+    git(tmp_path, "init", "-q", "--bare", remote := str(tmp_path / "new.git"))
+    atlas = repository(tmp_path / "atlas", "https://example.org/team/atlas")
+    memory.note("Ships on Fridays.", project=atlas)
+    memory.sync(remote)
+    other_machine("sync", remote)
+    other_machine("note", "Tests need make db.", "--project", atlas)
+    other_machine("sync")
+    memory.forget("Fridays")
+    memory.sync()
+    other_machine("sync")
+    assert (
+        texts(memory.list()) == [entry["text"] for entry in other_machine("list", "--json")] == ["Tests need make db."]
+    )
