@@ -11,14 +11,6 @@ from starlette.responses import Response, StreamingResponse
 from memoir.api.doors import report_fault
 from memoir.api.memoir import Memoir
 
-_ALSO_SHOWN = (
-    ".settings.json",
-    "shells.json",
-    ".memoir/token",
-    *(f"avatars/{slot}" for slot in ("child", "work", "shared")),
-    *(f".memoir/{name}.json" for name in ("presence", "rewrites", "fault", "review")),
-)
-
 
 class Live:
     """One watcher for all streams. Changes that come faster than a stream is read are told as one."""
@@ -29,7 +21,7 @@ class Live:
         self._streams: set[asyncio.Event] = set()
 
     def start(self) -> None:
-        changes = self._memory.files.watch(self._stopped, _ALSO_SHOWN)
+        changes = self._memory.files.watch(self._stopped, everything=True)
         threading.Thread(target=self._relay, args=(changes, asyncio.get_running_loop()), daemon=True).start()
 
     def stop(self) -> None:

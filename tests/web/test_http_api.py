@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx
 import pytest
-from helpers import MEMOIR, assistant, contents, texts, user, wait_until
+from helpers import MEMOIR, assistant, contents, repository, texts, user, wait_until
 from PIL import Image
 from web.talking import FINDING, HANDOVER, KEY, PASSAGE, QUESTION, reword, work_on_atlas
 
@@ -76,7 +76,7 @@ def test_bad_requests_name_their_cause_and_change_nothing(api, memory):
     api("POST", "/entries", {"text": "a" * 70_000}, 413)
     api("POST", "/entries", None, 413, JSON, content=iter([b" " * 70_000]))
     api("GET", "/entries?limit=-1", status=400)
-    api("POST", "/turn", {"session": "s", "messages": ["hello"]}, 400)
+    api("POST", "/turn", {"session": "s", "messages": [5]}, 400)
     api("POST", "/rewrite", {"accept": "unknown"}, 409)
     assert "not found" in api("GET", "/nothing", status=404)["error"]
     assert memory.list() == []
@@ -86,7 +86,7 @@ def test_with_the_switch_off_every_write_is_refused_but_switching_on(api, memory
     memory.note("Keeps bees.")
     api("PATCH", "/settings", {"enabled": False})
     for endpoint in ENDPOINTS:
-        if endpoint.method != "GET" and endpoint.path not in ("/context", "/peek"):
+        if endpoint.method != "GET" and endpoint.path not in ("/context", "/peek", "/remind"):
             api(endpoint.method, example(endpoint), status=403)
     assert api("POST", "/context", {"session": "s", "message": "bees"})["text"] == ""
     assert len(api("GET", "/entries")) == 1
@@ -209,6 +209,25 @@ def test_conversations_are_searched_read_and_deleted(api, memory, model, tmp_pat
     assert api("GET", why)["exchange"] is None and api("GET", "/conversations/overview")["messages"] == 0
 
 
+def test_cues_are_noted_and_edited_and_bring_their_entry_to_a_preview_and_a_session(api, tmp_path):
+    atlas = str(repository(tmp_path / "atlas", f"https://{KEY}.git"))
+    uv = api("POST", "/entries", {"text": "Use uv.", "run": ["pip install"], "stop": True, "project": atlas}, 201)
+    assert (uv["run"], uv["stop"]) == (["pip install"], True)
+    cues = {"error": ["No module named pip"], "path": ["setup.py"], "stop": False}
+    assert api("PATCH", f"/entries/{uv['id']}", cues).items() >= cues.items()
+    for bad, code in (({"run": [""]}, "bad-cue"), ({"run": "pip"}, "invalid-input"), ({"stop": 1}, "invalid-input")):
+        assert api("PATCH", f"/entries/{uv['id']}", bad, 400)["code"] == code
+
+    moments = [{"command": "cd x && pip install y"}, {"output": "No module named pip"}, {"paths": ["setup.py"]}]
+    for number, moment in enumerate(moments):
+        assert "Use uv." in api("POST", "/peek", {"project": "atlas", **moment})["text"]
+        assert api("POST", "/peek", moment)["text"] == ""
+        call = {"session": f"s{number}", "project": atlas, **moment}
+        assert api("POST", "/remind", call | {"channel": "telegram", "userId": 8})["text"] == ""
+        assert "Use uv." in api("POST", "/remind", call | {"session": f"owner{number}"})["text"]
+        assert api("POST", "/remind", call | {"session": f"owner{number}"})["text"] == ""
+
+
 def test_review_items_are_listed_and_decided(api, memory, model):
     memory.note("Prefers npm.")
     reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
@@ -217,10 +236,13 @@ def test_review_items_are_listed_and_decided(api, memory, model):
     api("POST", "/review", {"reject": [item["id"], "unknown"]}, 404)
     assert api("POST", "/review", {"reject": [item["id"]]}) == []
     assert texts(memory.list()) == ["Prefers npm."]
+    assert [one["id"] for one in api("POST", "/review", {"reopen": [item["id"]]})] == [item["id"]]
+    assert api("POST", "/review", {"reopen": [item["id"]]}, 404)["code"] == "settled"
+    assert texts(memory.list()) == ["Prefers pnpm."]
 
 
 def test_every_route_is_documented():
-    manual = (Path(__file__).parents[2] / "docs" / "http-api.md").read_text("utf-8")
+    manual = (Path(__file__).parents[2] / "docs" / "page.md").read_text("utf-8")
     assert [one[:2] for one in ENDPOINTS if f"`{one.method} /api{one.path}`" not in manual] == []
 
 

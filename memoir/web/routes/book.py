@@ -9,8 +9,10 @@ from starlette.responses import Response
 from memoir import Entry, InvalidInput
 from memoir.text.times import iso
 from memoir.text.words import fold
-from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, reply
+from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, Kind, reply
 
+_STOP = Kind('true, false or "unasked"', lambda value: FLAG.holds(value) or value == "unasked")
+_CUES = {"run": TEXTS, "error": TEXTS, "path": TEXTS, "stop": _STOP}
 # For each `sort`, the key and whether the largest comes first. Without one the entries stay in the book's order.
 _ORDERS: dict[str, tuple[Callable[[Entry], Any], bool]] = {
     "newest": (lambda entry: entry.at, True),
@@ -65,18 +67,23 @@ def note(call: Call) -> Response:
         pin=FLAG,
         project=TEXT,
         until=TEXT,
+        **_CUES,
     )
     entry, duplicate = call.memory.note(**fields)
     return reply(entry.to_dict() | {"duplicate": duplicate}, 200 if duplicate else 201)
 
 
 def edit(call: Call) -> dict[str, Any]:
-    fields = call.fields(text=TEXT, imp=NUMBER, conf=TEXT, tags=TEXTS, until=TEXT, expect=TEXT)
+    fields = call.fields(text=TEXT, imp=NUMBER, conf=TEXT, tags=TEXTS, until=TEXT, expect=TEXT, **_CUES)
     return call.memory.edit(call.part("id"), **fields).to_dict()
 
 
 def move(call: Call) -> dict[str, Any]:
     return call.memory.move(call.part("id"), **call.fields({"category": TEXT}, section=TEXT)).to_dict()
+
+
+def archive_all(call: Call) -> list[dict[str, Any]]:
+    return [entry.to_dict() for entry in call.memory.archive(*call.fields({"ids": TEXTS})["ids"])]
 
 
 def restore(call: Call) -> dict[str, Any]:
@@ -93,6 +100,10 @@ def forget(call: Call) -> dict[str, Any]:
 
 def list_categories(call: Call) -> list[dict[str, Any]]:
     return call.memory.categories.list()
+
+
+def archived_categories(call: Call) -> list[str]:
+    return list(dict.fromkeys(entry.category for entry in call.memory.list(archive=True)))
 
 
 def create_category(call: Call) -> Response:
@@ -137,19 +148,20 @@ def log(call: Call) -> list[dict[str, Any]]:
     return [change.to_dict() for change in call.memory.history.log(call.number("limit", 20), call.number("skip", 0))]
 
 
-def undo(call: Call) -> list[dict[str, Any]]:
-    return [change.to_dict() for change in call.memory.history.undo(call.part("change")).entries]
+def undo(call: Call) -> dict[str, Any]:
+    return call.memory.history.undo(call.part("change")).to_dict()
 
 
 def why(call: Call) -> dict[str, Any]:
     provenance = call.memory.history.why(call.part("id"))
-    exchange = call.memory.exchange(provenance.entry)
+    exchange = call.memory.exchange(provenance.entry, session=provenance.session)
     return provenance.to_dict() | {"exchange": exchange.to_dict() if exchange else None}
 
 
 ENDPOINTS = [
     Endpoint("GET", "/entries", list_entries),
     Endpoint("POST", "/entries", note),
+    Endpoint("POST", "/entries/archive", archive_all),
     Endpoint("GET", "/entries/{id}", lambda call: call.memory.get(call.part("id")).to_dict()),
     Endpoint("PATCH", "/entries/{id}", edit),
     Endpoint("DELETE", "/entries/{id}", forget),
@@ -160,11 +172,13 @@ ENDPOINTS = [
     Endpoint("POST", "/entries/{id}/restore", restore),
     Endpoint("GET", "/recall", recall),
     Endpoint("GET", "/categories", list_categories),
+    Endpoint("GET", "/categories/archived", archived_categories),
     Endpoint("POST", "/categories", create_category),
     Endpoint("PATCH", "/categories", reorder_categories),
     Endpoint("PATCH", "/categories/{name}", rename_category),
     Endpoint("DELETE", "/categories/{name}", delete_category),
     Endpoint("GET", "/projects", lambda call: [project.to_dict() for project in call.memory.projects()]),
+    Endpoint("GET", "/standing", lambda call: call.memory.standing(call.text("project") or None)),
     Endpoint("GET", "/handovers", handovers),
     Endpoint("POST", "/share", share),
     Endpoint("GET", "/history", log),

@@ -2,16 +2,35 @@
 
 import secrets
 from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from functools import cache
+from threading import Lock
 from typing import Any
 
-from memoir import Conflict, InvalidInput, Report
+from memoir import Conflict, InvalidInput, Memoir, NotFound, Report, ReviewItem, StorageError
 from memoir.text.times import iso
 from memoir.web.calls import FLAG, TEXT, TEXTS, Call, Endpoint
 
 _SHOWN_MESSAGES = 20
 _HOLD_SECONDS = 15 * 60  # time to read a preview; a closed tab must not stop the background rewrite for good
-# Dry runs that may yet be accepted. The key is random, so one that is replayed after a restart matches nothing.
-_previews: deque[tuple[str, Report]] = deque(maxlen=8)
+
+
+@dataclass
+class _Undecided:
+    """What the server remembers between requests, until the owner has decided."""
+
+    # Dry runs that may yet be accepted. The key is random, so one that is replayed after a restart matches nothing.
+    previews: deque[tuple[str, Report]] = field(default_factory=lambda: deque(maxlen=8))
+    shown: str = ""  # the key of the preview that the page shows
+    previewing: Lock = field(default_factory=Lock)
+    rejected: list[ReviewItem] = field(default_factory=list)  # by the last rejection, which may be a slip
+
+
+@cache
+def _undecided(memory: Memoir) -> _Undecided:
+    return _Undecided()
 
 
 # Kept conversations
@@ -67,30 +86,62 @@ def rewrite(call: Call) -> dict[str, Any]:
     if "accept" in fields:
         if fields.get("dryRun"):
             raise InvalidInput("give either dryRun or accept")
-        return call.memory.rewrite(accept=_preview(fields["accept"])).to_dict()
+        with _settling(call, fields["accept"]) as report:
+            return call.memory.rewrite(accept=report).to_dict()
     if not fields.get("dryRun"):
         return call.memory.rewrite().to_dict()
-    key, report = secrets.token_hex(8), call.memory.rewrite(dry_run=True)
-    if fields.get("hold"):
-        call.memory.hold(report, _HOLD_SECONDS)
-    _previews.append((key, report))
+    if not fields.get("hold"):
+        return _remembered(call, call.memory.rewrite(dry_run=True))
+    undecided = _undecided(call.memory)
+    before = undecided.shown
+    with undecided.previewing:
+        # Asked again while the model was still answering, as after a reload: one call is paid for.
+        if undecided.shown != before and (made := shown_preview(call)):
+            return made
+        report = call.memory.rewrite(dry_run=True, hold=_HOLD_SECONDS)
+        made = _remembered(call, report)
+        undecided.shown = made["preview"] if report.messages or report.calls else ""
+        return made
+
+
+def shown_preview(call: Call) -> dict[str, Any] | None:
+    undecided = _undecided(call.memory)
+    key = undecided.shown
+    report = dict(undecided.previews).get(key)
+    if report is None or len(call.memory.waiting()) < report.messages:  # another rewrite has read them
+        return None
     return report.to_dict() | {"preview": key}
 
 
 def discard(call: Call) -> dict[str, Any]:
     keep_waiting = call.fields({"keepWaiting": FLAG})["keepWaiting"]
-    report = _preview(call.part("preview"))
-    if keep_waiting:
-        call.memory.hold(report)
-    else:
-        call.memory.drop(report)
+    with _settling(call, call.part("preview")) as report:
+        if keep_waiting:
+            call.memory.hold(report)
+        else:
+            call.memory.drop(report)
     return {"ok": True}
 
 
-def _preview(key: str) -> Report:
-    if (report := dict(_previews).get(key)) is None:
-        raise Conflict("that preview is no longer held; make a new one", "stale-preview")
-    return report
+def _remembered(call: Call, report: Report) -> dict[str, Any]:
+    key = secrets.token_hex(8)
+    _undecided(call.memory).previews.append((key, report))
+    return report.to_dict() | {"preview": key}
+
+
+@contextmanager
+def _settling(call: Call, key: str) -> Iterator[Report]:
+    """Yields the preview. The page stops showing it, unless the block fails in a way that is worth another try."""
+    undecided = _undecided(call.memory)
+    if (report := dict(undecided.previews).get(key)) is None:
+        raise Conflict("that preview is no longer kept; make a new one", "stale-preview")
+    shown = undecided.shown
+    undecided.shown = "" if shown == key else shown
+    try:
+        yield report
+    except StorageError:
+        undecided.shown = shown
+        raise
 
 
 # Review
@@ -101,15 +152,30 @@ def list_review(call: Call) -> list[dict[str, Any]]:
 
 
 def decide(call: Call) -> list[dict[str, Any]]:
-    fields = call.fields(accept=TEXTS, reject=TEXTS)
-    accepted, rejected = fields.get("accept"), fields.get("reject")
-    if bool(accepted) == bool(rejected):
-        raise InvalidInput("give the ids of items in either accept or reject")
-    if accepted:
-        call.memory.review.accept(*accepted)
-    if rejected:
-        call.memory.review.reject(*rejected)
+    given = {verb: ids for verb, ids in call.fields(accept=TEXTS, reject=TEXTS, reopen=TEXTS).items() if ids}
+    if len(given) != 1:
+        raise InvalidInput("give the ids of items in one of accept, reject and reopen")
+    review, undecided = call.memory.review, _undecided(call.memory)
+    if "accept" in given:
+        review.accept(*given["accept"])
+    elif "reject" in given:
+        undecided.rejected = review.reject(*given["reject"])
+    else:
+        items = [item for item in undecided.rejected if item.id in given["reopen"]]
+        if len(items) < len(set(given["reopen"])):
+            raise NotFound("only the items of the last rejection can be reopened", "settled")
+        review.reopen(*items)
+        undecided.rejected = [item for item in undecided.rejected if item not in items]
     return list_review(call)
+
+
+def exchange_of_item(call: Call) -> dict[str, Any] | None:
+    item = next((item for item in call.memory.review.list() if item.id == call.part("id")), None)
+    if not (item and (entry := item.after or item.before)):
+        raise NotFound("nothing under review has that id", "settled")
+    # The evidence may be the user's words or the assistant's.
+    exchange = call.memory.exchange(entry._replace(said=item.evidence, found=item.evidence), session=item.session)
+    return exchange.to_dict() if exchange else None
 
 
 ENDPOINTS = [
@@ -120,7 +186,9 @@ ENDPOINTS = [
     Endpoint("DELETE", "/conversations/{id}", delete_conversation),
     Endpoint("GET", "/waiting", waiting),
     Endpoint("POST", "/rewrite", rewrite),
+    Endpoint("GET", "/rewrite/preview", shown_preview),
     Endpoint("POST", "/rewrite/{preview}/discard", discard),
     Endpoint("GET", "/review", list_review),
     Endpoint("POST", "/review", decide),
+    Endpoint("GET", "/review/{id}/exchange", exchange_of_item),
 ]

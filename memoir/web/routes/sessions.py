@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from memoir import Session
 from memoir.api.doors import checked_identity
-from memoir.web.calls import FLAG, NUMBER, TEXT, Call, Endpoint, Kind, reply
+from memoir.web.calls import FLAG, NUMBER, TEXT, TEXTS, Call, Endpoint, Kind, reply
 
 MAX_TURN_BYTES = 16 * 2**20
 MAX_IDENTITY_BYTES = 4 * 1024
@@ -18,17 +18,21 @@ _MESSAGES = Kind("a list of messages", lambda value: isinstance(value, list))
 _ARGUMENTS = Kind("an object, or its JSON as a text", lambda value: isinstance(value, dict | str))
 _PATH = Kind("the path of a folder", lambda value: TEXT.holds(value) and value.isprintable())
 _CIRCUMSTANCES = {"project": _PATH, "channel": TEXT, "userId": _USER}
+_TOOL_CALL = {"command": TEXT, "output": TEXT, "paths": TEXTS}
 
 
 def context(call: Call) -> dict[str, Any]:
-    fields = call.fields({"session": TEXT}, message=TEXT, fresh=FLAG, **_CIRCUMSTANCES)
-    session = _session(call, fields)
-    return session.context(fields.get("message", ""), fresh=fields.get("fresh", False), **_sender(fields)).to_dict()
+    fields = call.fields({"session": TEXT}, message=TEXT, fresh=FLAG, agent=TEXT, **_CIRCUMSTANCES)
+    return _session(call, fields).context(**_own(fields), **_sender(fields)).to_dict()
+
+
+def remind(call: Call) -> dict[str, Any]:
+    fields = call.fields({"session": TEXT}, editing=FLAG, agent=TEXT, **_TOOL_CALL, **_CIRCUMSTANCES)
+    return _session(call, fields).remind(**_own(fields), **_sender(fields)).to_dict()
 
 
 def peek(call: Call) -> dict[str, Any]:
-    fields = call.fields(message=TEXT, project=TEXT)
-    return call.memory.preview(**fields).to_dict()
+    return call.memory.preview(**call.fields(message=TEXT, project=TEXT, **_TOOL_CALL)).to_dict()
 
 
 def turn(call: Call) -> dict[str, Any]:
@@ -65,6 +69,11 @@ def _session(call: Call, fields: Mapping[str, Any]) -> Session:
     return call.memory.session(fields["session"], project=fields.get("project"))
 
 
+def _own(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """The fields that are not about the session or its sender."""
+    return {name: value for name, value in fields.items() if name != "session" and name not in _CIRCUMSTANCES}
+
+
 def _sender(fields: Mapping[str, Any]) -> dict[str, Any]:
     """Checked here, so that a sender who is named badly is never taken for the session's own."""
     if "channel" not in fields and "userId" not in fields:
@@ -74,7 +83,8 @@ def _sender(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 ENDPOINTS = [
     Endpoint("POST", "/context", context, MAX_TURN_BYTES, while_off=True),
-    Endpoint("POST", "/peek", peek, while_off=True),
+    Endpoint("POST", "/remind", remind, MAX_TURN_BYTES, while_off=True),
+    Endpoint("POST", "/peek", peek, MAX_TURN_BYTES, while_off=True),
     Endpoint("POST", "/turn", turn, MAX_TURN_BYTES),
     Endpoint("GET", "/tools", list_tools),
     Endpoint("POST", "/tools/{name}", call_tool),

@@ -5,9 +5,10 @@ from typing import Any
 
 from starlette.responses import Response
 
-from memoir.api.doors import SPECS, require_enabled
+from memoir.api.doors import SPECS, checked, known_key, require_enabled
 from memoir.companion.avatars import MAX_UPLOAD_BYTES, Avatar
-from memoir.web.calls import TEXT, Call, Endpoint
+from memoir.errors import InvalidInput
+from memoir.web.calls import TEXT, Call, Endpoint, described
 
 _PICTURES = ("image/", "application/octet-stream")
 
@@ -16,7 +17,7 @@ _PICTURES = ("image/", "application/octet-stream")
 
 
 def read_settings(call: Call) -> dict[str, Any]:
-    described = {}
+    settings = {}
     for row in call.memory.settings.describe():
         spec = SPECS[row["key"]]
         setting = {"value": row["value"], "origin": row["origin"]}
@@ -24,8 +25,24 @@ def read_settings(call: Call) -> dict[str, Any]:
             setting["choices"] = spec.choices
         elif spec.bounds != (0, 0):
             setting["range"] = spec.bounds
-        described[row["key"]] = setting
-    return described
+        settings[row["key"]] = setting
+    return settings
+
+
+def check_settings(call: Call) -> dict[str, Any]:
+    """What these values mean and would delete. Nothing is stored."""
+    values = {known_key(key): checked(known_key(key), value) for key, value in call.body().items()}
+    days = values.get("conversationDays")
+    return {"values": values, "expiring": call.memory.conversations_overview(days=days)["expiring"] if days else 0}
+
+
+def problems(call: Call) -> list[dict[str, Any]]:
+    errors = list(call.memory.files.errors().values())
+    try:
+        call.memory.settings.to_dict()
+    except InvalidInput as error:
+        errors.append(error)
+    return [described(error) for error in errors]
 
 
 def update_settings(call: Call) -> dict[str, Any]:
@@ -42,12 +59,12 @@ def update_settings(call: Call) -> dict[str, Any]:
 
 
 def list_shells(call: Call) -> list[dict[str, Any]]:
-    described = []
+    shells = []
     for shell in call.memory.companion.shells():
         avatar = call.memory.companion.avatar(shell.id)
         face = {"url": f"/api/avatars/{shell.id}?v={_version(avatar)}", "origin": avatar.origin}
-        described.append(shell._asdict() | {"avatar": face})
-    return described
+        shells.append(shell._asdict() | {"avatar": face})
+    return shells
 
 
 def change_shell(call: Call) -> list[dict[str, Any]]:
@@ -88,8 +105,10 @@ def _version(avatar: Avatar) -> str:
 
 ENDPOINTS = [
     Endpoint("GET", "/status", lambda call: call.memory.status()),
+    Endpoint("GET", "/problems", problems),
     Endpoint("GET", "/settings", read_settings),
     Endpoint("PATCH", "/settings", update_settings, while_off=True),
+    Endpoint("POST", "/settings/check", check_settings),
     Endpoint("GET", "/models", lambda call: call.memory.models.list()),
     Endpoint("POST", "/models/test", lambda call: call.memory.models.test()),
     Endpoint("GET", "/shells", list_shells),
