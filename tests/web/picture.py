@@ -5,7 +5,7 @@ import threading
 from contextlib import contextmanager
 from pathlib import Path
 
-from helpers import assistant, repository, user
+from helpers import assistant, git, repository, user
 from playwright.sync_api import sync_playwright
 from scripted import MODEL, ScriptedModel
 from web.browsing import launch
@@ -15,24 +15,17 @@ from memoir.web.server import PageServer
 
 PICTURE = Path(__file__).parents[2] / "docs" / "images" / "page.png"
 TALK = [
-    user("Atlas plans delivery routes for our bakeries. Why do its tests fail on a fresh clone?"),
-    assistant("The suite connects to Postgres on port 5433, and it passes once make db has started that."),
-    user("Good. The nightly import times out too. And never deploy on Fridays here, the vans load at four."),
-    assistant("The import is slow because the geocoder allows 10 requests a second. I put a cache in front of it."),
+    user("Why do the tests of Atlas fail on a fresh clone? The nightly import times out too."),
+    assistant("They need Postgres, and pass once `make db` has started it. Test data comes from `seed.py`."),
+    assistant("I put a cache in front of the geocoder. The nightly import has not been timed with it yet."),
 ]
-PAGE = """# Atlas <!-- this project -->
-## What it is
-- [new] Atlas plans delivery routes for the bakeries. <!-- said=Atlas plans delivery routes for our bakeries -->
-## Running it
-- [new] The tests need Postgres on port 5433: run `make db` first. <!-- imp=4 | found=The suite connects to \
-Postgres on port 5433, and it passes once make db has started that. -->
-- [new] Never deploy on Fridays: the vans load at four. <!-- imp=5 | said=never deploy on Fridays here, the vans \
-load at four. -->
-## Traps
-- [new] The geocoder allows 10 requests a second, which makes the import slow. <!-- found=The import is slow \
-because the geocoder allows 10 requests a second. -->"""
-HANDOVER = "Traced the failing tests to a missing database and put a cache in front of the geocoder. \
-Open: the nightly import has not been timed with it yet."
+FINDINGS = (
+    "- [new] The tests need Postgres: run `make db` first. <!-- imp=4 | found=They need Postgres, and pass once "
+    "`make db` has started it. -->",
+    "- [new] Test data comes from `seed.py`. <!-- found=Test data comes from `seed.py`. -->",
+)
+RELEASE = "To release:\n1. Run `make verify`.\n2. Tag the commit, but never on a Friday: the vans load at four."
+HANDOVER = "Put a cache in front of the geocoder. Open: the nightly import has not been timed with it yet."
 
 
 def make_book(folder, model):
@@ -50,9 +43,18 @@ def make_book(folder, model):
         for fact in facts:
             memory.note(fact, project=project)
     atlas = repository(folder / "atlas", "https://example.org/team/atlas.git")
+    (atlas / "seed.py").write_text("ROUTES = []\n")
+    git(atlas, "add", ".")
+    git(atlas, "commit", "-qm", "Add test data")
+    here = {"project": atlas, "section": "Running it"}
+    memory.note("Use uv here, never pip.", imp=5, run=["pip install"], stop=True, **here)
     memory.session("picture", project=atlas).record(TALK)
-    model.will(lambda prompt: f"{prompt.keep('', under=PAGE)}\n<handover>{HANDOVER}</handover>")
-    assert len(memory.rewrite().changes) == 4
+    model.will(lambda prompt: prompt.on_page(*FINDINGS, section=here["section"], handover=HANDOVER))
+    database, _ = memory.rewrite().changes
+    memory.edit(database.entry.id, error=["Missing DATABASE_URL"])
+    memory.note(RELEASE, run=["git tag"], **here)
+    git(atlas, "rm", "-q", "seed.py")
+    git(atlas, "commit", "-qm", "Load test data from fixtures")
     return memory
 
 
@@ -74,5 +76,5 @@ if __name__ == "__main__":
             page.goto(f"{address}#/project/example.org/team/atlas")
             page.wait_for_selector(".summary .handover")
             page.wait_for_selector("a[href='#/archive'] .count")
-            page.locator(".entry").nth(1).hover()
+            page.wait_for_selector(".outdated")
             page.screenshot(path=PICTURE)

@@ -315,7 +315,7 @@ def test_every_view_speaks_each_language_and_fits_a_phone(page, memory, model, t
         check_width(".finding")
         page.get_by_label(words["add.label"]).fill("x" * 401)
         page.keyboard.press("Enter")
-        expect(page.locator(".composer .error")).to_have_text(words["cause.long"].format(size=401, limit=400))
+        expect(page.locator(".composer .error")).to_have_text(words["cause.too-long"].format(size=401, limit=400))
         page.get_by_label(words["add.label"]).clear()
 
 

@@ -1,5 +1,6 @@
 """Projects, the review inbox and conversations, in the browser."""
 
+import pytest
 from helpers import assistant, contents, texts, user
 from playwright.sync_api import expect
 from web.browsing import entry, go, press
@@ -89,6 +90,55 @@ def test_the_reader_opens_at_a_late_passage_of_a_long_answer(page, memory):
     page.locator("a.line", has_text="broke").click()
     expect(page.locator(".remark mark")).to_have_text(["cache", "geocoder"])
     expect(page.locator(".remark mark").last).to_be_in_viewport()
+
+
+def test_the_reader_shows_days_and_traces_and_keeps_its_place(page, memory):
+    trace = 'Traceback (most recent call last):\n  File "app.py", line 1\nKeyError: 7'
+    said = [user(f"Step {number} is done.", timestamp=f"2026-03-02T12:{number:02}:00Z") for number in range(55)]
+    said += [user(f"It broke:\n{trace}\nWhy?", timestamp="2026-03-04T12:00:00Z")]
+    said += [
+        user(f"Step {number} is done.", timestamp=f"2026-03-04T12:{number - 55:02}:00Z") for number in range(56, 99)
+    ]
+    memory.settings.update({"keepConversations": True, "autoExtract": False})
+    memory.ingest(said)
+    page.open(f"conversation/{memory.conversations()[0].id}/55")
+    expect(page.locator(".day")).to_have_text(["Wednesday, March 4, 2026"])
+    expect(page.locator("samp")).to_have_text(trace.splitlines())
+    assert "mono" in page.locator("samp").first.evaluate("(line) => getComputedStyle(line).fontFamily")
+
+    first = page.locator(".remark", has_text="Step 45 ")
+    page.get_by_role("button", name="Show earlier messages").scroll_into_view_if_needed()
+    place = first.bounding_box()["y"]
+    press(page, "Show earlier messages")
+    expect(page.locator(".remark")).to_have_count(80)
+    assert first.bounding_box()["y"] == pytest.approx(place, abs=2)
+    go(page, "History")
+    expect(page.locator("h1")).to_have_text("History")
+    page.go_back()
+    expect(page.locator(".remark")).to_have_count(80)
+    assert first.bounding_box()["y"] == pytest.approx(place, abs=2)
+
+
+def test_the_way_back_from_the_reader_leads_to_the_same_place_in_the_list(page, memory):
+    memory.settings.update({"keepConversations": True, "autoExtract": False})
+    for number in range(15):
+        memory.session(f"s{number}").record([user(f"Talk number {number}.")])
+    page.open("conversations")
+    oldest = page.locator("a.line", has_text="Talk number 0.")
+    oldest.click()
+    page.locator(".back a").click()
+    expect(oldest).to_be_in_viewport()
+    expect(oldest).to_be_focused()
+
+
+def test_a_review_card_has_its_date_and_leads_to_its_conversation(page, memory, model):
+    memory.settings.set("keepConversations", True)
+    memory.note("Prefers npm.")
+    reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
+    page.open("review")
+    expect(page.locator(".inbox time")).to_have_attribute("datetime", memory.review.list()[0].to_dict()["time"])
+    press(page, "Open the conversation")
+    expect(page.locator(".remark[aria-current] mark")).to_contain_text("I switched to pnpm")
 
 
 def test_a_review_item_stays_until_it_is_dealt_with_by_one_key(page, memory, model, audit):

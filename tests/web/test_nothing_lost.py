@@ -1,11 +1,13 @@
 """No click in the page loses or changes more than it says."""
 
+import re
+
 import pytest
-from helpers import contents, texts
+from helpers import assistant, contents, repository, texts, user
 from PIL import Image
 from playwright.sync_api import expect
 from web.browsing import entry, go, press
-from web.talking import KEY, reword
+from web.talking import KEY, reword, say
 
 
 def edit(page, text):
@@ -66,6 +68,92 @@ def test_editing_one_word_leaves_nesting_code_and_length_alone(page, memory, boo
     assert steps.replace("twice", "thrice") in written and long.replace("daily", "weekly") in written
 
 
+def test_indentation_stays_as_typed_when_adding_keeping_both_and_moving(page, memory, book):
+    config = "The service is set up so:\n```yaml\ndb:\n  hosts:\n    - a  # first\n  port: 5433\n```"
+    steps = "To release:\n- build\n  - twice\n- ship"
+    page.open()
+    for text in (config, steps):
+        page.get_by_label("New entry").fill(text)
+        press(page, "Add")
+        expect(page.get_by_label("New entry")).to_be_empty()
+    editor = edit(page, "twice")
+    editor.get_by_label("Text").fill(mine := steps.replace("twice", "in a clean room"))
+    memory.edit(memory.list()[1].id, "Releases are automatic.")
+    press(editor, "Save")
+    press(editor, "Keep both")
+    expect(editor).to_have_count(0)
+    assert texts(memory.list()) == [config, "Releases are automatic.", mine]
+    spaced = "- a  # first\n\n    port: 5433"
+    (book / "user.md").write_text((book / "user.md").read_text().replace(spaced.replace("\n\n", "\n"), spaced))
+    press(entry(page, "5433"), "Move")
+    page.locator("dialog").get_by_label("Category").select_option("self")
+    press(page.locator("dialog"), "Move")
+    expect(page.locator("dialog")).to_have_count(0)
+    assert spaced in (book / "self.md").read_text()
+
+
+def test_an_edit_stays_its_projects_when_the_page_is_deleted_meanwhile(page, memory, book, tmp_path):
+    memory.note("Ships on Fridays.", project=repository(tmp_path / "atlas", f"https://{KEY}.git"), section="Releases")
+    page.refusals = [404]
+    page.open(f"project/{KEY}")
+    editor = edit(page, "Fridays")
+    editor.get_by_label("Text").fill("Ships on Mondays.")
+    (book / "atlas.md").unlink()
+    press(editor, "Save")
+    press(editor, "Add as a new entry")
+    expect(editor).to_have_count(0)
+    assert [(one.text, one.project, one.section) for one in memory.list()] == [("Ships on Mondays.", KEY, "Releases")]
+
+
+@pytest.mark.parametrize(("choice", "archived"), [("Save and restore it", False), ("Save it in the archive", True)])
+def test_an_entry_that_was_archived_during_its_edit_is_saved_only_after_a_notice(page, memory, choice, archived):
+    bees = memory.note("Keeps bees.").entry
+    page.open()
+    editor = edit(page, "bees")
+    editor.get_by_label("Text").fill("Keeps two hives.")
+    memory.archive(bees.id)
+    press(editor, "Save")
+    expect(editor.locator(".conflict")).to_contain_text("was moved to the archive")
+    assert memory.get(bees.id).text == "Keeps bees."
+    press(editor, choice)
+    expect(editor).to_have_count(0)
+    assert (memory.get(bees.id).text, memory.get(bees.id).archived) == ("Keeps two hives.", archived)
+
+
+def test_a_text_that_the_archive_has_comes_back_as_the_form_says(page, memory):
+    tea = memory.archive(memory.note("Prefers tea.").entry.id)[0]
+    page.open()
+    page.get_by_label("New entry").fill("Prefers tea.")
+    page.get_by_label("Category", exact=True).select_option("preferences")
+    page.get_by_label("Section").fill("Drinks")
+    page.get_by_label("Tags").fill("hot")
+    press(page, "Add")
+    expect(page.locator(".toast")).to_contain_text("Added to Preferences › Drinks.")
+    now = memory.get(tea.id)
+    assert (now.category, now.section, now.tags, now.archived) == ("preferences", "Drinks", ("hot",), False)
+
+
+def test_a_rejection_by_mistake_can_be_undone(page, memory, model):
+    memory.note("Prefers npm.")
+    reword(memory, model, "npm", "Prefers pnpm.", "I switched to pnpm.")
+    memory.settings.set("approve", True)
+    say(memory, "I keep bees.")
+    model.will(lambda prompt: prompt.keep("- [new] I keep bees. <!-- said=I keep bees -->"))
+    memory.rewrite()
+    before = [(item.id, item.state) for item in memory.review.list()]
+    page.open("review")
+    for key, left in (("r", 1), ("Shift+R", 0)):
+        expect(page.locator(".inbox > li")).to_have_count(2)
+        page.keyboard.press(key)
+        expect(page.locator(".inbox > li")).to_have_count(left)
+        page.keyboard.press("Control+z")
+    expect(page.locator(".inbox > li")).to_have_count(2)
+    assert sorted((item.id, item.state) for item in memory.review.list()) == sorted(before)
+    page.keyboard.press("Shift+A")
+    expect(page.get_by_text("Nothing waits for you.")).to_be_visible()
+    assert texts(memory.list()) == ["Prefers pnpm.", "I keep bees."]
+
+
 def test_the_last_entry_of_a_projects_section_can_leave_and_come_back(page, memory, book):
     memory.note("Keeps bees.")
     (book / "projects.md").write_text(f"# Projects\n\n## Atlas\n<!-- memoir project={KEY} -->\n\n- Ships on Fridays.\n")
@@ -108,7 +196,7 @@ def test_a_deleted_categorys_entry_comes_back_with_its_pin_and_title(page, memor
     expect(entry(page, "bees")).to_contain_text("pinned")
 
 
-def test_any_earlier_version_is_restored_whole_from_why_and_from_history(page, memory, model):
+def test_any_earlier_version_is_restored_from_why_and_from_history(page, memory, model):
     first = memory.note("Prefers npm.", tags=["node"], imp=5).entry
     reword(memory, model, "npm", "Prefers yarn.", "I switched to yarn.")
     second = memory.edit(first.id, tags=["tools"], imp=2)
@@ -116,9 +204,11 @@ def test_any_earlier_version_is_restored_whole_from_why_and_from_history(page, m
     page.open()
     press(entry(page, "pnpm"), "Why it is here")
     press(page.locator(".past", has=page.locator("del", has_text="npm")), "Restore")
-    expect(entry(page, "Prefers npm.")).to_contain_text("node")
-    assert memory.get(first.id) == first
+    expect(entry(page, "Prefers npm.")).to_contain_text("tools")
+    assert memory.get(first.id) == first._replace(tags=("tools",), imp=2)
     go(page, "History")
+    taken_back = page.locator(".change", has=page.locator("ins", has_text="yarn"))
+    expect(taken_back.get_by_role("button")).to_have_text(["Undo", "Why?"])
     press(page.locator(".change", has=page.locator("ins", has_text="pnpm")), "Restore")
     expect(page.locator(".change").first.locator("ins")).to_have_text("yarn")
     assert memory.get(first.id) == second
@@ -141,16 +231,23 @@ def test_a_malformed_number_changes_nothing_and_back_to_default_can_be_undone(pa
     assert memory.settings["budgetTokens"] == 900
 
 
-def test_a_limit_that_deletes_conversations_is_confirmed_first(page, memory):
+def test_a_limit_that_deletes_conversations_is_confirmed_first_however_it_is_typed(page, memory, book):
+    memory.settings.set("keepConversations", True)
+    memory.ingest([user("How are my bees?"), assistant("Well.")])
+    [kept] = book.glob("conversations/**/*.md")
+    kept.write_text(re.sub(r"stored=[\d-]+", "stored=2020-01-01", kept.read_text()))
     page.open("settings")
     days = page.get_by_role("textbox", name="Days to keep each")
-    for answer, stored in (("Cancel", 0), ("Save", 3)):
-        days.fill("3")
+    for typed, answer, stored in (("30", "Cancel", 0), (" ３０", "Cancel", 0), ("３０", "Save", 30)):
+        assert len(memory.conversations()) == 1
+        days.fill(typed)
         page.keyboard.press("Enter")
-        press(page.locator("dialog", has_text="more than 3 days ago"), answer)
+        expect(page.locator("dialog")).to_contain_text(re.compile("more than 30 days ago.* 1 would be deleted now"))
+        press(page.locator("dialog"), answer)
         expect(page.locator("dialog")).to_have_count(0)
         expect(days).to_have_value(str(stored))
         assert memory.settings["conversationDays"] == stored
+    assert memory.conversations() == []
 
 
 def test_resetting_a_voice_or_removing_its_picture_can_be_undone(page, memory, book, tmp_path):

@@ -3,16 +3,14 @@
 import threading
 
 import pytest
-from helpers import texts
+from helpers import assistant, repository, texts, user, wait_until, workers
 from playwright.sync_api import expect
 from scripted import MODEL, Status
 from web.browsing import entry, go, press
-from web.talking import say
+from web.talking import KEY, reword, say
 
+from memoir import ModelError
 from memoir.api.doors import report_fault
-from memoir.inbox.worker import Worker
-from memoir.rewrite import review_list
-from memoir.store.layout import Layout
 
 FRIDAYS = "- [new] Atlas ships on Fridays. <!-- said=Atlas ships on Fridays -->"
 
@@ -25,22 +23,43 @@ def preview(page):
 
 
 @pytest.mark.parametrize(("choice", "left"), [("Keep it waiting", 2), ("Drop it", 0)])
-def test_a_discarded_preview_is_not_written_by_the_worker(page, memory, model, book, choice, left):
+def test_a_discarded_preview_is_neither_paid_for_twice_nor_written_by_the_worker(
+    page, memory, model, book, choice, left
+):
     def run_worker():
         memory.settings.update({"autoDistill": True, "distillDebounceMs": 0, "distillMinChars": 0})
-        Worker(Layout(book)).run(None)
+        memory.rewrite_in_background()
+        wait_until(lambda: not workers(book))
+
+    def answer_once_the_worker_has_had_its_turn(prompt):
+        run_worker()
+        return prompt.keep(FRIDAYS)
 
     say(memory, "Atlas ships on Fridays.")
+    model.will(answer_once_the_worker_has_had_its_turn)
     model.default = lambda prompt: prompt.keep(FRIDAYS)
-    shown = preview(page)
-    run_worker()
-    press(shown, "Discard")
+    press(preview(page), "Discard")
     press(page.locator("dialog"), choice)
     expect(page.locator(".rewrite .outcome")).to_contain_text("Nothing was written")
     run_worker()
     assert (memory.list(), len(memory.waiting()), len(model.requests)) == ([], left, 1)
     memory.rewrite()
     assert texts(memory.list()) == (["Atlas ships on Fridays."] if left else [])
+
+
+def test_a_preview_shows_the_handover_and_outlasts_a_reload(page, memory, model, tmp_path):
+    memory.settings.update({"autoExtract": False, "autoDistill": False})
+    atlas = repository(tmp_path / "atlas", f"https://{KEY}.git")
+    memory.session("s", project=atlas).record([user("Atlas ships on Fridays."), assistant("Noted.")])
+    model.will(lambda prompt: prompt.on_page(FRIDAYS, handover="Noted when Atlas ships."))
+    expect(preview(page).locator(".handover")).to_have_text("Noted when Atlas ships.")
+    page.reload()
+    press(page.locator(".preview"), "Accept")
+    expect(page.locator(".result .handover")).to_have_text("Noted when Atlas ships.")
+    page.reload()
+    expect(page.get_by_text("No conversation is waiting.")).to_be_visible()
+    expect(page.locator(".preview")).to_have_count(0)
+    assert ([one["text"] for one in memory.handovers()], len(model.requests)) == (["Noted when Atlas ships."], 1)
 
 
 def test_an_accepted_preview_reports_what_was_really_written(page, memory, model):
@@ -82,9 +101,16 @@ def test_a_failed_model_test_gives_the_remedy_and_a_result_goes_with_its_model(p
     page.refusals = [502]
     page.open("settings")
     outcome = page.locator(".test .outcome")
-    remedies = {401: "API key variable", 404: "Check the model name", 429: "Wait a while"}
+    remedies = {
+        Status(401): "API key variable",
+        Status(404): "Check the model name",
+        Status(400, "API key not valid. Please pass a valid API key."): "the key was rejected",
+        Status(402): "Top it up",
+        Status(405): "is no model",
+        Status(429): "Wait a while",
+    }
     for status, remedy in remedies.items():
-        model.will(Status(status))
+        model.will(status)
         press(page, "Test the model")
         expect(outcome).to_contain_text(remedy, timeout=90_000)
     model.will("ready")
@@ -100,6 +126,95 @@ def test_a_failed_model_test_gives_the_remedy_and_a_result_goes_with_its_model(p
     press(page, "Test the model")
     expect(outcome).to_contain_text("openai/slow gave no answer in time")
     given_up.set()
+
+
+def test_a_failed_rewrite_gives_its_remedy_in_the_pages_language_until_the_model_works(page, memory, model):
+    say(memory, "Atlas ships on Fridays.")
+    page.open("settings")
+    for locale, status, remedy in (("zh", 429, "请稍"), ("de", 401, "Der Schlüssel wurde abgelehnt")):
+        memory.settings.set("locale", locale)
+        model.will(Status(status))
+        with pytest.raises(ModelError):
+            memory.rewrite()
+        expect(page.locator(".notice.bad")).to_contain_text(remedy)
+    model.will("ready")
+    press(page, "Modell testen")
+    expect(page.locator(".notice.bad")).to_have_count(0)
+
+
+def test_what_an_agent_is_given_follows_an_exclusion_by_folder_and_a_renamed_page(page, memory, tmp_path):
+    atlas = repository(tmp_path / "work" / "atlas", f"https://{KEY}.git")
+    memory.note("Ships on Fridays.", project=atlas)
+    memory.categories.rename("atlas", "Route planner")
+    page.open(f"project/{KEY}")
+    page.get_by_text("What an agent here is given").click()
+    expect(page.locator("pre")).to_contain_text("Fridays")
+    assert page.locator("pre").text_content() == memory.preview(project=atlas).text
+    memory.settings.set("excludeProjects", [str(tmp_path / "work")])
+    expect(page.locator("pre")).to_have_text("Nothing would be injected.")
+
+
+def test_words_that_change_places_are_marked(page, memory):
+    habit = memory.note("Prefers tabs over spaces, and tea.").entry
+    memory.edit(habit.id, "Prefers spaces over tabs, and tea.")
+    page.open("history")
+    expect(page.locator("del")).to_have_text(["tabs", "spaces"])
+    expect(page.locator("ins")).to_have_text(["spaces", "tabs"])
+
+
+def test_why_names_the_conversation_that_a_restored_entry_came_from(page, memory, model):
+    memory.settings.update({"autoExtract": False, "autoDistill": False, "keepConversations": True})
+    memory.session("first-talk").record([user("I prefer npm."), assistant("Noted.")])
+    model.will(lambda prompt: prompt.keep("- [new] Prefers npm. <!-- said=I prefer npm -->"))
+    memory.rewrite()
+    reword(memory, model, "npm", "Prefers yarn.", "I switched to yarn.")
+    memory.restore(memory.list()[0].id)
+    page.open()
+    press(entry(page, "npm"), "Why it is here")
+    expect(page.locator("dialog > .hint", has_text="session")).to_have_text("session first-talk")
+    expect(page.locator("dialog .remarks")).to_contain_text("I prefer npm.")
+
+
+def test_a_title_is_free_if_no_category_shows_it(page, memory):
+    memory.categories.rename(memory.categories.create("Health"), "Sport")
+    memory.categories.create("C++")
+    page.open()
+    for title in ("Health", "C"):
+        press(page, "New category")
+        page.get_by_label("Title").fill(title)
+        page.keyboard.press("Enter")
+        expect(page.locator("h1")).to_have_text(title)
+        page.get_by_label("New entry").fill(f"Reads about {title}.")
+        press(page, "Add")
+        expect(page.locator(".toast")).to_contain_text(f"Added to {title}.")
+
+
+def test_two_projects_of_one_name_are_told_apart(page, memory, tmp_path):
+    memory.settings.set("keepConversations", True)
+    for owner in ("acme", "zenith"):
+        folder = repository(tmp_path / owner / "api", f"https://example.org/{owner}/api.git")
+        memory.note("Speaks JSON.", project=folder)
+        memory.session(owner, project=folder).record([user(f"Hello from {owner}."), assistant("Hello.")])
+    names = ["api (acme)", "api (zenith)"]
+    page.open("projects")
+    expect(page.locator("nav .projects .label")).to_have_text(["Project pages", *names])
+    expect(page.locator(".rows h2")).to_have_text(names)
+    go(page, "Conversations")
+    expect(page.locator("option")).to_have_text(["All projects", *names])
+    expect(page.locator("a.line", has_text="Hello from acme").locator("strong")).to_have_text(names[0])
+
+
+def test_the_focus_stays_in_view_after_a_move_by_keyboard(page, memory, book):
+    memory.note("Keeps bees.")
+    (book / "preferences.md").write_text("".join(f"- Likes tea number {number}.\n" for number in range(30)))
+    page.open()
+    entry(page, "bees").get_by_role("button", name="Move").focus()
+    page.keyboard.press("Enter")
+    page.locator("dialog").get_by_label("Category").select_option("self")
+    page.locator("dialog").get_by_label("Section").press("Enter")
+    moved = page.locator(".chapter", has_text="self.md").get_by_role("button", name="Move", exact=True)
+    expect(moved).to_be_focused()
+    expect(moved).to_be_in_viewport()
 
 
 def test_revoking_the_token_takes_the_book_off_the_screen(page, memory, book, site):
@@ -171,6 +286,24 @@ def test_an_undo_is_offered_only_while_its_change_is_the_latest(page, memory):
     expect(undo).to_have_count(0)
 
 
+def test_an_undo_names_what_a_later_change_kept_it_from(page, memory):
+    bees, cello = (memory.note(text).entry.id for text in ("Keeps bees.", "Plays the cello."))
+    memory.archive(bees, cello)
+    memory.forget(cello)
+    page.open("history")
+    press(page.locator(".change").nth(1), "Undo")
+    expect(page.locator(".toast")).to_contain_text("Undone, but for 1 entry that has changed since.")
+    assert texts(memory.list()) == ["Keeps bees."]
+
+
+def test_a_damaged_review_list_is_not_shown_as_an_empty_one(page, memory, book):
+    memory.note("Keeps bees.")
+    (book / ".memoir" / "review.json").write_text("{oops")
+    page.refusals = [500]
+    page.open("review")
+    expect(page.locator(".none")).to_contain_text("review.json is damaged")
+
+
 def test_an_undo_doubles_no_heading(page, memory, book):
     memory.note("Grows quinces.", section="Garden")
     page.open()
@@ -216,10 +349,13 @@ def test_the_archive_is_filtered_and_sorted(page, memory, book):
     expect(shown).to_have_text(["Sold a canoe.", "Bought a canoe."])
     page.get_by_label("Category").select_option("self")
     expect(page.get_by_text("Nothing in the archive matches.")).to_be_visible()
+    memory.note("Paddles a canoe.", category=memory.categories.create("Boats"))
+    memory.categories.delete("boats")
+    page.get_by_label("Category").select_option("boats")
+    expect(shown).to_have_text(["Paddles a canoe."])
 
 
 def test_what_the_server_refuses_is_said_in_the_pages_words(page, api, memory, book):
-    """The page knows an error by its English wording, so this fails when one is reworded."""
     pinned, gone = (memory.note(text, pin=True).entry.id for text in ("Keeps bees.", "Plays the cello."))
     noted = memory.history.log(1)[0].id
     memory.forget(gone)
@@ -231,6 +367,9 @@ def test_what_the_server_refuses_is_said_in_the_pages_words(page, api, memory, b
         "It takes 1 to 16": ("PATCH", "/shells/child", {"name": "x" * 17}, 400),
         "looks like a key": ("POST", "/entries", {"text": "<private>a</private>"}, 400),
         "at most 12 tags": ("POST", "/entries", {"text": "a", "tags": list("abcdefghijklm")}, 400),
+        "“*” cannot be a cue": ("POST", "/entries", {"text": "a", "run": ["*"]}, 400),
+        "Only your own words": ("POST", "/entries", {"text": "a", "conf": "low", "run": ["pip"], "stop": True}, 400),
+        "no page for that project": ("GET", "/standing?project=nothing", None, 404),
         "too large": ("POST", "/entries", {"text": "x" * 70_000}, 413),
         "Unpin it first": ("POST", f"/entries/{pinned}/archive", None, 400),
         "changed in the meantime": ("PATCH", f"/entries/{pinned}", {"text": "a", "expect": "b"}, 409),
@@ -246,15 +385,17 @@ def test_what_the_server_refuses_is_said_in_the_pages_words(page, api, memory, b
         "begins with http": ("PATCH", "/settings", {"apiBase": "a"}, 400),
         "Choose a model": ("POST", "/models/test", None, 400),
     }
-    errors = {words: api(*request)["error"] for words, request in refusals.items()}
+    errors = {words: api(*request) for words, request in refusals.items()}
     for words, name in (("names no provider", "nameless"), ("Set the variable OPENAI_API_KEY", "openai/gpt-4o")):
         memory.settings.set("model", name)
-        errors[words] = api("POST", "/models/test", status=502)["error"]
+        errors[words] = api("POST", "/models/test", status=502)
+    (book / "old.md").write_bytes("- Café\n".encode("latin-1"))
+    (book / "torn.md").write_text("<<<<<<< ours\n- A\n=======\n- B\n>>>>>>> theirs\n")
+    errors["old.md cannot be read"], errors["markers in line 1"] = api("GET", "/problems")
     memory.settings.set("enabled", False)
-    errors["Switch it on"] = api("POST", "/entries", {"text": "a"}, 403)["error"]
-    errors |= {"never did": review_list.ADDRESS, "to be sent": review_list.ORDER, "You asked": review_list.APPROVE}
-    errors |= {"overturn": review_list.OVERTURNS, "It moves": review_list.MOVES, "scripted": review_list.SCRIPTED}
+    errors["Switch it on"] = api("POST", "/entries", {"text": "a"}, 403)
     page.open()
-    translate = "async (errors) => errors.map((await import('/assets/js/causes.js')).translated)"
+    translate = "async (errors) => errors.map((await import('/assets/js/i18n.js')).translated)"
     said = dict(zip(errors, page.evaluate(translate, list(errors.values())), strict=True))
     assert {words: errors[words] for words, text in said.items() if words not in (text or "")} == {}
+    assert [text for text in said.values() if "undefined" in text] == []

@@ -22,6 +22,12 @@ def test_a_language_has_every_key_with_the_same_values(locale):
     assert values(words(locale)) == values(words("en"))
 
 
+def test_each_cause_with_words_is_a_code_that_memoir_gives():
+    source = "\n".join(path.read_text("utf-8") for path in ASSETS.parents[1].rglob("*.py")) + SCRIPTS
+    codes = [key.removeprefix("cause.") for key in words("en") if key.startswith("cause.")]
+    assert [code for code in codes if f'"{code}"' not in source] == []
+
+
 def test_every_key_that_the_page_asks_for_exists():
     asked = {*re.findall(r'\bt\("([^"]+)"', SCRIPTS), *re.findall(r'"((?:subject|cause|reason)\.\w+)"', SCRIPTS)}
     asked |= {f"effort.{effort}" for effort in EFFORTS}

@@ -1,10 +1,10 @@
 // The HTTP API, as documented. The cookie is the credential.
 
 export class ApiError extends Error {
-  /** `status` is 0 if the server did not answer. */
-  constructor(message, status) {
-    super(message);
-    this.status = status;
+  /** From the body of a failure. `status` is 0 if the server did not answer. */
+  constructor({ error, code, details }, status) {
+    super(error);
+    Object.assign(this, { code, details, status });
   }
 }
 
@@ -28,9 +28,9 @@ export async function request(method, route, body) {
     response = await fetch(`/api${route}`, { method, headers, body: isFile ? body : JSON.stringify(body) });
     data = await response.json();
   } catch (error) {
-    throw new ApiError(error.message, 0);
+    throw new ApiError({ error: error.message, code: "offline" }, 0);
   }
-  if (!response.ok) throw new ApiError(data.error, response.status);
+  if (!response.ok) throw new ApiError(data, response.status);
   return data;
 }
 

@@ -2,9 +2,9 @@
 
 import { path, send } from "./api.js";
 import { ask, field, iconButton, writing } from "./controls.js";
-import { h } from "./dom.js";
+import { h, revealFocus } from "./dom.js";
 import { t } from "./i18n.js";
-import { personalCategories, refresh } from "./state.js";
+import { personalCategories, refresh, titleOf } from "./state.js";
 
 export function categoryHeading(category, level) {
   const { name, title, description, project } = category;
@@ -16,12 +16,13 @@ export function categoryHeading(category, level) {
     if (!names[at + by]) return;
     await send("PATCH", "/categories", { order: names.with(at, names[at + by]).with(at + by, name) });
     await refresh();
+    revealFocus();
   };
   // What follows the last dot is a hint for whoever opens the file.
   const about = description.replace(/ · [^·]*$/, "") || project;
   return h(
     "div.heading",
-    h("div", h(level, title), h("p.about", about && `${about} · `, h("span.file", `${name}.md`))),
+    h("div", h(level, project ? titleOf(name) : title), h("p.about", about && `${about} · `, h("span.file", `${name}.md`))),
     (at >= 0 || Boolean(project)) &&
       h(
         "div.tools",

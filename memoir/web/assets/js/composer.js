@@ -2,6 +2,7 @@
 
 import { send } from "./api.js";
 import { categoryOptions, field, form, toast } from "./controls.js";
+import { cueFields } from "./cues.js";
 import { h, show } from "./dom.js";
 import { entryText, importanceSelect, tagsOf } from "./editor.js";
 import { sectionOptions } from "./entry.js";
@@ -21,20 +22,23 @@ export function composer({ preferred, project }) {
   const [imp, sections] = [importanceSelect(USUAL_IMPORTANCE), h("datalist", { id: "known-sections" })];
   const categoryField = field(t("category"), category);
   const submit = h("button.primary", t("add"));
+  const cues = cueFields();
   let offered;
 
   async function add() {
-    const text = area.value;
+    const [text, book] = [area.value, state.entries];
     const place = { ...(project ? { project } : { category: category.value }), section: section.value };
-    const entry = await send("POST", "/entries", { text, ...place, imp: Number(imp.value), tags: tagsOf(tags) });
+    const entry = await send("POST", "/entries", { text, ...place, imp: Number(imp.value), tags: tagsOf(tags), ...cues.values() });
     // Whatever was typed while this one was on its way is the start of the next.
     if (area.value.startsWith(text)) unsent = area.value = area.value.slice(text.length);
     section.value = tags.value = "";
     imp.value = USUAL_IMPORTANCE;
+    cues.clear();
     choose(preferred);
     update();
     area.focus();
-    toast(entry.duplicate ? t("add.duplicate", { text: entry.text }) : t("add.done", { place: placeOf(entry) }));
+    const isKnown = entry.duplicate && book.some(({ id }) => id === entry.id); // else it has come back from the archive
+    toast(isKnown ? t("add.duplicate", { text: entry.text }) : t("add.done", { place: placeOf(entry) }));
     refresh();
   }
 
@@ -44,12 +48,14 @@ export function composer({ preferred, project }) {
   }
 
   const details = [categoryField, field(t("section"), section), field(t("entry.importance"), imp), field(t("entry.tags"), tags)];
-  const element = form("form.composer", add, h("div.first", icon("plus"), area, counter), h("div.row.details", details, submit), sections);
+  const rest = h("div.rest", h("div.row.details", details), h("div.row.last", cues.element, submit));
+  const element = form("form.composer", add, h("div.first", icon("plus"), area, counter), rest, sections);
   requestAnimationFrame(update); // once it is on the page and has a height
   area.addEventListener("input", () => (unsent = area.value));
   section.addEventListener("focus", () => show(sections, sectionOptions((entry) => (project ? entry.project === project : entry.category === category.value))));
 
   return () => {
+    if (area.value !== unsent) area.value = unsent; // it was typed on or sent in another view
     const names = JSON.stringify(state.categories.map(({ name, title, problem }) => [name, title, problem]));
     if (names !== offered) {
       const chosen = category.value || preferred;

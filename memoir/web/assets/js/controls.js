@@ -1,10 +1,9 @@
 // The parts that every view is made of: buttons, fields, forms, dialogs and passing messages.
 
-import { causeOf } from "./causes.js";
-import { focusOn, h, heirsOf, show } from "./dom.js";
-import { t } from "./i18n.js";
+import { focusOn, h, heirsOf, revealFocus, show } from "./dom.js";
+import { causeOf, t } from "./i18n.js";
 import { icon } from "./icons.js";
-import { isOn, refresh, state } from "./state.js";
+import { isOn, refresh, state, titleOf } from "./state.js";
 
 const TOAST_MS = 5000;
 let ids = 0;
@@ -75,7 +74,7 @@ export function options(pairs) {
 export function categoryOptions() {
   const [personal, pages] = [false, true].map((isPage) => {
     const own = state.categories.filter((one) => !one.problem && Boolean(one.project) === isPage);
-    return options(own.map((one) => [one.name, one.title]));
+    return options(own.map((one) => [one.name, titleOf(one.name)]));
   });
   return pages.length ? [...personal, h("optgroup", { label: t("projects") }, pages)] : personal;
 }
@@ -108,6 +107,7 @@ export function dialog(title, ...children) {
   element.addEventListener("close", () => {
     element.remove();
     if (document.activeElement === document.body) focusOn(...heirs);
+    revealFocus();
   });
   document.body.append(element);
   element.showModal();
@@ -142,6 +142,7 @@ export function toast(message, { undo, subject = () => null, focus, sticky = Boo
     await undo();
     await refresh();
     focusOn(focus, ...heirs);
+    revealFocus();
   };
   const element = h(
     "div.toast",

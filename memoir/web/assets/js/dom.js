@@ -80,6 +80,9 @@ export function focusOn(...keys) {
   (target ?? document.getElementById("sheet"))?.focus({ preventScroll: true });
 }
 
+/** Scroll to the focus, if the keyboard has it: what was just moved may now be far away. */
+export const revealFocus = () => document.querySelector(":focus-visible:not(#sheet)")?.scrollIntoView({ block: "nearest" });
+
 /** The text, with a `mark` around each of the `[start, end]` spans. They count code points, and are in order. */
 export function marked(text, spans) {
   const letters = [...text];

@@ -2,18 +2,20 @@
 
 import { get, path, send } from "./api.js";
 import { ask, button, categoryOptions, field, iconButton, toast, writing } from "./controls.js";
+import { cueMarks } from "./cues.js";
 import { arrange, h, item } from "./dom.js";
 import { editorOf, openEditor } from "./editor.js";
 import { t } from "./i18n.js";
-import { marks } from "./marks.js";
+import { givenMark, marks, outdatedMark, typeset } from "./marks.js";
 import { entryWith, homeOf, isOn, placeOf, refresh, state } from "./state.js";
-import { goToSource, openWhy } from "./why.js";
+import { goToSource, openWhy, undoChange } from "./why.js";
 
-/** The element of each entry: its editor if one is open, else its line. `list` has the view's `name`, its `redraw`, and `showsPlaces`. */
+/** The element of each entry: its editor if one is open, else its line. `list` has the view's `name`, its `redraw`, and perhaps `showsPlaces` and `standing`. */
 export function entryLines(keep, entries, list) {
   return entries.map((entry) => {
     const place = list.showsPlaces ? placeOf(entry) : "";
-    return editorOf(entry) ?? keep(`entry/${entry.id}`, [entry, place, isOn()], () => line(entry, place, list));
+    const standing = list.standing?.[entry.id];
+    return editorOf(entry) ?? keep(`entry/${entry.id}`, [entry, place, standing, isOn()], () => line(entry, place, standing, list));
   });
 }
 
@@ -25,10 +27,7 @@ export function entrySections(keep, page, entries, level, list) {
   ]);
 }
 
-/** The text with what stands in backticks set as code. Every character stays, the backticks too. */
-const withCode = (text) => text.split(/(```[^]*?```|`[^`\n]+`)/).map((part, at) => (at % 2 ? h("code", part) : part));
-
-function line(entry, place, list) {
+function line(entry, place, standing, list) {
   const { id } = entry;
   const edit = () => isOn() && openEditor(entry, list);
   const tool = (name, label, action) => iconButton(name, label, action, writing(`${name} ${id}`));
@@ -51,7 +50,9 @@ function line(entry, place, list) {
   return h(
     entry.found ? "li.entry.finding" : "li.entry",
     { ...item(id), "data-id": id, "data-pin": entry.pin },
-    h("p.text", { id: `text-${id}`, dir: "auto", ondblclick: edit }, withCode(entry.text)),
+    h("p.text", { id: `text-${id}`, dir: "auto", ondblclick: edit }, typeset(entry.text)),
+    outdatedMark(standing),
+    cueMarks(entry),
     entry.found ? h("p.passage", { dir: "auto" }, h("q", entry.found)) : null,
     h(
       "div.under",
@@ -60,6 +61,7 @@ function line(entry, place, list) {
         place && h("a", { href: homeOf(entry) }, place),
         entry.archived && list.name !== "archive" && h("span.archived", t("entry.inArchive")),
         marks(entry, entry.said || entry.found ? sourceLink : undefined),
+        givenMark(standing),
       ),
       h(
         "div.actions",
@@ -74,11 +76,11 @@ function line(entry, place, list) {
 const hasHistory = () => state.status?.history ?? true;
 
 /** Report what was just done to an entry, with a way back. `reverse` is that way where there is no history. */
-async function offerUndo({ id, archived }, message, reverse) {
+export async function offerUndo({ id, archived }, message, reverse) {
   // Looked up now, because by the time of the click the latest change may be another.
   const [why] = await Promise.all([hasHistory() && get(path`/entries/${id}/why`).catch(() => null), refresh()]);
   const change = why?.changes?.[0];
-  const undo = change ? () => send("POST", path`/history/${change.id}/undo`) : reverse;
+  const undo = change ? () => undoChange(change.id) : reverse;
   toast(message, { undo, subject: () => [entryWith(id), archived && state.status?.archived], focus: `item ${id}` });
 }
 
@@ -108,8 +110,8 @@ export function sectionOptions(isWanted) {
 }
 
 async function forget(entry) {
-  const { text, category, section, imp, conf, tags, pin, until } = entry;
-  const noteAgain = () => send("POST", "/entries", { text, category, section, imp, conf, tags, pin, until: until || null });
+  const { text, category, section, imp, conf, tags, pin, until, run, error, stop } = entry;
+  const noteAgain = () => send("POST", "/entries", { text, category, section, imp, conf, tags, pin, until, run, error, path: entry.path, stop });
   await send("DELETE", path`/entries/${entry.id}`);
   await offerUndo(entry, hasHistory() ? t("entry.forgotten.kept") : t("entry.forgotten"), noteAgain);
 }

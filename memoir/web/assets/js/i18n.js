@@ -30,10 +30,20 @@ export function t(key, values = {}) {
   return form.replace(/\{(\w+)\}/g, (_, name) => (typeof values[name] === "number" ? number(values[name]) : values[name]));
 }
 
-/** For open sets, such as who made a change: a name without a translation stands as it is. */
-export function named(family, name) {
-  return `${family}.${name}` in words ? t(`${family}.${name}`) : name;
+/** For open sets, such as who made a change: a name without a translation stands as it is, or as `otherwise`. */
+export function named(family, name, otherwise = name) {
+  return `${family}.${name}` in words ? t(`${family}.${name}`) : otherwise;
 }
+
+/** A failure with its remedy, by its `code` and `details`. Undefined for one that the page has no words for. */
+export function translated({ code, details }) {
+  if (!(`cause.${code}` in words)) return undefined;
+  // Numbers stay ungrouped, as they have to be typed.
+  const cause = t(`cause.${code}`, Object.fromEntries(Object.entries(details ?? {}).map(([name, value]) => [name, String(value)])));
+  return details?.detail ? t("failed.provider", { cause, detail: details.detail }) : cause;
+}
+
+export const causeOf = (error) => translated(error) ?? t("failed", { cause: error.message });
 
 export const number = (value) => formats.number.format(value);
 export const day = (text) => dated(formats.day, text.slice(0, 10));

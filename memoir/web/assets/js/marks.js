@@ -1,4 +1,4 @@
-// The small print under an entry: whose words it is, its importance, its dates and its tags.
+// How an entry is set: its text, and the small print that says whose words it is, how it stands, its dates and its tags.
 
 import { h } from "./dom.js";
 import { day, t } from "./i18n.js";
@@ -15,6 +15,28 @@ export function marks(entry, source = plain) {
     entry.until ? h("span.until", t("entry.until.day", { day: day(entry.until) })) : null,
     entry.tags.map((tag) => h("span.tag", tag)),
   ];
+}
+
+/** From an entry's `standing`: when an agent gets it. */
+export const givenMark = (standing) =>
+  Boolean(standing) && !standing.outdated && h("span.given", { "data-given": standing.given }, t(`given.${standing.given}`));
+
+export function outdatedMark(standing) {
+  const reason = standing?.outdated;
+  return Boolean(reason) && h("p.outdated", h("strong", t("outdated")), " ", withCode(t(`outdated.${reason.code}`, reason)));
+}
+
+/** The text with what stands in backticks set as code, and each step on a line that hangs from its bullet. Every character stays. */
+export function typeset(text) {
+  const parts = text.split(/(```[^]*?```|(?<=\n) *(?:[-*+]|\d+[.)]) .*\n?)/);
+  return parts.map((part, at) => (at % 2 && !part.startsWith("`") ? step(part) : withCode(part)));
+}
+
+const withCode = (text) => text.split(/(```[^]*?```|`[^`\n]+`)/).map((part, at) => (at % 2 ? h("code", part) : part));
+
+function step(line) {
+  const [, bullet, text] = line.match(/^( *\S+ )([^]*)/);
+  return h("span.step", h("span.bullet", bullet), h("span", withCode(text)));
 }
 
 const plain = (attributes, label) => h("span.conf", attributes, label);

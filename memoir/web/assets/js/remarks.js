@@ -1,8 +1,11 @@
 // The messages of a conversation, and the way to one of them.
 
 import { path } from "./api.js";
-import { h, marked } from "./dom.js";
-import { clock, t } from "./i18n.js";
+import { h, marked, spansOf } from "./dom.js";
+import { clock, named } from "./i18n.js";
+
+// A fenced block; a line that begins a trace or a command; or an indented line that is no item of a list.
+const OUTPUT = /^(```[^]*?(?:^```|(?![^]))|(?:Traceback \(|[\w.]*(?:Error|Exception)\b|panic: |\$ |(?: {2}|\t)(?!\s*(?:[-*+]|\d+[.)]) )).*)/m;
 
 let sought = null;
 
@@ -18,6 +21,9 @@ export function turnToMessage(conversation, number, spansIn) {
   location.hash = messageAddress(conversation, number);
 }
 
+/** A `spansIn` for a quote, which may leave parts out. */
+export const quoted = (quote) => (text) => spansOf(quote.split("…"), text);
+
 /** One message, marked where `spansIn(text)` says. Of a text longer than `limit`, the part around the first mark is shown. */
 export function remark({ role, time, text }, spansIn, limit = Infinity) {
   const letters = [...text];
@@ -27,7 +33,18 @@ export function remark({ role, time, text }, spansIn, limit = Infinity) {
   return h(
     "li.remark",
     { "data-role": role },
-    h("div.marks", h("strong", t(`role.${role}`)), h("time", { datetime: time }, clock(time))),
-    h("p", { dir: "auto" }, marked(shown, spansIn(shown))),
+    h("div.marks", h("strong", named("role", role)), h("time", { datetime: time }, clock(time))),
+    h("p", { dir: "auto" }, withOutput(shown, spansIn(shown))),
   );
+}
+
+/** The marked text, with code and what a program printed in a face in which their columns line up. */
+function withOutput(text, spans) {
+  let end = 0;
+  return text.split(OUTPUT).map((part, at) => {
+    const start = end;
+    end += [...part].length;
+    const own = spans.filter(([from, to]) => from < end && to > start).map(([from, to]) => [Math.max(0, from - start), to - start]);
+    return at % 2 ? h("samp", marked(part, own)) : marked(part, own);
+  });
 }

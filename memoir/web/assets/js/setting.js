@@ -11,7 +11,7 @@ let saving = Promise.resolve();
 /** Resolves when every change made so far has been saved or refused. */
 export const saved = () => saving;
 
-/** `labelOf` names the choices of a setting that has them. `warningFor(value)` gives a text if that value must be confirmed. */
+/** `labelOf` names the choices of a setting that has them. `warningFor(value)` resolves to a text if that value must be confirmed. */
 export function settingControl(key, { hint, labelOf, placeholder, warningFor } = {}) {
   const { value, choices, range } = state.settings[key];
   const isSwitch = typeof value === "boolean";
@@ -59,11 +59,17 @@ export function settingControl(key, { hint, labelOf, placeholder, warningFor } =
     isTouched = true;
     report(outcome);
   });
-  control.addEventListener("change", () => {
+  control.addEventListener("change", async () => {
+    if (range) control.value = control.value.normalize("NFKC"); // an input method types ３０ for 30
     const wanted = control[property];
     const proceed = () => (saving = saving.then(() => save(wanted)));
-    const warning = warningFor?.(wanted);
+    let warning;
     isTouched = true;
+    try {
+      warning = warningFor && (await warningFor(wanted));
+    } catch (error) {
+      return reportFailure(outcome, error);
+    }
     if (!warning) return proceed();
     ask(t(`setting.${key}`), t("save"), proceed, h("p", warning)).addEventListener("close", () => {
       isTouched = false;

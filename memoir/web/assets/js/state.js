@@ -4,9 +4,9 @@ import { get, path } from "./api.js";
 
 const POLL_MS = 15_000; // for what no file announces: waiting text, and falling asleep
 
-const EMPTY = { entries: [], categories: [], projects: [], review: [], settings: null, status: null, presence: null, shells: [] };
+const EMPTY = { entries: [], categories: [], projects: [], review: [], settings: null, status: null, causes: [], presence: null, shells: [] };
 
-export const state = { ...EMPTY, outage: null };
+export const state = { ...EMPTY, outage: null, reviewFailure: null };
 
 let render = async () => {};
 let latest = Promise.resolve();
@@ -14,13 +14,32 @@ let isQueued = false;
 
 export const setting = (key) => state.settings?.[key].value;
 export const isOn = () => Boolean(setting("enabled"));
-export const titleOf = (name) => state.categories.find((category) => category.name === name)?.title ?? name;
 export const placeOf = (entry) => [titleOf(entry.category), entry.section].filter(Boolean).join(" › ");
 export const isLockedOut = () => state.outage?.status === 401;
 export const entryWith = (id) => state.entries.find((entry) => entry.id === id);
 export const projectWith = (key) => state.projects.find((project) => project.keys.includes(key));
 export const keyOf = (project) => project.keys.at(-1);
 export const personalCategories = () => state.categories.filter((category) => !category.project);
+
+/** The name of a project among `all`, each `{name, key}`. Two of one name get the part of their keys that differs. */
+export function toldApart({ name, key }, all) {
+  const others = all.filter((other) => other.key !== key && other.name.toLowerCase() === name.toLowerCase());
+  if (!others.length) return name;
+  const partsOf = (one) => one.split(/[/\\]/).reverse();
+  const own = partsOf(key).find((part, at) => others.every((other) => partsOf(other.key)[at] !== part)) ?? key;
+  return `${name} (${/^[\da-f]{40,}$/.test(own) ? own.slice(0, 7) : own})`; // a key may be a commit
+}
+
+export function nameOf(project) {
+  const pair = (one) => ({ name: one.name, key: keyOf(one) });
+  return toldApart(pair(project), state.projects.map(pair));
+}
+
+export function titleOf(name) {
+  const category = state.categories.find((one) => one.name === name);
+  const project = projectWith(category?.project);
+  return project && project.name === category.title ? nameOf(project) : (category?.title ?? name);
+}
 
 /** The address of the view that shows this entry's category or project. */
 export const homeOf = (entry) => (projectWith(entry.project) ? path`#/project/${entry.project}` : path`#/book/${entry.category}`);
@@ -51,8 +70,10 @@ async function load() {
     Object.assign(state, { entries, categories, projects, settings, presence, outage: null });
     // The book is shown first: the status reads the history, which takes longer.
     await render();
-    const [status, review, shells] = await Promise.all([get("/status"), optional("/review"), presence?.on && get("/shells")]);
-    Object.assign(state, { status, review: review ?? [] }, shells && { shells });
+    const inbox = get("/review").then((review) => ({ review, reviewFailure: null }), (error) => ({ review: [], reviewFailure: error }));
+    const [status, shells] = await Promise.all([get("/status"), presence?.on && get("/shells")]);
+    const causes = status.problems.length ? await get("/problems") : [];
+    Object.assign(state, await inbox, { status, causes }, shells && { shells });
   } catch (error) {
     state.outage = error;
     if (isLockedOut()) Object.assign(state, EMPTY);

@@ -1,27 +1,45 @@
-// What an agent would be given with a message, and the rewrite of what waits.
+// What an agent would be given, the rewrite of what waits, and what memoir has lately done.
 
-import { get, path, request, send } from "../api.js";
-import { button, dialog, report, reportFailure, writing } from "../controls.js";
+import { get, oneAtATime, path, request, send } from "../api.js";
+import { usageChart } from "../chart.js";
+import { button, dialog, field, options, report, reportFailure, writing } from "../controls.js";
 import { categoryChanges, entryChanges, overruled } from "../diff.js";
-import { arrange, focusOn, h, keeper } from "../dom.js";
+import { arrange, focusOn, h, keeper, show } from "../dom.js";
+import { waitingMessages } from "../frame.js";
 import { givenText } from "../given.js";
-import { moment, t } from "../i18n.js";
-import { waitingMessages } from "../notices.js";
-import { isOn, refresh, state } from "../state.js";
-
-let preview = null; // it was paid for, so it is still there after a look at the book
+import { moment, named, t } from "../i18n.js";
+import { isOn, keyOf, nameOf, refresh, state } from "../state.js";
 
 export function agent(redraw) {
-  const [given, rewriting] = [givenText(), rewrite(redraw)];
+  const keep = keeper();
+  const project = h("select", { onchange: () => given.load() });
+  const [given, rewriting] = [givenText(() => project.value || null), rewrite(redraw)];
   const top = [h("h1", t("agent")), h("p.about", t("agent.about"))];
-  return { draw: () => [...top, given.element, rewriting.draw()], load: () => Promise.all([given.load(), rewriting.load()]) };
+  const where = h("div.where", field(t("project"), project));
+  let offered;
+
+  function draw() {
+    const known = state.projects.map((one) => [keyOf(one), nameOf(one)]).sort((a, b) => a[1].localeCompare(b[1]));
+    if (String(known) !== offered) {
+      const chosen = known.some(([key]) => key === project.value) ? project.value : "";
+      show(project, options([["", t("project.none")], ...known]));
+      [project.value, offered] = [chosen, String(known)];
+    }
+    const days = state.status?.usage?.days;
+    return [...top, known.length > 0 && where, given.element, rewriting.draw(), days && keep("usage", days, () => usageChart(days))];
+  }
+
+  return { draw, load: () => Promise.all([given.load(), rewriting.load()]) };
 }
 
 function rewrite(redraw) {
   const keep = keeper();
   const [element, title, outcome] = [h("section.stack.part.rewrite"), h("h2", t("rewrite")), h("p.outcome", { role: "status" })];
   let waiting = [];
+  let preview = null; // the server keeps it, so it is still there after a reload: it was paid for
   let result = null; // the preview that was accepted, and the report of writing it
+
+  const load = oneAtATime(async () => ([waiting, preview] = await Promise.all([get("/waiting"), get("/rewrite/preview")])));
 
   async function propose() {
     result = null;
@@ -29,8 +47,8 @@ function rewrite(redraw) {
     redraw();
     try {
       const proposed = await request("POST", "/rewrite", { dryRun: true, hold: true });
-      preview = proposed.messages || proposed.calls ? proposed : null;
-      report(outcome, !preview && t("rewrite.nothing"));
+      await load();
+      report(outcome, !(proposed.messages || proposed.calls) && t("rewrite.nothing"));
     } catch (error) {
       reportFailure(outcome, error);
     }
@@ -46,7 +64,7 @@ function rewrite(redraw) {
       if (error.status !== 409) throw error;
       reportFailure(outcome, error);
     }
-    preview = null;
+    await load();
     await refresh();
     focusOn("result", "rewrite");
   }
@@ -54,15 +72,16 @@ function rewrite(redraw) {
   const accept = () => settle(async () => (result = { shown: preview, done: await send("POST", "/rewrite", { accept: preview.preview }) }));
 
   function discard() {
+    const { preview: key, messages } = preview;
     const choose = (keepWaiting) => () => {
       question?.close();
       return settle(async () => {
-        await send("POST", path`/rewrite/${preview.preview}/discard`, { keepWaiting });
-        report(outcome, preview.messages > 0 && (keepWaiting ? t("discard.kept") : t("discard.dropped")));
+        await send("POST", path`/rewrite/${key}/discard`, { keepWaiting });
+        report(outcome, messages > 0 && (keepWaiting ? t("discard.kept") : t("discard.dropped")));
       });
     };
     const choices = [button("button.primary", {}, choose(true), t("discard.keep")), button("button", {}, choose(false), t("discard.drop"))];
-    const question = preview.messages ? dialog(t("discard.title"), h("div.stack", h("p", t("discard.about")), h("div.row", choices))) : null;
+    const question = messages ? dialog(t("discard.title"), h("div.stack", h("p", t("discard.about")), h("div.row", choices))) : null;
     if (!question) return choose(true)();
   }
 
@@ -99,13 +118,14 @@ function rewrite(redraw) {
     ]);
   }
 
-  return { draw, load: async () => (waiting = await get("/waiting")) };
+  return { draw, load };
 }
 
-function changesOf({ changes, categories, held, overruled: refusals }, ifNone) {
+function changesOf({ changes, categories, handovers, held, overruled: refusals }, ifNone) {
   return [
     categoryChanges(categories),
     changes.length ? entryChanges(changes) : !categories.length && h("p", ifNone),
+    handovers.map(({ projectName, text }) => [h("h4", t("handover"), projectName && ` · ${projectName}`), h("p.handover", { dir: "auto" }, text)]),
     held.length > 0 && [h("h4", t("rewrite.held")), entryChanges(held)],
     overruled(refusals),
   ];
@@ -126,7 +146,7 @@ function written({ shown, done }) {
 }
 
 function transcript(messages) {
-  const lines = messages.map(({ role, content }) => h("p", h("strong", t(`role.${role}`)), h("span", content)));
+  const lines = messages.map(({ role, content }) => h("p", h("strong", named("role", role)), h("span", content)));
   return h("div.transcript", { tabindex: "0", role: "region", "aria-label": t("waiting.text") }, lines);
 }
 

@@ -2,11 +2,11 @@
 
 import { get, oneAtATime, path } from "../api.js";
 import { field, options, paging } from "../controls.js";
-import { arrange, h, keeper } from "../dom.js";
+import { arrange, h, keeper, show } from "../dom.js";
 import { withEdited } from "../editor.js";
 import { entryLines } from "../entry.js";
 import { t } from "../i18n.js";
-import { refresh, state } from "../state.js";
+import { refresh, titleOf } from "../state.js";
 
 const PART = 50;
 const ORDERS = ["newest", "oldest", "important", "category"];
@@ -17,17 +17,28 @@ export function archive(redraw) {
   const top = [h("h1", t("archive")), h("p.about", t("archive.about"))];
   const [results, none] = [h("ul.entries"), h("p.none")];
   const words = h("input", { type: "search" });
-  const category = h("select", options([["", t("category.any")], ...state.categories.map(({ name, title }) => [name, title])]));
+  const category = h("select");
   const order = h("select", options(ORDERS.map((name) => [name, t(`order.${name}`)])));
   const fields = [field(t("filter"), words), field(t("category"), category), field(t("order"), order)];
-  const filters = h("div.row.filters", { oninput: () => load().catch(refresh) }, fields);
-  let entries = null;
+  const filters = h("div.row.filters", { oninput: () => find().catch(refresh) }, fields);
+  let [entries, offered] = [null, null];
 
-  const load = oneAtATime(async () => {
+  const find = oneAtATime(async () => {
     entries = await get(path`/entries?archive=true&limit=${parts.wanted + 1}&query=${words.value}&category=${category.value}&sort=${order.value}`);
     redraw();
   });
-  const parts = paging(PART, load, redraw);
+  const parts = paging(PART, find, redraw);
+
+  /** The archive has categories of its own, since one that is deleted from the book leaves its entries there. */
+  async function load() {
+    const [names] = await Promise.all([get("/categories/archived"), find()]);
+    const chosen = category.value;
+    const choices = [...new Set([...names, chosen])].filter(Boolean).map((name) => [name, titleOf(name)]);
+    if (String(choices) === offered) return;
+    offered = String(choices);
+    show(category, options([["", t("category.any")], ...choices]));
+    category.value = chosen;
+  }
 
   function draw() {
     if (!entries) return top;

@@ -1,21 +1,24 @@
 // The reader: one conversation, opened at a message, a part at a time.
 
 import { get, path, send } from "../api.js";
-import { causeOf } from "../causes.js";
 import { ask, button, writing } from "../controls.js";
 import { arrange, h, keeper } from "../dom.js";
-import { moment, t } from "../i18n.js";
+import { causeOf, moment, t, weekday } from "../i18n.js";
 import { remark, soughtIn } from "../remarks.js";
-import { isOn, projectWith } from "../state.js";
+import { isOn, nameOf, projectWith } from "../state.js";
 
 const PART = 40;
 
 /** `address` is the conversation's id, and after a slash perhaps the number of the message to open at. */
-export function conversation(redraw, address) {
+export function conversation(redraw, address, cameFrom) {
   const [, id, number] = address.match(/^(.*?)(?:\/(\d{1,9}))?$/s);
   const target = number ? Number(number) : null;
   const keep = keeper();
-  const back = h("p.back", h("a", { href: "#/conversations" }, "← ", t("conversations")));
+  const returnToList = (event) => {
+    event.preventDefault();
+    history.back();
+  };
+  const back = h("p.back", h("a", { href: "#/conversations", onclick: cameFrom === "conversations" && returnToList }, "← ", t("conversations")));
   const list = h("ol.remarks");
   let start = Math.max(0, (target ?? 0) - PART / 4);
   let end = start + PART;
@@ -33,7 +36,11 @@ export function conversation(redraw, address) {
   const extend = (change) => async () => {
     change();
     await load();
+    // The message that was the first stays where it is on the screen.
+    const first = list.querySelector(".remark");
+    const { top } = first.getBoundingClientRect();
     redraw();
+    scrollBy(0, first.getBoundingClientRect().top - top);
   };
   const earlier = button("button.more", {}, extend(() => (start = Math.max(0, start - PART))), t("conversation.earlier"));
   const later = button("button.more", {}, extend(() => (end += PART)), t("more"));
@@ -47,7 +54,10 @@ export function conversation(redraw, address) {
   function draw() {
     if (!transcript) return [back, keep("title", null, () => h("h1", t("conversation"))), failure && h("p.none", causeOf(failure))];
     const { messages, ...facts } = transcript;
-    arrange(list, messages.map((one) => keep(one.number, one, () => message(one))));
+    const days = messages.map(({ time }) => weekday(time));
+    const isNewDay = (at) => days[at] !== (days[at - 1] ?? weekday(facts.start));
+    const dayLine = (one, at) => isNewDay(at) && keep(`day/${one.number}`, days[at], () => h("li.day", h("h2.section", days[at])));
+    arrange(list, messages.flatMap((one, at) => [dayLine(one, at), keep(one.number, one, () => message(one))]));
     return [back, keep("heading", [facts, isOn()], () => heading(facts)), start > 0 && earlier, list, end < facts.total && later];
   }
 
@@ -69,7 +79,7 @@ function heading({ id, project, projectName, start, total, handover }) {
     location.hash = "#/conversations";
   };
   const confirm = () => ask(t("conversation.delete"), t("delete"), remove, h("p", t("conversation.delete.warning", { count: total })));
-  const place = projectWith(project) ? h("a", { href: path`#/project/${project}` }, projectName) : projectName || t("project.none");
+  const place = projectWith(project) ? h("a", { href: path`#/project/${project}` }, nameOf(projectWith(project))) : projectName || t("project.none");
   return h(
     "div",
     h(

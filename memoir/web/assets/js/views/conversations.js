@@ -1,12 +1,11 @@
 // The kept conversations: a timeline of their handovers by day, or the passages that a search finds.
 
 import { get, oneAtATime, path, send } from "../api.js";
-import { causeOf } from "../causes.js";
 import { button, field, options, paging, writing } from "../controls.js";
 import { arrange, h, item, keeper, marked, show } from "../dom.js";
-import { clock, moment, t, weekday } from "../i18n.js";
+import { causeOf, clock, moment, named, t, weekday } from "../i18n.js";
 import { messageAddress, seek } from "../remarks.js";
-import { isOn, refresh, setting } from "../state.js";
+import { isOn, refresh, setting, toldApart } from "../state.js";
 
 const PART = 30;
 let lastQuery = ""; // so that the way back from the reader leads to the same results
@@ -40,14 +39,14 @@ export function conversations(redraw, key) {
   });
   projectChoice.addEventListener("change", () => {
     key = projectChoice.value;
-    history.replaceState(null, "", key ? path`#/conversations/${key}` : "#/conversations");
+    history.replaceState(history.state, "", key ? path`#/conversations/${key}` : "#/conversations");
     find();
   });
 
   async function load() {
     const [now] = await Promise.all([get("/conversations/overview"), setting("keepConversations") && find()]);
     if (JSON.stringify(now.projects) !== JSON.stringify(overview?.projects)) {
-      const known = now.projects.filter((one) => one.key).map((one) => [one.key, one.name]).sort((a, b) => a[1].localeCompare(b[1]));
+      const known = now.projects.filter((one) => one.key).map((one) => [one.key, toldApart(one, now.projects)]).sort((a, b) => a[1].localeCompare(b[1]));
       const chosen = key && !known.some(([other]) => other === key) ? [[key, key]] : [];
       show(projectChoice, options([["", t("projects.all")], ...known, ...chosen]));
       projectChoice.value = key;
@@ -57,10 +56,13 @@ export function conversations(redraw, key) {
     if (!now.keeping && now.conversations) await find();
   }
 
+  const placeOf = ({ project, projectName }) =>
+    projectName ? toldApart({ name: projectName, key: project }, overview?.projects ?? []) : t("project.none");
+
   function days(rows) {
     return [...Map.groupBy(rows, (one) => weekday(one.end))].flatMap(([day, own]) => [
       keep(`day/${day}`, null, () => h("h2.section", day)),
-      ...own.map((one) => keep(one.id, one, () => handoverRow(one))),
+      ...own.map((one) => keep(one.id, [one, placeOf(one)], () => handoverRow(one, placeOf(one)))),
     ]);
   }
 
@@ -68,8 +70,8 @@ export function conversations(redraw, key) {
     const offer = setting("keepConversations") === false && keep("off", isOn(), offerToKeep);
     if (!shown || (offer && !overview?.conversations)) return [...top, offer];
     const rows = shown.rows.slice(0, parts.wanted);
-    const passages = () => rows.map((one) => keep(`${one.conversation}/${one.position}`, one, () => passageRow(one)));
-    arrange(results, shown.query ? passages() : days(rows));
+    const passage = (one) => keep(`${one.conversation}/${one.position}`, [one, placeOf(one)], () => passageRow(one, placeOf(one)));
+    arrange(results, shown.query ? rows.map(passage) : days(rows));
     results.ariaBusy = String(shown.query !== words.value.trim().slice(0, 500));
     none.textContent = shown.error ? causeOf(shown.error) : shown.query ? t("conversations.none") : t("conversations.empty");
     const problems = (overview?.problems ?? []).map((problem) => keep(problem, null, () => h("p.notice.warn", problem)));
@@ -79,16 +81,16 @@ export function conversations(redraw, key) {
   return { draw, load };
 }
 
-function handoverRow({ id, projectName, end, handover, opening, messages }) {
+function handoverRow({ id, end, handover, opening, messages }, place) {
   return h(
     "a.line",
     { ...item(id), tabindex: null, href: path`#/conversation/${id}` },
-    h("div.marks", h("strong", projectName || t("project.none")), h("time", { datetime: end }, clock(end)), h("span", t("messages", { count: messages }))),
+    h("div.marks", h("strong", place), h("time", { datetime: end }, clock(end)), h("span", t("messages", { count: messages }))),
     h(handover ? "p.handover" : "p.handover.opening", { dir: "auto" }, handover || opening),
   );
 }
 
-function passageRow({ conversation, projectName, time, role, text, message, position, marks }) {
+function passageRow({ conversation, time, role, text, message, position, marks }, place) {
   // The marks count from the start of the passage, which may be a late part of its message.
   function spansIn(whole) {
     const at = whole.indexOf(text);
@@ -99,7 +101,7 @@ function passageRow({ conversation, projectName, time, role, text, message, posi
   return h(
     "a.line",
     { ...item(`${conversation}/${position}`), tabindex: null, href: messageAddress(conversation, message), onclick },
-    h("div.marks", h("strong", projectName || t("project.none")), h("time", { datetime: time }, moment(time)), h("span", t(`role.${role}`))),
+    h("div.marks", h("strong", place), h("time", { datetime: time }, moment(time)), h("span", named("role", role))),
     h("p.excerpt", { dir: "auto" }, marked(text, marks)),
   );
 }

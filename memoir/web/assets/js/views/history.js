@@ -1,13 +1,13 @@
 // Every change to the book, newest first.
 
-import { get, path, send } from "../api.js";
+import { get } from "../api.js";
 import { growthChart } from "../chart.js";
 import { button, paging, toast, writing } from "../controls.js";
 import { byline, categoryChanges, entryChanges, overruled } from "../diff.js";
 import { h, item, keeper } from "../dom.js";
 import { t } from "../i18n.js";
 import { isOn, refresh, state } from "../state.js";
-import { isRestorable, openWhy, restoreButton } from "../why.js";
+import { isRestorable, openWhy, restoreButton, undoChange } from "../why.js";
 
 const PART = 20;
 // Commit subjects are English. These are the ones that memoir writes; any other stands as it is.
@@ -18,8 +18,11 @@ const SUBJECTS = [
   [/^(?:Edit|Pin|Unpin|Move|Link|Archive|Restore|Forget)(?::|$)/, "subject.edit"],
   [/^Accept\b/, "subject.accept"],
   [/^Reject\b/, "subject.reject"],
+  [/^Reopen\b/, "subject.reopen"],
   [/^Move a project to its page/, "subject.page"],
   [/^Archive what has ended/, "subject.ended"],
+  [/^Follow a branch/, "subject.branch"],
+  [/^Sync with (.*)/, "subject.sync"],
   [/^Rewrite\b/, "subject.rewrite"],
   [/^Capture\b/, "subject.capture"],
   [/^Translate\b/, "subject.translate"],
@@ -60,8 +63,7 @@ function commit(change) {
   const [pattern, key] = SUBJECTS.find(([known]) => known.test(change.subject)) ?? [];
   const subject = key ? t(key, { name: change.subject.match(pattern)[1] }) : change.subject;
   const undo = async () => {
-    await send("POST", path`/history/${change.id}/undo`);
-    toast(t("history.undone"));
+    if (await undoChange(change.id)) toast(t("history.undone"));
     await refresh();
   };
   const controls = (one) => [

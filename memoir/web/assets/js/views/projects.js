@@ -1,14 +1,15 @@
 // The list of projects, and the page of one.
 
-import { get, path } from "../api.js";
+import { get, path, send } from "../api.js";
 import { categoryHeading } from "../category.js";
 import { composer } from "../composer.js";
+import { button, writing } from "../controls.js";
 import { arrange, h, keeper } from "../dom.js";
 import { withEdited } from "../editor.js";
-import { entrySections } from "../entry.js";
+import { entrySections, offerUndo } from "../entry.js";
 import { givenText } from "../given.js";
 import { moment, t } from "../i18n.js";
-import { isOn, keyOf, projectWith, setting, state } from "../state.js";
+import { isOn, keyOf, nameOf, projectWith, setting, state } from "../state.js";
 
 export function projects() {
   const keep = keeper();
@@ -18,8 +19,8 @@ export function projects() {
 
   function row(project) {
     const last = handovers.find((handover) => project.keys.includes(handover.project));
-    const link = () => h("a", { href: path`#/project/${keyOf(project)}`, "data-focus": `project ${keyOf(project)}` }, project.name);
-    return keep(keyOf(project), [project, last, setting("projectEntryLimit")], () =>
+    const link = () => h("a", { href: path`#/project/${keyOf(project)}`, "data-focus": `project ${keyOf(project)}` }, nameOf(project));
+    return keep(keyOf(project), [project, nameOf(project), last, setting("projectEntryLimit")], () =>
       h(
         "li",
         h("div.heading", h("h2", link()), room(project)),
@@ -35,9 +36,9 @@ export function projects() {
 
 export function project(redraw, key) {
   const keep = keeper();
-  const list = { name: `project/${key}`, redraw };
+  const list = { name: `project/${key}`, redraw, standing: {} };
   const writer = composer({ project: key });
-  const given = givenText(key);
+  const given = givenText(() => key);
   const forAgents = h("details.part.given", { ontoggle: () => forAgents.open && given.load() }, h("summary", t("project.given")), given.element);
   let handovers = [];
 
@@ -48,10 +49,13 @@ export function project(redraw, key) {
     if (!known) return [keep("unknown", null, () => h("h1", key)), keep("gone", null, () => h("p.none", t("project.unknown"))), ...body];
     // A project from before it had a page is a section of a personal category, which is not this view's to rename or delete.
     const page = state.categories.find((category) => known.keys.includes(category.project));
-    const heading = () => (page ? categoryHeading(page, "h1") : h("div", h("h1", known.name), h("p.about", keyOf(known))));
+    const heading = () => (page ? categoryHeading(page, "h1") : h("div", h("h1", nameOf(known)), h("p.about", keyOf(known))));
+    const standings = entries.flatMap(({ id }) => list.standing[id] ?? []);
+    const clearable = entries.filter(({ id, pin }) => list.standing[id]?.outdated && !pin);
     return [
-      keep("heading", [known.name, page, isOn()], heading),
+      keep("heading", [nameOf(known), page, isOn()], heading),
       keep("summary", [known, handovers, setting("projectEntryLimit")], () => summary(known, handovers[0])),
+      keep("standing", [standings, clearable, isOn()], () => tally(standings, clearable)),
       forAgents,
       writer(),
       ...body,
@@ -61,7 +65,8 @@ export function project(redraw, key) {
 
   async function load() {
     if (!projectWith(key)) return;
-    [handovers] = await Promise.all([get(path`/handovers?project=${key}`), forAgents.open && given.load()]);
+    const routes = [path`/handovers?project=${key}`, path`/standing?project=${key}`];
+    [handovers, list.standing] = await Promise.all([...routes.map(get), forAgents.open && given.load()]);
   }
 
   return { draw, load };
@@ -81,6 +86,20 @@ function summary(project, last) {
     ),
     last ? h("p.handover", { dir: "auto" }, last.text) : h("p.hint", t("handover.none")),
   );
+}
+
+/** How many entries stand in each way, and the action that clears those that are outdated. */
+function tally(standings, clearable) {
+  const counts = Map.groupBy(standings, ({ given, outdated }) => (outdated ? "outdated" : given));
+  const count = (kind) => counts.has(kind) && h("span.given", { "data-given": kind }, t(`tally.${kind}`, { count: counts.get(kind).length }));
+  async function clear() {
+    const ids = clearable.map(({ id }) => id);
+    await send("POST", "/entries/archive", { ids });
+    const bringBack = () => Promise.all(ids.map((id) => send("POST", path`/entries/${id}/restore`)));
+    await offerUndo(clearable[0], t("outdated.cleared", { count: ids.length }), bringBack);
+  }
+  const action = clearable.length > 0 && button("button.small", writing("clear"), clear, t("outdated.clear"));
+  return h("div.marks.tally", ["start", "cue", "topic", "outdated"].map(count), action);
 }
 
 /** How full the project's page is. */

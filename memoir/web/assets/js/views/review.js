@@ -1,17 +1,17 @@
 // The inbox: what a model did to the owner's words, and what waits for the owner's yes.
 
-import { send } from "../api.js";
-import { translated } from "../causes.js";
+import { get, path, send } from "../api.js";
 import { button, toast, writing } from "../controls.js";
 import { entryChange } from "../diff.js";
 import { arrange, h, item, keeper } from "../dom.js";
-import { t } from "../i18n.js";
-import { isOn, refresh, state } from "../state.js";
+import { causeOf, moment, named, t } from "../i18n.js";
+import { quoted, turnToMessage } from "../remarks.js";
+import { isOn, refresh, setting, state } from "../state.js";
 
 export function review() {
   const keep = keeper();
   const top = [h("h1", t("review")), h("p.about", t("review.about"))];
-  const none = h("p.none", t("review.empty"));
+  const none = h("p.none");
   const groups = ["held", "done"].map((name) => ({
     name,
     heading: h("div.part", h("h2", t(`review.${name}`)), h("p.hint", t(`review.${name}.hint`))),
@@ -20,11 +20,12 @@ export function review() {
 
   function draw() {
     if (!state.status) return top;
+    none.textContent = state.reviewFailure ? causeOf(state.reviewFailure) : t("review.empty");
     if (!state.review.length) return [...top, none];
     const ids = state.review.map(({ id }) => id);
     const group = ({ name, heading, list }) => {
       const own = state.review.filter((one) => one.state === name);
-      return own.length ? [heading, arrange(list, own.map((one) => keep(one.id, [one, isOn()], () => card(one))))] : [];
+      return own.length ? [heading, arrange(list, own.map((one) => keep(one.id, [one, isOn(), setting("keepConversations")], () => card(one))))] : [];
     };
     return [...top, keep("all", [ids, isOn()], () => forAll(ids)), ...groups.flatMap(group)];
   }
@@ -34,10 +35,11 @@ export function review() {
 
 /** A button that accepts or rejects these items. It names its key, which `keys.js` then presses it by. */
 function verdict(verb, ids, label, shortcut) {
+  const undo = () => send("POST", "/review", { reopen: ids });
   async function decide() {
     try {
       await send("POST", "/review", { [verb]: ids });
-      toast(t(`review.${verb}ed`, { count: ids.length }));
+      toast(t(`review.${verb}ed`, { count: ids.length }), verb === "reject" ? { undo, focus: `item ${ids[0]}` } : {});
     } finally {
       await refresh();
     }
@@ -55,10 +57,16 @@ function forAll(ids) {
   );
 }
 
-function card({ id, kind, before, after, merged, evidence, reason }) {
-  const isAgents = Boolean(after?.found) || /^it would overturn/.test(reason);
+function card({ id, kind, before, after, merged, evidence, reason, reasonCode, time, session }) {
+  const isAgents = Boolean(after?.found) || reasonCode === "overturns";
   // The evidence has its own place here, so the change is drawn without it.
   const change = entryChange({ kind, before, after: after && { ...after, found: before?.found } });
+  const goToSource = async () => {
+    const exchange = await get(path`/review/${id}/exchange`);
+    if (exchange) turnToMessage(exchange.id, exchange.focus ?? 0, quoted(evidence));
+    else toast(t("cause.no-conversation"));
+  };
+  const source = Boolean(session) && setting("keepConversations") && button("button.link", { "data-focus": `source ${id}` }, goToSource, t("review.source"));
   return h(
     "li",
     item(id),
@@ -66,7 +74,7 @@ function card({ id, kind, before, after, merged, evidence, reason }) {
     evidence && h("div.evidence", h("p.hint", isAgents ? t("why.found") : t("why.words")), h("blockquote", { dir: "auto" }, evidence)),
     h(
       "div.row",
-      h("p.hint", reason ? (translated(reason) ?? reason) : null),
+      h("div.hint", reason && h("p", named("reason", reasonCode, reason)), h("div.marks", h("time", { datetime: time }, moment(time)), source)),
       verdict("accept", [id], t("review.accept"), "A"),
       verdict("reject", [id], t("review.reject"), "R"),
     ),

@@ -1,10 +1,9 @@
 // The settings that an owner is likely to want. `memoir config` has them all.
 
 import { get, request } from "../api.js";
-import { causeOf } from "../causes.js";
 import { button, field, options, report, reportFailure } from "../controls.js";
 import { h, show } from "../dom.js";
-import { LANGUAGES, t } from "../i18n.js";
+import { causeOf, LANGUAGES, t } from "../i18n.js";
 import { saved, settingControl } from "../setting.js";
 import { isOn, setting, state } from "../state.js";
 
@@ -62,7 +61,12 @@ function build() {
   return { parts, elements };
 }
 
-const expiryWarning = (days) => Number(days) > 0 && t("setting.conversationDays.warning", { count: Number(days) });
+/** The server reads the number, so no spelling can be stored that the page did not warn of. */
+async function expiryWarning(days) {
+  const { values, expiring } = await request("POST", "/settings/check", { conversationDays: days });
+  const rule = t("setting.conversationDays.warning", { count: values.conversationDays });
+  return values.conversationDays > 0 && `${rule} ${expiring ? t("setting.conversationDays.now", { count: expiring }) : t("setting.conversationDays.none")}`;
+}
 
 /** A dropdown of what is reachable, which fills in the free entry. */
 function modelPicker(input) {

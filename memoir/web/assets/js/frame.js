@@ -1,12 +1,12 @@
-// The table of contents, the search box and the companion's bubble.
+// What stands around every view: the table of contents, the search box, the companion's bubble and the notices.
 
-import { path } from "./api.js";
+import { path, send } from "./api.js";
 import { createCategory } from "./category.js";
 import { button, iconButton, isComposing, writing } from "./controls.js";
 import { arrange, h, keeper, show } from "./dom.js";
-import { number, t } from "./i18n.js";
+import { causeOf, moment, number, t, translated } from "./i18n.js";
 import { icon } from "./icons.js";
-import { isOn, keyOf, personalCategories, setting, state } from "./state.js";
+import { isOn, keyOf, nameOf, personalCategories, refresh, setting, state } from "./state.js";
 
 const LISTED_PROJECTS = 6;
 
@@ -62,7 +62,7 @@ export function sidebar(onSearch, onSameView) {
     arrange(projects, [
       link("#/projects", t("projects"), view === "projects", state.projects.length),
       ...latestProjects(view === "project" && argument).map((project) =>
-        link(path`#/project/${keyOf(project)}`, project.name, view === "project" && project.keys.includes(argument), room(project)),
+        link(path`#/project/${keyOf(project)}`, nameOf(project), view === "project" && project.keys.includes(argument), room(project)),
       ),
     ]);
     arrange(others, [
@@ -103,4 +103,36 @@ function bubble(presence, face) {
     h("img", { src: face, alt: "" }),
     h("span", h("strong", presence.name), h("small", t(`presence.${presence.state}`))),
   );
+}
+
+export const waitingMessages = () => (state.status?.waiting ?? []).reduce((sum, one) => sum + one.messages + one.setAside, 0);
+
+async function switchOn() {
+  await send("PATCH", "/settings", { enabled: true });
+  await refresh();
+}
+
+/** What the owner should know wherever they are: the switch, unreadable files, errors, waiting text. */
+export function notices() {
+  const keep = keeper();
+  const notice = (tone, text, action) => keep(text, Boolean(action), () => h(`p.notice.${tone}`, h("span", text), action?.()));
+
+  function draw(view) {
+    const { outage, settings, status, causes, review } = state;
+    const link = (href, label) => (href === `#/${view}` ? null : () => h("a", { href }, label));
+    const toRewrite = link("#/agent", t("rewrite.now"));
+    const isForced = settings?.enabled.origin === "MEMOIR_OFF";
+    const remedy = isForced ? () => h("code", "MEMOIR_OFF=1") : () => button("button", {}, switchOn, t("notice.switchOn"));
+    const explained = (problem) => translated(causes.find((cause) => cause.error === problem) ?? {}) ?? problem;
+    return [
+      outage && notice("bad", causeOf(outage)),
+      settings && !isOn() && notice("warn", t("notice.off"), remedy),
+      ...(status?.problems ?? []).map((problem) => notice("warn", explained(problem))),
+      ...(status?.errors ?? []).map((error) => notice("bad", t("notice.error", { time: moment(error.time), cause: translated(error) ?? error.message }))),
+      view === "book" && review.length > 0 && notice("calm", t("notice.review", { count: review.length }), link("#/review", t("review"))),
+      toRewrite && waitingMessages() > 0 && notice("calm", t("waiting", { count: waitingMessages() }), toRewrite),
+    ];
+  }
+
+  return { draw };
 }
