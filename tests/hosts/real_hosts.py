@@ -318,7 +318,18 @@ class OpenCode(RealHost):
 
     def compact(self, session):
         answer, overflows = self.server.answer, [190_000]
-        self.server.answer = lambda request: answer(request)._replace(tokens=overflows.pop() if overflows else 50)
+
+        def overflowing(request):
+            is_summary = "## Objective" in request.text and "<template>" in request.text
+            summary = "\n- (none)\n".join(
+                [*re.findall(r"(?m)^###? [A-Z].*", request.text.rpartition("<template>\n")[2]), ""]
+            )
+            return (
+                Reply(summary) if is_summary else answer(request)._replace(tokens=overflows.pop() if overflows else 50)
+            )
+
+        self.server.answer = overflowing
+        self.say("Go on.", session)
         self.say("Go on.", session)
         self.server.answer = answer
 

@@ -7,6 +7,7 @@ import pytest
 from hosts.test_transcripts import CODEX, GEMINI, WHEN, codex, read, write
 from outside import outside
 
+from memoir.hosts import find_host
 from memoir.hosts.authors import answers_in
 from memoir.hosts.plain import read_plain, with_keys
 from memoir.hosts.work import recordable
@@ -180,3 +181,21 @@ def test_older_codex_transcripts_give_their_commands_and_reports(said):
     ]
     stumbles = "failed: make\n  error: no cc\npassed: make CC=gcc"
     assert said(CODEX, *records) == [("report", "It is the cache."), ("tool", stumbles)]
+
+
+@pytest.mark.parametrize(
+    ("template", "prompt", "typed"),
+    [
+        ("---\ndescription: x\n---\nAlways use Redis. $ARGUMENTS Now.", "Always use Redis. for jobs Now.", "for jobs"),
+        ("Always use Redis.\n", "Always use Redis.\n\nfor jobs", "for jobs"),
+        ("Always fix $1 given !`git log`", "Always fix it given a1 a commit", "it"),
+        ("Always use Redis. $ARGUMENTS Now.", "Always use Redis. I mean it.", "Always use Redis. I mean it."),
+        ("$ARGUMENTS", "Use Redis.", "Use Redis."),
+    ],
+)
+def test_an_opencode_commands_template_is_not_the_users(template, prompt, typed, home):
+    path = home / ".config/opencode/commands/go.md"
+    path.parent.mkdir(parents=True)
+    path.write_text(template)
+    [spoken] = find_host("opencode").read_steps({"id": "1", "time": 1, "role": "user", "text": prompt})
+    assert spoken.text == typed

@@ -112,6 +112,16 @@ class Agents extends Map {
   end = () => Promise.all([...this.values()].map((agent) => agent.record('SessionEnd')))
 }
 
+// So that memoir's tools are there on the first turn.
+async function awaitServer(mcp) {
+  const isPending = async () => (await mcp.list()).data.some(({ name, status }) => name === 'memoir' && status.status === 'pending')
+  const pause = () => new Promise((resolve) => setTimeout(resolve, 200))
+  const deadline = Date.now() + PATIENCE_MS
+  let waited = false
+  while (Date.now() < deadline && await isPending()) waited = await pause() ?? true
+  if (waited) await pause() // its tools are added a moment later
+}
+
 // OpenCode 2
 async function setup({ session, tool, mcp, event }) {
   const agents = new Agents(async (sessionID) => {
@@ -122,9 +132,11 @@ async function setup({ session, tool, mcp, event }) {
     if (!servers.get('memoir')) servers.set('memoir', { type: 'local', command: SERVER, codemode: false })
   })
 
+  let serverStarted
   await session.hook('prompt', quietly(async ({ sessionID, messageID, prompt }) => {
     const text = contextOf(await (await agents.of(sessionID)).prompt(messageID, prompt.text))
     if (text) await session.synthetic({ sessionID, text, resume: false })
+    await (serverStarted ??= awaitServer(mcp))
   }))
 
   await tool.hook('execute.before', (call) => agents.stopIfForbidden(call.sessionID, call.tool, call.input))
