@@ -9,6 +9,7 @@ from memoir.store.faults import log_fault
 from memoir.store.files import read_bytes, replace, storage_errors
 from memoir.store.layout import Layout
 from memoir.store.settings import LOCALES, SPECS, checked, known_key, require_enabled
+from memoir.store.state import TOKEN
 
 __all__ = [
     "LOCAL",
@@ -32,7 +33,7 @@ def page_token(book: Path) -> str:
     from memoir.store.locks import locked
 
     layout = Layout(book)
-    path = layout.state / "token"
+    path = TOKEN.path(layout)
     with storage_errors():
         if not (token := _stored_token(path)):
             with locked(layout, "token"):

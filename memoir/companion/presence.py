@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from memoir.companion.shells import CHILD, WORK, read_shells
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import PRESENCE
 from memoir.text.message import digest
 from memoir.text.plain_data import fields_of
 
@@ -28,14 +29,14 @@ class Presence(NamedTuple):
 
 def note_turn(layout: Layout, session: str, shell: str | None, now: float) -> None:
     """A turn begins in this shell, or with None it ends."""
-    path = layout.state / "presence.json"
+    path = PRESENCE.path(layout)
     turns = _running(read_state(path).get("turns", {}), now)
     turns.pop(digest(session), None)
     write_state(path, {"active": now, "turns": turns | ({digest(session): [now, shell]} if shell else {})})
 
 
 def read_presence(layout: Layout, locale: str, now: float) -> Presence:
-    stored = read_state(layout.state / "presence.json")
+    stored = read_state(PRESENCE.path(layout))
     turns = sorted(_running(stored.get("turns", {}), now).values())
     shell = turns[-1][1] if turns else CHILD
     state = "running" if turns else "idle" if now - stored.get("active", 0) < SLEEP_AFTER else "sleeping"

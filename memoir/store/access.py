@@ -9,11 +9,11 @@ from typing import NamedTuple
 from memoir.errors import InvalidInput, NotFound
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import IDENTITY, STRANGER_SPOKE
 from memoir.text.message import digest
 
 ANYONE = "*"
 MAX_USER_CHARS = 64
-_STRANGER_SPOKE = "stranger-spoke"
 
 
 class Identity(NamedTuple):
@@ -96,7 +96,7 @@ def write_mark(layout: Layout, session: str, identity: Identity) -> None:
 
 def note_stranger(layout: Layout, session: str, spoke_last: bool) -> None:
     """Remember whether the latest message in an owner's group chat was a stranger's."""
-    flag = layout.session(session) / _STRANGER_SPOKE
+    flag = STRANGER_SPOKE.path(layout, digest(session))
     with storage_errors():
         if spoke_last:
             layout.prepare()
@@ -106,11 +106,11 @@ def note_stranger(layout: Layout, session: str, spoke_last: bool) -> None:
 
 
 def stranger_spoke_last(layout: Layout, session: str) -> bool:
-    return (layout.session(session) / _STRANGER_SPOKE).exists()
+    return (STRANGER_SPOKE.path(layout, digest(session))).exists()
 
 
 def _mark_path(layout: Layout, session: str) -> Path:
-    return layout.state / "identities" / f"{digest(session)}.json"
+    return IDENTITY.path(layout, digest(session))
 
 
 class Owners:

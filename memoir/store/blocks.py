@@ -9,12 +9,13 @@ from memoir.book.escaping import code_positions
 from memoir.book.model import AUTO_TAG, Entry
 from memoir.errors import InvalidInput, MemoirError, Refused
 from memoir.store.faults import clear_fault, log_fault
-from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
+from memoir.store.files import read_bytes, read_kept_state, read_state, replace, storage_errors, write_state
 from memoir.store.git import is_tracked
 from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded
 from memoir.store.settings import Settings, require_enabled
+from memoir.store.state import BLOCK_PROJECTS, BLOCKS
 from memoir.store.view import View
 from memoir.store.worktree import Worktree
 from memoir.text.encoding import decode
@@ -22,8 +23,6 @@ from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line
 
-REGISTER = "blocks.json"  # each file that has a block, and whether it is kept current
-CHOSEN = "block-projects.json"  # the project of each block that is not for the repository that it lies in
 SHARED = "shared.json"  # each file that `share` has written to, with the ids of the entries
 _START, _END = "<!-- memoir:start -->", "<!-- memoir:end -->"
 _MARK = r"(?:^|(?<=\ufeff))[ \t]*{}(?=[ \t]*\r?$)"
@@ -47,7 +46,7 @@ def write_block(
     with storage_errors():
         if not file.parent.is_dir():
             raise InvalidInput(f"there is no folder {file.parent}")
-        chosen = read_state(layout.state / CHOSEN)
+        chosen = read_kept_state(BLOCK_PROJECTS.path(layout))
         if project and project.key:
             chosen[str(file)] = project.key
         _write(layout, settings, file, _read(file), chosen.get(str(file), ""))
@@ -55,21 +54,23 @@ def write_block(
             warnings.warn(f"git tracks {file}, so its block leaves your personal entries out", stacklevel=1)
         layout.prepare()
         if chosen:
-            write_state(layout.state / CHOSEN, chosen)
-        register = read_state(layout.state / REGISTER)
+            write_state(BLOCK_PROJECTS.path(layout), chosen)
+        register = read_kept_state(BLOCKS.path(layout))  # each file that has a block, and whether it is kept current
         register[str(file)] = kept = bool(register.get(str(file)) if keep is None else keep)
-        write_state(layout.state / REGISTER, register)
+        write_state(BLOCKS.path(layout), register)
     return kept
 
 
 def refresh_blocks(layout: Layout, settings: Settings, every: bool = False) -> None:
     """Update the blocks that are kept current, or `every` block. One that was deleted stays so. Never raises."""
-    register, failed = read_state(layout.state / REGISTER), False
+    register, failed = read_state(BLOCKS.path(layout)), False
     for file in [Path(name) for name, kept in register.items() if kept or every]:
         try:
             with storage_errors():
                 if settings["enabled"] and _START in (text := _read(file)):
-                    _write(layout, settings, file, text, read_state(layout.state / CHOSEN).get(str(file), ""))
+                    _write(
+                        layout, settings, file, text, read_kept_state(BLOCK_PROJECTS.path(layout)).get(str(file), "")
+                    )
         except MemoirError as error:
             log_fault(layout, "export", error)
             failed = True

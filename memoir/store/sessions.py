@@ -1,12 +1,12 @@
 """What memoir remembers about a session between calls: its project, recent words, and what it was given."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from memoir.store.files import in_turn, read_state, storage_errors, write_state
 from memoir.store.layout import Layout
+from memoir.store.state import SESSION
 from memoir.text.message import Cleaned, Message, Project
 from memoir.text.times import DAY
 
@@ -108,11 +108,9 @@ def session_state(layout: Layout, session: str, save: bool = True) -> Iterator[S
 
 def active_sessions(layout: Layout, now: float) -> list[SessionState]:
     """The sessions of the last hours, for a caller that cannot know which is its own."""
-    active = (name for name, age in _ages(layout, now) if age < _ACTIVE)
-    return [SessionState(read_state(layout.state / "sessions" / name / "state.json")) for name in active]
-
-
-def _ages(layout: Layout, now: float) -> list[tuple[str, float]]:
-    with suppress(FileNotFoundError):
-        return [(entry.name, now - entry.stat().st_mtime) for entry in os.scandir(layout.state / "sessions")]
-    return []
+    states = []
+    for path in SESSION.paths(layout):
+        with suppress(FileNotFoundError):
+            if now - path.stat().st_mtime < _ACTIVE:
+                states.append(SessionState(read_state(path)))
+    return states

@@ -44,6 +44,7 @@ from memoir.sync.remote import (
 )
 from memoir.sync.shaping import SHAPING_FILE, merge_settings
 from memoir.sync.state import COVERS, TOOK_IN, SyncState, find_base
+from memoir.text.secrets import holds_secret
 
 _ATTEMPTS = 5
 
@@ -192,7 +193,7 @@ class Exchange:
         problems = {path: str(error) for path, error in draft.problems.items()}
         problems |= {path: why_not_read(place) for path, place in draft.misplaced.items()}
         problems |= {path: f"on the remote, {why}" for path, why in tree.problems.items()}
-        problems = self._unusable(theirs, list(tree.files)) | problems
+        problems = _with_new_secrets(self._ours, theirs) | self._unusable(theirs, list(tree.files)) | problems
         self.problems = [f"{problem}; it was not synced" for problem in problems.values()]
         self.held = {path: base.held.get(path, base.commit) for path in problems}
         old, ours, self._theirs = usable(old, self._ours, theirs, left_out=[*problems, GITIGNORE])
@@ -272,3 +273,14 @@ def _files_of(draft: Draft) -> Files:
         if (text := decoded(read_bytes(draft.layout.root / name))) is not None:
             files[name] = text
     return files
+
+
+def _with_new_secrets(ours: Files, theirs: Files) -> dict[str, str]:
+    """The pages that would take a secret to the remote, where no purge is sure to reach it."""
+    problems = {}
+    for path, text in ours.items():
+        if path.endswith(".md") and text != theirs.get(path):
+            sent = set(theirs.get(path, "").splitlines())
+            if holds_secret("\n".join(line for line in text.splitlines() if line not in sent)):
+                problems[path] = f"{path} holds a secret, and `memoir doctor` names the line"
+    return problems

@@ -27,7 +27,7 @@ def test_no_two_kinds_claim_one_file(kind):
 
 
 def manual_rows():
-    """The table in docs/doctor.md. The small files that hold no talk share a row."""
+    """The table in docs/format.md. The small files that hold no talk share a row."""
     deleting = {state.CACHE: "freely", state.SPARE: "yes", state.KEEP: "no"}
     small = [kind for kind in state.KINDS if kind.bound in ("empty", "one small file") and not kind.talk]
     for kind in (kind for kind in state.KINDS if kind not in small):
@@ -41,7 +41,7 @@ def manual_rows():
 
 
 def test_the_manual_has_the_table():
-    manual = (Path(__file__).parents[2] / "docs/doctor.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/format.md").read_text(encoding="utf-8")
     assert manual.partition("|---|---|---|---|---|\n")[2].splitlines() == list(manual_rows())
 
 

@@ -319,3 +319,15 @@ def test_a_fact_that_both_added_keeps_the_cues_of_both_and_near_twins_stay_two(l
     converge()
     cues = sorted((entry.text[-2:].lower(), sorted(entry.run), entry.stop) for entry in laptop.list())
     assert [cue[1:] for cue in cues] == [([], False), ([], False), (["pip", "poetry"], True)]
+
+
+def test_a_file_with_a_typed_secret_stays_here_until_it_is_mended(laptop, desktop, remote, converge):
+    laptop.note("Plays cello.")
+    converge()
+    laptop.write("user.md", laptop.read("user.md") + "- Staging has DB_PASSWORD=plum-4417-zebra.\n")
+    desktop.note("Likes tea.")
+    desktop.sync()
+    assert "user.md holds a secret" in laptop.sync().problems[0] and "plum" not in git(remote, "log", "--all", "-p")
+    laptop.reword("user.md", "DB_PASSWORD=plum-4417-zebra", "its own login")
+    converge()
+    assert sorted(texts(desktop.list())) == ["Likes tea.", "Plays cello.", "Staging has its own login."]
