@@ -101,7 +101,6 @@ def export(
     elif block:
         kept = memory.export_block(file, keep=keep, project=project)
         tell(f"Wrote the block in {file}; " + ("memoir keeps it current." if kept else "--keep would keep it current."))
-        tell("Whoever can read that file can read these memories: mind that before you commit it.")
     else:
         memory.export(file, markdown=markdown or (file.suffix.lower() == ".md" and not as_json), project=project)
         tell(f"Wrote {file}.")

@@ -12,12 +12,13 @@ from memoir.book.model import Category, Entry
 from memoir.book.names import checked_name, name_for, name_key
 from memoir.book.projects import keys_of, name_in
 from memoir.errors import InvalidInput
+from memoir.rules import is_personal
 from memoir.store.draft import Draft
 from memoir.store.layout import Layout
 from memoir.store.project import find_project, identify, project_of_gone_folder
 from memoir.store.view import View
 from memoir.text.message import Project
-from memoir.transfer.formats.source import PERSONAL, Found, Source, label
+from memoir.transfer.formats.source import FEEDBACK, PERSONAL, Found, Source, label
 
 DEFAULT_CATEGORY = Category("imported", "Imported", "Moved in from another memory · edit by hand freely")
 
@@ -56,11 +57,13 @@ class Placer:
     def with_project(self, found: Found) -> Entry:
         """The entry with the key that its project has in this book."""
         entry = found.entry
+        is_about_the_user = entry.category in PERSONAL and not entry.id
+        if entry.category == FEEDBACK and not entry.id:
+            entry, is_about_the_user = entry._replace(category="preferences"), is_personal(entry.text)
         if self._everywhere:
             return entry._replace(project="")
         if entry.project:
             return entry._replace(project=self._key_in_book(entry.project))
-        is_about_the_user = entry.category in PERSONAL and not entry.id
         return entry if is_about_the_user else entry._replace(project=self._key)
 
     def put(self, entries: list[Entry]) -> list[Entry]:
@@ -213,7 +216,7 @@ def take_to_named_projects(view: View, source: Source, otherwise: Project) -> li
 
 def _project_in(layout: Layout, folders: tuple[str, ...]) -> Project | None:
     """That of the first folder that has one. Empty if they are the home or the like, and None if they are unknown."""
-    paths = [os.path.expanduser(folder.removeprefix("\\\\?\\")) for folder in folders]
+    paths = [os.path.expanduser(folder.removeprefix("\\\\?\\").replace("$HOME", "~")) for folder in folders]
     # A network path is not looked at, since that would contact its host.
     local = [path for path in paths if os.path.isabs(path) and not re.match(r"[\\/]{2}", path)]
     found = [_identified(layout, Path(p)) if os.path.isdir(p) else project_of_gone_folder(layout, p) for p in local]

@@ -16,6 +16,7 @@ LIMIT = 2  # linear is 1, and the square 4
 NOISE_SECONDS = 0.1
 PIECES = [
     *("[", '{"a":', "[a](", "> ", "*a ", "`a ``", "```\n", "<private>", " #a", "said=a "),
+    *("1. a\n", "\n- a", " /a", "(cwd=", "[Task 1", "\ue200"),
     *("<!--", "<!-- memoir ", "<!-- memoir id=1 -->", "`a` <!-- memoir id=1 --> "),
     *("a", " ", "\n", "我", "a.", "key=", "I am ", "<command-name>/work</command-name>"),
 ]
@@ -44,6 +45,14 @@ def imported_notes(memory, text):
     memory.import_(saved(memory, "notes.md", f"- [fact] Has {text} cats."))
 
 
+def imported_steps(memory, text):
+    memory.import_(saved(memory, "notes.md", f"---\npaths: {text}\n---\nTo ship:\n1. Go.\n2. Has {text} cats."))
+
+
+def codex_memory(memory, text):
+    memory.import_(saved(memory, "MEMORY.md", f"# Task Group: a\napplies_to: cwd=/{text}\n\n- Has {text} cats."))
+
+
 def category_file(memory, text):
     memory.init()
     (memory.path / "user.md").write_text(f"- Has {text} cats.\n", encoding="utf-8")
@@ -61,7 +70,17 @@ def model_reply(memory, text):
     Memoir(memory.path, model=with_second_look(lambda request: reply)).ingest([user("I live in Graz.")])
 
 
-READERS = (conversation_file, chat_export, host_transcript, imported_notes, category_file, messages, model_reply)
+READERS = (
+    conversation_file,
+    chat_export,
+    host_transcript,
+    imported_notes,
+    imported_steps,
+    codex_memory,
+    category_file,
+    messages,
+    model_reply,
+)
 
 
 def seconds(read, piece, size):

@@ -121,10 +121,11 @@ def test_lines_that_differ_in_a_letter_or_a_sign_are_two_entries_now_and_in_a_la
         ("## Style\n- Double quotes\n- Use tabs\n- Likes tea\n", ["Style: Double quotes", "Use tabs", "Likes tea"]),
         ("**Relative imports**\n\n- Only in tests.\n", ["**Relative imports**: Only in tests."]),
         ("**Relative imports**\n\nOnly in tests.\n", ["**Relative imports**: Only in tests."]),
+        ("Imports\n\nSort them by name.\n\nExample:\n", ["Imports: Sort them by name."]),
         ("Relative imports\n```py\nfrom . import a\nfrom . import b\n```\n", []),
         ("- Relative imports\n  ```py\n  from . import a\n  from . import b\n  ```\n", []),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_steps_are_one_procedure_and_a_label_is_no_entry_of_its_own(bring, memory, notes, expected):
     assert texts(bring(notes).added) == texts(memory.list()) == expected

@@ -137,7 +137,7 @@ Is a data engineer.
 def test_codexs_lessons_go_to_their_projects_and_its_bookkeeping_nowhere(memory, home, atlas, tmp_path):
     folder, client = home / ".codex/memories", repository(tmp_path / "my client")
     (folder / "rollout_summaries").mkdir(parents=True)
-    places = {"atlas": f"/gone/tree and cwd=`{atlas}`", "client": client, "lost": "/gone/lark", "home": home}
+    places = {"atlas": f"/gone/tree and cwd=`{atlas}`", "client": client, "lost": "/gone/lark", "home": "$HOME/"}
     groups = (CODEX_GROUP.format(name=name, folders=folders) for name, folders in places.items())
     (folder / "MEMORY.md").write_text("".join(groups))
     (folder / "memory_summary.md").write_text(CODEX_SUMMARY)
@@ -174,13 +174,16 @@ def test_claude_codes_notes_keep_their_reasons_and_each_kind_gets_its_own_room(m
         "Runbooks",
     )
     memory.import_(folder)
-    profile, mocks, freeze, wiki, reason = memory.list()
-    assert (profile.text, profile.category) == ("Is a data engineer.", "user")
+    profile, terse, freeze, mocks, wiki = sorted(memory.list(), key=lambda entry: bool(entry.project))
+    assert [(e.text, e.category) for e in (profile, terse)] == [
+        ("Is a data engineer.", "user"),
+        ("Be terse.", "preferences"),
+    ]
     assert mocks.text == "Use a real database. Why: mocks hid a bug. How to apply: in tests."
-    assert texts(memory.list(archive=True)) == ["Be terse."]
     assert freeze.text.startswith("No deploys on Fridays. Why: it broke. How to apply: it really")
+    [reason] = memory.list(archive=True)
     assert reason.text.startswith("Runbooks: Why: it really") and [link.target for link in wiki.links] == [reason.id]
-    assert [entry.project for entry in memory.list()] == ["", "", KEY, KEY, KEY]
+    assert {entry.project for entry in (mocks, freeze, wiki, reason)} == {KEY}
 
     memory.settings.set("excludeProjects", ["atlas"])
     with pytest.raises(Refused, match="excludeProjects"):

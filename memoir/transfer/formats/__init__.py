@@ -18,7 +18,7 @@ from memoir.store.blocks import BLOCK
 from memoir.store.layout import ORDER, list_pages
 from memoir.store.pages import MAX_PAGE_BYTES
 from memoir.text.encoding import decode
-from memoir.transfer.formats.agents import CODEX_FILES, is_codex, is_codex_folder, is_hermes, read_codex, read_hermes
+from memoir.transfer.formats.agents import beside_codexs_memory, is_codex, is_hermes, read_codex, read_hermes
 from memoir.transfer.formats.markdown import read_markdown
 from memoir.transfer.formats.own import is_own_markdown, read_own_markdown
 from memoir.transfer.formats.records import json_in, read_json
@@ -52,13 +52,12 @@ def read_source(path: Path, now: float) -> Source:
 def _markdown_files(source: Source, root: Path) -> list[str]:
     names: list[str] = []
     for folder, folders, files in os.walk(root):
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "node_modules")
-        if is_codex_folder([*folders, *files]):
-            for name in sorted({*folders, *files} - {*CODEX_FILES}):
-                if not name.startswith("."):
-                    source.skip(Path(folder, name).relative_to(root).as_posix(), "", "Codex's own working files")
-            folders[:], files = [], [name for name in files if name in CODEX_FILES]
-        pages = (name for name in sorted(files) if name.lower().endswith(_MARKDOWN) and name[0] != ".")
+        present = {name for name in (*folders, *files) if not name.startswith(".") and name != "node_modules"}
+        for name in sorted(beside_codexs_memory(present)):
+            source.skip(Path(folder, name).relative_to(root).as_posix(), "", "it is not Codex's distilled memory")
+            present.remove(name)
+        folders[:] = sorted(present.intersection(folders))
+        pages = (name for name in sorted(present.intersection(files)) if name.lower().endswith(_MARKDOWN))
         names += [Path(folder, name).relative_to(root).as_posix() for name in pages if Path(folder, name).is_file()]
         if len(names) > MAX_FILES:
             raise InvalidInput(f"{root} holds more than {MAX_FILES:,} Markdown files, which is the limit")

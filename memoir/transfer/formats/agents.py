@@ -1,7 +1,7 @@
 """The memory files of agents that have a layout of their own: Hermes Agent and Codex."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from memoir.text.sentences import one_line
@@ -9,8 +9,9 @@ from memoir.transfer.formats.source import Source, private_lines
 
 _HERMES_PARTING = r"(?m)^[ \t]*§[ \t]*$"
 
-CODEX_FILES = ("MEMORY.md", "memory_summary.md")  # what it has distilled from the rest of its folder
-_CODEX_WORKING_FILES = ("raw_memories.md", "rollout_summaries")
+_CODEX_RAW = {"raw_memories.md", "rollout_summaries"}
+_CODEX_DISTILLED = {"MEMORY.md", "memory_summary.md"}
+_MOST_FOLDERS = 20
 _TASK_GROUP = "# Task Group:"
 # By heading, the category of what stands below it in memory_summary.md. All of that is personal.
 _SUMMARY_CATEGORIES = {"user profile": "user", "user preferences": "preferences"}
@@ -18,7 +19,9 @@ _INDEX_HEADING = r"(?i)#+ (?:task \d+\b.*|what.s in memory|rollout_summary_files
 _BOOKKEEPING = r"(?i)v\d+$|(?:scope|applies_to|related skill):"
 _TASK_REFERENCE = r"(?i) ?\[(?:tasks? ?\d[^\[\]]{0,40}|ad-hoc note)\]"
 # A path may hold spaces, and several may stand in a row.
-_FOLDER = r"""(?:(?<=[=\s`'"])|^)((?:~?/|[A-Za-z]:[\\/]|\\\\)(?:(?! and | or | plus | \(|\)$)[^;,`'"])*)"""
+_FOLDER = (
+    r"""(?:(?<=[=\s`'"])|^)((?:(?:~|\$HOME)?/|[A-Za-z]:[\\/]|\\\\)(?:(?! and | or | plus | \(|\)$)[^;,`'"]){0,300})"""
+)
 
 
 def is_hermes(text: str) -> bool:
@@ -41,8 +44,9 @@ def read_hermes(source: Source, name: str, text: str, modified: float) -> None:
             source.skip(where, "", "it is marked <private>")
 
 
-def is_codex_folder(names: Collection[str]) -> bool:
-    return any(name in names for name in _CODEX_WORKING_FILES)
+def beside_codexs_memory(names: set[str]) -> set[str]:
+    """If these are the names in Codex's folder, all but those of the two files that it has distilled from the rest."""
+    return names - _CODEX_DISTILLED if names & _CODEX_RAW else set()
 
 
 def is_codex(text: str) -> bool:
@@ -73,7 +77,7 @@ def _folders_in(group: str) -> tuple[str, ...]:
     stated = re.findall(r"(?m)^applies_to:(.*?)(?:reuse_rule|$)", group)
     for values in (stated, re.findall(r"\(cwd=([^,\n]*)", group)):
         if folders := [folder.strip() for value in values for folder in re.findall(_FOLDER, value)]:
-            return tuple(dict.fromkeys(folders))
+            return tuple(dict.fromkeys(folders))[:_MOST_FOLDERS]
     return ()
 
 
@@ -88,6 +92,6 @@ def _lessons(part: str, line: int) -> Iterator[tuple[range, str, str]]:
                 index_level = len(marks[1]) if re.fullmatch(_INDEX_HEADING, marks[0].strip()) else 0
             heading = marks[2].strip().lower() if len(marks[1]) <= 2 else heading
             block = block[marks.end() :]
-        text = "\n".join(map(one_line, re.split(r"\n\s*(?=[-*] )", re.sub(r"^[-*] ", "", block.strip()))))
+        text = "\n".join(map(one_line, re.split(r"\n[ \t]*(?=[-*] )", re.sub(r"^[-*] ", "", block.strip()))))
         if text and not index_level and not re.match(_BOOKKEEPING, text):
             yield lines, heading, text

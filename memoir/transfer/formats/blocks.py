@@ -15,13 +15,14 @@ _NAMES_STEPS = r"(?i)\b(?:steps|procedure|in (?:this )?order|checklist)\b|步骤
 # A numbered list is taken for steps, unless its title or half of its items show that it only counts rules.
 _NAMES_RULES = (
     r"(?i)\b(?:rules?|principles?|guidelines|conventions|standards|preferences|priorities|notes|tips|lessons|facts"
-    r"|decisions|issues|gotchas|practices|requirements|constraints)\b|规则|原则|规范|注意|ルール"
+    r"|decisions|issues|gotchas|practices|requirements|constraints|concepts|capabilities)\b|规则|原则|规范|注意|ルール"
 )
-_IS_RULE = r"(?i)\W*(?:always|never|prefers?|avoid|do not|don['’]t|no|must|only|use)\b"
+_IS_RULE = r"(?i)\W*(?:always|never|prefers?|avoid|do not|don['’]t|no|must|only|use|utili[sz]e|implement|follow|keep)\b"
 _LABEL_WORDS = 4
 _VERBS = frozenset(
     "i we always never no not do don't use prefer avoid keep be run write add make follow check ask read put call "
-    "test commit push build deploy install update create remove delete include return handle document name".split()
+    "utilize implement test commit push build deploy install update create remove delete include return handle "
+    "document name".split()
 )
 
 _MOST_LINES = 20

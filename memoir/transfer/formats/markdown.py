@@ -23,11 +23,11 @@ from memoir.transfer.formats.blocks import (
     text_of,
     with_whole_lists,
 )
-from memoir.transfer.formats.source import Source, private_lines
+from memoir.transfer.formats.source import FEEDBACK, Source, private_lines
 
 _MAX_NESTING = 100
 _FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(?=[\w\"'#][^\n]*[:\n])(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-_CLAUDE_TYPES = {"user": "user", "feedback": "preferences", "project": "projects", "reference": ""}
+_CLAUDE_TYPES = {"user": "user", "feedback": FEEDBACK, "project": "projects", "reference": ""}
 _REASON = r"(?:\n- )?\*\*(Why|How to apply)(?::\*\*|\*\*:)\s*"  # what Claude Code writes after a fact
 _FILE_TITLE = r"(?i)\w+\.md\b.*|memory(?: index)?|long-term memory|observations|relations"
 _LEADS_IN = r"[:：][*_]*$"
@@ -36,6 +36,7 @@ _NOT_MEMORIES = (
     (r"(?:[*_]*[^:：()]{1,40}[:：][*_]*\s*)?\((?:your|any|preferred|e\.g)\b.*\)", "a blank of a template"),
     (r"@\S+|!?\[[^\]]*\]\(\S*\)|\[!\[.*\)", "only a link; import the file that it names"),
     (r"This file provides guidance to .*", "it is about the file"),
+    (r"[^:：]{0,40}[:：][*_]*", "it introduces nothing"),
     (r"[\W_]*", "it has no words"),
 )
 
@@ -152,7 +153,7 @@ class _Reader:
         text = text_of(paragraph)
         if not following or self._is_private(paragraph) or not (re.search(_LEADS_IN, text) or is_label(text)):
             return False
-        if can_be_led(following) or (following.type == "paragraph" and is_label(text) and text[0] in "*_"):
+        if can_be_led(following) or (following.type == "paragraph" and not is_label(text_of(following))):
             return True
         if following.type in ("fence", "blockquote"):
             self._skip(paragraph, "it introduces the block below it")

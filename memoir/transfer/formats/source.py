@@ -15,6 +15,7 @@ from memoir.text.sentences import encodable, sentence_spans, shorten
 from memoir.text.times import day_of, read_moment
 
 PERSONAL = ("user", "preferences")  # what a reader puts here is about the user, whichever repository it was noted in
+FEEDBACK = "feedback"  # a preference that was stated in one project, and may be meant for that alone
 # A terminal's colours and other codes, whole, then any control character that is left.
 _ESCAPE_CODES = r"(?:\x1b\[|\x9b)[0-?]*+[ -/]*+[@-~]|\x1b\][^\x07\x1b\n]*+(?:\x07|\x1b\\)|\x1b[ -/]*+[0-~]"
 _CONTROLS = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]"
