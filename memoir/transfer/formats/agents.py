@@ -19,9 +19,8 @@ _INDEX_HEADING = r"(?i)#+ (?:task \d+\b.*|what.s in memory|rollout_summary_files
 _BOOKKEEPING = r"(?i)v\d+$|(?:scope|applies_to|related skill):"
 _TASK_REFERENCE = r"(?i) ?\[(?:tasks? ?\d[^\[\]]{0,40}|ad-hoc note)\]"
 # A path may hold spaces, and several may stand in a row.
-_FOLDER = (
-    r"""(?:(?<=[=\s`'"])|^)((?:(?:~|\$HOME)?/|[A-Za-z]:[\\/]|\\\\)(?:(?! and | or | plus | \(|\)$)[^;,`'"]){0,300})"""
-)
+_ROOT = r"(?:~|\$HOME)?/|[A-Za-z]:[\\/]|\\\\"
+_FOLDER = rf"""(?<![^=\s`'"])(?:{_ROOT})(?:(?! and | or | plus | \(|\)$)[^;,`'"]){{0,300}}"""
 
 
 def is_hermes(text: str) -> bool:
