@@ -32,6 +32,7 @@ _GENERIC = frozenset(
 )
 _FORBIDS = r"\b(?:only|unless|ask|forbid\w*|ban\w*|leave|off.limits|rather than)\b|[禁勿只]|先问"
 _QUOTED = r"(?s)```.*?```|`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”|(?m:^>[^\n]*)"
+_TELLS_OF_FAILURE = r"(?i)error|fail|exception|crash|报错|失败"
 
 _RUN = r"(?:\b(?:run|running|rerun|execute|call)|运行|执行)"
 _WARNED_OF = r"(?i)(?:\b(?:not|never|instead of|rather than|without|avoid)|n't|不要|而不是|别)[^`,;.]{0,16}$"
@@ -151,13 +152,14 @@ def _unseen(kind: str, cue: str, request: Request) -> str:
 
 
 def _failures(messages: Sequence[Message]) -> Iterator[str]:
-    """Where a failure's own words may stand: in its output, in the user's paste, or where the assistant quotes it."""
+    """Where a failure's own words may stand: in its output, in the user's paste, or where the assistant tells of it."""
     yield from (outcome.output for outcome in _outcomes(messages))
     for message in messages:
         if message.role == "user":
             yield message.text
         elif message.role != "tool":
             yield from re.findall(_QUOTED, message.text)
+            yield from (line for line in message.text.split("\n") if re.search(_TELLS_OF_FAILURE, line))
 
 
 def _outcomes(messages: Sequence[Message]) -> list[Outcome]:

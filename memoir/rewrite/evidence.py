@@ -42,6 +42,12 @@ _ANY_TOPIC = "run use make get fix add want keep need please always first new fi
 _CHANGE = (
     r"\b(?:again|anymore|no longer|actually|these days|switch\w*|moved|joined|changed|instead)\b|\w now\b|改|搬|换"
 )
+# A line of a terminal or a log, which people paste without a fence.
+_OUTPUT = (
+    r"(?m)^(?: {4}|\t|[ ]{0,3}(?:[$❯➜✖✗✘×│⎿] |(?i:(?:\w+ )?\w*(?:error|exception|fatal|warning)(?:\[\w+\]| \w*\d+)?: )"
+    r"|(?:npm|pnpm|yarn) (?:error|ERR!|warn|notice)|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL)|Traceback |at \S+ \(|File \""
+    r"|\[?\d[\d/T -]{0,11}\d:\d\d:\d\d|\S+\.\w+[:(]\d+|[@\w/.-]+:[\w:-]+: ))(?![ \t]*(?:[-*+]|\d+[.)]) ).*"
+)
 _NEARBY_CHARS = 600
 _RELATIVE_TIME = (
     r"\b(?:yesterday|today|tomorrow|ago"
@@ -279,7 +285,7 @@ class Passages:
 
     @cached_property
     def _users_words(self) -> frozenset[str]:
-        return key_words("\n".join(quotable(message) for message in self._all if message.role == "user"))
+        return key_words("\n".join(re.sub(_OUTPUT, "", quotable(m)) for m in self._all if m.role == "user"))
 
     def grounding(self, wanted: Set[str]) -> Message | None:
         """The first of the two consecutive messages that ground the key words best, if any do."""

@@ -434,6 +434,8 @@ def test_a_copy_that_the_rules_took_for_a_request_to_remember_can_be_retired():
     "said",
     [
         ["Keep tests fast, like this:\n```\ntimeout: 30\n```"],
+        ["npm error timeout after 30\nKeep tests fast"],
+        ["$ pytest\nTimeoutError: over 30\nKeep tests fast"],
         ["Keep tests fast.", "I set the timeout to 30."],
     ],
 )
