@@ -85,7 +85,7 @@ def answer_search(
             return _answer("passages", _around(view, index, conversation, queries, scope))
         if not queries:
             return _answer("handovers", _handovers(view, index, scope))
-        found = find_passages(index, queries, scope, partial(_shown, view), _MOST_ITEMS, meaning=meaning)
+        found = _find(view, index, queries, scope, _MOST_ITEMS, meaning)
         return _answer("passages", _quoted(_fitting(_without_repeats(found))))
 
     return read_conversations(view.layout, values["conversationDays"], read)
@@ -104,6 +104,12 @@ def _keys(view: View, index: ConversationIndex, named: str) -> list[str]:
     raise NotFound(view.masked(f"name one of the projects that have conversations: {listed}"), "no-project")
 
 
+def _find(
+    view: View, index: ConversationIndex, queries: list[str], scope: Scope, limit: int, meaning: Meaning | None = None
+) -> list[Passage]:
+    return find_passages(view.layout, index, queries, scope, partial(_shown, view), limit, meaning=meaning)
+
+
 def _shown(view: View, row: Row, project: str) -> str:
     return "" if row.off_record else view.talk(row.text, row.time, row.role, project)
 
@@ -115,7 +121,7 @@ def _around(view: View, index: ConversationIndex, reference: str, queries: list[
     rows, project = [row for row in index.rows_of_file(file) if not row.off_record], index.conversation(file).project
     if position.isdecimal():
         centre = int(position[:9])
-    elif queries and (best := find_passages(index, queries, scope._replace(file=file), partial(_shown, view), 1)):
+    elif queries and (best := _find(view, index, queries, scope._replace(file=file), 1)):
         centre = best[0].position
     else:
         centre = next((row.position for row in rows if row.time >= (scope.since or 0)), 0)

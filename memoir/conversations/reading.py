@@ -3,6 +3,7 @@
 import re
 import time
 import warnings
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from itertools import groupby
 from typing import Any
@@ -21,6 +22,7 @@ from memoir.store.settings import Settings
 from memoir.text.message import Project
 from memoir.text.sentences import sentence_spans, shorten
 from memoir.text.times import day_of, read_day, read_moment
+from memoir.text.words import is_unspaced, runs
 
 When = str | date | None
 _SPANS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
@@ -31,6 +33,7 @@ OPENING_CHARS = 200
 _SHORTEST_ID = 4
 _EXCHANGE = 3  # messages: the one that is quoted, with one before and one after
 _QUOTING_PASSAGES = 200
+_MOST_PARTS = 5
 
 
 def not_kept() -> Refused:
@@ -168,11 +171,9 @@ def exchange_of(layout: Layout, settings: Settings, entry: Entry, session: str =
     def read(index: ConversationIndex) -> Transcript | None:
         ids = [first_id(session, Project(known["key"])) for known in index.projects()] if session else []
         own = {file for id in ids for file in index.files_with_id(id, Scope()).values()}
-        for quote, is_users in ((entry.said, True), (entry.found, False)):
-            for part in _parts_of(quote):
-                if rows := [row for row in _quoting(index, part) if (row.role == "user") == is_users]:
-                    best = max(rows, key=lambda row: (row.file in own, *_likelihood(index, row, entry)))
-                    return _transcript(index, best.file, gone, max(0, best.message - 1), _EXCHANGE, best.message)
+        if rows := next(passages_quoted_by(index, entry, Scope()), None):
+            best = max(rows, key=lambda row: row.file in own)
+            return _transcript(index, best.file, gone, max(0, best.message - 1), _EXCHANGE, best.message)
         if (last := max(own, key=lambda file: index.conversation(file).end, default=None)) is None:
             return None
         return _transcript(index, last, gone, max(0, index.conversation(last).messages - _EXCHANGE), _EXCHANGE, None)
@@ -217,28 +218,38 @@ def _transcript(
     return Transcript(_screened(conversation, gone), messages, focus)
 
 
-def _parts_of(quote: str) -> list[str]:
-    """What to look for, in turn. A quote may join several sentences, be cut short, or span two passages."""
-    sentences = [quote[start:end] for start, end in sentence_spans(quote)]
-    parts = sorted((part for sentence in sentences for part in sentence.split("…")), key=len, reverse=True)
-    return list(filter(str.strip, [quote, *parts[:3], *(" ".join(part.split()[:8]) for part in parts[:1])]))
-
-
-def _quoting(index: ConversationIndex, quote: str) -> list[Row]:
-    phrase = " ".join(terms_in_order(quote))
-    keys = index.matching([phrase], Scope(), _QUOTING_PASSAGES) if phrase else []
-    # Without spaces a quote's terms do not stand in a row, so there it is looked for as text.
-    if not keys and not quote.isascii():
-        keys = index.containing(quote.strip(), Scope(), _QUOTING_PASSAGES)
-    return [row for row in index.rows(keys).values() if flat(quote) in flat(row.text)]
-
-
-def _likelihood(index: ConversationIndex, row: Row, entry: Entry) -> tuple[bool, bool, float]:
-    """Of several places, one on the entry's day and in its project is taken, else the latest."""
-    return day_of(row.time) == entry.at, index.conversation(row.file).project == entry.project, row.time
-
-
 def _check_counts(**counts: int | None) -> None:
     for name, count in counts.items():
         if count is not None and (isinstance(count, bool) or not isinstance(count, int) or not 0 <= count < 2**62):
             raise InvalidInput(f"{name} is a whole number from 0 on, not {count!r}")
+
+
+# Where an entry came from
+
+
+def passages_quoted_by(index: ConversationIndex, entry: Entry, scope: Scope) -> Iterator[list[Row]]:
+    """For each part of its quotes that is found, the longest first, the passages that have it.
+
+    The likeliest of those comes first: one on the entry's day and in its project, else the latest.
+    """
+
+    def likelihood(row: Row) -> tuple[bool, bool, float]:
+        return day_of(row.time) == entry.at, index.conversation(row.file).project == entry.project, row.time
+
+    for quote, is_users in ((entry.said, True), (entry.found, False)):
+        for part in sorted(filter(str.strip, quote.split("…")), key=len, reverse=True)[:_MOST_PARTS]:
+            # It may span two passages, or end in the middle of a word.
+            sentence = max((part[start:end] for start, end in sentence_spans(part)), key=len)
+            for text in dict.fromkeys([part.strip(), sentence, " ".join(sentence.split()[:8])]):
+                if rows := [row for row in _quoting(index, text, scope) if (row.role == "user") == is_users]:
+                    yield sorted(rows, key=likelihood, reverse=True)
+                    break
+
+
+def _quoting(index: ConversationIndex, quote: str, scope: Scope) -> list[Row]:
+    phrase = " ".join(terms_in_order(quote))
+    keys = index.matching([phrase], scope, _QUOTING_PASSAGES) if phrase else []
+    # Without spaces a quote's terms do not stand in a row, so there it is looked for as text.
+    if not keys and any(map(is_unspaced, runs(quote))):
+        keys = index.containing(quote, scope, _QUOTING_PASSAGES)
+    return [row for row in index.rows(keys).values() if flat(quote) in flat(row.text)]

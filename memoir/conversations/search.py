@@ -2,20 +2,25 @@
 
 The score is BM25 in which the neighbours' words count as fainter occurrences, because an answer seldom repeats its
 question. A passage that has the query, or a name in it, exactly as typed gets those words' worth again.
+One that an entry of the book quotes also has that entry's words and tags, which are often the ones that people ask in.
 Search by meaning only reorders the best, so no vector has to be made or stored for all that was ever said.
 """
 
 import re
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from functools import lru_cache
+from heapq import nlargest
 
+from memoir.book.model import Entry
 from memoir.conversations.index import ConversationIndex, Row, Scope, read_conversations
 from memoir.conversations.model import Passage
-from memoir.conversations.reading import When, keys_at, not_kept, read_scope
+from memoir.conversations.reading import When, keys_at, not_kept, passages_quoted_by, read_scope
 from memoir.conversations.terms import MAX_PASSAGE_CHARS, Query, flat, read_query, terms_of
 from memoir.errors import InvalidInput
 from memoir.store.forgetting import forgotten
+from memoir.store.index import Index, read_index
 from memoir.store.layout import Layout
 from memoir.store.project import identify
 from memoir.store.settings import Settings
@@ -34,6 +39,7 @@ AS_TYPED = 2.0
 MEANING = 1.5  # of the cosine, where the best score by words is 1
 HERE = 3.0  # another project's passage must score this many times higher to take the place of one from here
 _CANDIDATES = 120
+_ENTRIES = 16  # for each wording
 _JUDGED_BY_MEANING = 100  # whatever the limit, which bounds the time
 _LOOKED_THROUGH = 30_000  # passages; commoner terms than fit into this only add to the score of those found
 
@@ -73,7 +79,8 @@ def search(
 
     def read(index: ConversationIndex) -> tuple[list[Passage], list[str]]:
         scope = read_scope(layout, index, project, since, until)
-        return find_passages(index, [query], scope, screen, min(limit, MAX_LIMIT), local, meaning), index.problems()
+        found = find_passages(layout, index, [query], scope, screen, min(limit, MAX_LIMIT), local, meaning)
+        return found, index.problems()
 
     passages, problems = read_conversations(layout, values["conversationDays"], read)
     for problem in problems:
@@ -82,6 +89,7 @@ def search(
 
 
 def find_passages(
+    layout: Layout,
     index: ConversationIndex,
     wordings: Sequence[str],
     scope: Scope,
@@ -95,6 +103,8 @@ def find_passages(
     count = max(_CANDIDATES, 2 * limit)
     scopes = [scope, scope._replace(projects=here)] if here else [scope]
     found = {key for query in queries for within in scopes for key in _found(index, query, within, count)}
+    lent = _terms_from_entries(layout, index, queries, scopes)
+    found |= lent.keys()
     rows = index.rows(_around(_around(found)))
     shown = [key for key in _around(found) if key in rows and _is_within(rows[key], scope)]
     local = {key for key in shown if here and index.conversation(rows[key].file).project in here}
@@ -108,7 +118,8 @@ def find_passages(
     # Screening is slow, so it is done to the winners and their neighbours until they stay the winners.
     unscreened = set(rows)
     while True:
-        scores = _joint_scores(queries, rows, [key for key in shown if rows[key].text.replace(HIDDEN, "").strip()])
+        left = [key for key in shown if rows[key].text.replace(HIDDEN, "").strip()]
+        scores = _joint_scores([_scores(query, rows, lent, left) for query in queries], left)
         best = ordered(scores)[: max(limit, _JUDGED_BY_MEANING if meaning else 0)]
         looked_at = _around(best) & unscreened
         unscreened -= looked_at
@@ -154,6 +165,32 @@ def _found(index: ConversationIndex, query: Query, scope: Scope, count: int) -> 
     return keys
 
 
+def _terms_from_entries(
+    layout: Layout, index: ConversationIndex, queries: list[Query], scopes: list[Scope]
+) -> dict[int, set[str]]:
+    """For the entries that match best, their terms, by the key of each passage that they came from."""
+
+    def read(book: Index) -> set[Entry]:
+        return {entry for query in queries for scope in scopes for entry in _best_entries(book, query, scope)}
+
+    lent = defaultdict[int, set[str]](set)
+    for entry in read_index(layout, read):
+        for row, *_ in passages_quoted_by(index, entry, scopes[0]):
+            lent[row.key].update(terms_of(" ".join([entry.text, *entry.tags])))
+    return dict(lent)
+
+
+def _best_entries(book: Index, query: Query, scope: Scope) -> Collection[Entry]:
+    weights, scores = query.weights | query.unsaid, defaultdict[int, float](float)
+    for term, (keys, shares, _) in book.postings_of(weights).items():
+        for key, share in zip(keys, shares, strict=True):
+            scores[key] += weights[term] * share
+    within = set(scores)
+    if scores and scope.projects is not None:
+        within -= book.keys_in_projects() - book.keys_in_projects(scope.projects)
+    return book.by_keys(nlargest(_ENTRIES, sorted(within), key=scores.__getitem__)).values()
+
+
 def _around(keys: Collection[int]) -> set[int]:
     return {key + step for key in keys for step in (0, *NEIGHBOURS)}
 
@@ -172,34 +209,32 @@ def _screened(index: ConversationIndex, rows: list[Row], screen: Screen) -> dict
     }
 
 
-def _joint_scores(queries: list[Query], rows: dict[int, Row], keys: list[int]) -> dict[int, float]:
+def _joint_scores(by_wording: list[list[float]], keys: list[int]) -> dict[int, float]:
     """Up to 1, for those that match. Half is for the wording that a passage matches best, and half for all of them."""
-    shares = []
-    for query in queries:
-        scores = _scores(query, rows, keys)
-        if top := max(scores, default=0.0):
-            shares.append([score / top for score in scores])
+    shares = [[score / top for score in scores] for scores in by_wording if (top := max(scores, default=0.0))]
     each = zip(keys, zip(*shares, strict=True), strict=False)
     return {key: (max(own) + sum(own) / len(own)) / 2 for key, own in each if any(own)}
 
 
-def _scores(query: Query, rows: dict[int, Row], keys: list[int]) -> list[float]:
-    frequencies = {key: _frequencies(query, row) for key, row in rows.items()}
+def _scores(query: Query, rows: dict[int, Row], lent: dict[int, set[str]], keys: list[int]) -> list[float]:
+    weights = query.weights | query.unsaid
+    frequencies = {key: _frequencies(weights, row, lent.get(key, ())) for key, row in rows.items()}
     scores = []
     for key in keys:
         nearby = dict(frequencies[key])
         for step, share in NEIGHBOURS.items():
             for term, frequency in frequencies.get(key + step, {}).items():
                 nearby[term] = nearby.get(term, 0.0) + share * frequency
-        score = sum(query.weights[term] * f * (K1 + 1) / (f + K1) for term, f in nearby.items())
+        score = sum(weights[term] * f * (K1 + 1) / (f + K1) for term, f in nearby.items())
         scores.append(score + AS_TYPED * _as_typed(query, rows[key]))
     return scores
 
 
-def _frequencies(query: Query, row: Row) -> dict[str, float]:
+def _frequencies(wanted: dict[str, float], row: Row, lent: Collection[str]) -> dict[str, float]:
     terms = row.terms.split()
     length = 1 - B + B * len(terms) / USUAL_LENGTH
-    return {term: terms.count(term) / length for term in query.weights.keys() & terms}
+    terms += lent
+    return {term: terms.count(term) / length for term in wanted.keys() & terms}
 
 
 def _as_typed(query: Query, row: Row) -> float:

@@ -99,6 +99,7 @@ class Query(NamedTuple):
     weights: dict[str, float]  # of the terms that some passage has, the strongest first
     holders: dict[str, int]  # how many passages have each
     literals: list[Literal]
+    unsaid: dict[str, float]  # the weights of terms that no passage has, though an entry may
 
 
 def flat(text: str) -> str:
@@ -108,14 +109,16 @@ def flat(text: str) -> str:
 def read_query(index: "ConversationIndex", text: str) -> Query:
     shares = _shares(text)
     holders = {term: index.holders(term) for term in shares}
-    for term in [term for term in shares if not holders[term] and len(term) >= _SHORTEST_COMPLETED][:MAX_TERMS]:
-        for longer in index.terms_from(term, _COMPLETIONS):
+    unheld = [term for term in shares if not holders[term]][:MAX_TERMS]
+    for term in unheld:
+        for longer in index.terms_from(term, _COMPLETIONS) if len(term) >= _SHORTEST_COMPLETED else ():
             shares.setdefault(longer, COMPLETION * shares[term])
             holders[longer] = index.holders(longer)
     size = index.size()
     weights = {term: share * _rarity(holders[term], size) for term, share in shares.items() if holders[term]}
     weights = dict(sorted(weights.items(), key=lambda pair: -pair[1])[:MAX_TERMS])
-    return Query(text, weights, holders, _literals(text, weights))
+    unsaid = {term: shares[term] * _rarity(1, size) for term in unheld}
+    return Query(text, weights, holders, _literals(text, weights), unsaid)
 
 
 def _shares(text: str) -> dict[str, float]:

@@ -87,6 +87,17 @@ def test_an_answer_is_found_by_the_words_of_its_question(memory, say):
     assert texts(memory.search("queue library"))[1:] == ["Dramatiq, as Celery needs too much set-up."]
 
 
+def test_a_passage_is_found_by_the_words_and_tags_of_the_entry_that_came_from_it(memory, book, say):
+    say("Hm?", "It only goes through once make db has run.", session="a")
+    say("Good morning.", session="b")
+    comment = "id=aaaa0001 | tags=setup | found=This part is in no conversation. … once make db has run"
+    (book / "work.md").write_text(f"- The tests need a database. <!-- memoir {comment} -->\n")
+    for query in ("what do the tests need?", "setup"):
+        assert memory.search(query)[0].text == "It only goes through once make db has run."
+    memory.forget("aaaa0001")
+    assert memory.search("setup") == []
+
+
 @settings(max_examples=50)
 @given(
     st.lists(st.sampled_from(["word ", "A sentence. ", "\n", "\n\n", "x" * 500, "字" * 300]), max_size=60).map("".join)
