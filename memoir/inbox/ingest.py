@@ -1,8 +1,4 @@
-"""`ingest`: reading conversation files, keeping them, and rewriting the book from what is new in them.
-
-Its messages count as said when they are read. Without this, reading it once more, perhaps with a few words added,
-would bring back what the owner has forgotten since.
-"""
+"""`ingest`: reading conversation files, keeping them, and rewriting the book from what is new in them."""
 
 import os
 import tempfile
@@ -203,7 +199,7 @@ class _Admission:
                 return []
         said = without_repeats(self._layout, found.messages)
         if not found.host:
-            said = as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
+            said = _as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
         groups = Router(self._layout, self._excluded, project or Project()).by_project(said, found.places)
         if self._chosen is None:
             return groups
@@ -320,8 +316,11 @@ def _read_stream(file: IO[bytes], name: str, session: str, default_session: str,
         return list(exports.read_export(copy, name, now))
 
 
-def as_first_read(layout: Layout, session: str, messages: list[Message], now: float, save: bool) -> list[Message]:
+def _as_first_read(layout: Layout, session: str, messages: list[Message], now: float, save: bool) -> list[Message]:
     """The messages, each undated one of the user's with the time when it was first read. Only hashes are kept.
+
+    If they counted as said now, reading a file once more, perhaps with a few words added, would bring back what the
+    owner has forgotten since.
 
     `now` is a moment before the reading began, so that the undated messages are those that are not older.
     """
