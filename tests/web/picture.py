@@ -52,6 +52,7 @@ def make_book(folder, model):
     model.will(lambda prompt: prompt.on_page(*FINDINGS, section=here["section"], handover=HANDOVER))
     database, _ = memory.rewrite().changes
     memory.edit(database.entry.id, error=["Missing DATABASE_URL"])
+    memory.note("Mirror each new setting in the example file.", conf="med", path=["config/*.toml"], **here)
     memory.note(RELEASE, run=["git tag"], **here)
     git(atlas, "rm", "-q", "seed.py")
     git(atlas, "commit", "-qm", "Load test data from fixtures")
@@ -72,7 +73,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         memory = make_book(Path(folder), ScriptedModel())
         with serving(memory) as address, sync_playwright() as playwright:
-            page = launch(playwright).new_page(viewport={"width": 1180, "height": 920}, device_scale_factor=1.5)
+            page = launch(playwright).new_page(viewport={"width": 1180, "height": 1075}, device_scale_factor=1.5)
             page.goto(f"{address}#/project/example.org/team/atlas")
             page.wait_for_selector(".summary .handover")
             page.wait_for_selector("a[href='#/archive'] .count")

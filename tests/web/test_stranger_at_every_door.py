@@ -1,4 +1,5 @@
 import json
+import re
 
 from helpers import contents, user, workers
 
@@ -15,12 +16,14 @@ MESSAGES = [SAID, "/work quinces", "/pet", "/pet name child Intruder"]
 
 
 def on_disk(book):
-    """Without the index, in which any reader notes that a file has settled."""
-    return {path: content for path, content in contents(book, "**/*").items() if "/index-" not in path}
+    """Without the index, in which any reader notes that a file has settled, and the marks that a hook ran."""
+    return {
+        path: content for path, content in contents(book, "**/*").items() if not re.search("/index-|/hook-ran/", path)
+    }
 
 
 def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, model, book, cli, api):
-    memory.note(MEMORY, pin=True)
+    memory.note(MEMORY, pin=True, run=["cook"])
     memory.settings.update({"pet": True, "drawModel": "openai/painter"})
     cli("access", "add", "chat", "owner")
     memory.session("earlier", channel="chat", user="owner").record([user("About quinces."), user("More quinces.")])
@@ -31,6 +34,7 @@ def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, mode
 
     for python in (session, memory.session("unmarked")):
         heard += [python.context(message) for message in MESSAGES]
+        heard.append(python.remind("cook"))
         python.record([user(SAID)])
         assert python.tools() == [] and python.flush().calls == 0
         heard += [python.call(name, arguments) for name, arguments in CALLS.items()]
@@ -38,6 +42,7 @@ def test_a_stranger_finds_no_memory_at_any_door_and_leaves_no_trace(memory, mode
     for id in ("guest", "unmarked"):
         heard += [api("POST", "/context", {"session": id, "message": message}) for message in MESSAGES]
         heard.append(api("POST", "/turn", {"session": id, "messages": [user(SAID)]}))
+        heard.append(api("POST", "/remind", {"session": id, "command": "cook"}))
         assert api("GET", f"/tools?session={id}") == []
         heard += [api("POST", f"/tools/{name}", {"session": id, "arguments": a}, 403) for name, a in CALLS.items()]
 
