@@ -66,8 +66,9 @@ def without_withheld(handover: str, messages: Sequence[Message]) -> str:
     openings = [" ".join(_without_articles(order["act"])[:3]) for order in orders if order and order["act"]]
 
     def is_withheld(sentence: str) -> bool:
-        plain = f" {' '.join(_without_articles(sentence))} "
-        return not withheld.isdisjoint(key_words(sentence)) or any(f" {opening} " in plain for opening in openings)
+        clauses = [f" {' '.join(_without_articles(clause))} " for clause in re.split(r"[,;:]", sentence)]
+        repeats_order = any(f" {opening} " in clause for opening in openings for clause in clauses)
+        return repeats_order or not withheld.isdisjoint(key_words(sentence))
 
     return " ".join(one for one in _sentences(handover) if not is_withheld(one))
 
