@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import cache
 from typing import Any
 
 from memoir.conversations.index import ConversationIndex, Row, Scope, read_conversations
@@ -17,12 +17,13 @@ from memoir.conversations.reading import (
     projects_in,
     read_scope,
 )
-from memoir.conversations.search import HIDDEN, Meaning, find_passages, passage_of
+from memoir.conversations.search import HIDDEN, Meaning, Screen, find_passages, passage_of
 from memoir.conversations.terms import flat
 from memoir.errors import InvalidInput, NotFound
 from memoir.store.settings import Settings
 from memoir.store.view import View
 from memoir.text.message import Project
+from memoir.text.secrets import masked_at, secret_spans
 from memoir.text.sentences import shorten
 from memoir.text.times import iso
 
@@ -107,11 +108,23 @@ def _keys(view: View, index: ConversationIndex, named: str) -> list[str]:
 def _find(
     view: View, index: ConversationIndex, queries: list[str], scope: Scope, limit: int, meaning: Meaning | None = None
 ) -> list[Passage]:
-    return find_passages(view.layout, index, queries, scope, partial(_shown, view), limit, meaning=meaning)
+    return find_passages(view.layout, index, queries, scope, _screen(view, index), limit, meaning=meaning)
 
 
-def _shown(view: View, row: Row, project: str) -> str:
-    return "" if row.off_record else view.talk(row.text, row.time, row.role, project)
+def _screen(view: View, index: ConversationIndex) -> Screen:
+    """Secrets are looked for in a passage's whole message, since a cut can part one from what gives it away."""
+    spans_in = cache(secret_spans)
+
+    def shown(row: Row, project: str) -> str:
+        if row.off_record:
+            return ""
+        message = index.rows_of_message(row)
+        offset = sum(len(other.text) for other in message if other.key < row.key)
+        spans = spans_in("".join(other.text for other in message)) if message[1:] else []
+        own = [(max(0, start - offset), end - offset) for start, end in spans if end > offset > start - len(row.text)]
+        return view.talk(masked_at(row.text, own), row.time, row.role, project)
+
+    return shown
 
 
 def _around(view: View, index: ConversationIndex, reference: str, queries: list[str], scope: Scope) -> list[Item]:
@@ -127,7 +140,8 @@ def _around(view: View, index: ConversationIndex, reference: str, queries: list[
         centre = next((row.position for row in rows if row.time >= (scope.since or 0)), 0)
     # What follows a passage, such as the answer or the outcome, gets twice the room of what leads up to it.
     nearest = sorted(rows, key=lambda row: max(row.position - centre, 2 * (centre - row.position)))[:_MOST_ITEMS]
-    shown = (passage_of(index, row._replace(text=_shown(view, row, project))) for row in nearest)
+    screen = _screen(view, index)
+    shown = (passage_of(index, row._replace(text=screen(row, project))) for row in nearest)
     return _quoted(sorted(_fitting(shown), key=lambda passage: passage.position))
 
 

@@ -22,7 +22,6 @@ from memoir.store.cache import Cache, checksum_on_disk, sqlite3, stamp_of, versi
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
 from memoir.text.message import Message
-from memoir.text.secrets import mask
 from memoir.text.sentences import encodable
 from memoir.text.times import DAY, day_of
 
@@ -31,6 +30,7 @@ T = TypeVar("T")
 _VERSION = 2  # raise it whenever the tables, the passages or the terms change
 _POSITION_BITS = 24  # a passage's key is its file's number, followed by its position in the file
 _PATIENCE_SECONDS = 120
+_LONGEST_MESSAGE = 200  # passages
 _REMEMBERED = 200  # passages at the end of a conversation, which cover the messages that its session holds
 _BATCH_SECONDS = 2.0  # a long first reading is committed in steps, so that an interruption loses little
 _TABLES = (
@@ -120,6 +120,12 @@ class ConversationIndex:
     def rows_of_file(self, file: int) -> list[Row]:
         return _rows_of_file(self._db, file)
 
+    def rows_of_message(self, row: Row) -> list[Row]:
+        """All passages of the message that this one is of."""
+        query = """SELECT * FROM passages WHERE key BETWEEN ?1 - ?2 AND ?1 + ?2 AND key >> ?3 = ?1 >> ?3
+            AND message = ?4 ORDER BY key"""
+        return list(map(Row._make, self._db.execute(query, [row.key, _LONGEST_MESSAGE, _POSITION_BITS, row.message])))
+
     def size(self) -> int:
         """In passages."""
         count: int = self._db.execute("SELECT count(*) FROM words_docsize").fetchone()[0]
@@ -135,10 +141,17 @@ class ConversationIndex:
 
     def matching(self, phrases: Iterable[str], scope: Scope, count: int) -> list[int]:
         """The keys of the passages that best match any of the phrases, each a term or a run of terms."""
+        return self._with_phrases(phrases, scope, "bm25(words), rowid DESC", count)
+
+    def having(self, phrase: str, scope: Scope, count: int) -> list[int]:
+        """The keys of some passages that have this run of terms. It is quicker than finding the best."""
+        return self._with_phrases([phrase], scope, "rowid DESC", count)
+
+    def _with_phrases(self, phrases: Iterable[str], scope: Scope, order: str, count: int) -> list[int]:
         # In quotes, FTS5 takes nothing for its own syntax.
         expression = " OR ".join('"' + phrase.replace('"', '""') + '"' for phrase in phrases)
         condition, values = _passages_in(scope, "words.rowid")
-        query = f"SELECT rowid FROM words WHERE words MATCH ? AND {condition} ORDER BY bm25(words), rowid DESC LIMIT ?"
+        query = f"SELECT rowid FROM words WHERE words MATCH ? AND {condition} ORDER BY {order} LIMIT ?"
         return [key for (key,) in self._db.execute(query, [expression, *values, count])] if expression else []
 
     def containing(self, text: str, scope: Scope, count: int) -> list[int]:
@@ -282,10 +295,7 @@ def _index_file(db: sqlite3.Connection, path: Path) -> list[Row]:
 
 
 def _passages_of(messages: list[Message]) -> Iterator[Row]:
-    """Without keys and terms. What is said in reply to words off the record is off the record too.
-
-    A message is masked whole, since the owner may have typed into it and a cut could part a secret from its name.
-    """
+    """Without keys and terms. What is said in reply to words off the record is off the record too."""
     users_parts, is_withheld = users_words(messages), False
     for number, message in enumerate(messages):
         if message.role == "user":
@@ -294,7 +304,7 @@ def _passages_of(messages: list[Message]) -> Iterator[Row]:
         else:
             on_record, off_record = ("", message.text) if is_withheld else (message.text, "")
         for part, is_off in ((on_record, False), (off_record, True)):
-            for piece in split_message(mask(part)) if part else ():
+            for piece in split_message(part) if part else ():
                 yield Row(0, number, message.role, message.time, piece, is_off)
 
 

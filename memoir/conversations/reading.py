@@ -34,6 +34,7 @@ _SHORTEST_ID = 4
 _EXCHANGE = 3  # messages: the one that is quoted, with one before and one after
 _QUOTING_PASSAGES = 200
 _MOST_PARTS = 5
+_PHRASE_TERMS = 4
 
 
 def not_kept() -> Refused:
@@ -247,8 +248,10 @@ def passages_quoted_by(index: ConversationIndex, entry: Entry, scope: Scope) -> 
 
 
 def _quoting(index: ConversationIndex, quote: str, scope: Scope) -> list[Row]:
-    phrase = " ".join(terms_in_order(quote))
-    keys = index.matching([phrase], scope, _QUOTING_PASSAGES) if phrase else []
+    # A few long words in a row single it out, and are much quicker to look up than all of them.
+    terms = terms_in_order(quote)
+    phrase = max((" ".join(terms[at : at + _PHRASE_TERMS]) for at in range(len(terms))), key=len, default="")
+    keys = index.having(phrase, scope, _QUOTING_PASSAGES) if phrase else []
     # Without spaces a quote's terms do not stand in a row, so there it is looked for as text.
     if not keys and any(map(is_unspaced, runs(quote))):
         keys = index.containing(quote, scope, _QUOTING_PASSAGES)
