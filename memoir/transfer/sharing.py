@@ -10,7 +10,8 @@ from memoir.book.escaping import typed_form
 from memoir.book.model import Entry
 from memoir.book.parser import Page, parse
 from memoir.errors import InvalidInput, Refused, StorageError
-from memoir.store.blocks import BLOCK, SHARED, as_instruction, with_blank_line
+from memoir.store import state
+from memoir.store.blocks import BLOCK, as_instruction, with_blank_line
 from memoir.store.edits import look_up
 from memoir.store.files import read_bytes, read_state, replace, storage_errors, write_state
 from memoir.store.index import read_index
@@ -124,6 +125,6 @@ def _bullets_in(page: Page) -> int:
 
 
 def _note_for_purge(layout: Layout, file: Path, entries: list[Entry]) -> None:
-    register = read_state(layout.state / SHARED)
+    register = read_state(state.SHARED.path(layout))
     register[str(file)] = sorted({*register.get(str(file), ()), *(entry.id for entry in entries)})
-    write_state(layout.state / SHARED, register)
+    write_state(state.SHARED.path(layout), register)

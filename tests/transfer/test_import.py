@@ -122,10 +122,11 @@ def test_lines_that_differ_in_a_letter_or_a_sign_are_two_entries_now_and_in_a_la
         ("**Relative imports**\n\n- Only in tests.\n", ["**Relative imports**: Only in tests."]),
         ("**Relative imports**\n\nOnly in tests.\n", ["**Relative imports**: Only in tests."]),
         ("Imports\n\nSort them by name.\n\nExample:\n", ["Imports: Sort them by name."]),
+        ("Real database only\n\n**Why:** mocks lie.\n", ["Real database only Why: mocks lie."]),
         ("Relative imports\n```py\nfrom . import a\nfrom . import b\n```\n", []),
         ("- Relative imports\n  ```py\n  from . import a\n  from . import b\n  ```\n", []),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 def test_steps_are_one_procedure_and_a_label_is_no_entry_of_its_own(bring, memory, notes, expected):
     assert texts(bring(notes).added) == texts(memory.list()) == expected

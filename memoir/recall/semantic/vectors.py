@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from memoir.recall.semantic.bert import Floats
 from memoir.recall.semantic.models import Model
+from memoir.store import state
 from memoir.store.files import replace
 from memoir.store.layout import Layout
 
@@ -23,7 +24,7 @@ class Vectors:
 
     def __init__(self, layout: Layout, model: Model) -> None:
         self._model = model
-        self._path = layout.state / f"vectors-{model.version}.npz"
+        self._layout, self._path = layout, state.VECTORS.path(layout, f"{model.version}.npz")
         self._rows: dict[str, NDArray[np.float16]] = {}
         # A flipped bit in a zip header can read as an unknown method or as encryption: the RuntimeError.
         with suppress(OSError, ValueError, KeyError, EOFError, RuntimeError, BadZipFile):
@@ -57,5 +58,5 @@ class Vectors:
         np.savez(content, digests=np.array(list(self._rows), "S"), vectors=np.array(list(self._rows.values())))
         with suppress(OSError):  # a read-only book can still be searched
             replace(self._path, content.getvalue())
-            for other in set(self._path.parent.glob("vectors-*")) - {self._path}:
+            for other in set(state.VECTORS.paths(self._layout)) - {self._path}:
                 other.unlink()

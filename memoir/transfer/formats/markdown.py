@@ -153,8 +153,12 @@ class _Reader:
         text = text_of(paragraph)
         if not following or self._is_private(paragraph) or not (re.search(_LEADS_IN, text) or is_label(text)):
             return False
-        if can_be_led(following) or (following.type == "paragraph" and not is_label(text_of(following))):
+        if can_be_led(following):
             return True
+        if following.type == "paragraph":  # only if that becomes an entry with it, or its words would be lost
+            below = text_of(following)
+            is_statement = not (is_label(below) or _why_no_memory(below) or re.match(_REASON, below))
+            return is_statement and len(self._whole(text, below)) <= MAX_ENTRY_CHARS and not self._is_private(following)
         if following.type in ("fence", "blockquote"):
             self._skip(paragraph, "it introduces the block below it")
             return True
@@ -181,7 +185,7 @@ class _Reader:
             self._add(block, lead, text)
 
     def _add(self, node: Node, lead: str, text: str) -> None:
-        reason = next((reason for shape, reason in _NOT_MEMORIES if re.fullmatch(shape, text[:1000], re.DOTALL)), "")
+        reason = _why_no_memory(text)
         if (link := re.match(r"\[[^\]]*\]\((?:\./)?([^)]+)\)", text)) and link[1] in self._beside:
             reason = "a line of the index; the file that it names is imported"
         if reason or self._is_private(node):
@@ -249,6 +253,10 @@ class _Reader:
 
     def _where(self, node: Node) -> str:
         return f"{self._name}, line {(node.map or (0, 0))[0] + 1}"
+
+
+def _why_no_memory(text: str) -> str:
+    return next((reason for shape, reason in _NOT_MEMORIES if re.fullmatch(shape, text[:1000], re.DOTALL)), "")
 
 
 def _joined(lead: str, text: str) -> str:
