@@ -191,6 +191,8 @@ def _screened_handover(reply: Reply, refused: Container[Claim], scene: Scene) ->
     """The handover to save. One that may have been planted is held for review instead."""
     request = scene.request
     text = _handover_in(reply, request)
+    if request.handover is not None and text != as_handover(reply.handover):
+        scene.report("owner", text, "a sentence of the handover told what was off the record, or gave your last order")
     if Claim(text) in refused:
         scene.report("check", text, DOUBTED)
         return ""

@@ -11,6 +11,7 @@ from scripted import Prompt
 from memoir import Memoir
 from memoir.llm.model import load_litellm
 
+FIRST_RELEASE = 385_000  # tokens of this day with no second look
 HANDOVER = " ".join(["word"] * 59)
 
 
