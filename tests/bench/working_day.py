@@ -11,7 +11,7 @@ from scripted import Prompt
 from memoir import Memoir
 from memoir.llm.model import load_litellm
 
-FIRST_RELEASE = 385_000  # tokens of this day with no second look
+FIRST_RELEASE = 384_700  # the tokens of this day at 9331629, which had no second look
 HANDOVER = " ".join(["word"] * 59)
 
 
@@ -43,10 +43,7 @@ def measure():
         memory.ingest(messages, session=session, project=folder)
     fixed, request, reply = map(sum, zip(*calls, strict=True))
     value = f"{fixed + request:,} in, of which {fixed:,} are the unchanging prompt; {reply:,} out"
-    count = sum(1 for _ in turns())
-    yield (
-        f"Tokens for {count} turns in {len(calls)} calls, with 30 personal entries and 40 on the page",
-        value,
-        "",
-        None,
-    )
+    what = f"Tokens for {sum(1 for _ in turns())} turns in {len(calls)} calls"
+    yield f"{what}, with 30 personal entries and 40 on the page", value, "", None
+    ratio = (fixed + request + reply) / FIRST_RELEASE
+    yield "Tokens of that day, against the last release", round(ratio, 2), "≤ 1.3", ratio <= 1.3
