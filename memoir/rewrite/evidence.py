@@ -204,7 +204,8 @@ def is_about(quote: Quote | None, text: str) -> bool:
     passage = [quote.sentence, *(one.lead_up for one in pointing)]
     # "I moved" is about where one lives, and "pnpm" about npm.
     implied = key_words(" ".join([*cues(quote.sentence), *rivals(quote.sentence)]))
-    spoken = key_words("\n".join(passage)) - key_words(_ANY_TOPIC) | implied
+    programs = key_words(" ".join(re.findall(r"`(\w+)[^`]*`", text)))  # there, `make` is a name
+    spoken = key_words("\n".join(passage)) - (key_words(_ANY_TOPIC) - programs) | implied
     return script_of(text) != script_of(quote.message.text) or shared(key_words(text), spoken) > 0
 
 

@@ -11,6 +11,7 @@ from scripted import MODEL, Status
 
 from memoir import Conflict, Memoir, ModelError, Refused
 from memoir.inbox.ledger import Ledger
+from memoir.inbox.queue import Inbox
 from memoir.store.layout import Layout
 
 TALK = [user("On Sundays the cello comes out."), assistant("Lovely.")]
@@ -206,6 +207,17 @@ def test_a_dry_run_shows_the_diff_and_changes_nothing(memory, model, book):
     report = memory.ingest(TALK, dry_run=True)
     assert "+- Plays the cello on Sundays." in report.diff
     assert files() == before
+
+
+def test_a_held_preview_keeps_its_text_from_the_worker_from_before_the_call_unless_it_fails(memory, model, book):
+    memory.session("s").record(TALK)
+    inbox, during = Inbox(Layout(book)), []
+    model.will(Status(401), lambda prompt: during.append(len(inbox.kept_back())) or adds_cello(prompt))
+    with pytest.raises(ModelError):
+        memory.rewrite(dry_run=True, hold=60)
+    assert inbox.kept_back() == set()
+    memory.rewrite(dry_run=True, hold=60)
+    assert during == [2] == [len(inbox.kept_back())]
 
 
 def test_a_preview_is_accepted_once_and_without_another_call(memory, model):
