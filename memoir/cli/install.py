@@ -54,8 +54,8 @@ def install(
     answers["switch off"] = None if own_memory is None else not own_memory
     if host.lower() == _OTHER:
         print_json(memory.hosts.mcp_settings())
-        if keep is not None and not dry_run:
-            memory.settings.set("keepConversations", keep)
+        if not dry_run:
+            _switch_settings({name: answer for name, answer in answers.items() if answer is not None}, memory)
         tell("Add this to your client's MCP settings. Without hooks, only what the model notes is remembered.")
         return
     targets = [_host(host)] if host else _found_hosts(may_install=yes or dry_run or is_interactive())
@@ -177,10 +177,14 @@ def _report(plans: dict[Host, Plan], memory: Memoir) -> None:
             tell(f"{host.title} withholds {withheld} from hooks. For a model that needs one, set MEMOIR_API_KEY to it.")
 
 
-def _carry_out(chosen: dict[str, bool], hosts: list[Host], memory: Memoir) -> None:
+def _switch_settings(chosen: dict[str, bool], memory: Memoir) -> None:
     for name, setting in {"keep": "keepConversations", "learn": "learnFromWork"}.items():
         if name in chosen and chosen[name] != memory.settings[setting]:
             memory.settings.set(setting, chosen[name])
+
+
+def _carry_out(chosen: dict[str, bool], hosts: list[Host], memory: Memoir) -> None:
+    _switch_settings(chosen, memory)
     if not memory.settings["model"]:
         tell("No model is set, so only plain statements are remembered. Choose one: `memoir models`")
     if not memory.settings["enabled"]:

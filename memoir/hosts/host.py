@@ -292,7 +292,9 @@ class PluginHost(Host):
         event.is_scripted = bool(fields.get("scripted"))
         event.steps = [step for record in fields.get("records", ()) for step in self.read_steps(record)]
         # A plugin that an earlier memoir installed sends these.
-        event.steps += [Spoken(m["role"], m["text"], m.get("time"), m["id"]) for m in fields.get("messages", ())]
+        for said in fields.get("messages", ()):
+            id = said.get("id") or f"{event.session} {said['seq']}"
+            event.steps.append(Spoken(said["role"], said["text"], said.get("time"), id))
         return event
 
     def write_answer(self, event: Event, answer: Answer) -> Record:

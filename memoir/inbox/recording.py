@@ -10,7 +10,15 @@ from typing import Any
 from memoir.conversations.handovers import save_snapshot
 from memoir.errors import Conflict, NotFound
 from memoir.hosts.host import END, TURN_END, Event, Host, Step
-from memoir.hosts.transcript import Heard, first_offset, header_of, not_understood, read_new, to_messages, without_rewound
+from memoir.hosts.transcript import (
+    Heard,
+    first_offset,
+    header_of,
+    not_understood,
+    read_new,
+    to_messages,
+    without_rewound,
+)
 from memoir.hosts.work import recordable
 from memoir.inbox.queue import Inbox
 from memoir.inbox.routing import Router
@@ -22,7 +30,7 @@ from memoir.store.sessions import SessionState, session_state
 from memoir.text.message import Message, Project
 
 # Of a session that memoir meets late, so that resuming an old one does not set off a long rewrite.
-EARLIER_TALK_CHARS = 200_000
+EARLIER_TALK_CHARS = 100_000
 _KNOWN_TURNS = 30
 
 

@@ -333,7 +333,9 @@ def test_without_a_shell_a_missing_script_is_no_veto(tmp_path):
         command = Command([], "", (sys.executable, script))
         call = command.hook_without_shell("claude-code")
         words = [call["command"], *call["args"]]
-        done = subprocess.run(words, input=b'{"session_id": "s", "hook_event_name": "SessionStart"}', capture_output=True)
+        done = subprocess.run(
+            words, input=b'{"session_id": "s", "hook_event_name": "SessionStart"}', capture_output=True
+        )
         assert (done.returncode, b"additionalContext" in done.stdout) == (status, not status)
         assert Command.of_words(words, "hook", "claude-code") == command
 
@@ -406,7 +408,9 @@ def test_a_first_day_begins_with_the_hosts_history_and_memory(home, tmp_path, me
 def test_the_companions_commands_come_with_the_companion(home, memory):
     for host in NAMES:
         memory.hosts.install(host)
-    assert len(list(home.glob(".*/commands/*"))) == 3 and "statusLine" not in (home / ".claude/settings.json").read_text()
+    assert (
+        len(list(home.glob(".*/commands/*"))) == 3 and "statusLine" not in (home / ".claude/settings.json").read_text()
+    )
     memory.settings.set("pet", True)
     assert memory.hosts.refresh() == ["Claude Code", "DeepSeek Harness", "Gemini CLI", "Qwen Code"]
     assert len(list(home.glob(".*/commands/*"))) == 12 and "statusLine" in (home / ".claude/settings.json").read_text()

@@ -64,10 +64,7 @@ def test_a_preference_from_one_session_reaches_the_next(name, start, home, memor
     session = host.say("Hello again.")
     assert host.heard.count(FACT) == 1 and host.heard.count(OPENING) == 1
     host.say("/memoir", session)
-    assert (
-        "memoir gave this session: 1" in host.output + "".join(request.text for request in host.requests)
-        or name == "codex"
-    )
+    assert "memoir gave this session: 1" in host.output + "".join(request.text for request in host.requests)
     settle(home)
     assert not any(OPENING in prompt or "From memory" in prompt for prompt in model.prompts)
 
@@ -279,6 +276,7 @@ def test_claude_codes_subscription_pays_where_there_is_one(own_model, home, monk
     }
     write_json(home / ".claude/.credentials.json", {"claudeAiOauth": sign_in})
     assert paying_key() == "made-up-plan" and model.billing().is_subscription
+    monkeypatch.delenv("ANTHROPIC_API_KEY")
     for settings, payer in [
         ({"apiKeyHelper": "echo made-up"}, "apiKeyHelper"),
         ({"env": {"ANTHROPIC_AUTH_TOKEN": "made-up"}}, "ANTHROPIC_AUTH_TOKEN"),
@@ -308,7 +306,7 @@ def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(star
     memory.settings.update({"model": "host/claude-code", "distillDebounceMs": 0})
     host = start("claude-code")
     del host.env["ANTHROPIC_API_KEY"]
-    host.server.answer = lambda request: Reply(f"<book>\n# Notes\n{LEARNT}\n</book>")
+    host.server.answer = lambda request: Reply("<book>\n</book>")
     host.say(SAID, CLAUDE_CODE_OAUTH_TOKEN="made-up-token", MEMOIR_CLAUDE_TOKEN="made-up-token")
     settle(home)
     assert {request.key for request in host.server.requests if "<conversation>" in request.text} == {"made-up-token"}

@@ -138,7 +138,9 @@ def test_only_shells_that_ran_and_finished_subagents_count():
 
 def test_a_history_that_is_passed_again_gives_its_stumbles_once():
     state, now = SessionState({}), time.time()
-    first, both = (texts(new_turns(read_plain(talk, now), state, now).messages) for talk in (turn(), turn() + turn("Again")))
+    first, both = (
+        texts(new_turns(read_plain(talk, now), state, now).messages) for talk in (turn(), turn() + turn("Again"))
+    )
     assert first.count(STUMBLES) == both.count(STUMBLES) == 1
     assert new_turns(read_plain(turn() + turn("Again"), now), state, now).messages == []
 
