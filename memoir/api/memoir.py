@@ -326,7 +326,7 @@ class Memoir:
         if project and category.lower() not in ("", "projects"):
             raise InvalidInput("a project's entry goes on its page, so give it a section and no category")
         entry = edits.new_entry(text, conf, imp, tags, "user", until)._replace(pin=pin)
-        entry, home = with_cues(entry, run, error, path, stop), self._project(project)
+        entry, home = with_cues(entry, run, error, _from_root(path), stop), self._project(project)
         if not project and category.lower() == "projects" and (home := self._here(here)).key:
             named = [known for known in self.projects() if known.name.casefold() == section.casefold()]
             home = Project(named[0].key, named[0].name) if len(named) == 1 else home
@@ -371,7 +371,7 @@ class Memoir:
                     entry = entry._replace(found="")
             if until is not None:
                 entry = entry._replace(until=checked_until(until))
-            return draft.put(with_cues(entry, run, error, path, stop), draft.now if is_reworded else None)
+            return draft.put(with_cues(entry, run, error, _from_root(path), stop), draft.now if is_reworded else None)
 
     def forget(self, id_or_text: str) -> Entry:
         """Remove an entry so that earlier conversation cannot bring it back. The history still has it.
@@ -759,6 +759,17 @@ class Memoir:
 
 def _messages_of(report: Report) -> list[Message]:
     return [message for turn in report.turns for message in turn.chunk.messages]
+
+
+def _from_root(globs: Cues | None) -> Cues | None:
+    """A full path into a repository, as a shell completes it, is meant from that repository's root."""
+    from memoir.store.worktree import Worktree
+
+    def relative(glob: str) -> str:
+        worktree = Worktree.around(glob) if isinstance(glob, str) and os.path.isabs(glob) else None
+        return Path(glob).resolve().relative_to(worktree.root).as_posix() if worktree else glob
+
+    return None if globs is None else [relative(glob) for glob in ([globs] if isinstance(globs, str) else globs)]
 
 
 def _spelled(project: ProjectName) -> str:

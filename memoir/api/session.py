@@ -125,16 +125,16 @@ class Session:
         With `stop_only` nothing else is given, for a program that cannot pass text on before a call.
         """
         from memoir.recall.reminders import choose_for_call, remember_no_cues
-        from memoir.store.cue_cache import Call
+        from memoir.store.cue_cache import ToolUse
 
         values, layout = self._settings.to_dict(), self._layout
         if not (self._is_owner(channel, user) and layout.root.exists()):
             return Context()
         files = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
         known = read_session(layout, self.id)
-        folder = self._folder or (self._named_project or known.project).root
-        call = Call(folder, command, output, files, editing, known.roams)
-        project = identify(layout, call.folder) if known.roams else self._project()
+        home = self._named_project or known.project
+        call = ToolUse(self._folder or home.root, command, output, files, editing, home.root, known.roams)
+        project = identify(layout, call.folder) if self._folder or home.root else home
         is_off = is_excluded(layout, project, values["excludeProjects"], call.folder)
         if is_off or not (values["enabled"] and values["reminders"]):
             if self._client.is_hook and "MEMOIR_OFF" not in os.environ:  # that is this process's alone

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from memoir.book.model import Entry, Stop
 from memoir.errors import InvalidInput
-from memoir.text.commands import matches_path, plain_output
+from memoir.text.commands import matches_command, matches_path, plain_output
 from memoir.text.secrets import holds_secret
 from memoir.text.sentences import encodable, shorten
 
@@ -27,6 +27,8 @@ def fault_of(kind: str, cue: str) -> str:
         return "has more than one line"
     if kind == "run" and not cue.split()[0].strip("*\"'"):
         return "would match every command; begin it with a program's name"
+    if kind == "run" and not matches_command(cue, cue):
+        return "can never match; give the words of one command, with no pipe, `&&` or `VAR=`"
     if kind == "error" and (len(cue.strip()) < _SHORTEST_ERROR or not any(map(str.isalnum, cue))):
         return "would match almost any output"
     if kind == "path" and (re.match(r"~/|[A-Za-z]:[\\/]", cue) or ".." in cue.split("/")):

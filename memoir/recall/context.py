@@ -6,7 +6,7 @@ Each of the two is imported where it is used, since a hook seldom needs both.
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from memoir.book.model import REWRITE, Entry
+from memoir.book.model import CAPTURED, REWRITE, Entry
 from memoir.recall import injection
 from memoir.recall.audience import ROOM, Audience
 from memoir.recall.hits import recent_hits
@@ -15,6 +15,7 @@ from memoir.store.index import Index
 from memoir.store.project import is_plain_folder
 from memoir.store.sessions import Given, SessionState
 from memoir.store.view import View
+from memoir.text.commands import is_within
 from memoir.text.message import Project
 from memoir.text.sentences import one_line
 from memoir.text.words import count_tokens
@@ -163,7 +164,17 @@ def _book_for(index: Index, settings: Mapping[str, Any], audience: Audience) -> 
     """The entries that a start could hold."""
     wanted = ("", index.project_key(audience.project.key))
     book = index.entries() if settings["injectIndex"] else []
-    return [entry for entry in book if entry.project in wanted and audience.needs(entry)]
+    needed = (entry for entry in book if entry.project in wanted and audience.needs(entry))
+    return [entry for entry in needed if not _waits_for_its_file(entry, settings, audience)]
+
+
+def _waits_for_its_file(entry: Entry, settings: Mapping[str, Any], audience: Audience) -> bool:
+    """Only where its cue is sure to bring it. No model's cue takes a pin or the user's own words out of the start."""
+    if not (entry.path and audience.client.calls_remind and settings["reminders"]):
+        return False
+    if entry.pin or (entry.is_users and entry.src in (REWRITE, CAPTURED, "agent")):
+        return False
+    return not any(is_within(glob, audience.subfolder) for glob in entry.path)
 
 
 def _changes(index: Index, view: View, given: Given, news: list[Entry]) -> Changes:
@@ -176,7 +187,7 @@ def _changes(index: Index, view: View, given: Given, news: list[Entry]) -> Chang
 
 
 def _is_news(entry: Entry, state: SessionState, given: Given) -> bool:
-    """Whether the user has stated it elsewhere since the session began, and no file of its own will bring it."""
-    if entry.id in state.stated or entry.id in given or (entry.path and entry.src != REWRITE and not entry.pin):
+    """Whether the user has stated it elsewhere since the session began."""
+    if entry.id in state.stated or entry.id in given:
         return False
     return not (entry.said and any(entry.said in one_line(message.text) for message in state.words))

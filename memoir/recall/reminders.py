@@ -12,7 +12,7 @@ from memoir.book.model import Entry
 from memoir.recall.audience import Audience
 from memoir.recall.injection import Block, Lines, stop_reason, version_of
 from memoir.store import cue_cache
-from memoir.store.cue_cache import NAMED, Call, Cue
+from memoir.store.cue_cache import NAMED, Cue, ToolUse
 from memoir.store.files import read_bytes, write_state
 from memoir.store.index import Index
 from memoir.store.layout import Layout
@@ -37,7 +37,7 @@ class _Met(NamedTuple):
 
 
 def choose_for_call(
-    audience: Audience, settings: Mapping[str, Any], call: Call, state: SessionState, agent: str, stop_only: bool
+    audience: Audience, settings: Mapping[str, Any], call: ToolUse, state: SessionState, agent: str, stop_only: bool
 ) -> Reminder:
     """Marks in `state` what it gives. An entry comes once to each agent; for an error, or to stop, once a turn."""
     view = audience.view
@@ -69,12 +69,12 @@ def choose_for_call(
     return Reminder(Block(lines.text, lines.entries, []), answers=tuple(answers))
 
 
-def remember_no_cues(layout: Layout, call: Call) -> None:
+def remember_no_cues(layout: Layout, call: ToolUse) -> None:
     """Where memoir is off, so that the quick path can tell."""
     _save(layout, call, cue_cache.stamp_of(str(layout.root), call), [])
 
 
-def _cues_for(call: Call, audience: Audience) -> list[Cue]:
+def _cues_for(call: ToolUse, audience: Audience) -> list[Cue]:
     """Those of the personal entries and of the project's, archives included. They are saved for the quick path."""
     view, book = audience.view, str(audience.view.layout.root)
     if not audience.client.is_hook:
@@ -86,7 +86,7 @@ def _cues_for(call: Call, audience: Audience) -> list[Cue]:
     return cues
 
 
-def _save(layout: Layout, call: Call, stamp: str, cues: list[Cue]) -> None:
+def _save(layout: Layout, call: ToolUse, stamp: str, cues: list[Cue]) -> None:
     if stamp and layout.state.exists():
         with suppress(OSError):
             write_state(Path(cue_cache.cache_path(str(layout.root), call.folder)), {"stamp": stamp, "cues": cues})
@@ -102,7 +102,7 @@ def _cues_of(whole: Index, project: str) -> list[Cue]:
     return cues
 
 
-def _met_by(call: Call, audience: Audience) -> list[_Met]:
+def _met_by(call: ToolUse, audience: Audience) -> list[_Met]:
     """The most telling first: an error before a command before a file, the user's words, and the narrower cue."""
     matching = [(id, kind, cue) for id, kind, cue, _ in _cues_for(call, audience) if call.meets(kind, cue)]
     matching = [(id, kind, cue) for id, kind, cue in matching if kind != NAMED or _is_tracked(cue, call)]
@@ -111,7 +111,7 @@ def _met_by(call: Call, audience: Audience) -> list[_Met]:
     return sorted(met, key=lambda m: (_URGENCY.index(m.kind), m.entry.archived, not can_stop(m.entry), -len(m.cue)))
 
 
-def _stops(met: _Met, call: Call, state: SessionState) -> bool:
+def _stops(met: _Met, call: ToolUse, state: SessionState) -> bool:
     entry, kind, cue = met
     if not (entry.stop and can_stop(entry) and call.is_stopped_by(kind, cue)):
         return False
@@ -126,7 +126,7 @@ def has_cue(entry: Entry, root: str) -> bool:
     return bool(entry.run or entry.error or entry.path) or any(_depth_of(name, root) for name in named_files(entry))
 
 
-def _is_tracked(name: str, call: Call) -> bool:
+def _is_tracked(name: str, call: ToolUse) -> bool:
     """Whether the file of the call that has this name is the one tracked file which the name can mean."""
     return _depth_of(name, call.root) == ("root" if name in call.paths else "below")
 

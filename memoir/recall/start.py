@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from memoir.book.model import CAPTURED, REWRITE, Entry
+from memoir.book.model import Entry
 from memoir.conversations.handovers import last_time
 from memoir.recall.audience import Audience
 from memoir.recall.hits import weight_of
@@ -13,7 +13,6 @@ from memoir.recall.injection import HEADER, Block, as_text, line_for
 from memoir.store.index import Index
 from memoir.store.usage import strikes
 from memoir.store.view import View
-from memoir.text.commands import is_within
 from memoir.text.times import day_of
 
 HANDOVERS = 3  # the very last conversation is often about a trifle, so spare room goes to those before it
@@ -21,7 +20,6 @@ _PAST = "What the last conversations here did. This is the past, and not to be a
 _PREFERENCES = "preferences"  # the starter category of standing rules
 _IMPORTANT = 4
 _ORDERS = ("never ", "always ", "do not ", "don't ", "use ", "avoid ", "prefer", "want", "不要", "必须", "禁止")
-_BY_A_MODEL = (REWRITE, CAPTURED, "agent")
 # Words in a section's title, in the order in which a newcomer needs such sections. The empty row is for any other.
 _SECTIONS = (
     "what overview run test check build deploy releas set install command 概 运行 测试 部署 构建",
@@ -39,9 +37,8 @@ def choose_at_start(
     index: Index, book: list[Entry], settings: Mapping[str, Any], audience: Audience, past: Sequence[str], room: int
 ) -> Block:
     """Pins, the personal pages, the `past`, this project's page, and the topics of what `book` has besides."""
-    book = [entry for entry in book if not waits_for_its_file(entry, settings, audience)]
     struck = Counter(strikes(audience.view.layout))
-    book.sort(key=lambda entry: _priority(entry, audience, struck[entry.id]))
+    book = sorted(book, key=lambda entry: _priority(entry, audience, struck[entry.id]))
 
     title = f"This project, {as_text(audience.project.name, _MAX_HEADING_CHARS, audience.view)}:"
     told = [_PAST, past[0]] if past else []
@@ -67,15 +64,6 @@ def choose_at_start(
     return Block(f"{HEADER}\n{text}" if text else "", first + ours, [])
 
 
-def waits_for_its_file(entry: Entry, settings: Mapping[str, Any], audience: Audience) -> bool:
-    """Only where its cue is sure to bring it. No model's cue takes a pin or the user's own words out of the start."""
-    if not (entry.path and audience.client.calls_remind and settings["reminders"]):
-        return False
-    if entry.pin or (entry.is_users and entry.src in _BY_A_MODEL):
-        return False
-    return not any(is_within(glob, audience.subfolder) for glob in entry.path)
-
-
 def past_of(project_keys: Sequence[str], session: str, view: View) -> list[str]:
     """A line on each of the last conversations in the project, this branch's first."""
     lines = []
@@ -89,7 +77,8 @@ def past_of(project_keys: Sequence[str], session: str, view: View) -> list[str]:
 def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ...]:
     """Among entries of one kind: what is important, traps that keep striking, and what no cue will bring."""
     is_standing = entry.category == _PREFERENCES or entry.imp >= _IMPORTANT or struck > 1
-    has_moment = audience.client.calls_remind and bool(entry.run or entry.error or entry.path) and struck < 2
+    has_cue = audience.client.calls_remind and bool(entry.run or entry.error or entry.path)
+    has_moment = has_cue and struck < 2 and not entry.is_users
     section = _rank_of(entry.section) if entry.project else 0
     is_in_the_code = section == len(_SECTIONS) - 1
     weight = weight_of(entry, audience.now, ())

@@ -9,36 +9,44 @@ import time
 from _blake2 import blake2b
 from _json import make_scanner
 
-from memoir.text.commands import commands_of, matches_command, matches_path, plain_output
+from memoir.text.commands import WRITES, commands_of, matches_command, matches_path, plain_output
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any
 
 NAMED = "named"  # the kind of cue that a file in backticks is
 Cue = tuple[str, str, str, bool]  # its entry's id, its kind, its text, and whether it stops a call
 _READERS = ("cat", "sed", "head", "tail", "nl", "less", "bat", "grep", "rg")  # Codex reads files with nothing else
+_WRITERS = (WRITES, "rm", "mv", "tee", "truncate")
 _MAX_PATHS = 100
 
 
-class Call:
+class ToolUse:
     """One use of a tool. `output` is None before it has run."""
 
     def __init__(
-        self, folder: str, command: str, output: str | None, paths: list[str], edits: bool, roams: bool = False
+        self, folder: str, command: str, output: str | None, paths: list[str], edits: bool, home: str, roams: bool
     ) -> None:
-        """If the session `roams` above several repositories, the call belongs to the one that it works in."""
+        """The call belongs to the repository of its files, else to that of `folder`, else to the session's `home`.
+
+        If the session `roams` above several repositories, what its command turns to counts as well.
+        """
         self.commands, self.output = commands_of(command), output and plain_output(output)
         here = os.path.realpath(folder or ".")
         moved = next((os.path.join(here, words[1]) for words in self.commands if words[0] == "cd" and words[1:]), here)
-        named = [os.path.join(here, path) for path in paths[:_MAX_PATHS]]
-        read = [os.path.join(moved, word) for words in self.commands if words[0] in _READERS for word in words[1:]]
-        files = [os.path.realpath(file) for file in [*named, *filter(os.path.isfile, read[:_MAX_PATHS])]]
-        self.folder = next(filter(None, map(root_of, [*files, moved])), here) if roams else here
-        self.root = root_of(self.folder) or self.folder
-        inside = {file: _from_root(file, self.root) for file in files}
-        self.paths = [path for path in inside.values() if path]
-        self.edited = [inside[file] for file in files[: len(named)] if inside[file]] if edits else []
+        named = _files(here, paths)
+        read = [file for file in _files(moved, self._arguments(_reads)) if os.path.isfile(file)]
+        written = _files(moved, self._arguments(_writes))
+        places = [*named, here, *([*read, *written, os.path.realpath(moved)] if roams else [])]
+        self.root = next(filter(None, map(root_of, places)), "") or (here if roams else home) or here
+        self.folder = here if (root_of(here) or here) == self.root else self.root
+        self.edited = [path for file in named * edits + written if (path := _from_root(file, self.root))]
+        self.paths = [path for file in named + read + written if (path := _from_root(file, self.root))]
+
+    def _arguments(self, is_wanted: "Callable[[list[str]], bool]") -> list[str]:
+        return [word for words in self.commands if is_wanted(words) for word in words[1:] if word[:1] != "-"]
 
     def meets(self, kind: str, cue: str) -> bool:
         if kind == "run":
@@ -56,6 +64,18 @@ class Call:
         return kind == "run" or (kind == "path" and any(matches_path(cue, path) for path in self.edited))
 
 
+def _reads(words: list[str]) -> bool:
+    return words[0] in _READERS
+
+
+def _writes(words: list[str]) -> bool:
+    return words[0] in _WRITERS or (words[0] == "sed" and any(word.startswith(("-i", "--in-place")) for word in words))
+
+
+def _files(folder: str, paths: list[str]) -> list[str]:
+    return [os.path.realpath(os.path.join(folder, path)) for path in paths[:_MAX_PATHS] if path.isprintable()]
+
+
 def root_of(place: str) -> str:
     """The top of the git work tree that holds this place, or nothing."""
     while not os.path.exists(os.path.join(place, ".git")):
@@ -69,13 +89,13 @@ def cache_path(book: str, folder: str) -> str:
     return os.path.join(book, ".memoir", "cues", _digest(folder))
 
 
-def read_cues(book: str, call: Call) -> list[Cue] | None:
+def read_cues(book: str, call: ToolUse) -> list[Cue] | None:
     """None if there is no cache for the call's folder, or if anything that it came from has changed."""
     stored = _read_json(cache_path(book, call.folder))
     return stored["cues"] if stored.get("stamp") and stored["stamp"] == stamp_of(book, call) else None
 
 
-def stamp_of(book: str, call: Call) -> str:
+def stamp_of(book: str, call: ToolUse) -> str:
     """Changes with the pages, the settings and the repository. Empty while one is too fresh for its times to tell."""
     files = [os.path.join(book, ".settings.json"), os.path.join(call.root, ".git", "config")]
     for folder in (book, os.path.join(book, "archive")):
@@ -99,7 +119,8 @@ def is_idle(
 ) -> bool:
     """Whether memoir surely has nothing to say to this call. In doubt it may have."""
     state = _read_json(os.path.join(book, ".memoir", "sessions", _digest(session), "state.json"))
-    call = Call(folder, command, output, paths, edits=True, roams=state.get("roams", False))
+    home = state["project"][2] if state.get("project") else ""
+    call = ToolUse(folder, command, output, paths, True, home, state.get("roams", False))
     if state.get("roams") and root_of(call.folder) and not state.get("entered", {}).get(call.root):
         return False
     is_new_agent = agent and agent not in state.get("agents", {})  # some hosts tell of one only by its calls

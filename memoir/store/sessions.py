@@ -67,6 +67,8 @@ class SessionState:
 
     def hold(self, agent: str, given: Given | None) -> None:
         """Note all that an agent's context holds. None is for one that has lost it, as in a compaction."""
+        if given is None:
+            self.this_turn = [done for done in self.this_turn if not done.startswith(f"error {agent} ")]
         others = [(name, held) for name, held in self.agents.items() if name not in (agent, f"{agent} unstarted")]
         self.agents = dict(others[-_MOST_AGENTS:])
         if not agent:

@@ -8,29 +8,25 @@ _MAX_READ_CHARS = 20_000  # of a shell line, here-documents apart
 _MAX_ALTERNATIVES = 64
 # What may stand before a command without being it.
 _KEYWORDS = ("if", "then", "elif", "else", "do", "while", "until", "!", "{")
-_WRAPPERS = ("sudo", "env", "time", "timeout", "nohup", "nice", "exec", "xargs")
+_WRAPPERS = ("sudo", "env", "time", "timeout", "nohup", "nice", "exec", "xargs", "command")
+WRITES = ">"  # the program of a made-up command that stands for a redirection, with the file as its argument
 _SHELLS = ("sh", "bash", "zsh")
 
 
 def commands_of(line: str) -> list[list[str]]:
     """The words of each command that a shell would run for this line. Unbalanced quotes run to its end."""
-    commands = []
-    for words in _Splitter(line).commands():
-        while words := _without_prefix(words):
+    commands: list[list[str]] = []
+    waiting = _Splitter(line).commands()[::-1]
+    while waiting and len(commands) < _MAX_READ_CHARS:
+        if words := _without_prefix(waiting.pop()):
             commands.append(words)
-            if words[0] in _SHELLS and words[2:] and words[1][:1] == "-" and words[1][-1] == "c":
-                commands += commands_of(words[2])
-            if words[0] not in _WRAPPERS:
-                break
-            words = words[1:]
-            while words and (words[0][:1] == "-" or words[0][:1].isdigit()):
-                words = words[1:]
+            waiting += _run_by(words)
     return commands
 
 
 def matches_command(cue: str, line: str | list[list[str]]) -> bool:
     """Whether one command starts with the cue's first word and has its others in order. `line` may be split already."""
-    first, *others = [word.strip("\"'") for word in cue.split()] or [""]
+    first, *others = (next(iter(_Splitter(cue).commands()), []) if '"' in cue or "'" in cue else cue.split()) or [""]
     for program, *arguments in commands_of(line) if isinstance(line, str) else line:
         if _is_like(first, program) or _is_like(first, program.rpartition("/")[2]):
             remaining = iter(arguments)
@@ -101,6 +97,19 @@ def _is_like(pattern: str, word: str) -> bool:
     return word.startswith(first) and word.endswith(last) and at <= len(word) - len(last)
 
 
+def _run_by(words: list[str]) -> list[list[str]]:
+    """What a shell or a wrapper such as sudo would run in its turn."""
+    if words[0] in _SHELLS:
+        options = (at for at, word in enumerate(words[:-1]) if word[:1] == "-" and word[1:2] != "-" and word[-1] == "c")
+        return _Splitter(words[at + 1]).commands() if (at := next(options, 0)) else []
+    if words[0] not in _WRAPPERS or words[:2] == ["command", "-v"]:
+        return []
+    at = 1
+    while at < len(words) and (words[at][:1] == "-" or words[at][:1].isdigit()):
+        at += 2 if words[at] in ("-u", "-g", "-C", "-I") else 1  # those that take a value
+    return [words[at:]]
+
+
 def _without_prefix(words: list[str]) -> list[str]:
     for at, word in enumerate(words):
         if word not in _KEYWORDS and not ("=" in word and word.partition("=")[0].isidentifier()):
@@ -117,6 +126,7 @@ class _Splitter:
         self._words: list[str] = []
         self._word: str | None = None
         self._quote = ""
+        self._is_target = False  # whether the next word is a file that is written to
         self._outer: list[tuple[list[str], str | None, str, str]] = []  # what each open `(` or backtick interrupted
         self._documents: list[str] = []  # the last lines of the here-documents that begin on the next line
 
@@ -140,6 +150,8 @@ class _Splitter:
                 self._add(escaped)
         elif self._outer and character == self._outer[-1][3] and not self._quote:
             self._close()
+        elif character == "$" and self._skip("(("):  # arithmetic, in which << begins no here-document
+            self._at = max(self._at, self._line.find("))", self._at) + 2)
         elif character == "`" or (character == "$" and self._skip("(")) or (character == "(" and not self._quote):
             self._outer.append((self._words, self._word, self._quote, "`" if character == "`" else ")"))
             self._words, self._word, self._quote = [], None, ""
@@ -153,8 +165,8 @@ class _Splitter:
         elif character == "<" and self._skip("<"):
             self._note_document()
         elif character in "<>":
-            self._skip("&")  # as in 2>&1, which ends no command
             self._end_word()
+            self._is_target = not self._skip("&") and character == ">"  # 2>&1 ends no command, and names no file
         elif character in ";&|)\n":
             self._end_command()
             if character == "\n":
@@ -167,7 +179,8 @@ class _Splitter:
     def _note_document(self) -> None:
         self._end_word()
         if not self._skip("<") and (words := self._line[self._at : self._at + 80].lstrip("- ").split()):
-            self._documents.append(words[0].strip("'\"\\);&|"))
+            last = words[0].translate({ord(mark): " " for mark in ");&|<>"} | dict.fromkeys(b"'\"\\")).split()
+            self._documents += last[:1]
 
     def _skip_documents(self) -> None:
         for last in self._documents:
@@ -196,7 +209,11 @@ class _Splitter:
 
     def _end_word(self) -> None:
         if self._word is not None:
-            self._words.append(self._word)
+            if self._is_target:
+                self._found.append([WRITES, self._word])
+            else:
+                self._words.append(self._word)
+            self._is_target = False
         self._word = None
 
     def _end_command(self) -> None:

@@ -19,6 +19,11 @@ COMMIT = "git commit -m \"$(cat <<'EOF'\nDon't\ngit push\nEOF\n)\""
         "make;git\tpush",
         "sudo -E /usr/bin/git push",
         "timeout 5 git push",
+        "sudo -u me command git push",
+        "bash -euo pipefail -c 'git push'",
+        "cat <<EOF>a\ntext\nEOF\ngit push",
+        "echo $((1<<2))\ngit push",
+        "git >log push",
         "if true; then git push; fi",
         "(git push)",
         'echo "$(git push)"',
@@ -89,13 +94,26 @@ def test_a_glob_is_within_the_subfolder_that_it_names_or_lies_in():
     assert not is_within("packages/a/**", "packages/b") and not is_within("packages/a/**", "")
 
 
+def test_a_cue_may_quote_a_word():
+    assert matches_command('git commit -m "a b"', "git commit -am x -m 'a b'")
+
+
 def test_colour_codes_do_not_count():
     assert plain_output("\x1b[1;31merror\x1b[0m:\x1b[K no") == "error: no"
 
 
 @pytest.mark.parametrize(
     ("kind", "cue"),
-    [("run", " "), ("run", "*"), ("run", "* push"), ("error", "e"), ("error", ": -"), ("error", "a\nb c")]
+    [
+        ("run", " "),
+        ("run", "*"),
+        ("run", "* push"),
+        ("run", "curl * | sh"),
+        ("run", "A=1 make"),
+        ("error", "e"),
+        ("error", ": -"),
+        ("error", "a\nb c"),
+    ]
     + [("path", cue) for cue in ("*", "**", "**/*", ".", "/", "*.*", "../x", "{a,**}", "x" * 201)],
 )
 def test_a_cue_that_is_empty_or_matches_everything_is_none(kind, cue):

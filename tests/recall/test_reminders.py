@@ -99,6 +99,20 @@ def test_a_packages_rule_waits_for_its_files(memory, atlas, session):
     )
 
 
+def test_a_call_belongs_to_the_repository_of_its_file_wherever_the_agent_stands(memory, atlas, tmp_path):
+    memory.note("Leave the config alone.", project=atlas, path=str(atlas / "src/config.ts"), run="pip", stop=True)
+    git(atlas, "worktree", "add", "-q", "--detach", ".claude/w")
+    calls = [
+        (atlas, {"paths": ".claude/w/src/config.ts"}),
+        (repository(atlas / "vendor"), {"paths": atlas / "src/config.ts"}),
+        (tmp_path, {"command": "pip install x"}),
+        *((atlas, {"command": line}) for line in ("sed -i s/a/b/ src/config.ts", "cd src; echo >config.ts")),
+    ]
+    for folder, call in calls:
+        memory.session("s", project=atlas).context("go on")
+        assert memory.session("s", project=folder).remind(**call).stop, call
+
+
 def test_no_cue_of_a_models_takes_the_users_rule_out_of_the_start(memory, atlas, write):
     head = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n\n"
     rule, finding = "conf=high | src=rewrite | said=keep it", "conf=med | src=agent | found=it is"
