@@ -40,7 +40,8 @@ export function translated({ code, details }) {
   if (!(`cause.${code}` in words)) return undefined;
   // Numbers stay ungrouped, as they have to be typed.
   const cause = t(`cause.${code}`, Object.fromEntries(Object.entries(details ?? {}).map(([name, value]) => [name, String(value)])));
-  return details?.detail ? t("failed.provider", { cause, detail: details.detail }) : cause;
+  const isQuoted = details?.detail && code !== "not-a-model"; // there it is some web page, and no provider's word
+  return isQuoted ? t("failed.provider", { cause, detail: details.detail }) : cause;
 }
 
 export const causeOf = (error) => translated(error) ?? t("failed", { cause: error.message });
