@@ -9,7 +9,7 @@ from scripted import MODEL, Status
 from web.browsing import entry, go, press
 from web.talking import KEY, reword, say
 
-from memoir import ModelError
+from memoir import ModelError, Refused
 from memoir.api.doors import report_fault
 
 FRIDAYS = "- [new] Atlas ships on Fridays. <!-- said=Atlas ships on Fridays -->"
@@ -317,7 +317,9 @@ def test_an_undo_doubles_no_heading(page, memory, book):
 
 def test_nothing_says_switched_off_once_memoir_is_on(page, memory, book):
     memory.settings.set("enabled", False)
-    report_fault(book, "mcp", "memoir is switched off; to switch it on, run `memoir config set enabled true`")
+    with pytest.raises(Refused) as refusal:
+        memory.note("Keeps bees.")
+    report_fault(book, "mcp", refusal.value)
     page.open()
     press(page, "Switch on")
     expect(page.get_by_label("New entry")).to_be_visible()

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from memoir.book.changes import EntryChange
+from memoir.rewrite import review_list
 from memoir.store.settings import EFFORTS, LOCALES, SPECS
 from memoir.web.pages import ASSETS
 
@@ -33,5 +34,6 @@ def test_every_key_that_the_page_asks_for_exists():
     asked |= {f"effort.{effort}" for effort in EFFORTS}
     asked |= {f"setting.{key}" for key in SPECS if f'"{key}"' in SCRIPTS}
     asked |= {f"kind.{kind}" for kind in re.findall(r"\b[a-z]+ed\b", EntryChange.__doc__.partition(".")[0])}
+    asked |= {f"reason.{code}" for code in review_list._CODES.values()}
     assert len(asked) > 150
     assert asked - words("en").keys() == set()
