@@ -13,7 +13,7 @@ from memoir.errors import MemoirError
 from memoir.text.message import digest
 from memoir.text.times import DAY
 from memoir.web.calls import failure
-from memoir.web.pages import LINKED, locked_page
+from memoir.web.pages import locked_page
 
 _COOKIE_LIFE = int(30 * DAY)
 # Any port, so that a forwarded one works. Checking the name stops DNS rebinding.
@@ -72,13 +72,18 @@ class Gate:
         if _same(offered, self._ticket):
             self._ticket, offered = "", token
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        proofs = (offered, request.cookies.get(cookie, ""), bearer.strip() if scheme.lower() == "bearer" else "")
-        if not any(_same(proof, token) for proof in proofs):
+        has_token = _same(offered, token) or (scheme.lower() == "bearer" and _same(bearer.strip(), token))
+        # Every port of this host is sent the cookie, so alone it opens only the page's own files. The API also wants
+        # the key, which the page keeps where no other port can read it. Neither gives the token away.
+        pass_, key = digest("cookie", token, size=32), digest("key", token, size=32)
+        has_key = _same(request.query_params.get("key", ""), key)
+        has_pass = _same(request.cookies.get(cookie, ""), pass_)
+        if not (has_token or (has_pass and (has_key or not request.scope["path"].startswith("/api")))):
             return _refusal(request, is_page)
-        if not (offered or (is_page and LINKED in request.query_params)):
+        if not is_page or not request.query_params or (has_key and len(request.query_params) == 1):
             return None
-        welcome = RedirectResponse("/", 303)
-        welcome.set_cookie(cookie, token, _COOKIE_LIFE, httponly=True, samesite="strict")
+        welcome = RedirectResponse(f"/?key={key}" if has_token or has_key else "/", 303)
+        welcome.set_cookie(cookie, pass_, _COOKIE_LIFE, httponly=True, samesite="strict")
         return welcome
 
 

@@ -13,7 +13,7 @@ from starlette.routing import Route
 from memoir.api.doors import LOCALES
 
 ASSETS = Path(__file__).with_name("assets")
-LINKED = "linked"
+_LINKED = "linked"
 
 # Not from `mimetypes`: the Windows registry often says text/plain, and a browser then refuses the file.
 _MEDIA_TYPES = {
@@ -25,7 +25,7 @@ _MEDIA_TYPES = {
 }
 
 # A browser leaves the strict cookie out when a link on another site leads here. It sends it when this page asks again.
-_ASK_AGAIN = f'location.replace("/?{LINKED}" + location.hash)'
+_ASK_AGAIN = f'location.replace("/?{_LINKED}&" + location.search.slice(1) + location.hash)'
 _LOCKED = """<!doctype html>
 <html lang="{language}">
 <meta charset="utf-8">
@@ -60,7 +60,7 @@ def locked_page(request: Request) -> Response:
     language = next((code for code in wanted if code in LOCALES), "en")
     words = json.loads((ASSETS / "locales" / f"{language}.json").read_bytes())
     style = (ASSETS / "css" / "base.css").read_text("utf-8")
-    is_linked = request.headers.get("sec-fetch-site") == "cross-site" and LINKED not in request.query_params
+    is_linked = request.headers.get("sec-fetch-site") == "cross-site" and _LINKED not in request.query_params
     script = _ASK_AGAIN if is_linked else ""
     page = _LOCKED.format(
         language=language, style=style, script=script, title=escape(words["locked"]), remedy=escape(words["locked.how"])

@@ -33,12 +33,25 @@ def test_the_address_is_traded_for_a_cookie_and_the_browsers_works_once(anyone, 
     once = site.single_use_address()
     for address in (once, site.address):
         welcome = anyone.get(address)
-        assert (welcome.status_code, welcome.headers["location"]) == (303, "/")
+        assert welcome.status_code == 303 and welcome.headers["location"].startswith("/?key=")
         assert "HttpOnly" in welcome.headers["set-cookie"] and "SameSite=strict" in welcome.headers["set-cookie"]
         policy = anyone.get("/").raise_for_status().headers["content-security-policy"]
         assert "default-src 'none'" in policy and "unsafe" not in policy
         anyone.cookies.clear()
     assert anyone.get(once).status_code == 401
+
+
+def test_the_cookie_that_other_ports_are_sent_opens_nothing_of_the_book(anyone, site):
+    key = anyone.get(site.address).headers["location"].removeprefix("/?")
+    [cookie] = anyone.cookies.values()
+    for method, path in [*((one.method, example(one)) for one in ENDPOINTS), ("GET", "/events")]:
+        assert anyone.request(method, f"/api{path}?key={cookie}").status_code == 401, path
+    assert anyone.get("/api/entries", headers={"Authorization": f"Bearer {cookie}"}).status_code == 401
+    for query in ("linked", "key=wrong", f"token={cookie}"):
+        assert anyone.get(f"/?{query}").headers["location"] == "/"
+    assert anyone.get(f"/api/entries?{key}").status_code == 200
+    anyone.cookies.clear()
+    assert anyone.get(f"/api/entries?{key}").status_code == 401
 
 
 def test_another_host_or_origin_is_refused_even_with_the_token(api, site, memory):

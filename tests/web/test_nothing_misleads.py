@@ -229,7 +229,10 @@ def test_revoking_the_token_takes_the_book_off_the_screen(page, memory, book, si
     assert "bees" not in page.content()
 
     token = (book / ".memoir" / "token").read_text().strip()
-    page.context.request.get(f"{site.origin}/?token={token}")
+    with page.expect_popup() as other:
+        page.evaluate("(address) => void open(address)", f"{site.origin}/?token={token}")
+    other.value.wait_for_selector(".entry")
+    other.value.close()
     page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")  # as on coming back from that other tab
     expect(entry(page, "bees")).to_be_visible()
     expect(page.get_by_label("New entry")).to_have_value("Half a thought")
@@ -245,7 +248,7 @@ def test_without_a_token_the_page_says_what_to_run_and_a_link_from_another_site_
     memory.note("Keeps bees.")
     page.refusals = [401]
     follow(site.origin)
-    page.wait_for_url("**/?linked")
+    page.wait_for_url("**/?linked&")
     expect(page.locator(".locked")).to_contain_text("memoir serve")
     audit()
     follow(site.address)
@@ -253,6 +256,9 @@ def test_without_a_token_the_page_says_what_to_run_and_a_link_from_another_site_
     follow(f"{site.origin}/#/archive")
     expect(page.locator("h1")).to_have_text("Archive")
     assert page.url == f"{site.origin}/#/archive"
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    expect(page.locator(".locked")).to_contain_text("memoir serve")
 
 
 def test_the_form_is_fresh_after_each_entry(page, memory):

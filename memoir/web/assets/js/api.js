@@ -1,4 +1,13 @@
-// The HTTP API, as documented. The cookie is the credential.
+// The HTTP API, as documented. The credential is the cookie together with a key, which the page is given when it is opened.
+
+const given = new URLSearchParams(location.search).get("key");
+if (given) {
+  localStorage.setItem("key", given);
+  history.replaceState(null, "", `/${location.hash}`);
+}
+
+/** The address with the key. It is in the query, since a picture or an event stream can send no header. */
+export const signed = (address) => `${address}${address.includes("?") ? "&" : "?"}key=${localStorage.getItem("key")}`;
 
 export class ApiError extends Error {
   /** From the body of a failure. `status` is 0 if the server did not answer. */
@@ -25,7 +34,7 @@ export async function request(method, route, body) {
   const headers = body ? { "Content-Type": isFile ? "application/octet-stream" : "application/json" } : {};
   let response, data;
   try {
-    response = await fetch(`/api${route}`, { method, headers, body: isFile ? body : JSON.stringify(body) });
+    response = await fetch(signed(`/api${route}`), { method, headers, body: isFile ? body : JSON.stringify(body) });
     data = await response.json();
   } catch (error) {
     throw new ApiError({ error: error.message, code: "offline" }, 0);

@@ -1,6 +1,6 @@
 // What stands around every view: the table of contents, the search box, the companion's bubble and the notices.
 
-import { path, send } from "./api.js";
+import { path, send, signed } from "./api.js";
 import { createCategory } from "./category.js";
 import { button, iconButton, isComposing, writing } from "./controls.js";
 import { arrange, h, keeper, show } from "./dom.js";
@@ -100,7 +100,7 @@ function bubble(presence, face) {
   return h(
     "a.bubble",
     { href: "#/companion", "data-state": presence.state, "data-focus": "bubble" },
-    h("img", { src: face, alt: "" }),
+    h("img", { src: signed(face), alt: "" }),
     h("span", h("strong", presence.name), h("small", t(`presence.${presence.state}`))),
   );
 }

@@ -86,17 +86,18 @@ function turnTo() {
   scrollTo(0, scroll);
 }
 
-/** The token was revoked. What was being typed is kept off the screen, and comes back if another tab gets the new token. */
+/** The token was revoked, or this browser lacks the key. What was being typed is kept off the screen, and comes back if another tab gets the new token. */
 function lockOut() {
   document.title = "memoir";
   show(document.body, h("main.locked", h("h1", t("locked")), h("p", t("locked.how")), h("code", "memoir serve")));
 }
 
 follow(async (isComplete) => {
-  if (isLockedOut()) return side ? lockOut() : location.reload();
-  if (!sheet.isConnected) show(document.body, frame);
   const browsers = navigator.language.slice(0, 2);
-  if (await useLanguage(setting("locale") ?? (browsers in LANGUAGES ? browsers : "en"))) {
+  const language = setting("locale") ?? (browsers in LANGUAGES ? browsers : "en");
+  if (isLockedOut()) return side ? lockOut() : useLanguage(language).then(lockOut);
+  if (!sheet.isConnected) show(document.body, frame);
+  if ((await useLanguage(language)) || !side) {
     keepingFocus(() => {
       side = sidebar(update, turnTo);
       banners = notices();

@@ -1,6 +1,6 @@
 // What the page knows of the book, and keeping that current.
 
-import { get, path } from "./api.js";
+import { get, path, signed } from "./api.js";
 
 const POLL_MS = 15_000; // for what no file announces: waiting text, and falling asleep
 
@@ -89,7 +89,7 @@ export function follow(show) {
     // A browser allows six connections to a server, so hidden tabs give theirs up.
     events?.close();
     if (document.hidden) return;
-    events = new EventSource("/api/events");
+    events = new EventSource(signed("/api/events"));
     for (const name of ["open", "change", "error"]) events.addEventListener(name, refresh);
   };
   document.addEventListener("visibilitychange", connect);

@@ -1,6 +1,6 @@
 // A card for each shell: its face, its name and its style.
 
-import { get, send } from "../api.js";
+import { get, send, signed } from "../api.js";
 import { button, field, form, toast } from "../controls.js";
 import { h } from "../dom.js";
 import { t } from "../i18n.js";
@@ -74,7 +74,7 @@ function card(id, change) {
     for (const [key, input] of Object.entries(inputs)) {
       if (input.value === (shown[key] ?? "") && input.value !== shell[key]) input.value = shell[key];
     }
-    if (shown.avatar?.url !== shell.avatar.url) face.src = shell.avatar.url;
+    if (shown.avatar?.url !== shell.avatar.url) face.src = signed(shell.avatar.url);
     origin.textContent = t(`avatar.from.${shell.avatar.origin}`);
     shown = shell;
   }
@@ -90,7 +90,7 @@ function pictureButtons(slot, change) {
   async function replaceWith(picture) {
     const origin = slot === "shared" ? "shared" : "own";
     const wearer = state.shells.find(({ id, avatar }) => avatar.origin === origin && [id, "shared"].includes(slot));
-    const before = wearer && (await (await fetch(wearer.avatar.url)).blob());
+    const before = wearer && (await (await fetch(signed(wearer.avatar.url))).blob());
     await change(picture ? "PUT" : "DELETE", route, picture);
     const subject = () => state.shells.map(({ avatar }) => avatar);
     if (before) toast(picture ? t("saved") : t("avatar.removed"), { undo: () => change("PUT", route, before), subject });
