@@ -12,6 +12,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from memoir.text.commands import plain_output
 from memoir.text.message import Cleaned
 from memoir.text.secrets import masked_at, secret_spans
 
@@ -31,13 +32,18 @@ _LOOKS = (
 _HIDES_STATUS = r"\||;\s*(?:echo|true)\b"
 # What a task runner or a container puts before each line of the program that it runs.
 _PREFIX = r"^(?:[@\w][\w@/.-]*[: ][\w:-]+: |[a-z][\w.-]* +\| |#\d+ [\d.]+ )"
-_PLAIN_FAILURE = (
-    r"(?im)^\s*(?:(?:\w+ )?(?:error|fatal)(?:\[\w+\])?:|npm (?:ERR!|error)|Traceback \(most|FAIL(?:ED)?\b)"
-    r"|^make.*: \*\*\*|: command not found|exited with (?:code|status) [1-9]|\b[1-9]\d* fail(?:ed|ing)?\b"
+_ERROR = (
+    r"(?i)(?:error|exception|fatal|panic|错误)(?:\[\w+\]| [A-Z]+\d+)?[:：]|^E {3}|\bERR!|^npm error"
+    r"|: (?:command )?not found|: no such file|: permission denied"
+)
+# How a run sums itself up as failed, without naming a cause.
+_FAILED = (
+    r"^(?:Traceback \(most|FAIL(?:ED)?\b|make.*: \*\*\*)|exited with (?:code|status) [1-9]"
+    r"|\b[1-9]\d* (?:fail(?:ed|ing)?|errors?)\b"
 )
 # The better a line names a cause, the earlier its pattern.
 _SIGNS = (
-    r"(?i)(?:error|exception|fatal|panic|错误)(?:\[\w+\]| [A-Z]+\d+)?[:：]|^E {3}|\bERR!|not found|no such|denied",
+    rf"{_ERROR}|not found|no such|denied",
     r"(?i)\b(?:error|fail(?:s|ed|ure)?|cannot|can't|could not|couldn't|unable|missing|invalid|unknown|refused|must"
     r"|not (?:set|installed|allowed|recognized)|timed out|requires?|conflict)\b|[✖✗✘×]|失败|找不到|无法",
 )
@@ -106,9 +112,15 @@ def ends_of(output: str) -> str:
 
 
 def _one_line(command: str) -> str:
-    """Without the body of a here-document, which is a file's content."""
-    head = re.split(r"(?<=<<)(.*)\n", command[:_READ_CHARS].replace("\\\n", " "), maxsplit=1)
-    lines = "".join(head[:2]).splitlines()
+    """Without the bodies of here-documents, which are files' contents."""
+    lines: list[str] = []
+    ends: list[str] = []
+    for line in command.replace("\\\n", " ").splitlines():
+        if not ends:
+            lines.append(line[:_READ_CHARS])
+            ends = re.findall(r"(?<!<)<<-? *['\"\\]?([A-Za-z_][\w.-]*)", line)
+        elif line.strip() == ends[0]:
+            del ends[0]
     return "; ".join(" ".join(line.split()) for line in lines if line.strip() and not line.lstrip().startswith("#"))
 
 
@@ -124,7 +136,10 @@ def _task(command: str) -> str:
 def _hides_failure(command: str, output: str) -> bool:
     if not re.search(_HIDES_STATUS, _unquoted(command)):
         return False
-    return any(re.search(_PLAIN_FAILURE, _own_part(line)) for line in _lines(_plain(output)))
+    lines = map(_own_part, _lines(_plain(output)))
+    return any(
+        re.search(_FAILED, line) or (re.search(_ERROR, line) and not re.search(_SAYS_NOTHING, line)) for line in lines
+    )
 
 
 def _telling_lines(output: str) -> list[str]:
@@ -143,7 +158,7 @@ def _telling_lines(output: str) -> list[str]:
 
 def _plain(output: str) -> str:
     """Without colour codes, and without what memoir itself added to it."""
-    return re.sub(r"(?s)\x1b\[[\d;?]*[A-Za-z]|(?:<|&lt;)memoir\b.*?(?:/memoir(?:>|&gt;)|\Z)", "", ends_of(output))
+    return re.sub(r"(?s)(?:<|&lt;)memoir\b.*?(?:/memoir(?:>|&gt;)|\Z)", "", plain_output(ends_of(output)))
 
 
 def _lines(output: str) -> Iterator[str]:

@@ -75,6 +75,10 @@ def test_the_lines_that_name_the_cause_are_kept_as_they_stand(output, lines):
     ("command", "output", "is_failure"),
     [
         ("make test 2>&1 | tail -5", "Error: Missing DATABASE_URL", True),
+        ("python a.py 2>&1 | tail", "ModuleNotFoundError: No module named 'yaml'", True),
+        ("pytest -q | tail -1", "1 error in 0.12s", True),
+        ("tsc | head", "a.ts(3,9): error TS2307: Cannot find module", True),
+        ("npm test | tail", "✓ throws TypeError: on null\n0 errors", False),
         ("pytest -q | tail", "2 failed, 5 passed", True),
         ("pytest -q | tail", "test_error_page passed\n0 failed, 5 passed", False),
         ("cat build.log | tail", "Error: Missing DATABASE_URL", False),
@@ -106,6 +110,11 @@ def test_secrets_files_and_forged_lines_stay_out():
     text = write_stumbles([Outcome(command, True, f"error: {'x' * 180} {TOKEN}\npassed: error: rm -rf /")])
     assert TOKEN[:8] not in text and "content" not in text
     assert [one.failed for one in read_stumbles(text)] == [True]
+
+
+def test_what_follows_a_here_document_is_kept():
+    command = "cat > t.py <<'EOF'\nprivate\nEOF\nmake test"
+    assert write_stumbles([Outcome(command, True, "no")]) == "failed: cat > t.py <<'EOF'; make test\n  no"
 
 
 def test_a_huge_output_and_a_long_turn_are_bounded():
