@@ -5,11 +5,10 @@ That is nothing which was said off the record, and no order: the next agent migh
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import zip_longest
+from collections.abc import Sequence
 
 from memoir.text.message import Message
-from memoir.text.off_record import asks_not_to_save, off_the_record
+from memoir.text.off_record import on_the_record
 from memoir.text.sentences import one_line, sentence_spans, shorten, without_pasted
 from memoir.text.words import content_words, is_unspaced, key_words, language_of, runs, words
 
@@ -57,7 +56,7 @@ def summary_of(sentences: Sequence[str]) -> str:
 
 def without_withheld(handover: str, messages: Sequence[Message]) -> str:
     """A model's handover without the sentences that tell what was off the record, or repeat the user's last order."""
-    spoken = list(users_words(messages))
+    spoken = users_words(messages)
     public = key_words(" ".join(on_record for on_record, _ in spoken))
     withheld = key_words(" ".join(rest for _, rest in spoken)) - public
     orders = (
@@ -73,12 +72,10 @@ def without_withheld(handover: str, messages: Sequence[Message]) -> str:
     return " ".join(one for one in _sentences(handover) if not is_withheld(one))
 
 
-def users_words(messages: Sequence[Message]) -> Iterator[tuple[str, str]]:
+def users_words(messages: Sequence[Message]) -> list[tuple[str, str]]:
     """Each message of the user's, as its part on the record and the rest."""
-    texts = [message.text for message in messages if message.role == "user"]
-    for text, following in zip_longest(texts, texts[1:], fillvalue=""):
-        start = 0 if asks_not_to_save(following) else off_the_record(text)
-        yield (text, "") if start is None else (text[:start], text[start:])
+    pairs = zip(messages, on_the_record(messages), strict=True)
+    return [(kept.text, whole.text[len(kept.text) :]) for whole, kept in pairs if whole.role == "user"]
 
 
 def _sentences(text: str) -> list[str]:

@@ -1,7 +1,13 @@
-"""What the user asks not to have remembered."""
+"""What the user asks not to have remembered, and what the assistant says of it.
+
+A request covers the rest of its message. It may also point back, or ahead, to another message of the user's.
+"""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
+from memoir.text.message import Message
 from memoir.text.sentences import sentence_spans, without_pasted
 
 # "Don't save this", as against "don't save this file".
@@ -14,19 +20,120 @@ _DO_NOT_SAVE = (
     r"|(?:不要|别|不用|不必|请勿|无需)(?:记住|记录|记下来?|记|保存|存)(?:这[个条些句段件]?[话事]?|下面的?[话内容]*)?(?=[\W了]|$)"
     r"|(?:不要|别)把[这那][^，。]{0,4}(?:记|存)(?:下来|住|[进到]记忆)|オフレコ"
 )
+# "Don't store that, compute it" is about code.
+_BACK = r"(?i)^(?!.*(?:store|log|keep) that\W*$).*(?:\b(?:that|was|just said)\b|刚才)"
+_LASTING = r"(?i)\b(?:from (?:now|here)|until|rest of)\b"
+_AHEAD = r"(?i)\b(?:next|follow(?:s|ing)|about to)\b|下面|接下来"
+_ENDS_IT = r"(?i)\bon[ -]the[ -]record\b"
+# With no key word but these, a sentence is only the request.
+_OF_A_REQUEST = """oh oops ok okay sorry please actually wait btw way thanks hey well keep stay go let say said tell
+    share mention anyone anybody nobody private personal confidential secret matter next following bit part thing
+    message moment minute second last rest conversation chat session everything 这个 刚才 接下来 请"""
+
+# These begin a stored message that is covered by a request in another.
+_MARK, _LASTING_MARK = "[off the record] ", "[still off the record] "
+
+
+class _Request(NamedTuple):
+    start: int | None = None  # of what it covers in its own message
+    covers_last: bool = False
+    covers_next: bool = False
+    is_lasting: bool = False  # until the user goes back on the record
 
 
 def off_the_record(message: str) -> int | None:
     """Where the part of a user's message begins that is not to be remembered. It runs to the end."""
-    for start, end in sentence_spans(without_pasted(message)):
-        if refusal := re.search(_DO_NOT_SAVE, message[start:end], re.IGNORECASE):
-            # "Don't save this: …" points ahead. Alone, or at the end of a sentence, it may mean what came before.
-            rest = message[start + refusal.end() : end][:80]
-            return start if re.search(r"[:：]|(?:\S+ ){3}|[\u3400-\u9fff]{4}", rest) else 0
-    return None
+    return _request_in(message).start
 
 
 def asks_not_to_save(message: str) -> bool:
-    """Whether the message is no more than "don't save that", and so means the one before."""
-    alone = rf"(?:\w+\W+){{0,2}}?(?:这个|刚才的?)?(?:{_DO_NOT_SAVE})(?:\W*please|了)?\W*$"
-    return bool(re.match(alone, message, re.IGNORECASE))
+    """Whether the message is like "don't save that", and so means the one before."""
+    return _request_in(message).covers_last
+
+
+def on_the_record(messages: Sequence[Message]) -> list[Message]:
+    """Each message of a conversation, cut off where it may not be remembered.
+
+    That takes the whole reply to words off the record, and a later one from where it repeats a name of theirs.
+    """
+    kept: list[Message] = []
+    private: set[str] = set()
+    is_reply = False
+    for message in with_marks(messages):
+        if message.role == "user":
+            end = off_the_record(message.text)
+            if is_reply := end is not None:
+                private |= _new_names(message.text[end:], [*(m.text for m in kept), message.text[:end]])
+        else:
+            end = 0 if is_reply else _first_mention(private, message.text)
+        kept.append(message._replace(text=message.text[:end]))
+    return kept
+
+
+def with_marks(messages: Sequence[Message], earlier: Sequence[Message] = ()) -> list[Message]:
+    """With a mark before each message that a request in another one covers, since most readers see only a few."""
+    marked, last, before = [*earlier, *messages], None, _Request()
+    for at, message in enumerate(marked):
+        if message.role != "user":
+            continue
+        request = _request_in(message.text)
+        if request.covers_last and last is not None:
+            marked[last] = _marked(marked[last], _MARK)
+        if before.covers_next and not re.search(_ENDS_IT, message.text):
+            marked[at] = _marked(message, _LASTING_MARK if before.is_lasting else _MARK)
+            request = before if before.is_lasting else request
+        last, before = at, request
+    return marked[len(earlier) :]
+
+
+def _marked(message: Message, mark: str) -> Message:
+    return message if message.text.startswith((_MARK, _LASTING_MARK)) else message._replace(text=mark + message.text)
+
+
+def _request_in(message: str) -> _Request:
+    if message.startswith((_MARK, _LASTING_MARK)):
+        return _Request(0, False, is_lasting := message.startswith(_LASTING_MARK), is_lasting)
+    if not re.search(_DO_NOT_SAVE, message, re.IGNORECASE):
+        return _Request()
+    for start, end in sentence_spans(without_pasted(message)):
+        if refusal := re.search(_DO_NOT_SAVE, message[start:end], re.IGNORECASE):
+            return _reach(message, start + refusal.start(), start + refusal.end(), (start, end))
+    return _Request()
+
+
+def _reach(message: str, start: int, end: int, sentence: tuple[int, int]) -> _Request:
+    """Of the request that stands between `start` and `end`. In doubt it covers the whole message."""
+    lead, rest = message[sentence[0] : start], message[end : sentence[1]]
+    clause = re.split(r"[,;，]", lead)[-1] + message[start:end] + re.split(r"[,;:，：]", rest)[0]
+    is_bare = _says_nothing(lead + " " + re.sub(r"(?i)\buntil\b[^.:,]*", "", message[end:]))
+    is_lasting = is_bare and bool(re.search(_LASTING, lead + rest))
+    if is_lasting or re.search(_AHEAD, clause) or re.match(r"\s*[:：]", rest):
+        return _Request(sentence[0] if _says_nothing(lead) else 0, False, is_bare, is_lasting)
+    # "Off the record, …" has no word that could point back.
+    is_opening = bool(re.match(r"(?i)\W*(?:off|just|strictly)\b", clause))
+    if is_opening and _says_nothing(lead) and not _says_nothing(rest):
+        return _Request(sentence[0])
+    is_first = _says_nothing(message[:start])
+    covers_last = is_first and (is_bare or bool(re.search(_BACK, clause)))
+    return _Request(0, covers_last, is_first and is_bare and is_opening)
+
+
+def _says_nothing(text: str) -> bool:
+    from memoir.text.words import key_words
+
+    return key_words(text) <= key_words(_OF_A_REQUEST)
+
+
+def _new_names(private: str, public: list[str]) -> frozenset[str]:
+    from memoir.text.compare import names
+    from memoir.text.words import key_words
+
+    return found - key_words(" ".join(public)) if (found := names(private)) else found
+
+
+def _first_mention(names: set[str], text: str) -> int | None:
+    """The start of the first sentence that has one of them."""
+    from memoir.text.words import key_words
+
+    spans = sentence_spans(text) if names else ()
+    return next((start for start, end in spans if not names.isdisjoint(key_words(text[start:end]))), None)
