@@ -4,6 +4,7 @@ import json
 import random
 import sys
 import time
+import warnings
 from datetime import UTC, datetime, timedelta
 from functools import cache, partial
 from statistics import mean
@@ -12,7 +13,7 @@ import pytest
 from helpers import MEMOIR, repository
 from hook_times import Host, hooked_book
 from outside import ROOT, outside
-from processes import in_turn, new_folder, ratio_row, timed
+from processes import Sample, in_turn, new_folder, ratio_row, timed
 
 from memoir import Memoir, ModelError
 from memoir.recall.semantic import download
@@ -228,8 +229,11 @@ def by_meaning():
     memory, _ = book_of("sessions/chkit")
 
     def search(limit, _):
-        return timed([MEMOIR, "--dir", memory.path, "search", "why do the tests fail in CI?", "--limit", str(limit)])
+        started = time.process_time()
+        with warnings.catch_warnings(action="error"):  # or a missing model would pass for a quick one
+            assert len(memory.search("why do the tests fail in CI?", limit=limit)) == limit
+        return Sample(1000 * (time.process_time() - started))
 
     got = in_turn(3, {limit: partial(search, limit) for limit in (20, 200)})
-    yield ratio_row("Cold `memoir search` with `semantic`, a limit of 200 against 20", got[200], got[20], 1.25)
+    yield ratio_row("CPU time of a search with `semantic`, a limit of 200 against 20", got[200], got[20], 1.25)
     memory.settings.set("semantic", False)
