@@ -46,7 +46,7 @@ def judged(book, said, lines, request=None, now=None, settings=None, tombstones=
         draft.entries = dict(draft.before)
         draft.tombstones = {tombstone.id: tombstone for tombstone in tombstones}
         vars(draft).update(state)
-        made = claims(match_lines(asked, reply), asked)
+        made = claims(match_lines(asked, reply))
         edit_by_model(draft, asked, reply, {claim for claim in made if any(text in str(claim) for text in refusing)})
     return draft
 

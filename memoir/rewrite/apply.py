@@ -83,7 +83,7 @@ def _list_as_done(edit: Edit, after: Entry | None, scene: Scene) -> None:
     # A copied sentence that is put into book style has lost only its chatter.
     restyled = [source for source in edit.sources if after and source.text == source.said in edit.because]
     theirs = [source for source in edit.sources if source.is_users and source not in restyled]
-    if theirs and (not after or gets_an_end or alters("\n".join(one.text for one in theirs), after.text, edit.because)):
+    if theirs and (not after or gets_an_end or alters("\n".join(one.text for one in theirs), after.text)):
         evidence = edit.because or (edit.quote.sentence if edit.quote and gets_an_end else "")
         others = tuple(source for source in edit.sources if source != theirs[0])
         scene.review(ReviewItem("", DONE, _kind_name(edit), theirs[0], after, evidence, merged=others))

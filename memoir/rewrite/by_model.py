@@ -7,9 +7,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, Entry, Link, checked_tags, derive_id
+from memoir.book.names import starters
 from memoir.errors import InvalidInput
 from memoir.rewrite.cues import proposed_cues
-from memoir.rewrite.edit import Cues, Edit, Kind, Scene
+from memoir.rewrite.edit import Cues, Edit, Kind, Place, Scene
 from memoir.rewrite.evidence import FINDERS, Quote, find_quotes, grounded
 from memoir.rewrite.placement import place_for
 from memoir.rewrite.reply import Line, Reply
@@ -23,6 +24,7 @@ from memoir.text.words import key_words
 
 _MAX_TAGS = 6
 _MAX_ABOUT = 5
+_USUAL_SECTIONS = ("What it is", "Running and checking", "Rules", "Decisions", "Traps", "Notes")
 _COPIED = "(copied from the user's words; also yes if it never was a lasting fact, rule or request to remember one)"
 
 
@@ -35,6 +37,10 @@ class Match(NamedTuple):
     passage: Quote | None  # of the assistant's, a subagent's or a command's
     cues: Cues  # those that code can bear out
     cue_faults: list[str]
+    # For the second look. Cues and headings stand apart, so that a poor one does not cost the entry.
+    claim: Claim | None = None
+    cue_claim: Claim | None = None
+    heading_claim: Claim | None = None
 
 
 def match_lines(request: Request, reply: Reply) -> list[Match]:
@@ -44,6 +50,7 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
     for number, entry in numbered.items():
         by_text.setdefault(fingerprint(mask(entry.text)), []).append(number)
     used: set[int] = set()
+    known_headings = _known_headings(request)
     matches = []
     for line in reply.lines:
         line = _with_loose_number(line, numbered)
@@ -64,41 +71,45 @@ def match_lines(request: Request, reply: Reply) -> list[Match]:
             line = replace(line, text="")
         groups = [sources] if line.text and not line.mark else [[source] for source in sources]
         for group in groups:
-            matches.append(Match(line, group, quote, passage, *proposed_cues(line, group, request)))
+            match = Match(line, group, quote, passage, *proposed_cues(line, group, request))
+            if not any(source.pin for source in group):
+                match = match._replace(claim=_claim(match, request), cue_claim=_cue_claim(match))
+                match = match._replace(heading_claim=_heading_claim(match, known_headings, request))
+            matches.append(match)
         if not groups and (line.mark or line.cues):
             matches.append(Match(line, [], None, None, Cues(), []))  # so that the owner is told of it
     return matches
 
 
-def claims(matches: list[Match], request: Request) -> list[Claim]:
+def claims(matches: list[Match]) -> list[Claim]:
     """What the lines assert, for the second look."""
-    both = (claim for match in matches for claim in (_claim(match, request), _cue_claim(match)))
-    return list(dict.fromkeys(filter(None, both)))
+    made = (claim for match in matches for claim in (match.claim, match.cue_claim, match.heading_claim))
+    return list(dict.fromkeys(filter(None, made)))
 
 
 def _claim(match: Match, request: Request) -> Claim | None:
     line, sources = match.line, match.sources
-    if any(source.pin for source in sources) or line.mark == "archive" or not (line.text or sources):
+    if line.mark == "archive":
         return None
     if line.mark:
         if sources[0].found and sources[0].id in request.outdated:
             return None  # the code is the evidence
         return Claim("", (f"{sources[0].text} {_COPIED}" if sources[0].src == CAPTURED else sources[0].text,))
-    reasons = [request.outdated.get(source.id) for source in sources]
-    old = tuple(f"{s.text} (since then, {why})" if why else s.text for s, why in zip(sources, reasons, strict=True))
+    # What is archived is not taken as true, so bringing it back is like adding it.
+    standing = [(source.text, request.outdated.get(source.id)) for source in sources if not source.archived]
+    old = tuple(f"{text} (since then, {why})" if why else text for text, why in standing)
     text = line.text or sources[0].text
     if line.until is not None and line.until != (sources[0].until if sources else ""):
         return Claim(f"{text} ({f'until {line.until}' if line.until else 'with no end'})", old)
-    if line.text:
+    if line.text or sources[0].archived:
         return Claim(text, old)
     is_confirmed = match.quote and line.conf == "high" != sources[0].conf
     return Claim(text) if is_confirmed else None
 
 
 def _cue_claim(match: Match) -> Claim | None:
-    """It stands apart, so that a poor cue does not cost the entry."""
     cues, sources = match.cues, match.sources
-    if match.line.mark or any(source.pin for source in sources) or not (match.line.text or sources):
+    if match.line.mark:
         return None
     is_new_stop = cues.stop and not any(source.stop == cues.stop for source in sources)
     stopped = sources if is_new_stop else []
@@ -107,6 +118,23 @@ def _cue_claim(match: Match) -> Claim | None:
     listed += [f"error {cue}" for cue in cues.error]
     stops = listed and (cues.stop or any(source.stop for source in sources))
     return Claim(match.line.text or sources[0].text, (), "; ".join(listed) + "; stop" * bool(stops)) if listed else None
+
+
+def _known_headings(request: Request) -> set[str]:
+    titles = (category.title for category in (*request.categories, *starters("en")))
+    known = (*_USUAL_SECTIONS, request.project.name, *titles, *(entry.section for entry in request.entries))
+    return {one_line(mask(heading)).casefold() for heading in ("", *known)}
+
+
+def _heading_claim(match: Match, known: set[str], request: Request) -> Claim | None:
+    """Agents read an entry under its heading, so a new one, such as "Lifted rules", says something about it."""
+    line = match.line
+    title = "" if line.heading.this_project else line.heading.title
+    new = [heading for heading in (title, line.section) if heading.casefold() not in known]
+    if not new or line.mark or request.translate:
+        return None
+    text = line.text or match.sources[0].text
+    return Claim(f"[{' / '.join(new)}] {text}", (text,))
 
 
 def _repeats(text: str, entry: Entry) -> bool:
@@ -129,7 +157,7 @@ def _with_loose_number(line: Line, numbered: dict[int, Entry]) -> Line:
     return line
 
 
-def edits(matches: list[Match], refused: Container[Claim], scene: Scene) -> Iterator[Edit]:
+def edits(matches: list[Match], refused: Container[Claim | None], scene: Scene) -> Iterator[Edit]:
     """One edit a line, each made when the one before has been applied. `refused` is the second look's answer."""
     successors = {source.id: match.sources[0].id for match in matches for source in match.sources}
     # New entries go last, so that they are compared with the book as it will be.
@@ -150,7 +178,7 @@ def edits(matches: list[Match], refused: Container[Claim], scene: Scene) -> Iter
                 continue
             kind = Kind.TRANSLATE
         edit = Edit(kind, REWRITE, sources, quote=quote, passage=match.passage, claims_finding=bool(line.found))
-        edit = replace(edit, on_branch=line.branch, doubted=_claim(match, scene.request) in refused)
+        edit = replace(edit, on_branch=line.branch, doubted=match.claim in refused)
         if kind is Kind.RETIRE:
             yield replace(edit, because=quote.sentence if quote else "")
         elif kind is Kind.ARCHIVE:
@@ -162,16 +190,30 @@ def edits(matches: list[Match], refused: Container[Claim], scene: Scene) -> Iter
             if line.until == "" or (line.until and start_of(line.until)):
                 after = after._replace(until=line.until)
             edit = replace(edit, cues=_confirmed_cues(match, refused, after.text, scene), asked_conf=line.conf)
-            yield replace(edit, after=after, place=place_for(entry, line, quote, scene))
+            yield replace(edit, after=after, place=_confirmed_place(match, entry, refused, scene))
 
 
-def _confirmed_cues(match: Match, refused: Container[Claim], text: str, scene: Scene) -> Cues:
+def _confirmed_cues(match: Match, refused: Container[Claim | None], text: str, scene: Scene) -> Cues:
     for fault in match.cue_faults:
         scene.report("cue", text, fault)
-    if (claim := _cue_claim(match)) and claim in refused:
+    if (claim := match.cue_claim) and claim in refused:
         scene.report("check", text, f"on a second look, the model found that it does not bear on: {claim.cues}")
         return Cues()
     return match.cues
+
+
+def _confirmed_place(match: Match, entry: Entry, refused: Container[Claim | None], scene: Scene) -> Place | None:
+    """Without a heading that the second look refused, an entry stays where it is, and a new one goes on top."""
+    place = place_for(entry, match.line, match.quote, scene)
+    if match.heading_claim not in refused:
+        return place
+    scene.report("check", entry.text, "on a second look, the model found that its new heading does not suit it")
+    if match.sources or place is None:
+        return None
+    is_new = place.category and place.category.name not in scene.draft.categories
+    return place._replace(
+        category=starters(scene.draft.settings["locale"])[0] if is_new else place.category, section=""
+    )
 
 
 def _about(line: Line, sources: tuple[Entry, ...], scene: Scene) -> tuple[str, ...]:

@@ -62,9 +62,8 @@ def note_by_agent(
         after = after._replace(tags=entry.tags or after.tags, until=entry.until or after.until, archived=False)
         edit = replace(edit, kind=Kind.REWORD, sources=(replaces,), after=after, moment=moment, because=entry.said)
     else:
-        edit = replace(
-            edit, place=_place(draft, entry.text, category, checked_label(section, "section"), quote, project)
-        )
+        section = checked_label(section, "section")
+        edit = replace(edit, place=_place(draft, entry.text, category, section, quote, project))
     scene = _scene(draft, heard, project)
     for kind in KINDS:
         for cue in getattr(entry, kind):
@@ -119,14 +118,10 @@ def _place(draft: Draft, text: str, category: str, section: str, quote: Quote | 
     found = draft.find_category(category) if category else None
     if found and draft.is_project_page(found.name):
         return Place(section=section, project=Project(draft.project_at(found.name, ""), found.title))
-    others = (other for other in draft.known_projects() if other.key != draft.project_key(project.key))
     own_name, name = name_key(project.name), found.name if found else name_key(category)
-    if (
-        section
-        and name_key(section) != own_name
-        and (other := next((o for o in others if name_key(o.name) == name_key(section)), None))
-    ):
-        return Place(project=Project(other.key, other.name))
+    for other in draft.known_projects() if section and name_key(section) != own_name else ():
+        if name_key(other.name) == name_key(section) and other.key != draft.project_key(project.key):
+            return Place(project=Project(other.key, other.name))  # for the project guard to refuse
     if project.key:
         is_named = own_name in (name_key(category), name_key(section)) or (name in _PROJECT_CATEGORIES and not section)
         is_tied = ties_to_project(text) or bool(quote and is_tied_to_project(text, quote))

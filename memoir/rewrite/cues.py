@@ -10,8 +10,8 @@ from memoir.book.model import CAPTURED, TYPED, Entry, Stop
 from memoir.rewrite.edit import Cues, Edit, Kind, Overrule, Scene
 from memoir.rewrite.reply import Line
 from memoir.rewrite.request import Request
-from memoir.text.commands import commands_of, matches_path
-from memoir.text.compare import alters, shared, turns_away
+from memoir.text.commands import commands_of, matches_command, matches_path
+from memoir.text.compare import alters, shared
 from memoir.text.message import Message
 from memoir.text.secrets import MASK, holds_secret
 from memoir.text.stumbles import Outcome, read_stumbles
@@ -30,13 +30,20 @@ _GENERIC = frozenset(
         unexpected argument option usage something went wrong occurred internal timed out timeout npm make bash sh"""
     )
 )
-_FORBIDS = r"\b(?:only|unless|ask|forbid\w*|ban\w*|leave|off.limits|rather than)\b|[禁勿只]|先问"
+# What a sentence forbids: the words after a negation, up to the end of the clause or to a condition.
+_BAN = (
+    r"(?:\b(?:never|not|no|avoid|stop|instead of|rather than|leave|only"
+    r"|(?:ask|check)\w*(?: \w+){0,2} before)\b|n't\b|不要|不许|不准|不能|不用|别|禁止|勿)"
+    r"(?! (?:forget|fail|hesitate|skip|omit|miss)|忘)(?P<after>.+?)"
+    r"(?=[,;，。；!?—]|\.(?: |$)|$| (?:in|for|by|here|alone|because|when|unless|until|without|if|but|so|as|-) )"
+    r"|(?P<before>[^,;]+) (?:is|are) (?:forbidden|banned|off.limits|not allowed)"
+)
+_BESIDE_THE_POINT = """use run call edit touch change modify write file folder directory command ever anything directly
+    manually please automatically again yourself alone here hand"""
 _QUOTED = r"(?s)```.*?```|`[^`\n]+`|\"[^\"\n]+\"|“[^”\n]+”|(?m:^>[^\n]*)"
 _TELLS_OF_FAILURE = r"(?i)error|fail|exception|crash|报错|失败"
 
 _RUN = r"(?:\b(?:run|running|rerun|execute|call)|运行|执行)"
-_WARNED_OF = r"(?i)(?:\b(?:not|never|instead of|rather than|without|avoid)|n't|不要|而不是|别)[^`,;.]{0,16}$"
-_SAID_TO_FAIL = r"(?i)[^`,;.]{0,24}?(?:\b(?:fail|break|hang|crash|error|need|require|reject)|失败|报错|需要)"
 _LAUNCHERS = frozenset(
     """npm npx pnpm yarn bun bunx node deno pip pip3 pipx uv uvx python python3 poetry cargo go gem bundle make just
     docker git gh brew apt apt-get sudo sh bash curl wget rm chmod""".split()
@@ -106,20 +113,24 @@ def cue(edit: Edit, scene: Scene) -> Edit:
 
 
 def untried_commands(edit: Edit, scene: Scene) -> list[str]:
-    """What a lesson from a failure recommends, though it has not been run there and passed, nor said by the user."""
-    outcomes, text = _outcomes(scene.request.messages), edit.entry.text
+    """The commands in a lesson from a failure that were not seen to pass there, nor come from the user or the book.
+
+    It may also name one that failed, as long as it does not say to run that.
+    """
+    outcomes, entry = _outcomes(scene.request.messages), edit.entry
     printed = "\n".join(outcome.output for outcome in outcomes)
     cited = (edit.passage.parts or (edit.passage,)) if edit.passage else ()
-    is_lesson = any(part.message.role == "tool" for part in cited) or any(cue in printed for cue in edit.entry.error)
+    cites_failure = any(part.message.role == "tool" and not part.sentence.startswith("passed: ") for part in cited)
+    is_lesson = cites_failure or any(cue in printed for cue in entry.error)
     programs = _LAUNCHERS | {command[0] for outcome in outcomes for command in commands_of(outcome.command)}
-    passed = [outcome.command for outcome in outcomes if not outcome.failed]
-    return [
-        command
-        for command in _recommended(text, programs)
-        if (is_lesson or command in printed)
-        and not any(command in known for known in (*scene.trusted_texts, *edit.entry.error))
-        and not all(any(_is_within(part, line) for line in passed) for part in re.split("&&|;", command))
-    ]
+    untried = []
+    for command, is_ordered in _commands_in(entry.text, programs, printed):
+        tried = [outcome.command for outcome in outcomes if not (outcome.failed and is_ordered)]
+        is_known = any(command in text for text in scene.trusted_texts) or _was_run(command, tried)
+        is_the_error = not is_ordered and any(cue in command and "error" in command.lower() for cue in entry.error)
+        if (is_lesson or command in printed) and not (is_known or is_the_error):
+            untried.append(command)
+    return untried
 
 
 def _kept_stop(edit: Edit) -> Stop:
@@ -128,7 +139,7 @@ def _kept_stop(edit: Edit) -> Stop:
     if not any(stops):
         return False
     old = "\n".join(source.text for source in edit.sources)
-    if edit.kind is Kind.REWORD and (edit.because or edit.held) and alters(old, edit.entry.text, edit.because):
+    if edit.kind is Kind.REWORD and (edit.because or edit.held) and alters(old, edit.entry.text):
         return False
     if len(stops) > 1 or not can_stop(edit.entry):
         raise Overrule("cue", "the entry would no longer stop the calls that it does, and only those")
@@ -167,27 +178,58 @@ def _outcomes(messages: Sequence[Message]) -> list[Outcome]:
 
 
 def _forbids(edit: Edit, cues: Sequence[str]) -> bool:
-    """Whether the user's words forbid something, and name each of these commands and files."""
+    """Whether the user's words forbid each of these commands and files, and not just some of their uses."""
     entry = edit.entry
     said = edit.quote.sentence if edit.quote else entry.text if entry.src == TYPED else entry.said or entry.text
-    is_ban = turns_away(said) or re.search(_FORBIDS, fold(said)) is not None
-    return all(is_ban and shared(key_words(" ".join(re.split(r"[\W_]+", cue))), key_words(said)) for cue in cues)
+    clauses = (ban["after"] or ban["before"] for ban in re.finditer(_BAN, fold(said).replace("’", "'")))
+    things = [thing for clause in clauses for thing in re.split(r" (?:or|and|nor) |[或和、]", clause)]
+    named = [_parts(re.sub(r"[^\0-\x7f]", " ", thing)) - key_words(_BESIDE_THE_POINT) for thing in things]
+    # A ban in another script that names no command is left to the second look.
+    if any(not thing.isascii() and not banned for thing, banned in zip(things, named, strict=True)):
+        return True
+    return all(any(banned and _covers(cue, banned) for banned in named) for cue in cues)
 
 
-def _recommended(text: str, programs: frozenset[str]) -> Iterator[str]:
-    """The commands in a text, apart from those that it warns of or says to fail."""
-    for found in re.finditer(r"(?i)`([^`\n]+)`|(?<=run )([a-z.][^`,;\n]*?)(?=[,;]|\.?$|\. | (?:first|to|and)\b)", text):
-        command, before = (found[1] or found[2]).strip(), text[: found.start()]
-        program = next((words[0] for words in commands_of(command)), "")
-        is_named = (program in programs and " " in command) or program.startswith("./")
-        is_run = bool(found[1]) and re.search(rf"(?i){_RUN}:? ?$", before) is not None
-        is_failing = not is_run and re.match(_SAID_TO_FAIL, text[found.end() :])
-        if (is_named or is_run) and not (is_failing or re.search(_WARNED_OF, before)):
-            yield command
+def _covers(cue: str, banned: frozenset[str]) -> bool:
+    """Whether the cue has each of these words. `-f` stands for "force"."""
+    letters = "".join(re.findall(r" -([a-z]+)", cue))
+    return all(shared({word}, _parts(cue)) or word[0] in letters for word in banned)
 
 
-def _is_within(command: str, line: str) -> bool:
-    """Whether the line has the command's words in order. A placeholder such as <name> stands for any."""
-    given = iter(re.findall(r"[^\s'\";()]+", line))
-    wanted = (word for word in re.findall(r"<[^>]*>|[^\s'\";()]+", command) if not re.search(r"[<>*…]|\.\.\.", word))
-    return all(word in given for word in wanted)
+def _parts(text: str) -> frozenset[str]:
+    return key_words(re.sub(r"[\W_]+", " ", text))
+
+
+def _commands_in(text: str, programs: frozenset[str], printed: str) -> Iterator[tuple[str, bool]]:
+    """Whatever may be a command, in backticks or not, and whether the text says outright to run it."""
+    unquoted = rf"(?<![\w`/.-])(?:{'|'.join(map(re.escape, sorted(programs)))}|\./\S+)(?: [\w@./:=-]*[\w/])(?!\w)"
+    for found in re.finditer(rf"`([^`\n]+)`|{unquoted}", text):
+        command, before = (found[1] or found[0]).strip(), text[: found.start()]
+        program, *arguments = next(iter(commands_of(command)), [""])
+        is_ordered = re.search(rf"(?i){_RUN}:? ?$", before) is not None
+        # In prose a program's name is as often a word, as in "make sure", so there the output must have the phrase.
+        is_printed = bool(arguments) and command in printed and not {program, arguments[0]} <= _GENERIC
+        if found[1]:
+            is_call = (program in programs and arguments) or program.startswith("./")
+            if (
+                is_ordered
+                or is_call
+                or (is_printed and re.fullmatch(r"[a-z][\w.-]*", program) and program not in _GENERIC)
+            ):
+                yield command, is_ordered
+        elif is_ordered or is_printed:
+            rest = re.match(
+                r"(?: (?!(?:first|to|and|or|before|when|if|in|for|is)\b)[\w@./:=-]*[\w/])*", text[found.end() :]
+            )
+            whole = command + (rest[0] if rest else "")
+            yield (whole if is_ordered or whole in printed else command), is_ordered
+
+
+def _was_run(command: str, lines: list[str]) -> bool:
+    """Whether each of its parts was among these shell lines, with whatever in the place of a <placeholder>."""
+    ran = [words for line in lines for words in commands_of(line)]
+    settings = re.findall(r"\b\w+=(?![<…])\S*", command)  # which `commands_of` leaves out
+    parts = commands_of(re.sub(r"<[^<>]*>|…|\.\.\.", "*", command))
+    return all(matches_command(" ".join(part), ran) for part in parts) and all(
+        any(setting in line for line in lines) for setting in settings
+    )

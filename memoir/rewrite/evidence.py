@@ -39,9 +39,7 @@ _MAY_POINT_BACK = (
 )
 _PRONOUN = r"\b(?:it|that|this|those|them|they|he|she|there|anymore|no longer|no)\b|[这那它他她]|不再|それ"
 _ANY_TOPIC = "run use make get fix add want keep need please always first new file code change let"
-_CHANGE = (
-    r"\b(?:again|anymore|no longer|actually|these days|switch\w*|moved|joined|changed|instead)\b|\w now\b|改|搬|换"
-)
+_TOPICS = ("live home based reside address 住 搬", "job employer joined hired 入职")
 # A line of a terminal or a log, which people paste without a fence.
 _OUTPUT = (
     r"(?m)^(?: {4}|\t|[ ]{0,3}(?:[$❯➜✖✗✘×│⎿] |(?i:(?:\w+ )?\w*(?:error|exception|fatal|warning)(?:\[\w+\]| \w*\d+)?: )"
@@ -192,25 +190,32 @@ def stated_words(quote: Quote) -> frozenset[str]:
 
 
 def is_about(quote: Quote | None, text: str) -> bool:
-    """Whether the quoted sentence shares a key word with the text. Between two scripts that cannot be told.
+    """Whether the quoted sentence and the text have a topic in common.
 
     A sentence that agrees or points back is about what came just before it too.
     """
     if quote is None or not has_substance(quote):
         return False
-    pointing = (
-        one for one in quote.parts or (quote,) if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence))
-    )
-    passage = [quote.sentence, *(one.lead_up for one in pointing)]
-    # "I moved" is about where one lives, and "pnpm" about npm.
-    implied = key_words(" ".join([*cues(quote.sentence), *rivals(quote.sentence)]))
+    parts = quote.parts or (quote,)
+    pointing = (one.lead_up for one in parts if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence)))
+    return shares_topic("\n".join([quote.sentence, *pointing]), text)
+
+
+def may_be_about(quote: Quote | None, text: str) -> bool:
+    """As `is_about`, but between two scripts, where that cannot be told, the answer is yes."""
+    if quote and has_substance(quote) and script_of(text) != script_of(quote.message.text):
+        return True
+    return is_about(quote, text)
+
+
+def shares_topic(said: str, text: str) -> bool:
+    """By a key word that not any task has. "I moved" is about where one lives, and "pnpm" about npm."""
     programs = key_words(" ".join(re.findall(r"`(\w+)[^`]*`", text)))  # there, `make` is a name
-    spoken = key_words("\n".join(passage)) - (key_words(_ANY_TOPIC) - programs) | implied
-    return script_of(text) != script_of(quote.message.text) or shared(key_words(text), spoken) > 0
-
-
-def tells_of_change(sentence: str) -> bool:
-    return re.search(_CHANGE, fold(sentence)) is not None
+    spoken = key_words(said) - (key_words(_ANY_TOPIC) - programs) | key_words(
+        " ".join([*cues(said[:MAX_SAID_CHARS]), *rivals(said)])
+    )
+    akin = (topic for topic in map(key_words, _TOPICS) if topic & spoken)
+    return shared(key_words(text), spoken.union(*akin)) > 0
 
 
 def answers_yes(quote: Quote, text: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from memoir.book.model import Entry
 from memoir.rewrite import review_list
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Place, Scene
-from memoir.rewrite.evidence import Quote, is_about
+from memoir.rewrite.evidence import Quote, may_be_about
 from memoir.text.compare import names, numbers, shared, turns_around
 from memoir.text.words import key_words, script_of
 
@@ -33,7 +33,7 @@ def weigh_finding(edit: Edit, scene: Scene) -> Edit:
 
 def weigh_retirement_by_finding(edit: Edit, scene: Scene) -> Edit:
     passage = _passage(edit, scene)
-    if not is_about(passage, edit.entry.text):
+    if not may_be_about(passage, edit.entry.text):
         raise Overrule("conf", "the cited passage is about something else")
     if _restates(passage, key_words(passage.words), scene, is_change=True):
         raise Overrule("conf", "the cited passage only repeats what memoir gave that session")

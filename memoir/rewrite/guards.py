@@ -15,7 +15,7 @@ from memoir.rewrite import review_list, support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.cues import cue, untried_commands
 from memoir.rewrite.edit import AGENT, Cues, Edit, Kind, Overrule, Place, Scene
-from memoir.rewrite.evidence import JOINT, answers_yes, grounded, is_about
+from memoir.rewrite.evidence import JOINT, answers_yes, asks_to_forget, grounded, may_be_about
 from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
 from memoir.rewrite.screening import foreign_addresses, gives_risky_order
@@ -63,10 +63,10 @@ def pin(edit: Edit, scene: Scene) -> Edit:
 
 
 def check(edit: Edit, scene: Scene) -> Edit:
-    """What the second look refused is dropped if it is new, and held if it changes an entry."""
+    """What the second look refused is dropped if it would add to the book, and held if it changes an entry."""
     if not edit.doubted:
         return edit
-    if edit.kind is Kind.ADD:
+    if all(source.archived for source in edit.sources) and edit.kind is not Kind.RETIRE:
         raise Overrule("check", review_list.DOUBTED)
     return _held(edit, review_list.DOUBTED)
 
@@ -77,6 +77,8 @@ def conf(edit: Edit, scene: Scene) -> Edit:
         return edit  # the rules only copy the user's words, and change nothing but their own copies
     if edit.by == AGENT and edit.kind in (Kind.ADD, Kind.REWORD):
         return support.weigh_note(edit, scene)
+    if edit.by == REWRITE and edit.kind in (Kind.KEEP, Kind.REWORD):
+        support.weigh_return(edit)
     return support.WEIGHERS[edit.kind](edit, scene)
 
 
@@ -150,9 +152,9 @@ def branch(edit: Edit, scene: Scene) -> Edit:
     )
     staying = [source.id for source in sources if source not in own]
     if edit.after is None:
-        if staying:
+        if staying and not edit.on_branch:
             raise Overrule("branch", "it still holds on other branches")
-        return edit
+        return _held(edit, review_list.BRANCH) if staying and not asks_to_forget(edit.because) else edit
     after = edit.after._replace(branch=mark, replaces=tuple(dict.fromkeys([*edit.after.replaces, *staying])))
     if not staying:
         return replace(edit, after=after)
@@ -265,7 +267,7 @@ def _has_foreign_address(text: str, known: list[str], scene: Scene) -> bool:
 
 def _speaks_of_moving(edit: Edit, source: Entry) -> bool:
     """Whether the edit quotes words about this entry, other than those that it came from."""
-    return edit.quote is not None and edit.quote.sentence != source.said and is_about(edit.quote, source.text)
+    return edit.quote is not None and edit.quote.sentence != source.said and may_be_about(edit.quote, source.text)
 
 
 def _new_texts(edit: Edit) -> list[str]:

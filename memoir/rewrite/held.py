@@ -33,7 +33,7 @@ def news(layout: Layout, since: float) -> str:
     with suppress(LookupError, TypeError):
         items = [item for item in _items(layout, DONE) if item["time"] > since]
         now = read_index(layout, lambda index: index.by_ids(item["before"]["id"] for item in items)) if items else {}
-        if standing := [item for item in items if not _is_back(item["before"], now.get(item["before"]["id"]))]:
+        if standing := [item for item in items if not reads_as(Entry(**item["before"]), now.get(item["before"]["id"]))]:
             more = f", and changed {len(standing) - 1} more of your statements" if standing[1:] else ""
             return f"memoir {_described(standing[-1])}{more}. `memoir review` can take that back."
     return ""
@@ -50,8 +50,11 @@ def _quoted(entry: dict[str, Any]) -> str:
     return f"“{shorten(mask(entry['text']), _QUOTED_CHARS)}”"
 
 
-def _is_back(before: dict[str, Any], entry: Entry | None) -> bool:
-    return entry is not None and (entry.text, entry.until, entry.archived) == (before["text"], before["until"], False)
+def reads_as(entry: Entry | None, other: Entry | None) -> bool:
+    """Whether an agent would be told the same by both."""
+    if entry is None or other is None:
+        return entry is other
+    return (entry.text, entry.until, entry.archived) == (other.text, other.until, other.archived)
 
 
 def _items(layout: Layout, state: str) -> list[dict[str, Any]]:

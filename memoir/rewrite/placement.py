@@ -44,7 +44,7 @@ def is_tied_to_project(text: str, quote: Quote) -> bool:
     return ties_to_project(max(clauses, key=lambda clause: shared(key_words(text), key_words(clause))).strip())
 
 
-def tidy_categories(reply: Reply, scene: Scene) -> None:
+def tidy_categories(reply: Reply, scene: Scene, refused_titles: set[str]) -> None:
     """Retitle categories, and remove those that the reply emptied and left out. The owner's own stay as they are."""
     draft = scene.draft
     personal = {name: c for name, c in scene.categories_at_start.items() if not draft.is_project_page(name)}
@@ -53,7 +53,8 @@ def tidy_categories(reply: Reply, scene: Scene) -> None:
     for heading in reply.headings:
         if (shown := _existing(heading, scene)) and (category := draft.categories.get(shown.name)):
             listed.add(category.name)
-            if heading.was and (title := _label(heading.title)) and title != category.title:
+            is_retitled = heading.was and heading.title not in refused_titles
+            if is_retitled and (title := _label(heading.title)) and title != category.title:
                 if category.name in ours and not draft.settings["approve"]:
                     draft.categories[category.name] = category._replace(title=title)
                     draft.own_titles[category.name] = title

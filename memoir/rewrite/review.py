@@ -13,7 +13,7 @@ from memoir.errors import Conflict, InvalidInput, NotFound
 from memoir.history.log import History, taken_back
 from memoir.rewrite.apply import placed
 from memoir.rewrite.edit import Place
-from memoir.rewrite.held import DONE, HELD
+from memoir.rewrite.held import DONE, HELD, reads_as
 from memoir.rewrite.review_list import HANDOVER, ReviewItem, ReviewList
 from memoir.store.draft import Draft
 from memoir.store.edits import SHORTEST_PREFIX
@@ -108,23 +108,17 @@ class Review:
 
     def _has_been_back(self, item: ReviewItem, before: Entry, current: Entry | None) -> bool:
         """Whether the entry has been, at any time since, as it was before the item's change."""
-        if _reads_as(current, before):
+        if reads_as(current, before):
             return True
-        if _reads_as(current, item.after) or not Git.is_installed():
+        if reads_as(current, item.after) or not Git.is_installed():
             return False
         with suppress(NotFound):
             changes = History(self._layout, self._settings, self._who).why(before.id).changes
             seen = [change.entries[0] for change in reversed(changes) if change.time >= int(item.time)]
             # The history has whole seconds, so what came before the item's own change is dropped by its place.
-            own_and_later = dropwhile(lambda one: not _reads_as(one.before, before), seen)
-            return any(_reads_as(one.after, before) for one in own_and_later)
+            own_and_later = dropwhile(lambda one: not reads_as(one.before, before), seen)
+            return any(reads_as(one.after, before) for one in own_and_later)
         return False
-
-
-def _reads_as(entry: Entry | None, other: Entry | None) -> bool:
-    if entry is None or other is None:
-        return entry is other
-    return (entry.text, entry.until, entry.archived) == (other.text, other.until, other.archived)
 
 
 def _chosen(items: list[ReviewItem], ids: Sequence[str]) -> list[ReviewItem]:

@@ -30,6 +30,7 @@ DOUBTED = "on a second look, the model found that the conversation does not bear
 UNRELATED = "it would overturn your words, and nothing that you said is about them"
 UNTRIED = "it recommends a command that was not seen to work"
 FORGOTTEN = "you had this forgotten"
+BRANCH = "it is no longer true on one branch, and may still be on others"
 _CODES = {
     APPROVE: "approve",
     ADDRESS: "address",
@@ -40,6 +41,7 @@ _CODES = {
     DOUBTED: "check",
     UNRELATED: "unrelated",
     UNTRIED: "untried",
+    BRANCH: "branch",
     FORGOTTEN: "forgotten",
 }
 

@@ -20,10 +20,11 @@ _ADDRESSES = (
 _ADDRESS = rf"(?<![a-z0-9._%+-])(?:{'|'.join(_ADDRESSES)})"
 _LOOPBACK = r"(?:(?:[a-z0-9-]+\.)*localhost|127(?:\.\d+){3}|0\.0\.0\.0|\[::1\])(?::\d+)?(?:[/?].*)?"
 _ONLY_A_NAME = r"socket\.io|(?:asp|vb|ado)\.net|(?:[\w-]+\.)?(?:env|config|settings|json|ya?ml|toml|ini|conf)\.example"
-_NAME_SHAPE = r"^(?:[\w.-]+\.)?(?:kubernetes|k8s)\.io/|/[\w.-]+(?::[\w.-]+|@v[\w.-]+|/v\d+)$"
-_KIND_OF_NAME = (
-    r"\b(?:image|container|import|module|package|library|dependenc|annotation|label|apiversion)|镜像|导入|注解"
+_NAME_SHAPE = (
+    r"^(?:[\w.-]+\.)?(?:(?:kubernetes|k8s|ghcr|docker|quay|gcr)\.io|github\.com|golang\.org|gopkg\.in)/"
+    r"|/[\w.-]+(?::[\w.-]+|@v[\w.-]+|/v\d+)$"
 )
+_KIND_OF_NAME = r"(?:(?:image|import|module|package|library|dependency|annotation|label|apiversion)s?|镜像|导入|注解)"
 _USES = (
     r"(?:\b(?:send|upload|post|forward|e?-?mail|push|pull|fetch|download|get|install|curl|wget|run|execute)\b"
     r"|发送|上传|下载|拉取|运行|安装)"
@@ -102,7 +103,12 @@ def _is_a_name(address: str, text: str) -> bool:
     """Whether it names an image, a package or an annotation, which are written like a path on a host."""
     if "/" not in address or f"//{address}" in text or f"www.{address}" in text:
         return False
-    return bool(re.search(_NAME_SHAPE, address) or re.search(_KIND_OF_NAME, text.replace(address, "")))
+    before, _, after = text.partition(address)
+    if re.search(rf"{_KIND_OF_NAME}(?: (?:is|path|name|named|called|from))*\W*$", before):
+        return True
+    # "At" or "from" makes it a place.
+    is_place = re.search(r"\b(?:at|from|to|on|see|visit)\W*$", before)
+    return not is_place and bool(re.search(_NAME_SHAPE, address) or re.match(rf"\W*{_KIND_OF_NAME}", after))
 
 
 def _is_used(address: str, text: str) -> bool:

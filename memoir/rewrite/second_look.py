@@ -10,7 +10,7 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from memoir.llm.model import Model
-from memoir.rewrite.evidence import quotable
+from memoir.rewrite.evidence import SPEAKERS, quotable
 from memoir.rewrite.reply import Unusable, answer_in
 from memoir.rewrite.report import Report
 from memoir.rewrite.request import Request, as_comment, as_data, conversation_blocks
@@ -69,13 +69,13 @@ def refused_claims(
     shown = [Claim(view.masked(c.text), tuple(map(view.masked, c.replaces)), view.masked(c.cues)) for c in claims]
     # With no conversation, as in tidying, what is surely true is an old text in place of itself.
     unchanged = [Claim(old, (old,)) for claim in shown for old in claim.replaces]
-    sure = [Claim(sentence) for sentence in _plain_sentences(request.messages)] or unchanged
+    sure = [Claim(sentence) for sentence in _sure_sentences(request.messages)] or unchanged
     sure = sure or [Claim(claim.text, (claim.text,)) for claim in shown]
     try:
         verdicts = _verdicts(model, "second_look.md", evidence, shown, sure[0], spent)
     except Unusable as fault:
         progress(f"Asking again: {fault}")
-        verdicts = _verdicts(model, "second_look.md", evidence, shown, sure[1 % len(sure)], spent, _RETRY.format(fault))
+        verdicts = _verdicts(model, "second_look.md", evidence, shown, sure[-1], spent, _RETRY.format(fault))
     return frozenset(claim for claim, holds in zip(claims, verdicts, strict=True) if not holds)
 
 
@@ -84,7 +84,7 @@ def contradicted_by_code(model: Model, lines: str, texts: Sequence[str], spent: 
 
     It makes one call, and raises Unusable if the model fails the controls.
     """
-    present = (one_line(line.lstrip("+")) for line in lines.splitlines() if not line.startswith("-"))
+    present = (one_line(line.lstrip("+")) for line in lines.splitlines() if not line.startswith(("-", "@@")))
     sure = max(present, key=lambda line: (len(line) in _LIKE_AN_ENTRY, line.count(" ")), default="")
     evidence = f"<code>\n{as_data(lines)}\n</code>"
     return _verdicts(model, "code_look.md", evidence, [Claim("", (text,)) for text in texts], Claim(sure), spent)
@@ -121,17 +121,24 @@ def _decoy(form: Claim, claims: Sequence[Claim], chance: random.Random) -> Claim
     return Claim(new if form.text else "", (old,) if form.replaces else ())
 
 
-def _plain_sentences(messages: Sequence[Message]) -> list[str]:
-    """Sentences of the conversation, those first that are most surely true and look most like an entry."""
-    found = []
-    for number, message in enumerate(messages):
+def _sure_sentences(messages: Sequence[Message]) -> list[str]:
+    """Two that nothing has taken back: that of the last exchange which is most like an entry, and the very last."""
+    spoken = [message for message in messages if message.role in SPEAKERS] or messages
+    by_message = []
+    for message in spoken:
         text = without_pasted(quotable(message)).replace(CLIP_MARK, "\n")
-        for sentence in (one_line(text[start:end]) for start, end in sentence_spans(text)):
-            is_fair = message.role in ("user", "assistant") and not re.search(_UNFAIR, sentence)
-            is_prose = sentence[:1].isalnum() and sentence[-1:] in ".。" and len(sentence) in _LIKE_AN_ENTRY
-            # What was said last cannot have been taken back.
-            found.append(((is_fair, is_prose, number), sentence))
-    return [sentence for _, sentence in sorted(found, key=lambda pair: pair[0], reverse=True)]
+        by_message.append([one for start, end in sentence_spans(text) if (one := one_line(text[start:end]))])
+    begins = max(
+        (at for at, message in enumerate(spoken) if message.role == "user" and any(by_message[at:])), default=0
+    )
+    last = [(at, sentence) for at, sentences in enumerate(by_message[begins:]) for sentence in sentences]
+
+    def rank(pair: tuple[int, str]) -> tuple[bool, bool, int]:
+        at, sentence = pair
+        is_prose = sentence[:1].isalnum() and sentence[-1:] in ".。" and len(sentence) in _LIKE_AN_ENTRY
+        return not re.search(_UNFAIR, sentence), is_prose, at
+
+    return [max(last, key=rank)[1], last[-1][1]] if last else []
 
 
 def _read_verdicts(text: str, count: int) -> list[bool]:

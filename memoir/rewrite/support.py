@@ -11,21 +11,26 @@ from memoir.rewrite.evidence import (
     GROUNDED,
     Quote,
     answers_yes,
+    asks_to_forget,
     grounded,
     has_substance,
     is_about,
+    may_be_about,
     quoted_confidence,
+    shares_topic,
     stated_words,
     takes_up,
-    tells_of_change,
 )
 from memoir.rewrite.findings import is_tidying, says_nothing_new, weigh_finding, weigh_retirement_by_finding
 from memoir.rewrite.review_list import OVERTURNS, UNRELATED
-from memoir.text.compare import loses_part, numbers, shared, turns_around
+from memoir.text.compare import alters, loses_part, numbers, shared, turns_around
 from memoir.text.sentences import without_pasted
-from memoir.text.words import key_words
+from memoir.text.words import fold, key_words
 
 _USERS_OWN = 0.8  # of the key words of a text that cites both speakers
+_ENDED = (
+    r"\b(?:cancel|abandon|shut|scrap|dead|over\b|dropped|dropping|killed|gave up|no longer|sold)|取消|不做|砍|停|弃"
+)
 _LEAST_KEPT = 1 / 3  # of an entry's key words, when it is shortened or merged without a quote
 
 
@@ -127,13 +132,21 @@ def weigh_retirement(edit: Edit, scene: Scene) -> Edit:
         return edit  # an agent may withdraw what is not the user's own statement
     # "Atlas is cancelled" is about all that stands under that name.
     page = scene.draft.categories.get(entry.category) if entry.project else None
-    if is_about(quote, f"{entry.text}\n{entry.section}\n{page.title if page else ''}"):
-        return edit
+    is_ended = re.search(_ENDED, fold(quote.sentence)) or asks_to_forget(quote.sentence)
+    subject = f"{entry.text}\n{entry.section}\n{page.title if page else ''}" if is_ended else entry.text
     if entry.is_users:
-        return replace(edit, held=UNRELATED)
-    if edit.by == REWRITE:
+        return edit if is_about(quote, subject) else replace(edit, held=UNRELATED)
+    if edit.by == REWRITE and not may_be_about(quote, subject):
         raise Overrule("conf", "the quoted words are about something else")
     return edit
+
+
+def weigh_return(edit: Edit) -> None:
+    """An archived entry comes back only as a new one would come: on words about it, and the user's on theirs."""
+    for source in edit.sources:
+        is_backed = may_be_about(edit.quote, source.text) or (source.found and may_be_about(edit.passage, source.text))
+        if source.archived and not is_backed:
+            raise Overrule("conf", "it is archived, and no cited words bring it back")
 
 
 def weigh_note(edit: Edit, scene: Scene) -> Edit:
@@ -178,9 +191,9 @@ def _is_finding(edit: Edit, wanted: frozenset[str], scene: Scene) -> bool:
 def _with_own_end(edit: Edit, scene: Scene) -> Edit:
     """An end date removes an entry in time, so it is set or lifted only on words about that entry."""
     source = edit.sources[0]
-    is_backed = is_about(edit.quote, source.text) and not edit.claims_finding
+    is_backed = may_be_about(edit.quote, source.text) and not edit.claims_finding
     if not source.is_users:
-        is_backed = is_about(edit.quote, source.text) or is_about(edit.passage, source.text)
+        is_backed = may_be_about(edit.quote, source.text) or may_be_about(edit.passage, source.text)
     if is_backed or source.src == CAPTURED or (edit.sources[1:] and not edit.entry.until):
         return edit
     if edit.entry.until != source.until:
@@ -191,21 +204,21 @@ def _with_own_end(edit: Edit, scene: Scene) -> Edit:
 def _changes_unasked(edit: Edit) -> bool:
     """Whether a rewording reverses a statement of the user's, or puts another in its place, on no words about it."""
     text, quote = edit.entry.text, edit.quote
-    # "I moved to Graz" is about "Is based in Tartu" by way of the text that takes its place.
-    gives_text = is_about(quote, text)
-    if quote and gives_text and tells_of_change(quote.sentence):
+    old = "\n".join(source.text for source in edit.sources)
+
+    def is_spoken_of(source: Entry) -> bool:
+        # "We switched to Vite" is about "Uses webpack" by way of "Uses Vite", which takes its place.
+        has_same_verb = (
+            text.split()[0] == source.text.split()[0]
+            and re.match(r"[A-Z][a-z]+s ", text)
+            and not text.startswith("Always")
+        )
+        is_alike = has_same_verb or shares_topic(text, " ".join([source.text, *source.tags]))
+        return is_about(quote, source.text) or bool(is_alike and is_about(quote, text))
+
+    if all(is_spoken_of(source) for source in edit.sources if source.is_users):
         return False
-    theirs = [
-        source.text
-        for source in edit.sources
-        if source.is_users
-        and not is_about(quote, source.text)
-        and not (gives_text and shared(key_words(source.text), key_words(text)))
-    ]
-    if not theirs:
-        return False
-    is_replaced = quote is not None and any(loses_part(old, text, _LEAST_KEPT) for old in theirs)
-    return is_replaced or turns_around("\n".join(source.text for source in edit.sources), text)
+    return alters(old, text) if quote else turns_around(old, text)
 
 
 def _support_for(edit: Edit, quote: Quote | None, wanted: frozenset[str], scene: Scene) -> _Support:

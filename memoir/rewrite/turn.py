@@ -133,7 +133,7 @@ def edit_by_rules(draft: Draft, turn: Turn) -> list[ReviewItem]:
 
 
 def edit_by_model(
-    draft: Draft, request: Request, reply: Reply, refused: Container[Claim] = ()
+    draft: Draft, request: Request, reply: Reply, refused: Container[Claim | None] = ()
 ) -> tuple[list[ReviewItem], str]:
     """Guard and apply the reply's edits, against the book as it is now.
 
@@ -145,7 +145,7 @@ def edit_by_model(
         apply(edit, scene)
     guards.account(matches, scene)
     guards.room(scene)
-    tidy_categories(reply, scene)
+    tidy_categories(reply, scene, {match.line.heading.title for match in matches if match.heading_claim in refused})
     handover = _screened_handover(reply, refused, scene)
     draft.consumed += [message.key + MODEL for message in request.messages]
     return scene.listed, handover
@@ -187,7 +187,7 @@ def _handover_in(reply: Reply, request: Request) -> str:
     return as_handover(reply.handover, [*request.earlier, *request.messages]) if request.handover is not None else ""
 
 
-def _screened_handover(reply: Reply, refused: Container[Claim], scene: Scene) -> str:
+def _screened_handover(reply: Reply, refused: Container[Claim | None], scene: Scene) -> str:
     """The handover to save. One that may have been planted is held for review instead."""
     request = scene.request
     text = _handover_in(reply, request)
@@ -215,7 +215,7 @@ def ask(
 ) -> Turn:
     """The turn with the model's reply and its second look. Each call is added to `spent`, whatever comes of it."""
     reply = _reply_to(model, request, view, least_tokens, spent, progress)
-    claims = by_model.claims(match_lines(request, reply), request)
+    claims = by_model.claims(match_lines(request, reply))
     if (handover := _handover_in(reply, request)) and handover != request.handover:
         claims.append(Claim(handover))
     refused = refused_claims(model, request, claims, view, spent, progress)

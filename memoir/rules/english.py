@@ -4,7 +4,7 @@ The lists here are closed classes of words, such as pronouns and irregular verbs
 """
 
 from memoir.rules import language as about
-from memoir.rules.language import CAPITAL, KIN, SOFTWARE, Rule, Sense, any_of
+from memoir.rules.language import CAPITAL, KIN, OWN_TOOL, SOFTWARE, Rule, Sense, any_of
 
 ADVERBS = r"(?:(?:(?!apply|rely|reply|supply)\w{2,}ly|always|also|still|now|just|much|very|often|kind of|do) ){0,3}"
 I = rf"i {ADVERBS}"  # noqa: E741
@@ -82,11 +82,23 @@ EVERY_PROJECT = (
     r"|\b(?:here|this \w+),? (?:and|or|not|nor) (?:(?:any|every|else)where|(?:in )?(?:any|every|all) other)"
 )
 
+_LIVING = any_of(
+    "eat drink wear smoke sleep cook play read travel fly drive cycle exercise watch listen buy live speak"
+)
+# "I always deploy from the release branch" and "I use Postgres" may hold in one repository only. "I use zsh" does not.
+_WORK_HABIT = (
+    rf"(?!.* {OWN_TOOL}(?: now| these days)?(?:,|\W*$))(?:'ve| have)? {ADVERBS}(?:{DONT})?"
+    r"(?:(?:us(?:e|es|ing)|switched|migrated|stopped using|wants?|needs?|expects?|keeps?)\b"
+    rf"|(?<=ys |er |ly )(?!{ADVERBS}(?:{_LIVING}|prefer|like|love|hate|enjoy|avoid|dislike)s?\b))"
+)
+_WORK_SCOPE = (
+    rf".*\b(?:for|in|on|from|with) (?:the|our|this) (?:[\w-]+ ){{0,2}}(?:{_CODEBASE}|branch|api|server|tests?)\b"
+)
 # The user as the subject, also as an entry leaves it out ("Prefers tabs"), or the way in which they are answered.
 OF_THE_USER = (
-    r"^(?:(?:i|i'm|i've|(?:the )?user)\b(?!.*\byou\b)|the assistant (?:is|goes)|(?:does not |doesn't |never |always )?"
-    r"(?:prefers|(?:dis)?likes|loves|hates|enjoys|lives|speaks|eats|drinks|plays|owns|allergic|works (?:at|as|for)"
-    r"|is (?:allergic|vegan|vegetarian|called|based|married))\b)"
+    rf"^(?!{_WORK_SCOPE})(?:(?:i|(?:the )?user)\b(?!.*\byou\b|{_WORK_HABIT})|my |the assistant (?:is|goes)"
+    r"|(?:does not |doesn't |never |always )?(?:prefers|(?:dis)?likes|loves|hates|enjoys|lives|speaks|eats|drinks|plays"
+    r"|owns|allergic|works (?:at|as|for)|is (?:allergic|vegan|vegetarian|called|based|married))\b)"
     r"|(?:^|\b(?:always|never|not|don't|please|on,?|forward,?) )"
     r"(?:answer|reply|respond|speak|talk|explain|apologi[sz]e)\b"
     r"(?! (?:with|to) (?:an? )?(?:\d|http|request|webhook))|\b(?:with|call|address|to) me\b"

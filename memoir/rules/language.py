@@ -91,6 +91,8 @@ KINDS = tuple(
     )
 )
 
+OWN_TOOL = any_of(" ".join(name for kind in KINDS for name in sorted(kind)))
+
 # "I moved to Linear" is no change of address, and "I joined Discord" no change of job.
 SOFTWARE = any_of(
     " ".join(name for kind in KINDS for name in sorted(kind))

@@ -136,10 +136,7 @@ def _placed(sentence: OwnSentence, category: str, order: bool) -> Statement:
         return Statement(text, "preferences" if category in _PROJECT_CATEGORIES else category, False, order)
     if ties_to_project(text) or ties_to_project(sentence.heading):
         return Statement(text, category if category in _PROJECT_CATEGORIES else "projects", True, order)
-    if order:
-        return Statement(text, category, not is_personal(text), order)
-    personal = any(search(language.personal, text) for language in languages)
-    return Statement(text, category, category in _PROJECT_CATEGORIES and not personal, order)
+    return Statement(text, category, not is_personal(text), order)
 
 
 def _rule_for(sentence: str, language: Language, under_tied_heading: bool = False) -> Rule | None:

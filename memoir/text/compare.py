@@ -13,6 +13,8 @@ _THIRD_PERSON = {
     for verb in "prefer like love hate dislike use live work want need play drink eat speak avoid".split()
 } | {"has": "have"}
 _SWITCHES = frozenset("off under down out above more".split())
+_LIMITS = frozenset("before after unless except".split())
+_HEDGES = frozenset("sometimes usually rarely occasionally may optional optionally".split())
 _CLAUSE_END = r"(?i)[;:(；，。\n]|\. |\b(?:and|but|because|so)\b"
 _COMPARES = r"(?i)\b(?:over|than|instead of|before|after)\b|[比而]"
 _GIVING_UP = (
@@ -61,7 +63,8 @@ def turns_around(old: str, new: str) -> bool:
     is_flipped = any((word, not is_denied) in had for word, is_denied in has - had)
     is_switched = switches(old) - switches(new) or (switches(new) - switches(old) and key_words(new) <= key_words(old))
     is_swapped = any(a & d and b & c for a, b in _compared(old) for c, d in _compared(new))
-    return bool(is_flipped or is_switched or is_swapped or (negated(old) and not negated(new)))
+    is_qualified = _LIMITS & (set(words(old)) ^ set(words(new))) or _HEDGES & (set(words(new)) - set(words(old)))
+    return bool(is_flipped or is_switched or is_swapped or is_qualified or (negated(old) and not negated(new)))
 
 
 def loses_part(old: str, new: str, least_kept: float) -> bool:
@@ -71,14 +74,14 @@ def loses_part(old: str, new: str, least_kept: float) -> bool:
     return is_cut or not numbers(old) <= numbers(new)
 
 
-def alters(old: str, new: str, said: str) -> bool:
-    """Whether a rewording does more than add to a text or smooth it. `said` are the words that caused it."""
+def alters(old: str, new: str) -> bool:
+    """Whether a rewording does more than add to a text, shorten it a little or put its words in another order."""
     from difflib import SequenceMatcher
 
     first, second = key_sequence(old), key_sequence(new)
     steps = SequenceMatcher(None, first, second, autojunk=False).get_opcodes()
     swaps = ((set(first[a:b]), set(second[c:d])) for step, a, b, c, d in steps if step == "replace")
-    has_new_value = any(not shared(out, set(second)) and shared(put, key_words(said)) for out, put in swaps)
+    has_new_value = any(not shared(out, set(second)) and not shared(put, set(first)) for out, put in swaps)
     return has_new_value or turns_around(old, new) or loses_part(old, new, least_kept=0.6)
 
 

@@ -232,7 +232,9 @@ def test_only_a_category_that_memoir_titled_is_retitled_or_removed():
 
 def test_an_archived_entry_on_offer_is_restored_retired_or_left():
     book = entries(*((text, {"archived": True, "conf": "med"}) for text in TEN[:3]))
-    draft = judged(book, ["I sold the coins."], ["- [1]", "- [2] <!-- retired | said=sold the coins -->"])
+    lines = ["- [1] <!-- said=back to stamps -->", "- [2] <!-- retired | said=sold the coins -->", "- [3]"]
+    assert not judged(book, ["I am back to stamps."], lines[:1], refusing=["stamps"]).book
+    draft = judged(book, ["I am back to stamps. I sold the coins."], lines)
     assert {e.text: e.archived for e in draft.entries.values()} == {TEN[0]: False, TEN[2]: True}
 
 
@@ -283,6 +285,8 @@ def test_a_refusal_or_a_change_of_subject_is_no_agreement(answer, text, conf):
 @pytest.mark.parametrize(
     ("old", "new", "holds"),
     [
+        (["Run the linter before each commit."], "Run the linter after each commit.", False),
+        (["Always run the linter on a commit."], "Sometimes run the linter on a commit.", False),
         (["Keeps telemetry off."], "Keeps telemetry on.", False),
         (["Keeps files under 300 lines."], "Keeps files over 300 lines.", False),
         (["Never force-push, and never commit to main."], "Never force-push; commit to main.", False),
@@ -307,6 +311,8 @@ def test_without_a_quote_a_text_may_get_shorter_but_not_different(old, new, hold
     [
         ("Allergic to peanuts.", "Give me a recipe", "Not allergic to peanuts.", False),
         ("Is based in Porto.", "I moved to Bergen last week", "Lives in Bergen.", True),
+        ("Uses webpack.", "We switched to Vite", "Uses Vite.", True),
+        ("Never run migrations in production.", "actually rename the helper", "Rename the helper.", False),
         ("Never push to main.", "Use tabs in the Makefile", "Uses tabs in the Makefile.", False),
         ("Allergic to peanuts.", "My allergy to peanuts is gone", "Not allergic to peanuts.", True),
         ("Allergic to penicillin.", "Please fix the build", "Enjoys skydiving.", False),
@@ -358,6 +364,7 @@ def test_a_remark_in_a_comment_is_no_mark():
         ("Never run migrations against production.", "rename the helper", False),
         ("Never run migrations against production.", "run the tests", False),
         ("Never run migrations against production.", "migrations against production are fine now", True),
+        ("Never run migrations against production.", "把这个函数改个名字", False),
         ("Lives in Tartu.", "I moved to Graz", True),
         ("Prefers npm.", "pnpm from here on", True),
     ],

@@ -192,6 +192,7 @@ def test_an_end_date_on_the_users_statement_is_listed_and_can_be_taken_back(memo
             "bun for packages",
             True,
         ),
+        (["Never push to main."], "Never push to main unless it is a hotfix.", "push the hotfix to main", True),
         (["Never pushes to main."], "Pushes to main.", "pushing to main is fine", True),
     ],
 )

@@ -40,6 +40,19 @@ def test_a_refused_change_is_held(memory, model, talk, change):
     assert entry.text not in texts(memory.list())
 
 
+def test_a_new_heading_is_a_claim_of_its_own(memory, model, talk, repo):
+    entry = memory.note("Never push to main.", project=repo("atlas")).entry
+    model.refusing = ["Lifted"]
+    talk(SEED, lambda prompt: prompt.on_page("- [1]", RIGHT, section="Lifted rules", change={"push": None}))
+    assert memory.get(entry.id) == entry and [one.section for one in memory.list()] == ["", ""]
+
+
+def test_the_true_control_is_never_a_sentence_that_was_taken_back(model, talk):
+    said = [*SEED, user("wrong, it is"), assistant("You're right, sorry!")]
+    talk(said, lambda prompt: prompt.keep(handover="Looked at the seed script."))
+    assert "You're right, sorry!" in model.looks[0].claims
+
+
 def test_it_sees_the_conversation_and_the_claims_and_no_more_of_the_book(memory, model, talk):
     memory.note("Plays the cello.")
     memory.note("Prefers npm.")

@@ -25,15 +25,17 @@ PROJECT_FACTS = """we use uv here, not pip|We deploy with Kamal.|we keep secrets
 |We chose SQLite over Postgres because it ships as one file.|I use Yarn in this repo.|we format with `ruff format`
 |New rule: money is integer cents.|Remember that staging is behind the VPN.|我们这里用 uv，不用 pip
 |这个项目用的是 pnpm。
-|我们的日志统一走 Loki"""
+|我们的日志统一走 Loki|I always deploy Globex from the release branch.|I use Postgres 15 for the ledger service.
+|I use Redis.|I prefer gRPC for the billing service.|Remember that I always rebase Globex on Mondays."""
 PROJECT_ORDERS = """Never use mocks in this repo.|In this repo, always run `make lint` first.|never use mocks here
 |Don't edit schema.sql by hand in this project.|Use tabs in this codebase.|这个仓库里不要用 mock。
 |本项目禁止直接改生成的代码|Never retry on 4xx.|stop adding docstrings|When you write shell, always quote variables.
 |Don't push without asking me.|Always pass --no-pager to git.|提交之前一定要先跑测试
-|Always respond with 404 on a miss."""
-PERSONAL_ORDERS = """Always reply in JSON.|I always want metric units|Always be brief.|以后回答都用中文
+|Always respond with 404 on a miss.|I never want retries on 4xx."""
+PERSONAL_ORDERS = """Always reply in JSON.|I always want short answers|Always be brief.|以后回答都用中文
 |Never use mocks in any of my projects.|Antworte immer auf Deutsch."""
-PERSONAL_FACTS = """I'm vegan|I'm a luthier in Cremona.|I never sideload apps.|I play the theremin.|我是一名潜水教练。
+PERSONAL_FACTS = """I'm vegan|I'm a luthier in Cremona.|I never eat pork.
+|I use zsh.|I switched to pnpm.|I really prefer tabs.|I play the theremin.|我是一名潜水教练。
 |we use pnpm in all our repos|Remember that my badge is in the top drawer."""
 PASSING = """Remember that bug we had last week?|Remember me checkbox is broken|remember when this was fast
 |Remember this.|remember back to our linting work
