@@ -38,6 +38,18 @@ def branch_mark(project: Project, branch: str) -> str:
     return f"{branch}@{commits[0][:12]}" if commits else ""
 
 
+def mark_of(project: Project) -> str:
+    """`name@commit` for what holds only where a conversation took place. Empty on a trunk."""
+    repository = Repository(project.root)
+    name, _, commit = project.position.rpartition("@")
+    if commit and not re.fullmatch("[0-9a-f]+", commit):  # only git can read a reftable
+        name, commit = repository.branch, repository.head
+    branches = Branches(repository)
+    if not commit or name in branches.trunk_names or (repository.head and not branches.trunks):
+        return ""
+    return f"{name or 'detached-' + commit[:7]}@{commit[:12]}"
+
+
 def follow_branches(layout: Layout, project: Project, repository: Repository) -> list[str]:
     """Settle the entries of branches that are merged or long gone. Returns the marks whose work this checkout has."""
     entries = [entry for entry in entries_of(layout, project) if entry.branch]

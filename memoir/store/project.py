@@ -76,6 +76,20 @@ def project_of_session(layout: Layout, session: str, folder: str) -> Project:
     return identify(layout, folder) if folder and not has_gone_deeper else last
 
 
+def as_checked_out(project: Project) -> Project:
+    """With the branch and commit that its checkout has now, if that is still there."""
+    if not (project.root and os.path.exists(f"{project.root}/.git")):
+        return project
+    repository = Worktree(Path(project.root))
+    return project._replace(branch=repository.branch, position=repository.position)
+
+
+def is_on_its_branch(project: Project) -> bool:
+    """Whether the branch that a conversation took place on is known, and its checkout has not left it."""
+    then, now = project.position, as_checked_out(project).position
+    return bool(then) and then.rpartition("@")[0] == now.rpartition("@")[0]
+
+
 def project_of_gone_folder(layout: Layout, folder: str) -> Project | None:
     """The project that a folder belonged to before it was deleted, if memoir knew it."""
     start = Path(os.path.realpath(folder))
@@ -114,7 +128,8 @@ def _can_be_project(layout: Layout, folder: Path) -> bool:
 
 
 def _project(repository: Worktree, key: str) -> Project:
-    return Project(key, _name_of(repository.remote, repository.main), str(repository.root), repository.branch)
+    name = _name_of(repository.remote, repository.main)
+    return Project(key, name, str(repository.root), repository.branch, repository.position)
 
 
 def _name_of(remote: str, folder: Path) -> str:

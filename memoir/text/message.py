@@ -44,6 +44,7 @@ class Project(NamedTuple):
     name: str = ""
     root: str = ""
     branch: str = ""  # the one that was checked out; no part of which project this is
+    position: str = ""  # nor is this: `branch@commit` then, or the commit alone on a detached HEAD
 
     @property
     def distinct_name(self) -> str:
