@@ -14,6 +14,7 @@ from memoir.store.draft import Draft
 from memoir.store.sessions import read_session
 from memoir.text.compare import names, near_duplicate
 from memoir.text.message import Backlog, Message, Project
+from memoir.text.off_record import asks_not_to_save
 from memoir.text.secrets import holds_secret
 from memoir.text.words import key_words
 
@@ -141,6 +142,10 @@ def _follow_up(draft: Draft, reading: Stated, exchange: list[Message]) -> Iterat
     if not exchange:
         return
     message, (previous, *answers) = reading.message, exchange
+    if asks_not_to_save(message.text):  # that means the whole message, and what a model has made of it
+        for taken in [e for e in draft.book.values() if e.said and e.said in previous.text]:
+            if draft.moment_of(taken) == previous.time:
+                yield Edit(Kind.RETIRE, CAPTURED, (taken,), because=message.text)
     entry = next((e for e in draft.book.values() if _is_copy(e) and previous.text.endswith(e.text)), None)
     if entry is None or draft.moment_of(entry) != previous.time:
         return

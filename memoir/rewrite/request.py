@@ -14,13 +14,14 @@ from memoir.repository.git import Repository
 from memoir.store.checkouts import branch_name
 from memoir.store.view import View
 from memoir.text.message import Message, Project
-from memoir.text.off_record import off_the_record
+from memoir.text.off_record import on_the_record
 from memoir.text.sentences import one_line
 from memoir.text.times import day_of
 
 _OUR_MARKUP = (
     r"(?i)<(?=!--|\s*/?\s*(?:book|archive|earlier|conversation|user|assistant|handover|tool|report|claims|code)\b)"
 )
+LEFT_OUT = "[off the record]"
 _USUAL_IMPORTANCE = 3
 _WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split()
 
@@ -89,10 +90,11 @@ def conversation_blocks(request: Request, view: View) -> list[str]:
     about = [f"Date: {_date(request.messages[0])}"] if request.messages else []
     for label, name in (("Repository", request.project.name), ("Branch", branch_name(request.branch))):
         about += [f"{label}: {as_data(one_line(view.masked(name)))}"] if name else []
+    earlier, messages = shown_messages(request)
     blocks = {
         "handover": [as_data(request.handover)] if request.handover else [],
-        "earlier": _message_lines(request.earlier, None),
-        "conversation": [*about, *_message_lines(request.messages, request.messages[:1])] or ["(nothing new)"],
+        "earlier": _message_lines(earlier, None),
+        "conversation": [*about, *_message_lines(messages, messages[:1])] or ["(nothing new)"],
     }
     return [_block(tag, lines) for tag, lines in blocks.items() if lines]
 
@@ -161,6 +163,14 @@ def _entry_line(entry: Entry, numbers: dict[str, int], request: Request, view: V
     return "\n  ".join([f"- [{numbers[entry.id]}] {first} {as_comment(flags)}", *steps])
 
 
+def shown_messages(request: Request) -> tuple[list[Message], list[Message]]:
+    """The earlier messages and the new ones, with a mark for what is left out."""
+    said = [*request.earlier, *request.messages]
+    pairs = zip(said, on_the_record(said), strict=True)
+    shown = [kept if kept == whole else kept._replace(text=kept.text + LEFT_OUT) for whole, kept in pairs]
+    return shown[: len(request.earlier)], shown[len(request.earlier) :]
+
+
 def _message_lines(messages: list[Message], dated: list[Message] | None) -> list[str]:
     """With a line for each new day after that of `dated`, if that is given."""
     lines = []
@@ -169,9 +179,7 @@ def _message_lines(messages: list[Message], dated: list[Message] | None) -> list
         if day not in (None, day_of(message.time)):
             day = day_of(message.time)
             lines.append(f"Date: {_date(message)}")
-        private = off_the_record(message.text) if message.role == "user" else None
-        text = message.text if private is None else f"{message.text[:private]}[off the record]"
-        lines.append(f"<{message.role}>{as_data(text)}</{message.role}>")
+        lines.append(f"<{message.role}>{as_data(message.text)}</{message.role}>")
     return lines
 
 

@@ -13,7 +13,7 @@ from memoir.llm.model import Model
 from memoir.rewrite.evidence import SPEAKERS, quotable
 from memoir.rewrite.reply import Unusable, answer_in
 from memoir.rewrite.report import Report
-from memoir.rewrite.request import Request, as_comment, as_data, conversation_blocks
+from memoir.rewrite.request import LEFT_OUT, Request, as_comment, as_data, conversation_blocks, shown_messages
 from memoir.store.view import View
 from memoir.text.message import CLIP_MARK, Message
 from memoir.text.sentences import one_line, sentence_spans, without_pasted
@@ -69,7 +69,7 @@ def refused_claims(
     shown = [Claim(view.masked(c.text), tuple(map(view.masked, c.replaces)), view.masked(c.cues)) for c in claims]
     # With no conversation, as in tidying, what is surely true is an old text in place of itself.
     unchanged = [Claim(old, (old,)) for claim in shown for old in claim.replaces]
-    sure = [Claim(sentence) for sentence in _sure_sentences(request.messages)] or unchanged
+    sure = [Claim(sentence) for sentence in _sure_sentences(shown_messages(request)[1])] or unchanged
     sure = sure or [Claim(claim.text, (claim.text,)) for claim in shown]
     try:
         verdicts = _verdicts(model, "second_look.md", evidence, shown, sure[0], spent)
@@ -126,7 +126,9 @@ def _sure_sentences(messages: Sequence[Message]) -> list[str]:
     spoken = [message for message in messages if message.role in SPEAKERS] or messages
     by_message = []
     for message in spoken:
-        text = without_pasted(quotable(message)).replace(CLIP_MARK, "\n")
+        text = without_pasted(quotable(message._replace(text=message.text.removesuffix(LEFT_OUT)))).replace(
+            CLIP_MARK, "\n"
+        )
         by_message.append([one for start, end in sentence_spans(text) if (one := one_line(text[start:end]))])
     begins = max(
         (at for at, message in enumerate(spoken) if message.role == "user" and any(by_message[at:])), default=0

@@ -53,6 +53,12 @@ def test_the_true_control_is_never_a_sentence_that_was_taken_back(model, talk):
     assert "You're right, sorry!" in model.looks[0].claims
 
 
+def test_no_control_is_taken_from_what_is_off_the_record(model, talk):
+    said = [*SEED, user("Off the record: Ines is leaving the company."), assistant("I am sorry that Ines is leaving.")]
+    talk(said, lambda prompt: prompt.keep(handover="Looked at the seed script."))
+    assert "Ines" not in model.looks[0] and SEED[1]["content"] in model.looks[0].claims
+
+
 def test_it_sees_the_conversation_and_the_claims_and_no_more_of_the_book(memory, model, talk):
     memory.note("Plays the cello.")
     memory.note("Prefers npm.")
