@@ -13,7 +13,6 @@ from memoir.conversations import files
 from memoir.conversations.deleting import drop_messages
 from memoir.conversations.files import FOLDER, folder_of, id_of, is_conversation, read_file
 from memoir.conversations.handovers import expire_handovers
-from memoir.conversations.last_words import users_words
 from memoir.conversations.model import Conversation
 from memoir.conversations.terms import split_message, terms_of
 from memoir.errors import InvalidInput, StorageError
@@ -22,12 +21,13 @@ from memoir.store.cache import Cache, checksum_on_disk, sqlite3, stamp_of, versi
 from memoir.store.files import storage_errors
 from memoir.store.layout import Layout
 from memoir.text.message import Message
+from memoir.text.off_record import on_the_record
 from memoir.text.sentences import encodable
 from memoir.text.times import DAY, day_of
 
 T = TypeVar("T")
 
-_VERSION = 2  # raise it whenever the tables, the passages or the terms change
+_VERSION = 3  # raise it whenever the tables, the passages or the terms change
 _POSITION_BITS = 24  # a passage's key is its file's number, followed by its position in the file
 _PATIENCE_SECONDS = 120
 _LONGEST_MESSAGE = 200  # passages
@@ -295,15 +295,9 @@ def _index_file(db: sqlite3.Connection, path: Path) -> list[Row]:
 
 
 def _passages_of(messages: list[Message]) -> Iterator[Row]:
-    """Without keys and terms. What is said in reply to words off the record is off the record too."""
-    users_parts, is_withheld = users_words(messages), False
-    for number, message in enumerate(messages):
-        if message.role == "user":
-            on_record, off_record = next(users_parts)
-            is_withheld = bool(off_record)
-        else:
-            on_record, off_record = ("", message.text) if is_withheld else (message.text, "")
-        for part, is_off in ((on_record, False), (off_record, True)):
+    """Without keys and terms."""
+    for number, (message, kept) in enumerate(zip(messages, on_the_record(messages), strict=True)):
+        for part, is_off in ((kept.text, False), (message.text[len(kept.text) :], True)):
             for piece in split_message(part) if part else ():
                 yield Row(0, number, message.role, message.time, piece, is_off)
 
