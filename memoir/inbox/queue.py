@@ -189,7 +189,8 @@ class Inbox:
         talks: dict[tuple[str, Project], Talk] = {}
         for turn in turns:
             if not is_excluded(self._layout, turn.project, values["excludeProjects"]):
-                talk = talks.setdefault((turn.session, turn.project), Talk(turn.session, turn.project, []))
+                project = turn.project._replace(position="")  # a commit begins no new conversation
+                talk = talks.setdefault((turn.session, project), Talk(turn.session, project, []))
                 talk.messages.extend(turn.messages)
         try:
             if keep(self._layout, values, talks.values()):

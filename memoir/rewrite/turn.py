@@ -11,7 +11,7 @@ from memoir.conversations.handovers import as_handover, handover_so_far, recent_
 from memoir.errors import InvalidInput, ModelError
 from memoir.llm.model import Model
 from memoir.recall.search import search_archive
-from memoir.repository.branches import branch_mark
+from memoir.repository.branches import mark_of
 from memoir.rewrite import by_model, by_rules, guards
 from memoir.rewrite.apply import apply
 from memoir.rewrite.by_model import match_lines
@@ -26,6 +26,7 @@ from memoir.rewrite.second_look import Claim, refused_claims
 from memoir.rewrite.work import within_budget
 from memoir.store.cursor import MODEL, RULES, unconsumed
 from memoir.store.draft import Draft
+from memoir.store.project import is_on_its_branch
 from memoir.store.sessions import read_session
 from memoir.store.view import View
 from memoir.text.message import Backlog, Message, Project, abridged, digest
@@ -92,6 +93,8 @@ def select(
         entry for entry in draft.peek(entry.id for entry in on_topic).values() if entry.archived and view.shows(entry)
     ]
     wants_handover = settings["snapshot"] and messages
+    # What the code of another branch has outdated may well hold on the conversation's.
+    compared = book if is_on_its_branch(project) else []
     request = Request(
         categories=[draft.categories[name] for name in names],
         entries=[*book, *offered],
@@ -105,8 +108,8 @@ def select(
         project_limit=settings["projectEntryLimit"],
         translate=translate,
         handover=handover_so_far(draft.layout, chunk.session, chunk.project.key) if wants_handover else None,
-        branch=branch_mark(project, project.branch),
-        outdated={entry.id: str(why) for entry in book if (why := view.why_outdated(entry))},
+        branch=mark_of(project),
+        outdated={entry.id: str(why) for entry in compared if (why := view.why_outdated(entry))},
         session=chunk.session,
         scripted=chunk.scripted,
         given=_given(draft, chunk, project) if project.key else (),
