@@ -30,6 +30,7 @@ from memoir.store.state import FIRST_READ
 from memoir.store.worktree import Worktree
 from memoir.text.compare import negated
 from memoir.text.message import Backlog, Message, Project, abridged, digest
+from memoir.text.off_record import with_marks
 from memoir.text.plain_data import fields_of
 from memoir.text.sentences import counted
 from memoir.text.words import key_words
@@ -200,7 +201,7 @@ class _Admission:
         said = without_repeats(self._layout, found.messages)
         if not found.host:
             said = _as_first_read(self._layout, found.session, said, self._began, save=not self._dry_run)
-        groups = Router(self._layout, self._excluded, project or Project()).by_project(said, found.places)
+        groups = Router(self._layout, self._excluded, project or Project()).by_project(with_marks(said), found.places)
         if self._chosen is None:
             return groups
         admitted = {message.key for _, messages in groups for message in messages}

@@ -23,7 +23,6 @@ from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line
 
-SHARED = "shared.json"  # each file that `share` has written to, with the ids of the entries
 _START, _END = "<!-- memoir:start -->", "<!-- memoir:end -->"
 _MARK = r"(?:^|(?<=\ufeff))[ \t]*{}(?=[ \t]*\r?$)"
 BLOCK = re.compile(rf"(?ms){_MARK.format(_START)}.*?{_MARK.format(_END)}")

@@ -138,7 +138,7 @@ def test_a_damaged_record_is_made_again(tmp_path, book, give_page, has_page, dam
 def test_a_deleted_folder_is_still_known(tmp_path, layout):
     project = identify(layout, repository(tmp_path / "work", NORTH))
     shutil.rmtree(tmp_path / "work")
-    assert project_of_gone_folder(layout, str(tmp_path / "work" / "src")) == project._replace(branch="")
+    assert project_of_gone_folder(layout, str(tmp_path / "work" / "src")) == project._replace(branch="", position="")
     assert project_of_gone_folder(layout, str(tmp_path / "other")) is None
 
 
