@@ -31,9 +31,9 @@ if TYPE_CHECKING:
     from memoir.recall.ranking import Scored
     from memoir.rewrite.report import Report, RewriteFailed
     from memoir.rewrite.review import Review
-    from memoir.rewrite.review_list import ReviewItem
     from memoir.store.access import Identity, Owners
     from memoir.store.changelog import Change
+    from memoir.store.review_list import ReviewItem
     from memoir.store.settings import Settings
     from memoir.sync.run import Synced
     from memoir.transfer.formats.source import Skipped
@@ -119,7 +119,7 @@ _HOMES = {
     "recall.ranking": "Scored",
     "rewrite.report": "Report RewriteFailed",
     "rewrite.review": "Review",
-    "rewrite.review_list": "ReviewItem",
+    "store.review_list": "ReviewItem",
     "store.access": "Identity Owners",
     "store.changelog": "Change",
     "store.settings": "Settings",

@@ -160,7 +160,9 @@ class _HookCall:
                 if is_fresh:
                     state.hold("", None)
                 if is_marked:
-                    state.offsets.setdefault(transcript, os.path.getsize(transcript) if os.path.exists(transcript) else 0)
+                    state.offsets.setdefault(
+                        transcript, os.path.getsize(transcript) if os.path.exists(transcript) else 0
+                    )
 
     def _wake_if_needed(self) -> None:
         layout, kind, values = self._layout, self._event.kind, self._settings.to_dict()

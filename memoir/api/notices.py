@@ -70,14 +70,14 @@ class Notices:
         return ""
 
     def _held(self) -> str:
-        from memoir.rewrite.held import held_count
+        from memoir.store.held import held_count
 
         count = held_count(self._layout)
         proposals = "1 proposal waits" if count == 1 else f"{count} proposals wait"
         return f"{proposals} for your yes or no: `memoir review`" if count else ""
 
     def _changed_statements(self) -> str:
-        from memoir.rewrite.held import news
+        from memoir.store.held import news
 
         if line := news(self._layout, self._told.get("changes", 0.0)):
             self._note("changes", time.time())
@@ -100,7 +100,7 @@ class Notices:
 
 def overview(layout: Layout, view: View, given: list[str], is_private: bool) -> str:
     """The answer to `/memoir`. What is held may have been planted, so it is quoted only if no model will see it."""
-    from memoir.rewrite.held import held_lines
+    from memoir.store.held import held_lines
 
     entries = view.read(lambda index: index.by_ids(given))
     shown = [entry for id in given if (entry := entries.get(id)) and view.shows(entry)]

@@ -18,7 +18,7 @@ from memoir.recall.context import Context, is_repository, recollect, with_page_o
 from memoir.recall.hits import note_hits
 from memoir.store.access import Identity, checked_identity, is_owner, note_stranger, read_mark, stranger_spoke_last
 from memoir.store.layout import Layout
-from memoir.store.project import identify, is_excluded, project_of_session
+from memoir.store.project import as_checked_out, identify, is_excluded, project_of_session
 from memoir.store.sessions import SessionState, active_sessions, read_session, session_state
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.state import prune
@@ -307,7 +307,8 @@ class Session:
 
     def _project(self) -> Project:
         """For a session that began above several repositories, the one that it last worked in."""
-        project = self._named_project or project_of_session(self._layout, self.id, self._folder)
+        named = self._named_project
+        project = as_checked_out(named) if named else project_of_session(self._layout, self.id, self._folder)
         if not is_repository(project) and (entered := list(read_session(self._layout, self.id).entered)):
             return identify(self._layout, entered[-1])
         return project

@@ -11,11 +11,11 @@ from memoir.inbox.queue import Inbox
 from memoir.llm.choice import model_of
 from memoir.llm.model import HOST_PREFIX
 from memoir.rewrite.bookmark import set_aside
-from memoir.rewrite.held import held_count
 from memoir.rewrite.turn import too_large
 from memoir.store.checkout import history_warnings
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import faults
+from memoir.store.held import held_count
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.settings import Settings

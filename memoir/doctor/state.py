@@ -17,15 +17,15 @@ from memoir.inbox.pipeline import Rewriter
 from memoir.inbox.queue import MAX_WAITING_BYTES, Inbox
 from memoir.inbox.worker import ABANDONED, is_worth_a_call
 from memoir.rewrite.bookmark import set_aside
-from memoir.rewrite.held import held_count
-from memoir.rewrite.review_list import ReviewList
 from memoir.store import state
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import faults
 from memoir.store.files import TEMPORARY, append, read_kept_state, read_state
+from memoir.store.held import held_count
 from memoir.store.index import index_path
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
+from memoir.store.review_list import ReviewList
 from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted
 from memoir.text.times import DAY, iso

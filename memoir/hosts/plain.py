@@ -13,7 +13,7 @@ from memoir.hosts.transcript import Heard
 from memoir.hosts.work import with_work
 from memoir.store.sessions import SessionState
 from memoir.text.compare import common_start
-from memoir.text.message import MAX_MESSAGE_CHARS, Message, abridged, clean, digest
+from memoir.text.message import Message, abridged, clean, digest
 from memoir.text.times import read_moment
 
 _ROLES = {"user": "user", "human": "user", "assistant": "assistant", "ai": "assistant", "model": "assistant"}

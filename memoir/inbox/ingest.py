@@ -230,8 +230,8 @@ def _on_its_branch(project: Project, messages: list[Message]) -> Project:
     """The branch that is checked out now is the conversation's only if it was checked out then."""
     return (
         project
-        if project.branch and Worktree(Path(project.root)).switched <= messages[-1].time
-        else project._replace(branch="")
+        if project.position and Worktree(Path(project.root)).switched <= messages[-1].time
+        else project._replace(branch="", position="")
     )
 
 

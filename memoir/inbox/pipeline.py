@@ -16,7 +16,6 @@ from memoir.llm.model import Model, Rejected, TooLong
 from memoir.repository.comparison import compare
 from memoir.rewrite import by_rules
 from memoir.rewrite.bookmark import Bookmark, set_aside
-from memoir.rewrite.held import HELD
 from memoir.rewrite.report import Report, RewriteFailed
 from memoir.rewrite.request import Request
 from memoir.rewrite.turn import (
@@ -31,6 +30,7 @@ from memoir.store.changelog import unified_diff
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.draft import Draft
 from memoir.store.files import storage_errors
+from memoir.store.held import HELD
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.locks import locked

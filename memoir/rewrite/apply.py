@@ -4,11 +4,11 @@ from memoir.book.changes import Cause
 from memoir.book.model import CAPTURED, REWRITE, Entry
 from memoir.rewrite.edit import AGENT, Edit, Kind, Place, Scene
 from memoir.rewrite.evidence import asks_to_forget
-from memoir.rewrite.held import DONE, HELD
-from memoir.rewrite.review_list import ReviewItem
 from memoir.store.draft import Draft
 from memoir.store.forgetting import Tombstone
 from memoir.store.git import Git
+from memoir.store.held import DONE, HELD
+from memoir.store.review_list import ReviewItem
 from memoir.text.compare import alters
 
 

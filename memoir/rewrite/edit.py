@@ -8,11 +8,11 @@ from typing import NamedTuple
 from memoir.book.changes import Overruled
 from memoir.book.model import CAPTURED, MAX_ENTRY_CHARS, Category, Entries, Entry, Stop
 from memoir.rewrite.evidence import Passages, Quote, Vocabulary, grounded, quotable
-from memoir.rewrite.held import HELD
 from memoir.rewrite.request import Request
-from memoir.rewrite.review_list import ReviewItem, ReviewList
 from memoir.store.draft import Draft
 from memoir.store.forgetting import Forgotten, forgotten
+from memoir.store.held import HELD
+from memoir.store.review_list import ReviewItem, ReviewList
 from memoir.text.message import Project
 from memoir.text.secrets import mask
 from memoir.text.words import key_words

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 from memoir.book.model import Entry
-from memoir.rewrite import review_list
 from memoir.rewrite.edit import AGENT, Edit, Kind, Overrule, Place, Scene
 from memoir.rewrite.evidence import Quote, may_be_about
+from memoir.store import review_list
 from memoir.text.compare import names, numbers, shared, turns_around
 from memoir.text.words import key_words, script_of
 

@@ -11,7 +11,7 @@ from dataclasses import replace
 from memoir.book.merge import merge
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, TYPED, Entry, checked_text
 from memoir.errors import InvalidInput
-from memoir.rewrite import review_list, support
+from memoir.rewrite import support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.cues import cue, untried_commands
 from memoir.rewrite.edit import AGENT, Cues, Edit, Kind, Overrule, Place, Scene
@@ -20,6 +20,7 @@ from memoir.rewrite.reply import Unusable
 from memoir.rewrite.request import Request
 from memoir.rewrite.screening import foreign_addresses, gives_risky_order
 from memoir.rules import is_order, ties_to_project
+from memoir.store import review_list
 from memoir.store.checkouts import branch_name
 from memoir.text.compare import names, near_duplicate, shared
 from memoir.text.secrets import MASK, mask

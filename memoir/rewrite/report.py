@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from memoir.book.changes import CategoryChange, EntryChange, Overruled
 from memoir.errors import ModelError
-from memoir.rewrite.review_list import ReviewItem
+from memoir.store.review_list import ReviewItem
 
 if TYPE_CHECKING:
     from memoir.rewrite.turn import Turn

@@ -13,14 +13,14 @@ from memoir.errors import Conflict, InvalidInput, NotFound
 from memoir.history.log import History, taken_back
 from memoir.rewrite.apply import placed
 from memoir.rewrite.edit import Place
-from memoir.rewrite.held import DONE, HELD, reads_as
-from memoir.rewrite.review_list import HANDOVER, ReviewItem, ReviewList
 from memoir.store.draft import Draft
 from memoir.store.edits import SHORTEST_PREFIX
 from memoir.store.forgetting import forgotten, purged, read_tombstones
 from memoir.store.git import Git
+from memoir.store.held import DONE, HELD, reads_as
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.store.review_list import HANDOVER, ReviewItem, ReviewList
 from memoir.store.settings import Settings
 from memoir.store.transaction import finish_interrupted, transaction
 from memoir.text.message import Project

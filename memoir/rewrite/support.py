@@ -22,7 +22,7 @@ from memoir.rewrite.evidence import (
     takes_up,
 )
 from memoir.rewrite.findings import is_tidying, says_nothing_new, weigh_finding, weigh_retirement_by_finding
-from memoir.rewrite.review_list import OVERTURNS, UNRELATED
+from memoir.store.review_list import OVERTURNS, UNRELATED
 from memoir.text.compare import alters, loses_part, numbers, shared, turns_around
 from memoir.text.sentences import without_pasted
 from memoir.text.words import fold, key_words

@@ -16,17 +16,17 @@ from memoir.rewrite import by_model, by_rules, guards
 from memoir.rewrite.apply import apply
 from memoir.rewrite.by_model import match_lines
 from memoir.rewrite.edit import Scene
-from memoir.rewrite.held import HELD
 from memoir.rewrite.placement import tidy_categories
 from memoir.rewrite.reply import Reply, Unusable, read_reply
 from memoir.rewrite.report import Report
 from memoir.rewrite.request import Request, instructions, render
-from memoir.rewrite.review_list import DOUBTED, HANDOVER, ReviewItem
 from memoir.rewrite.second_look import Claim, refused_claims
 from memoir.rewrite.work import within_budget
 from memoir.store.cursor import MODEL, RULES, unconsumed
 from memoir.store.draft import Draft
+from memoir.store.held import HELD
 from memoir.store.project import is_on_its_branch
+from memoir.store.review_list import DOUBTED, HANDOVER, ReviewItem
 from memoir.store.sessions import read_session
 from memoir.store.view import View
 from memoir.text.message import Backlog, Message, Project, abridged, digest

@@ -8,7 +8,7 @@ from outside import ROOT
 
 from memoir import Conflict, Memoir, NotFound, StorageError
 from memoir.inbox.queue import Inbox
-from memoir.rewrite.held import held_lines, news
+from memoir.store.held import held_lines, news
 from memoir.store.layout import Layout
 from memoir.text.message import Message, Project
 

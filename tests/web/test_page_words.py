@@ -4,7 +4,7 @@ import re
 import pytest
 
 from memoir.book.changes import EntryChange
-from memoir.rewrite import review_list
+from memoir.store import review_list
 from memoir.store.settings import EFFORTS, LOCALES, SPECS
 from memoir.web.pages import ASSETS
 

@@ -5,10 +5,10 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memoir.book.model import CAPTURED, Category, Entry
-from memoir.rewrite.held import DONE, HELD
 from memoir.store.draft import Draft
 from memoir.store.files import damaged, read_kept_state
 from memoir.store.forgetting import Forgotten, Tombstone, parse_tombstones
+from memoir.store.held import DONE, HELD
 from memoir.store.layout import Layout
 from memoir.store.state import REVIEW
 from memoir.text.compare import near_duplicate
