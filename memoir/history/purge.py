@@ -14,7 +14,7 @@ from memoir.conversations.files import folder_of
 from memoir.conversations.keeping import scrub_conversations
 from memoir.errors import Conflict, InvalidInput, NotFound, Refused, StorageError
 from memoir.history.rewrite_history import PURGED, rewrite_history
-from memoir.history.traces import Past, Traces, is_token, longest_word, secrets_in
+from memoir.history.traces import Past, Traces, longest_word, secrets_in
 from memoir.store import journal, state
 from memoir.store.blocks import refresh_blocks
 from memoir.store.edits import look_up
@@ -34,6 +34,7 @@ from memoir.sync.run import remembered_remote
 from memoir.sync.state import SyncState
 from memoir.text.message import KEPT_CHARS, digest
 from memoir.text.plain_data import fields_of
+from memoir.text.repeats import is_token
 from memoir.text.secrets import mask
 from memoir.text.sentences import one_line, shorten
 from memoir.text.words import count_cjk, fold
@@ -114,7 +115,7 @@ def _find(layout: Layout, wanted: str) -> tuple[list[Entry], str]:
         found = look_up(layout, wanted, by_text=True)
     except InvalidInput:
         holders = [entry for entry in _live(layout).values() if fold(text) in fold(entry.text)]
-        if holders and all(text in secrets_in(entry.text) for entry in holders):
+        if holders and (is_token(text) or any(text in secrets_in(entry.text) for entry in holders)):
             return holders, text
         raise
     except NotFound:
@@ -198,7 +199,7 @@ def _plan(layout: Layout, entries: list[Entry], text: str) -> PurgePlan:
         messages = [traces.without_in_message(commit.message, live) != commit.message for commit in past.commits]
         if not (entries or traces.erased or any(messages) or _is_in_a_file(layout, traces, past)):
             raise NotFound(f"no entry has the id {shorten(mask(text), 80)!r}, and nothing holds that text", "no-entry")
-    words = [*traces.wordings, *traces.quotes, *traces.literals, text, *traces.erased]
+    words = [*traces.wordings, *traces.quotes, *traces.literals, *traces.erased]
     entry = entries[0] if entries else Entry("", text, "")
     return PurgePlan(entry, [*filter(None, dict.fromkeys(words))], shown(remembered_remote(layout)))
 

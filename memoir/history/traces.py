@@ -19,6 +19,7 @@ from memoir.store.git import Git
 from memoir.store.journal import decoded
 from memoir.store.pages import page_of
 from memoir.text.compare import fingerprint
+from memoir.text.repeats import pattern_of, values_of
 from memoir.text.secrets import secret_spans
 from memoir.text.sentences import one_line, sentence_spans
 from memoir.text.words import key_words
@@ -36,7 +37,7 @@ class Traces:
 
     Their words and the `quotes` are erased only in the projects with these `keys`, and outside any; with no keys,
     everywhere. `text` is what the owner asked for, if not the entry itself. It goes letter for letter, and like a
-    secret it goes everywhere, unless it is only some words by which the entry was found.
+    secret it goes everywhere.
     """
 
     def __init__(self, versions: Collection[Entry], quotes: Iterable[str], keys: Collection[str], text: str) -> None:
@@ -48,12 +49,12 @@ class Traces:
         parts = (part.strip() for quote in evidence for part in quote.split(BETWEEN_QUOTES))
         self.quotes = [part for part in dict.fromkeys(parts) if part != MARK and key_words(part)]  # not "Yes."
         secrets = [secret for one in (*self.wordings, *self.quotes) for secret in secrets_in(one)]
-        self.literals = list(dict.fromkeys([text, *secrets] if is_token(text) or not versions else secrets))
+        self.literals = list(dict.fromkeys(filter(None, [text, *secrets])))
         self.erased: dict[str, None] = {}  # each sentence of talk that has been changed so far, as it was
         self._facts = Forgotten(Tombstone.of(entry, 0.0) for entry in self.versions)
         self._texts = [one_line(text).strip("…") for text in (*self.wordings, *self.quotes)]
-        self._whole, self._everywhere = _pattern(self._texts), _pattern(self.literals)
-        self._within_reach = _pattern([*self._texts, *self.literals, text])
+        self._whole, self._everywhere = pattern_of(self._texts), pattern_of(self.literals)
+        self._within_reach = pattern_of([*self._texts, *self.literals])
         self._is_quote = cache(lambda text, project: self.without_in_talk(text, project) != text)
 
     def reaches(self, project: str) -> bool:
@@ -142,26 +143,8 @@ class Traces:
 
 def secrets_in(text: str) -> list[str]:
     """Those that are worth looking for elsewhere. A plain word would be found in talk about anything."""
-    values = (re.sub(r"(?i)</?private>", "", text[start:end]).strip("\"'` ") for start, end in secret_spans(text))
+    values = (value for start, end in secret_spans(text) for value in values_of(text[start:end]))
     return [value for value in values if len(value) >= 6 and not value.isalpha()]
-
-
-def _pattern(texts: Iterable[str]) -> re.Pattern[str]:
-    """The texts in any letter case and spacing, without their closing stop, and never as part of a word."""
-    shapes = []
-    for text in sorted(filter(str.strip, texts), key=len, reverse=True):
-        core = text.rstrip(".!?。！？") or text
-        shape = r"\s+".join(map(re.escape, core.split()))
-        if not is_token(core):  # which may be glued to a flag, as in -pSECRET
-            shape = f"(?<![a-z0-9]){shape}" if re.match(r"[A-Za-z0-9]", core[0]) else shape
-            shape = f"{shape}(?![a-z0-9])" if re.match(r"[A-Za-z0-9]", core[-1]) else shape
-        shapes.append(shape)
-    return re.compile("|".join(shapes) or "(?!)", re.IGNORECASE)
-
-
-def is_token(text: str) -> bool:
-    """Whether it is one long word of letters and digits, as a password is, and so never turns up by chance."""
-    return bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}", text))
 
 
 def _replaced(pattern: re.Pattern[str], text: str, kept_lines: Collection[str]) -> str:

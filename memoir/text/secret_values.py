@@ -44,13 +44,20 @@ _GIVEN = (
 
 # A value
 
-_CALL = r"[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]\w*)*[\[(<](?!\d+\w)"
-# Words of the trade that have a digit in them.
+# A call, an index or a generic type, whose name can be read; or a variable of PHP or PowerShell.
+_CODE = (
+    r"(?:\w+(?:\.|::|->))*(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|_|(?<=\.)\w++)++\d{0,3}[\[(<](?!\d+\w)[^!@#^]*$"
+    r"|\$[a-z]+(?:[A-Z][a-z]+|->\w+)+$"
+)
+# Words of the trade that have a digit in them. A password may be described by a method, and be named after a product.
+_METHODS = (
+    r"(?i)(?:sha|md|aes|rsa|[hre]s|pbkdf|argon|base|utf|o?auth|ed|x|tls|ssl|u?int|pkcs|wpa|fido|scram|blake|chacha|poly"
+    r"|secp|ldap|saml)[ _/-]?v?\d+|(?<![a-z])(?:2fa|1password)"
+)
 _JARGON = (
-    r"(?i)(?:sha|md|aes|rsa|[hre]s|pbkdf|argon|base|utf|o?auth|ed|x|tls|ssl|ipv|https?|u?int|float|win(?:dows)?|python"
-    r"|node|java|ubuntu|postgres(?:ql)?|mysql|sqlite|log|rfc|iso|pkcs|cve|ts|error|ora|wpa|fido|scram|office|route"
-    r"|blake|chacha|poly|secp|amd|arm|html|web|ec|vue|psycopg|boto|urllib|ldap|saml|pop)[ _/-]?v?\d+"
-    r"|(?<![a-z])(?:[svp]\d+|e2e|i18n|l10n|a11y|k8s|b2[bc]|p2p|2fa|1password|neo4j)|(?-i:V\d+)"
+    rf"{_METHODS}|(?:ipv|https?|float|win(?:dows)?|python|node|java|ubuntu|postgres(?:ql)?|mysql|sqlite|log|rfc|iso|cve"
+    r"|ts|error|ora|office|route|amd|arm|html|web|ec|vue|psycopg|boto|urllib|pop)[ _/-]?v?\d+"
+    r"|(?<![a-z])(?:[svp]\d+|e2e|i18n|l10n|a11y|k8s|b2[bc]|p2p|neo4j)|(?-i:V\d+)"
 )
 _LONG_JARGON = r"[Uu]tf8|[Bb]ase64|[Ss]ha256|[Ii]nt(?:32|64)|[Aa]uth2"  # too long to turn up by chance
 _HASH_OR_ID = (
@@ -85,9 +92,11 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
     written = given["value"].rstrip(".,;:)")
     value, word, is_quoted = written.strip("\"'`\\"), name[0].lower(), written.startswith(("'", '"', "\\"))
     before = name.string[max(0, name.start() - 24) : name.start()].lower()
-    is_jargon = not re.sub(r"[\W_]|bits?|hashed", "", re.sub(_JARGON, "", value))
-    is_call = not is_quoted and re.match(_CALL, value)
-    if is_jargon or is_call or is_stand_in(value) or re.search(_NO_SECRET, before + word):
+    jargon = _METHODS if name["password"] and not given["bare"] and given["verb"] != "to" else _JARGON
+    is_jargon = not re.sub(r"[\W_]|bits?|hashed", "", re.sub(jargon, "", value))
+    is_in_env = name[0].isupper() and given[0].startswith("=" + written)
+    is_code = not (is_quoted or is_in_env) and re.match(_CODE, value)
+    if is_jargon or is_code or is_stand_in(value) or re.search(_NO_SECRET, before + word):
         return False
     if name["pin"]:
         return value.isdigit() and (word in ("cvv", "cvc") or (len(value) >= 4 and not given["bare"]))
@@ -100,14 +109,16 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
         # "The key is" comes before all sorts of things, and "API key" or "token" before few.
         is_guarding = word == "secret" or bool(re.search(_GUARDING, before))
         if name["key"] and not is_guarding:
-            return _looks_random(value, 20)
-        is_literal = is_quoted or not re.fullmatch(r"[A-Za-z_]+", value)
+            return _looks_random(value, 8 if is_setting else 20)
+        if re.search(r"--[\w-]*$", before) and not suffix:  # a flag, which is as plain a name as a setting
+            return len(value) >= 8 and not re.fullmatch(r"-.*|(?:[a-z]{1,15}(?:[_-]|$))+|[A-Z_]+", value)
+        is_no_name = is_quoted or not re.fullmatch(r"[A-Za-z_.]+", value)
         is_in_code = given["sign"] or given["pair"] or given["argument"]
-        if not given["bare"] and (is_setting or (is_guarding and is_literal and is_in_code)):
+        if not given["bare"] and (is_setting or (is_guarding and is_no_name and is_in_code)):
             return len(value) >= 8 and (" " not in value or word == "secret")
-        return _looks_random(value, 20 if given["bare"] else 8)
+        return _looks_random(value, 20 if given["bare"] and not (name[0].isupper() and before.endswith("_")) else 8)
     is_label = suffix and not is_setting and value.replace(" ", "").isalpha()  # passwordHint: "Your pet"
-    return not is_label and _is_password(value, given, before)
+    return not is_label and (is_in_env or _is_password(value, given, before))
 
 
 def _is_password(value: str, given: re.Match[str], before: str) -> bool:
@@ -126,7 +137,9 @@ def _is_password(value: str, given: re.Match[str], before: str) -> bool:
     is_mine = re.search(r"\b(?:my|our) (?:[\w-]+ )?$", before)
     if given["sign"] == "=" or not re.fullmatch(r"[^\W\d_]+(?:-[a-z]+)?[?!]?", value):
         return True
-    return bool(ends_there or is_mine) and not re.search(r"(?:ed|ing|ble|ly|\?)$", value)
+    # "The password is …" mostly goes on to describe it.
+    endings = "ed|ing|ble|ly" if is_mine or not given["verb"] else "ed|ing|ble|ly|ary|less|ous|ive|ful|fic|nal|ent"
+    return bool(ends_there or is_mine) and not re.search(rf"(?:{endings}|\?)$", value)
 
 
 def _looks_random(value: str, shortest: int) -> bool:

@@ -25,10 +25,15 @@ _PREFIXES = {
     "eyJ": r"(?<!-eyJ)[\w-]{8,}+\.[\w-]{8,}+\.[\w.-]{7,}[\w-]",
 }
 # A credential's place in an address, a header, a command or a file. The cues are in lower case.
-_AFTER_THE_USER = r"(?!\d{1,5}[/?])([^\s@]{1,200}(?:@[^\s/@]{0,60}){0,3})@(?=[\w\[])"
+_A_PORT = r"(?:(?<=http://)|(?<=https://))[^\s:/]{0,200}:\d{1,5}[/?]|[^\s:/]{0,200}:\d{1,5}(?:/[\w-]{0,60})?\?"
+_USER_FLAG = r"""(?: -[uUa] ?| --user[ =])["']?(?![\d$]|\w+://)"""
+_NO_PHRASE = (
+    r"(?:in|on|to|is|be|too|not|very|the|an?|and|for|from|with|see|use|must|should|your|this|that|\w+ed|\w+ly)\b"
+)
+_AFTER_THE_USER = r"([^\s@]{1,200}(?:@[^\s/@]{0,60}){0,3})@(?=[\w\[])"
 _PLACES = (
     (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))"),
-    (("://",), rf"://(?P<user>[^\s:/]{{0,200}}):{_AFTER_THE_USER}|://([\w-]{{32,200}})@"),
+    (("://",), rf"://(?!{_A_PORT})(?P<user>[^\s:/]{{0,200}}):{_AFTER_THE_USER}|://([\w-]{{32,200}})@"),
     (("@",), r"(?<![^\s\"'`=(])(?P<user>[\w.-]{1,60}):(?!//)([^\s\"'`]{3,200})@(?:\w{0,4}\(|[\w.-]{1,200}:\d\d)"),
     (("sqlplus", "oracle:"), rf"(?:sqlplus (?:-\w+ )?|oracle:\w+:)(?P<user>\w{{1,60}})/{_AFTER_THE_USER}"),
     ((":5432:", ":*:"), r"(?m):(?:5432|\*):[\w*-]{1,60}:(?P<user>[\w*-]{1,60}):(\S{3,200})"),
@@ -44,7 +49,10 @@ _PLACES = (
     ),
     (
         (" -u", " --user", " -a "),
-        r"""(?: -[uUa] ?| --user[ =])["']?(?![\d$]|\w+://)(?P<user>[\w.@\\-]{1,80})[:%]([^\s"']{3,200})""",
+        # Other programs take `user:group` or `from:to` there, so plain words count only after a client's name.
+        rf"""(?:\b(?:curl|https?|xh|smb\w+)(?= )(?:[^\n]|\\\n){{0,300}}?{_USER_FLAG}"""
+        rf"""|{_USER_FLAG}(?=[\w.@\\-]{{1,80}}[:%][a-z_./-]{{0,200}}[^a-z_./\s"'-]))"""
+        r"""(?P<user>[\w.@\\-]{1,80})[:%]([^\s"']{3,200})""",
     ),
     (
         ("mysql", "mariadb", "sshpass", "redis-cli", "mongo", "sqlcmd", " login "),
@@ -55,7 +63,11 @@ _PLACES = (
     (
         ("phrase", "mnemonic"),
         r"(?i)\b(?:(?:my|our|the) (?:\w{1,20} ){0,2}passphrase|(?:seed|recovery) phrase|mnemonic)(?: for(?: \w+){1,3})?"
-        r"(?: is:?|:) (?!(?:in|on|too|not|very|the|an?|\w+ed)\b)((?:\w{1,20} ){2,23}\w+)",
+        rf"(?: is:?|:) (?!{_NO_PHRASE})((?:\w{{1,20}} ){{2,23}}\w+)",
+    ),
+    (
+        ("password:", "password =", "phrase:", "phrase ="),
+        rf"(?im)pass(?:word|phrase)(?::| =) ?((?:(?!{_NO_PHRASE})[a-z]{{3,20}}(?: |(?=\.?$))){{3,8}})(?<! )\.?$",
     ),
 )
 
@@ -70,11 +82,19 @@ KEYS = "key|auth|session|signature|sig|salt|pepper|seed"  # these name many thin
 _NAMES = f"{PASSWORDS}|{PINS}|{TOKENS}|{KEYS}".split("|")
 _EVERYDAY = ("pass", "auth", "session", "signature", "sig", "salt", "pepper", "seed")  # a cue only where code has them
 
-# Where the secret is, and not what: a variable, a placeholder, a path, a type.
+# Where the secret is, and not what: a variable of the shell, a placeholder, a path.
 _REFERENCE = (
-    r"\$[{(]|\$[A-Za-z_:]+$|[<{]|%\(?\w+[%)]|~/|\.{0,2}/[a-z]+(?:/|$)|[*x.•]+$|[A-Z]+(?:_[A-Z\d]+)+$|[&*][A-Za-z_]+$"
-    r"|[a-z]+(?:\??\.[A-Za-z_]+)+!?$|process\.env|\w+://|arn:|!\w+$"
+    r"\$[{(]|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)$|\{\{|[<{](?:[A-Z]?[a-z_ .-]*|[A-Z_ -]*)$|<[\w .:/|-]+>"
+    r"|\{[\w.]+[}\[(]|%\w+%$|%\(\w+\)s|~/|\.{0,2}/[a-z]+(?:/|$)|[*x.•]+$|\w+://|arn:"
     r"|(?i:your|insert|replace|change|dummy|fake|example)[_ -]\D*$|.{0,24}(?:(?i:x{6})|\*{3}|\.{3}$|…|[_-](?i:here)$)"
+)
+# People choose passwords that are spelt like names in code. A name also says what it holds, or where that comes from.
+_NAME_IN_CODE = (
+    r"[A-Z]+(?:_[A-Z\d]+)+$|[&*!][A-Za-z_]+$|[A-Za-z_]+(?:(?:\??\.|::|->)[A-Za-z_]\w*)+(?:!?$|[\[(])|[A-Za-z_]+[\[(]"
+)
+_SOURCE = (
+    r"(?i)pass|pw|secret|token|key|cred|auth|env|conf|cfg|setting|option|param|arg[sv]|value|input|vault"
+    r"|(?<![a-z])(?:self|this|req|request|form|body|data|opts|props|user|db|var|get|str|string|ref|sub)(?![a-z])"
 )
 # What people say about a password, as against what it is, and what tutorials put in its place.
 _DESCRIPTIONS = frozenset(
@@ -135,7 +155,9 @@ def masked_at(text: str, spans: list[Span]) -> str:
 
 def is_stand_in(value: str) -> bool:
     """Whether it stands where a secret would, and is none."""
-    return not value or MASK[:-1] in value or value.lower() in _DESCRIPTIONS or bool(re.match(_REFERENCE, value))
+    if not value or MASK[:-1] in value or value.lower() in _DESCRIPTIONS or re.match(_REFERENCE, value):
+        return True
+    return bool((name := re.match(_NAME_IN_CODE, value)) and re.search(_SOURCE, name[0]))
 
 
 def _private(text: str, lowered: str) -> Iterator[Span]:

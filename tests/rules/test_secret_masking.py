@@ -314,7 +314,7 @@ def test_a_secret_reaches_neither_model_nor_disk(memory, model, book):
         ('DB_PASSWORD="$madeup!4417"', "I tried `$madeup!4417`.", "I tried `[secret]`."),
         ("my password is swordfish", "Swordfish is weak, unlike swordfishes", "[secret] is weak, unlike swordfishes"),
         ("redis://app:made%40up1@db.invalid", "That is made@up1", "That is [secret]"),
-        ("<private>the blue door</private>", "Try the blue door, or a door", "Try [secret], or a door"),
+        ("<private>the blue door</private>", "Try the blue door, or a door", "Try [secret], or a [secret]"),
         ("<private>I earn 93,500 at Quillworks.</private>", "I see: Quillworks, 93,500", "I see: [secret], [secret]"),
         ("我在<private>青云医院</private>", "青云医院很远", "[secret]很远"),
         ("user, password = value", "The value is unpacked", "The value is unpacked"),

@@ -1,0 +1,82 @@
+"""Passwords that look like something else, and their bare repeats."""
+
+import random
+import string
+
+import pytest
+
+from memoir.history.traces import secrets_in
+from memoir.store.layout import Layout
+from memoir.store.masked import without_repeats
+from memoir.text.message import Message, clean
+from memoir.text.secrets import MASK, mask
+
+CHOSEN = "Postgres123 Python2024 !Winter2024 MY_DOG_2019 john.smith <Kx9!mq2 {9xKq!2m aK<mq2Lp9w 2024/Abc"
+
+
+@pytest.mark.parametrize("form", ["DB_PASSWORD=§", 'password = "§"', "password: §", "postgres://app:§@db.invalid/x"])
+def test_a_password_is_masked_whatever_it_looks_like(form):
+    for value in CHOSEN.split():
+        assert mask(form.replace("§", value)) == form.replace('"§"', "§").replace("§", MASK)
+
+
+@pytest.mark.parametrize("value", ["$uperSecret", "tiger(lily", "Summer(2024)"])
+def test_an_env_file_holds_no_code(value):
+    assert mask(f"DB_PASSWORD={value}") == f"DB_PASSWORD={MASK}"
+
+
+def test_a_password_may_be_several_words():
+    assert mask("user: ann\npassword: correct horse battery\nport: 22") == f"user: ann\npassword: {MASK}\nport: 22"
+
+
+@pytest.mark.parametrize("form", ["--token {}", "--api-key {}", "STRIPE_KEY={}", "setx API_TOKEN {}"])
+def test_a_short_random_value_is_masked_under_a_plain_name(form):
+    rng = random.Random(form)
+    values = ["".join(rng.choices(string.ascii_letters + string.digits, k=10)) for _ in range(100)]
+    assert sum(value in mask(form.format(value)) for value in values) <= 5
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "cp -a src:dst",
+        "docker run -u app:staff image",
+        "The password is temporary.",
+        "password: see the vault",
+        "DB_PASSWORD=$PGPASS",
+        "$password = $dbPassword;",
+        "password = process.env.DB_PASSWORD?.trim()",
+        "CACHE_KEY=user_profile_v2",
+        "pass --token explicitly",
+        "postgres://db:5432/app?user=ann@example.invalid",
+    ],
+)
+def test_what_only_looks_like_one_stays(text):
+    assert mask(text) == text
+
+
+def repeated(book, said, role, text):
+    messages = [Message(who, clean(who, words), 0.0, "") for who, words in (("user", said), (role, text))]
+    return without_repeats(Layout(book), messages)[1].text
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        "my password is sunfl0wer!",
+        "(my password is sunfl0wer)",
+        "**password: sunfl0wer**",
+        "password=sunfl0wer,host=x",
+        "https://x.invalid/?password=sunfl0wer&a=1",
+        "{user:bob,password:sunfl0wer}",
+    ],
+)
+def test_masking_and_purging_find_the_same_value(book, said):
+    assert repeated(book, said, "assistant", "Use sunfl0wer, or -ksunfl0wer") == "Use [secret], or -k[secret]"
+    assert "sunfl0wer" in secrets_in(said)
+
+
+def test_a_private_word_is_masked_until_the_user_says_it_in_the_open(book):
+    said = "<private>I have lupus</private> plan my week"
+    assert repeated(book, said, "assistant", "Given your lupus, rest.") == "Given your [secret], rest."
+    assert repeated(book, said, "user", "What is lupus?") == "What is lupus?"
