@@ -1,7 +1,7 @@
 """What must not come back, and the one matcher that says whether a text restates it.
 
 A tombstone has hashes of an entry's key words and never its text. A text restates the entry if it has most of those
-words, unless it says the opposite, names another command or number, or belongs to another project.
+words and adds little, unless it says the opposite, names another command or number, or belongs to another project.
 """
 
 import re
@@ -34,9 +34,11 @@ BETWEEN_QUOTES = " … "  # where several support one entry
 _SAME_FACT = 0.6  # the share of their key words that two statements of one fact have in common
 _SAME_SENTENCE = 0.8  # a long quote is stored without its end
 _TELLING_WORDS = 3  # fewer, as in "Yes, do that", turn up in sentences about anything
+_WORDS_FOR_ONE_ADDED = 3  # a restatement may add a word for so many that it shares; a name or rare word counts twice
 _RARE_LETTERS = 9  # a stem as long as that is seldom an everyday word
 _EVERYWHERE = "all"
-# How sure a match must be. Old talk is hidden in doubt, since that can be undone. What is learnt later may be news.
+# How sure a match must be, which is where it may add words of its own. Old talk is hidden whatever it adds, since that
+# can be undone. It is erased if it adds them in other clauses. What is learnt later and adds them anywhere is news.
 _POSSIBLE, _LIKELY, _CERTAIN = 1, 2, 3
 
 # Stems that join the parts of a fact more than they are one. A restatement swaps them freely.
@@ -56,6 +58,7 @@ class Tombstone(NamedTuple):
     denied: Hashes = frozenset()  # the key words that a negation covers
     literals: Hashes = frozenset()  # the words of its code, and its numbers, letter for letter
     quotes: frozenset[Hashes] = frozenset()  # the key words of each sentence that it rested on
+    order: str = ""  # one hash of all its key words in their order
 
     @classmethod
     def of(cls, entry: Entry, time: float) -> "Tombstone":
@@ -63,7 +66,8 @@ class Tombstone(NamedTuple):
         parts = (_known_by(text, mask(entry.said)), _denied(text), _literals(text))
         hashes, denied, literals = map(_hashed, parts)
         reach = digest(entry.project, size=4) if entry.project else _EVERYWHERE
-        return cls(entry.id, time, hashes, reach, denied, literals).quoting([entry.said, entry.found])
+        order = digest(*key_sequence(text), size=2)
+        return cls(entry.id, time, hashes, reach, denied, literals, order=order).quoting([entry.said, entry.found])
 
     def quoting(self, passages: Iterable[str]) -> "Tombstone":
         """With these among the sentences that it rested on."""
@@ -89,7 +93,7 @@ class Tombstone(NamedTuple):
         def listed(hashes: Hashes) -> str:
             return ",".join(sorted(hashes))
 
-        fields = {"in": self.reach, "not": listed(self.denied), "as": listed(self.literals)}
+        fields = {"in": self.reach, "not": listed(self.denied), "as": listed(self.literals), "order": self.order}
         fields["said"] = "/".join(sorted(map(listed, self.quotes)))
         keyed = (f"{key}={value}" for key, value in fields.items() if value)
         return " ".join([self.id, f"{self.time:.3f}", *sorted(self.hashes), *keyed])
@@ -107,7 +111,8 @@ def _parse_line(line: str) -> Tombstone | None:
             fields = dict([word.split("=", 1) for word in rest if "=" in word])
             denied, literals = (_listed(fields.get(key, "")) for key in ("not", "as"))
             quotes = frozenset(map(_listed, fields["said"].split("/"))) if fields.get("said") else frozenset()
-            return Tombstone(id, float(moment), hashes, fields.get("in", ""), denied, literals, quotes)
+            reach, order = fields.get("in", ""), fields.get("order", "")
+            return Tombstone(id, float(moment), hashes, reach, denied, literals, quotes, order)
     return None
 
 
@@ -136,8 +141,9 @@ class Forgotten:
         tombstones: Iterable[Tombstone],
         keys_of: Callable[[str], Iterable[str]] = lambda key: [key],
         mark: str = "[forgotten]",
+        sure_to_hide: int = _POSSIBLE,
     ) -> None:
-        self._tombstones, self.mark = tuple(tombstones), mark
+        self._tombstones, self.mark, self._sure_to_hide = tuple(tombstones), mark, sure_to_hide
         self._latest = max((one.time for one in self._tombstones), default=float("-inf"))
         self._reaches = cache(lambda project: {digest(key, size=4) for key in keys_of(project)})
 
@@ -165,7 +171,7 @@ class Forgotten:
             # An old sentence that held the fact gives only what its other words say.
             for one in (one for one in self._near(sentence, project, fewest=1) if one.time >= moment):
                 others = {word for word in spoken if not one.has_word(word)}
-                has_held_it = not others or _is_quote(one, sentence) or _restates(one, sentence)
+                has_held_it = not others or _is_quote(one, sentence) or _restates(one, sentence, _POSSIBLE)
                 if has_held_it and (any(map(one.has_word, own)) or not shared(own, others)):
                     return True
         return False
@@ -177,7 +183,7 @@ class Forgotten:
         for start, end in reversed(sentence_spans(text)) if self._latest >= since else ():
             sentence = text[start:end]
             near = (one for one in self._near(sentence, project) if one.time >= since)
-            if any(_is_quote(one, sentence) or _restates(one, sentence, _POSSIBLE) for one in near):
+            if any(_is_quote(one, sentence) or _restates(one, sentence, self._sure_to_hide) for one in near):
                 text = text[:start] + self.mark + text[end:]
         return text
 
@@ -192,8 +198,10 @@ class Forgotten:
     def _near(self, text: str, project: str, fewest: int = 2) -> Iterator[Tombstone]:
         """Those that reach the project and share enough words with the text to be worth a look."""
         numbers: set[int] = set()
+        own = _words_of(text)
+        spellings = own | set(map(_other_stem, own))
         for salt, lookup in self._lookups.items():
-            numbers.update(lookup.sharing_most(_hashed(_words_of(text), salt), fewest))
+            numbers.update(lookup.sharing_most(_hashed(spellings, salt), len(own), fewest))
         for one in map(self._tombstones.__getitem__, sorted(numbers)):
             if not project or one.reach in ("", _EVERYWHERE) or one.reach in self._reaches(project):
                 yield one
@@ -216,15 +224,15 @@ class _Lookup:
             for hash in self._telltale(pair[1], len(pair[1])):
                 self._telltale_holders[hash].append(pair)
 
-    def sharing_most(self, own: Hashes, fewest: int) -> Iterator[int]:
-        """The sets of which a text has most, and those that have most of the text, if that is `fewest` words."""
+    def sharing_most(self, own: Hashes, size: int, fewest: int) -> Iterator[int]:
+        """The sets of which a text of `size` words has most, and those that have most of it, if `fewest` words."""
         known = self._frequency.keys() & own
         for hash in known:
             for number, hashes in self._telltale_holders.get(hash, ()):
                 if len(known & hashes) >= _SAME_FACT * len(hashes):
                     yield number
-        enough = max(fewest, _SAME_FACT * len(own))
-        for hash in self._telltale(known, len(own)) if len(known) >= enough else ():
+        enough = max(fewest, _SAME_FACT * size)
+        for hash in self._telltale(known, size) if len(known) >= enough else ():
             yield from [number for number, hashes in self._holders[hash] if len(known & hashes) >= enough]
 
     def _telltale(self, hashes: Collection[str], size: int) -> list[str]:
@@ -262,7 +270,7 @@ def purged(layout: Layout) -> Forgotten:
         one if len(one.hashes) > 1 else one._replace(hashes=frozenset(), quotes=one.quotes | {one.hashes})
         for one in noted
     )
-    return Forgotten(telling, partial(_keys_of, layout), "[purged]")
+    return Forgotten(telling, partial(_keys_of, layout), "[purged]", _LIKELY)
 
 
 def note_purged(layout: Layout, tombstones: Iterable[Tombstone]) -> None:
@@ -309,25 +317,38 @@ def _completed_from_history(layout: Layout, tombstones: dict[str, Tombstone]) ->
 
 
 def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
-    own = _words_of(text)
-    common = set(filter(tombstone.has_word, own))
-    size = len(tombstone.hashes)
+    own, size = _words_of(text), len(tombstone.hashes)
+    common = {word for word in own if tombstone.has_word(word) or tombstone.has_word(_other_stem(word))}
     if not (0 < len(common) == size or len(common) >= max(2, _SAME_FACT * min(size, len(own)))):
         return False
     light, names = set(filter(tombstone.has_word, _LIGHT)), _names(text)
-    added = {word for word in own - common - _LIGHT if not _is_inflected(word, tombstone)}
-    is_named = not common.isdisjoint(names)
-    is_telling = is_named or max(map(len, common)) >= _RARE_LETTERS or (len(common) >= _TELLING_WORDS and not added)
-    if len(common) < size / 2 and not is_telling:
-        return False  # a short sentence such as "Great work!" is part of many a long one
-    # Two words in common are often chance, and so are three everyday ones that lie scattered.
-    if len(common) == 2 < size and is_named + (not added) + common.isdisjoint(light) < min(sure, _LIKELY):
-        return False
-    if size == 3 and light and sure >= _LIKELY and not (is_named or any(common <= key_words(p) for p in _parts(text))):
-        return False
-    if size - len(common | light) == len(added) == 1 and (sure == _CERTAIN or added <= names):
+    core, added = common - _LIGHT, own - common - _LIGHT
+    telling = {word for word in core if word in names or len(word) >= _RARE_LETTERS}
+    missing = size - len(light) - len(core)
+    is_enough = len(core) >= 2 if 2 * len(common) >= size else len(core) >= _TELLING_WORDS and not added
+    if missing > 0 and not (telling or is_enough):
+        return False  # a few everyday words are part of many a fact
+    if missing == len(added) == 1 and (sure == _CERTAIN or added <= names):
         return False  # one word stands in the place of another
-    return not (tombstone.reach and (_has_other_literal(tombstone, text) or _is_opposite(tombstone, text, common)))
+    if tombstone.reach and (_has_other_literal(tombstone, text) or _is_opposite(tombstone, text, common)):
+        return False
+    if sure == _POSSIBLE:
+        return True
+    if sure == _LIKELY:
+        added &= key_words(" ".join(part for part in _clauses(text) if key_words(part) & common))
+    elif added & (names | key_words(" ".join(_literals(text)))):
+        return False  # a name, a number or a piece of code is always news
+    # "The database is down" says something else of it than "uses the database".
+    differences = len(added) + bool(light and own.isdisjoint(_LIGHT))
+    return differences * _WORDS_FOR_ONE_ADDED <= len(core) + len(telling) and not _is_reversed(tombstone, text)
+
+
+def _is_reversed(tombstone: Tombstone, text: str) -> bool:
+    """Whether it has the two sides of a word the other way round, and is not merely in the passive."""
+    found = key_sequence(text)
+    turned = ([*found[at + 1 :], found[at], *found[:at]] for at in range(1, len(found) - 1))
+    is_turned = any(digest(*one, size=2) == tombstone.order for one in turned if one != found)
+    return is_turned and "by" not in words(text)
 
 
 def _is_quote(tombstone: Tombstone, sentence: str) -> bool:
@@ -338,9 +359,11 @@ def _is_quote(tombstone: Tombstone, sentence: str) -> bool:
     )
 
 
-def _is_inflected(word: str, tombstone: Tombstone) -> bool:
-    """Whether it has the word but for an ending that the stemmer left, as in "allergy" and "allergic"."""
-    return len(word) > 4 and word.isalpha() and any(map(tombstone.has_word, (word[:-1], word[:-2], f"{word}i")))
+def _other_stem(word: str) -> str:
+    """The stemmer leaves "allergi" of "allergy", and "allerg" of "allergic"."""
+    if len(word) < 6 or not word.isalpha():
+        return word
+    return word[:-1] if word.endswith("i") else f"{word}i"
 
 
 def _has_other_literal(tombstone: Tombstone, text: str) -> bool:
@@ -381,10 +404,6 @@ def _denied(text: str) -> set[str]:
 
 def _clauses(text: str) -> list[str]:
     return re.split(_CLAUSE_END, re.sub(_AS_NOT, "not ", re.sub(_DENIES_NOTHING, " ", text)))
-
-
-def _parts(text: str) -> list[str]:
-    return re.split(r"(?i);|\b(?:and|but|while|whereas)\b", text)
 
 
 def _names(text: str) -> frozenset[str]:

@@ -26,6 +26,7 @@ SAME = [
     ("Sees Dr Vexley on Tuesdays.", "Your Vexley appointment is on Tuesday."),
     ("Staging runs on the Hetzner box.", "Moved staging to the Hetzner box."),
     ("Is allergic to penicillin, carries a card that says so, and wears a bracelet.", "I am allergic to penicillin."),
+    ("I am allergic to penicillin.", "My penicillin allergy came up at the doctor today."),
     ("喜欢喝黑咖啡", "我特别喜欢喝黑咖啡"),
 ]
 OTHER = [
@@ -76,6 +77,38 @@ def test_another_fact_in_like_words_is_neither(fact, text):
 def test_what_may_be_chance_is_hidden_but_not_taken_for_the_fact(text):
     gone = Forgotten(forgetting("Uses the staging database."))
     assert gone.hide(text, THEN - 1) == "[forgotten]" and not gone.restated(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use a database transaction when staging the upload.",
+        "The staging server uses a different database than prod.",
+        "The staging database is down again.",
+        "Which database does the staging job use?",
+    ],
+)
+def test_a_sentence_that_adds_words_of_its_own_is_not_erased(text):
+    assert not Forgotten(forgetting("Uses the staging database.")).restated(text)
+
+
+@pytest.mark.parametrize(
+    ("fact", "news", "same"),
+    [
+        ("Tests run with `pytest`.", "Tests run with `pytest -n auto`.", "Run the tests with `pytest`."),
+        ("Tests run with `make test`.", "Tests run with `make test -j4`.", "Tests are run with make test."),
+        ("The API calls the worker.", "The worker calls the API.", "The worker is called by the API."),
+        ("Uses Postgres for the queue.", "Uses Postgres for the queue and Redis too.", "The queue uses Postgres."),
+        (
+            "The seed script is idempotent.",
+            "The seed script is idempotent, but slow on big tables.",
+            "The seed script is fully idempotent.",
+        ),
+    ],
+)
+def test_a_later_finding_is_refused_only_if_it_is_no_news(fact, news, same):
+    gone = Forgotten(forgetting(fact))
+    assert not gone.refuses(news, "", THEN + 1) and gone.refuses(same, "", THEN + 1)
 
 
 def test_one_other_word_is_the_same_fact_in_old_talk_and_another_in_a_later_finding():
