@@ -42,7 +42,7 @@ def drop_conversation(layout: Layout, id: str, project: Project, messages: Colle
     """Its messages, its handover, what of it is held for review, and any error that quotes it."""
     records = [*map(read_state, state.HANDOVER.paths(layout))]
     sessions = {record.get("session") for record in records if id_of(str(record.get("file"))) == id}
-    quotes = set(_sentences(messages))
+    quotes, is_one = set(_sentences(messages)), _copy_test(messages)
 
     def is_its(fields: dict[str, Any]) -> bool:
         session = fields.get("session")
@@ -57,6 +57,8 @@ def drop_conversation(layout: Layout, id: str, project: Project, messages: Colle
             return None if any(quote in json.dumps(old, ensure_ascii=False) for quote in quotes) else old
         if is_its(old) and ("text" in old or "quotes" in old or id_of(str(old.get("file"))) == id):
             return None  # its handover or snapshot
+        if any(map(is_one, old.get("recent", ()))):  # its session, where a last prompt may wait for an answer
+            return {name: value for name, value in old.items() if name != "prompt"}
         return old
 
     change_talk(layout, change)
@@ -65,6 +67,19 @@ def drop_conversation(layout: Layout, id: str, project: Project, messages: Colle
 
 def drop_messages(layout: Layout, messages: Collection[Message]) -> None:
     """Every copy of them, such as a session's last exchange. They are known by their words, and need no keys."""
+    is_one, keys = _copy_test(messages), any(message.key for message in messages)
+
+    def without(value: Any) -> Any:
+        if isinstance(value, dict):
+            return {name: without(inner) for name, inner in value.items() if not is_one(inner)}
+        return [without(inner) for inner in value if not is_one(inner)] if isinstance(value, list) else value
+
+    # Without keys there is no telling which of the waiting messages they are, and those must not be lost.
+    change_talk(layout, lambda _, old: old if not keys and "messages" in old else without(old))
+
+
+def _copy_test(messages: Collection[Message]) -> Callable[[Any], bool]:
+    """For a value in a state file: whether it is one of the messages."""
     ends = {(message.role, one_line(message.text)[-_KNOWN_BY:]) for message in messages}
     keys, seconds = {message.key for message in messages if message.key}, {int(message.time) for message in messages}
 
@@ -75,13 +90,7 @@ def drop_messages(layout: Layout, messages: Collection[Message]) -> None:
                 return key in keys or (is_alike and (not key or (not keys and int(time) in seconds)))
         return False
 
-    def without(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {name: without(inner) for name, inner in value.items() if not is_one(inner)}
-        return [without(inner) for inner in value if not is_one(inner)] if isinstance(value, list) else value
-
-    # Without keys there is no telling which of the waiting messages they are, and those must not be lost.
-    change_talk(layout, lambda _, old: old if not keys and "messages" in old else without(old))
+    return is_one
 
 
 def _sentences(messages: Collection[Message]) -> Iterator[str]:

@@ -51,6 +51,7 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
         if not os.access(layout.root / path, os.W_OK):
             yield Finding(f"{path} is read-only, so any change to it fails", "make it writable")
     yield from _same_names(files)
+    yield from _headings_above_keys(layout, (path for path in readable if "" in files[path].projects))
     suspects = _pages(layout, (path for path in readable if files[path].has_secrets))
     yield from (secrets := [secret for path, page in suspects.items() for secret in _secrets(path, page)])
     for finding in [*_check_copies(layout, settings, copies), *_duplicate_ids(layout, settings, readable)]:
@@ -68,6 +69,14 @@ def _pages(layout: Layout, paths: Iterable[str]) -> dict[str, Page]:
         with suppress(InvalidInput):
             pages[path] = to_page(path, read_content(layout, path))
     return pages
+
+
+def _headings_above_keys(layout: Layout, project_pages: Iterable[str]) -> Iterator[Finding]:
+    for path in project_pages:
+        head = re.split(rb"<!--\s*memoir\s+project", read_bytes(layout.root / path) or b"", maxsplit=1)
+        if head[1:] and len(re.findall(rb"(?m)^\W{0,3}#+ ", head[0])) > 1:
+            problem = f"{path} has a second heading above its comment `project=`; all of it is still that project's"
+            yield Finding(problem, "move the comment under the first heading")
 
 
 def _secrets(path: str, page: Page) -> Iterator[Finding]:

@@ -16,8 +16,6 @@ CONFLICT_COPY = "conflict-copy"  # the code of its error
 
 # Syncthing; Dropbox and Nextcloud; ownCloud and Synology.
 _MARKED = r"(?i)\.sync-conflict-\d{8}-\d{6}(?:-\w+)?| ?\([^()]*conflict(?:ed copy| \d)[^()]*\)|[_-]conflict-\d{8}-\d{6}"
-# iCloud and Google Drive add a number, OneDrive the machine's name. People name files that way too.
-_BEFORE_SUFFIX = r"(?=(?: \d+| ?\(\d+\)|-[\w-]+)\.md$)"
 
 
 def unmarked(name: str) -> str:
@@ -33,8 +31,8 @@ def require_original(layout: Layout, path: str) -> None:
 
 
 def has_copy(layout: Layout, path: str) -> bool:
-    named_after = (other for other in list_pages(layout.root) if other.startswith(path[:-3]))
-    return any(_original_of(layout, other) == path for other in named_after)
+    others = (other for other in list_pages(layout.root) if other != path)
+    return any(unmarked(other) == path or _is_copy(layout, other, path) for other in others)
 
 
 def forgotten_ids(layout: Layout) -> set[str]:
@@ -46,11 +44,18 @@ def forgotten_ids(layout: Layout) -> set[str]:
 def _original_of(layout: Layout, path: str) -> str:
     if (original := unmarked(path)) != path:
         return original
-    for original in (f"{path[: cut.start()]}.md" for cut in re.finditer(_BEFORE_SUFFIX, path)):
-        with suppress(OSError, InvalidInput):
-            if _is_version(layout, *(decode((layout.root / one).read_bytes(), one) for one in (original, path))):
-                return original
-    return ""
+    return next((other for other in sorted(list_pages(layout.root), key=len) if _is_copy(layout, path, other)), "")
+
+
+def _is_copy(layout: Layout, path: str, original: str) -> bool:
+    """The content says whether two pages are versions of one. The copy is the newcomer, or is named after the other."""
+    (folder, _, name), (its_folder, _, its_name) = path.rpartition("/"), original.rpartition("/")
+    if folder != its_folder or name == its_name or name[:-3] in its_name:
+        return False
+    with suppress(OSError, InvalidInput):
+        if its_name[:-3] in name or ((layout.seen / original).exists() and not (layout.seen / path).exists()):
+            return _is_version(layout, *(decode((layout.root / one).read_bytes(), one) for one in (original, path)))
+    return False
 
 
 def _is_version(layout: Layout, original: str, copy: str) -> bool:

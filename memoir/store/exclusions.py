@@ -1,6 +1,7 @@
 """The patterns of the setting `excludeProjects`: which may be stored, and which folders and remotes each covers."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -65,7 +66,7 @@ def covers(pattern: str, folder: str, keys: Sequence[str] = (), names: Sequence[
     if any(wanted.startswith(f"{remote}/") for remote in remotes):
         return True  # the address of one of the repository's web pages
     # `api` is a project's name, and is not meant for every repository's folder of that name.
-    is_plain_name = "/" not in wanted and not _has_wildcard(wanted)
+    is_plain_name = "/" not in wanted and not _has_wildcard(pattern)
     paths = [
         *remotes,
         *map(str.lower, names),
@@ -100,7 +101,8 @@ def _subfolders(folder: str) -> list[str]:
 
 def _expanded(pattern: str) -> str:
     place = os.path.expanduser(os.path.expandvars(pattern.strip().removeprefix("file://")))
-    return place.removesuffix("/.git") or place
+    # All that is in a folder, at any depth, is what the folder itself stands for.
+    return re.sub(r"^(?:\*\*/)+|(?:/\*\*?)+/?$", "", place.removesuffix("/.git")) or place
 
 
 def _is_relative(place: str) -> bool:

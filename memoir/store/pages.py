@@ -111,7 +111,7 @@ class Reader:
         known = partial(self._seen_entry, path)
         if (mended := mend(page, self.seen_page(path), known)) != page.text:
             page = page_of(path, mended)
-        page = with_keys_back(self._without_revived(path, page), self.seen_page(path))
+        page = with_keys_back(self._without_revived(path, page), self._former_page(path, page))
         commented = [item for item in page.items if item.comment is not None]
         _return_ids_to_originals(commented, known)
         outdated = {item.entry.id for item in commented if item.entry.id != item.written_id}
@@ -121,6 +121,14 @@ class Reader:
                 item.entry = item.entry.as_typed(item.entry.text)._replace(at=day)
                 outdated.add(item.entry.id)
         return page, outdated
+
+    def _former_page(self, path: str, page: Page) -> Page:
+        """The page as it was last seen, under another name if it has been renamed since."""
+        if not (self._layout.seen / path).exists():
+            for gone in list_pages(self._layout.seen).keys() - list_pages(self._layout.root).keys():
+                if not page.entries.keys().isdisjoint(self.seen_entries(gone)):
+                    return self.seen_page(gone)
+        return self.seen_page(path)
 
     def _without_revived(self, path: str, page: Page) -> Page:
         """Where a sync service has put another machine's version in the page's place, what was forgotten stays so."""
