@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Set
 from contextlib import suppress
 from functools import cache, cached_property, lru_cache, partial
-from itertools import chain
+from itertools import chain, pairwise
 from math import ceil
 from typing import NamedTuple
 
@@ -37,8 +37,8 @@ _TELLING_WORDS = 3  # fewer, as in "Yes, do that", turn up in sentences about an
 _WORDS_FOR_ONE_ADDED = 3  # a restatement may add a word for so many that it shares; a name or rare word counts twice
 _RARE_LETTERS = 9  # a stem as long as that is seldom an everyday word
 _EVERYWHERE = "all"
-# How sure a match must be, which is where it may add words of its own. Old talk is hidden whatever it adds, since that
-# can be undone. It is erased if it adds them in other clauses. What is learnt later and adds them anywhere is news.
+# How sure a match must be, which is where it may add words of its own. Old talk is hidden in doubt, since that can be
+# undone. It is erased if it adds them only in other clauses. What is learnt later and adds them anywhere is news.
 _POSSIBLE, _LIKELY, _CERTAIN = 1, 2, 3
 
 # Stems that join the parts of a fact more than they are one. A restatement swaps them freely.
@@ -332,9 +332,10 @@ def _restates(tombstone: Tombstone, text: str, sure: int = _LIKELY) -> bool:
         return False  # one word stands in the place of another
     if tombstone.reach and (_has_other_literal(tombstone, text) or _is_opposite(tombstone, text, common)):
         return False
-    if sure == _POSSIBLE:
+    is_chance = len(core) == 2 and not telling and core not in map(set, pairwise(key_sequence(text)))
+    if sure == _POSSIBLE and not is_chance:  # as two everyday words are that lie apart
         return True
-    if sure == _LIKELY:
+    if sure < _CERTAIN:
         added &= key_words(" ".join(part for part in _clauses(text) if key_words(part) & common))
     elif added & (names | key_words(" ".join(_literals(text)))):
         return False  # a name, a number or a piece of code is always news

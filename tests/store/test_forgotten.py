@@ -44,6 +44,8 @@ OTHER = [
     ("Uses the staging database.", "Uses the production database."),
     ("Uses the staging database.", "We use a database for each tenant."),
     ("Uses the staging database.", "The staging server uses nginx."),
+    ("Uses the staging database.", "Use a database transaction when staging the upload."),
+    ("Uses the staging database.", "The staging server uses a different database than prod."),
     ("Thinks that the support of family and friends is a great help in hard times.", "Great support!"),
     ("种子脚本是幂等的", "种子脚本不是幂等的"),
 ]
@@ -73,7 +75,7 @@ def test_another_fact_in_like_words_is_neither(fact, text):
     assert not gone.refuses(text, "", THEN + 1) and not gone.burying(Entry("bb", text, "user"))
 
 
-@pytest.mark.parametrize("text", ["The staging database is slow.", "We use Redis in staging and a database for tests."])
+@pytest.mark.parametrize("text", ["The staging database is slow.", "The staging database is down again."])
 def test_what_may_be_chance_is_hidden_but_not_taken_for_the_fact(text):
     gone = Forgotten(forgetting("Uses the staging database."))
     assert gone.hide(text, THEN - 1) == "[forgotten]" and not gone.restated(text)
@@ -82,9 +84,7 @@ def test_what_may_be_chance_is_hidden_but_not_taken_for_the_fact(text):
 @pytest.mark.parametrize(
     "text",
     [
-        "Use a database transaction when staging the upload.",
-        "The staging server uses a different database than prod.",
-        "The staging database is down again.",
+        "The staging database uses a different port than prod.",
         "Which database does the staging job use?",
     ],
 )
