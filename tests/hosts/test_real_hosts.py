@@ -64,7 +64,7 @@ def test_a_preference_from_one_session_reaches_the_next(name, start, home, memor
     session = host.say("Hello again.")
     assert host.heard.count(FACT) == 1 and host.heard.count(OPENING) == 1
     host.say("/memoir", session)
-    assert "memoir gave this session: 1" in host.output + "".join(request.text for request in host.requests)
+    assert not host.requests if find_host(name).answers_prompts else "gave this session: 1" in host.heard
     settle(home)
     assert not any(OPENING in prompt or "From memory" in prompt for prompt in model.prompts)
 
@@ -306,7 +306,7 @@ def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(star
     memory.settings.update({"model": "host/claude-code", "distillDebounceMs": 0})
     host = start("claude-code")
     del host.env["ANTHROPIC_API_KEY"]
-    host.server.answer = lambda request: Reply("<book>\n</book>")
+    host.server.answer = lambda request: Reply("<book>\n# Notes\n</book>")
     host.say(SAID, CLAUDE_CODE_OAUTH_TOKEN="made-up-token", MEMOIR_CLAUDE_TOKEN="made-up-token")
     settle(home)
     assert {request.key for request in host.server.requests if "<conversation>" in request.text} == {"made-up-token"}
@@ -340,6 +340,8 @@ def test_the_plugin_works_alone_and_stands_aside_for_install(start, home, memory
         host.say(f"Is it {tool[:8]}?")
         assert host.heard.count("Keeps bees") == 1
         assert f"{tool}memoir_note" in str(host.requests[-1].tools) and absent not in host.heard
+        host.say("/memoir:memoir")
+        assert "gave this session: 1" in host.output
         memory.hosts.install("claude-code")
     settle(home)
     assert [message.role for message in waiting(memory)] == ["user", "assistant"] * 2
