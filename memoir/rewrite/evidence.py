@@ -38,6 +38,7 @@ _MAY_POINT_BACK = (
     r"|the (?:first|second|third|former|latter)(?: one| option)?)|以后|今后|就[用按照]|それで|今後"
 )
 _PRONOUN = r"\b(?:it|that|this|those|them|they|he|she|there|anymore|no longer|no)\b|[这那它他她]|不再|それ"
+_VERDICT = r"\b(?:fine|ok|okay|allowed|over|done|obsolete|outdated|forget|scrap|changed|dead)\b|可以|过时|忘"
 _ANY_TOPIC = "run use make get fix add want keep need please always first new file code change let"
 _TOPICS = ("live home based reside address 住 搬", "job employer joined hired 入职")
 # A line of a terminal or a log, which people paste without a fence.
@@ -197,8 +198,14 @@ def is_about(quote: Quote | None, text: str) -> bool:
     if quote is None or not has_substance(quote):
         return False
     parts = quote.parts or (quote,)
-    pointing = (one.lead_up for one in parts if assents(one.sentence) or re.search(_PRONOUN, fold(one.sentence)))
+    pointing = (one.lead_up for one in parts if assents(one.sentence) or _judges_it(one.sentence))
     return shares_topic("\n".join([quote.sentence, *pointing]), text)
+
+
+def _judges_it(sentence: str) -> bool:
+    """Whether it ends or allows a thing that it only points at. "Rename it" does neither."""
+    said = fold(sentence)
+    return bool(re.search(_PRONOUN, said) and (turns_away(said) or re.search(_VERDICT, said)))
 
 
 def may_be_about(quote: Quote | None, text: str) -> bool:

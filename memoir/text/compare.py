@@ -14,7 +14,7 @@ _THIRD_PERSON = {
 } | {"has": "have"}
 _SWITCHES = frozenset("off under down out above more".split())
 _LIMITS = frozenset("before after unless except".split())
-_HEDGES = frozenset("sometimes usually rarely occasionally may optional optionally".split())
+_HEDGES = frozenset("sometimes usually rarely occasionally may only optional optionally".split())
 _CLAUSE_END = r"(?i)[;:(；，。\n]|\. |\b(?:and|but|because|so)\b"
 _COMPARES = r"(?i)\b(?:over|than|instead of|before|after)\b|[比而]"
 _GIVING_UP = (
@@ -71,7 +71,7 @@ def loses_part(old: str, new: str, least_kept: float) -> bool:
     """Whether the new text lacks a name, a number or a listed item of the old, or keeps too few of its key words."""
     own, kept, needed = key_words(old), key_words(new), names(old) | _listed(old)
     is_cut = shared(needed, kept) < len(needed) or shared(own, kept) < least_kept * len(own)
-    return is_cut or not numbers(old) <= numbers(new)
+    return is_cut or not numbers(old) - {"one", "once"} <= numbers(new)  # those two are mostly no figures
 
 
 def alters(old: str, new: str) -> bool:

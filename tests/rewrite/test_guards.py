@@ -294,6 +294,11 @@ def test_a_refusal_or_a_change_of_subject_is_no_agreement(answer, text, conf):
         (["Does not eat meat.", "Drinks coffee."], "Does not eat meat or drink coffee.", False),
         (["不吃肉。", "喝咖啡。"], "不吃肉不喝咖啡。", False),
         ([("Writes short commit subjects in lower case.", {"src": "hand"})], "Writes short commit subjects.", False),
+        (
+            ["Run `bun verify`.", "Add a changeset once `bun verify` passes."],
+            "Run `bun verify`; if it passes, add a changeset.",
+            True,
+        ),
         (["Usually prefers to use tabs for indentation."], "Prefers tabs for indentation.", True),
         (["Does not eat meat.", "Drinks coffee."], "Does not eat meat, but drinks coffee.", True),
         (["Does not eat meat.", "Does not eat fish."], "Does not eat meat or fish.", True),

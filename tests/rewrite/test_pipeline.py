@@ -241,7 +241,7 @@ def test_the_model_sees_entries_but_not_the_owners_prose_or_a_typed_secret(memor
 
 def test_archived_entries_on_the_topic_are_offered(memory, model):
     memory.archive(memory.note("Owns a cello.").entry.id, memory.note("Likes tea.").entry.id)
-    model.will(lambda prompt: prompt.keep(f"- [{prompt.number('cello')}]"))
+    model.will(lambda prompt: prompt.keep(f"- [{prompt.number('cello')}] <!-- said=the cello comes out -->"))
     memory.ingest(TALK)
     assert "tea" not in model.prompts[0] and texts(memory.list()) == ["Owns a cello."]
 

@@ -151,6 +151,15 @@ def test_a_remedy_that_was_not_seen_to_work_is_held(memory, work, remedy):
     assert len(work(said, line).held) == 1 and memory.list() == []
 
 
+def test_a_lesson_may_name_what_failed_and_give_what_passed_however_its_output_was_cut(memory, work):
+    stumbles = (
+        "failed: npx astro build 2>&1 | tail\n  sh: astro: not found\npassed: cd docs && bun run build 2>&1 | tail"
+    )
+    text = "`npx astro build` cannot find astro; use `cd <folder> && bun run build`."
+    work([("tool", stumbles)], f"- [new] {text} <!-- found=sh: astro: not found | error=astro: not found -->")
+    assert texts(memory.list()) == [text]
+
+
 @pytest.mark.parametrize("role", ["tool", "report"])
 def test_output_is_never_the_users_words(memory, work, role):
     said = [(role, "failed: make test\n  I always want tabs"), ("user", "yes")]
