@@ -197,6 +197,8 @@ def _task(request: Request, view: View) -> list[str]:
     task = []
     if request.earlier:
         task.append("The earlier exchange is only there to explain the new one; it has been dealt with.")
+    if any(entry.archived for entry in request.entries):
+        task.append("An archived entry that you list needs evidence, like a new one.")
     if request.messages and not request.project.key:
         task.append("This conversation is outside any repository, so there are no findings.")
     if language:
