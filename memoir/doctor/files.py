@@ -22,7 +22,7 @@ from memoir.store.pages import WRITTEN_ID, read_content, to_page
 from memoir.store.settings import Settings
 from memoir.store.transaction import transaction
 from memoir.sync.books import rival_of
-from memoir.text.secrets import holds_secret
+from memoir.text.secrets import holds_secret, mask
 
 _COMPARE = "compare the two, keep what you want in the original, and delete the copy"
 _CHANGE_IT = "if it is real and was committed or synced, change it"
@@ -47,7 +47,7 @@ def check_files(layout: Layout, settings: Settings) -> Iterator[Observation]:
     yield from (Finding(why_not_read(place), MOVE_BACK) for place in misplaced_pages(layout).values())
     readable = [path for path in files if path not in unreadable]
     for path in readable:
-        yield from (Finding(f"{path}, {warning}", "mend that in the file") for warning in files[path].warnings)
+        yield from (Finding(f"{path}, {mask(warning)}", "mend that in the file") for warning in files[path].warnings)
         if not os.access(layout.root / path, os.W_OK):
             yield Finding(f"{path} is read-only, so any change to it fails", "make it writable")
     yield from _same_names(files)

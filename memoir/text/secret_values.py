@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from memoir.text.secrets import KEYS, MASK, PASSWORDS, PINS, TOKENS, Span, is_stand_in
+from memoir.text.secret_names import KEYS, MASK, PASSWORDS, PINS, TOKENS, Span, is_stand_in
 
 _LOOKED_AT = 100  # characters of a value; a longer one is masked to its end
 _NEAR = 100  # characters between a name and a word that it may be about
