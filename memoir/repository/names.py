@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import NamedTuple
 
 from memoir.repository.git import Repository
@@ -30,16 +31,24 @@ _PROSE = re.compile(r"(?i)\.(?:mdx?|rst|txt|adoc)$")
 _INSTRUCTIONS = re.compile(
     r"(?:^|/)(?:(?:AGENTS|CLAUDE|GEMINI|QWEN|copilot-instructions)\.md$|\.(?:claude|cursor)/rules/|\.cursorrules$)"
 )
-_GONE = "deleted|removed|dropped|gone|renamed|replaced|moved|retired|deprecated"
-# "Use bun, not `vitest`" and "`x` is deleted" are not outdated when that name goes.
-_BEFORE_GONE = re.compile(
-    rf"(?i)(?:(?:\b(?:not|never|no|no longer|instead of|rather than|formerly|previously|old|former|legacy|replac\w+"
-    rf"|avoid|nicht|statt|pas|{_GONE})|n't)(?: (?:use|used|using|run|call|the|an?|from|more))*"
-    r"|(?:moved|migrated|switched|renamed)[^.;]* from|(?:不要|不再|别|不|删除了|移除了)使?用?)[ :]*$"
+# "Use bun, not `vitest`" is not outdated when that name goes.
+_REJECTS_NEXT = re.compile(
+    r"(?i)(?:(?:\b(?:not|never|no|instead of|rather than|formerly|previously|old|former|legacy|replac\w+"
+    r"|avoid|nicht|statt|pas)|n't)(?: (?:use|used|using|run|call|the|an?|from|more))*"
+    r"|(?:moved|migrated|switched|renamed)[^.;]* from|(?:不要|不再|别|不)使?用?)[ :]*$"
 )
-_AFTER_GONE = re.compile(
-    rf"(?i) *(?:(?:is|are|was|were|has|have|been|now|got|will|be) )+(?:{_GONE})\b| *no longer| *已?被?(?:删除|移除)"
+# Nor is a clause that tells of a removal, up to where it names a successor.
+_REMOVAL = re.compile(
+    r"(?i)(?<!never )(?<!not )(?<!not be )(?<!never be )\b(?:deleted|removed|dropped|gone|renamed|replaced|moved"
+    r"|retired|deprecated|superseded|obsolete|entfernt|gelöscht|supprimée?s?)\b"
+    r"|\b(?:no longer|any ?more|removal of|rid of|(?:ripped|taken|took|phased) out|(?:merged|folded|inlined) into)\b"
+    r"|(?:\bnot|\bnever|n't) (?:\w+ )?(?:exist|re-?(?:add|introduc|creat|stor)|resurrect|(?:bring|brought|come|add|put)"
+    r"\b.*\bback\b)|[已被](?:删除|移除)|(?:删除|移除)了|削除"
 )
+_SUCCESSOR = re.compile(
+    r"(?i)\b(?:(?:renamed|moved)\b.*? to|(?:replaced|superseded)\b.*? (?:by|with)|into|in favou?r of) |ed by "
+)
+_CLAUSE_END = re.compile(r"(?i)[.;!?](?:\s|$)|[\n。；]| [—–] |,? (?:because|but)\b|, (?:so|since|as|and (?!_))\b")
 _SPACED = re.sub(rb"\W", b" ", bytes(range(256)))
 _COMMON = b"etaoinsrl" + re.sub(rb"[^\W_]", b"", bytes(range(256)))
 _SHORTEST = 3
@@ -54,8 +63,10 @@ class Name(NamedTuple):
 def names_in(text: str) -> list[Name]:
     """Those that the text speaks of as existing, files first. A word that may be a file is also listed as one."""
     found: list[Name] = []
+    removals = list(_removals_in(text))
     for part in re.finditer(rf"{_QUOTED.pattern}|{_TOKEN.pattern}", text, re.ASCII):
-        if _BEFORE_GONE.search(text[max(part.start() - 80, 0) : part.start()]) or _AFTER_GONE.match(text, part.end()):
+        at = part.start()
+        if _REJECTS_NEXT.search(text[max(at - 80, 0) : at]) or any(at in stretch for stretch in removals):
             continue
         if part[1]:
             found += [Name(SCRIPT, script) for script in _SCRIPT_CALL.findall(part[1])]
@@ -64,6 +75,15 @@ def names_in(text: str) -> list[Name]:
             found += _names_of([part[0]], is_alone=False)
     found = [name for name in dict.fromkeys(found) if len(name.text) >= _SHORTEST and re.search("[^\\W\\d]", name.text)]
     return sorted(found, key=lambda name: (FILE, SCRIPT, WORD).index(name.kind))
+
+
+def _removals_in(text: str) -> Iterator[range]:
+    """The stretches that tell of what is gone."""
+    prose = _QUOTED.sub(lambda quoted: "_" * len(quoted[0]), text)
+    for start, end in pairwise([0, *(found.end() for found in _CLAUSE_END.finditer(prose)), len(prose)]):
+        if removal := _REMOVAL.search(prose, start, end):
+            successor = _SUCCESSOR.search(prose, removal.start(), end)
+            yield range(start, successor.end() if successor else end)
 
 
 def _names_of(tokens: list[str], is_alone: bool) -> Iterator[Name]:
