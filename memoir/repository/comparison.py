@@ -16,7 +16,7 @@ from memoir.repository.git import Repository
 from memoir.repository.names import FILE, SCRIPT, Name, Paths, find_names, names_in
 from memoir.repository.timeline import Removal, Timeline
 from memoir.repository.verdicts import Verdicts
-from memoir.store.checkouts import Checkout, Outdated, branch_name, entries_of, pages_of, saved_at, wording_of
+from memoir.store.checkouts import Checkout, Outdated, branch_name, entries_of, mark_key, pages_of, saved_at, wording_of
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
 from memoir.store.state import MARKS
@@ -37,21 +37,21 @@ def compare(layout: Layout, project: Project, *, force: bool = False) -> None:
     worktree = Worktree(Path(project.root))
     position = worktree.position
     repository = Repository(project.root)
-    contained = follow_branches(layout, project, repository) if repository.head else []
+    standing = follow_branches(layout, project, repository)
     pages = {page: saved_at(layout, page) for page in pages_of(layout, project)}
     entries = entries_of(layout, project)
     replaced = defaultdict(list)
     for entry in entries:
         for id in entry.replaces:
-            replaced[id].append(entry.branch)
+            replaced[id].append(mark_key(entry))
     # What is from another branch names what this one need not have.
-    own = [entry for entry in entries if repository.head and entry.branch in ("", *contained)]
+    own = [entry for entry in entries if repository.head and mark_key(entry) in ("", *standing.contained)]
     comparison = _Comparison(layout, repository, read_state(checkout.names_path))
     reasons = Verdicts(layout, project).standing(repository, own) | comparison.outdated(own)
     outdated = {entry.id: (wording, reasons[wording]) for entry in own if (wording := wording_of(entry)) in reasons}
     result: dict[str, Any] = {"key": project.key, "position": position, "pages": pages, "outdated": outdated}
     if names := {branch_name(entry.branch) for entry in entries if entry.branch}:
-        result |= {"contained": contained, "replaced": replaced, "expires": time.time() + DAY}
+        result |= standing._asdict() | {"replaced": replaced, "expires": time.time() + DAY}
         result["branches"] = {name: bool(worktree.tip_of(name)) for name in names}
     with suppress(OSError):  # a read-only book can still be read
         write_state(checkout.names_path, comparison.to_dict())

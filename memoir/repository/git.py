@@ -3,14 +3,17 @@
 No text of an entry is ever an argument: files are searched and compared here, as git hands them over.
 """
 
+import hashlib
 import io
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -60,6 +63,12 @@ class Repository:
         """The whole id, if this clone has such a commit."""
         return self.text("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
 
+    def worktrees(self) -> list["Repository"]:
+        """All of this clone that are still there."""
+        rows = self.text("worktree", "list", "--porcelain").splitlines()
+        found = (Repository(row.removeprefix("worktree ")) for row in rows if row.startswith("worktree "))
+        return [one for one in found if one.head]
+
     # Files
 
     @cached_property
@@ -68,19 +77,25 @@ class Repository:
         return self._fields("ls-files", "-z")
 
     @cached_property
+    def untracked_files(self) -> list[str]:
+        """Without those that are ignored."""
+        return self._fields("ls-files", "-z", "--others", "--exclude-standard")
+
+    @cached_property
     def tree(self) -> dict[str, str]:
         """The id of each committed file's content, by its path. A submodule has none."""
         rows = (row.partition("\t") for row in (self._fields("ls-tree", "-r", "-z", self.head) if self.head else ()))
         return {path: about[12:] if about[7:11] == "blob" else "" for about, _, path in rows}
 
     def holds(self, text: str) -> bool:
-        """Whether the remote, a tracked file's path or a committed file has this text, in any case."""
+        """Whether the remote, a tracked file's path or a committed file has this text as a whole, in any case."""
         if not (self._exists and text):
             return False
-        if any(text.lower() in name.lower() for name in (Worktree(self.root).remote, *self.tracked_files)):
-            return True
         wanted = text.encode(errors="replace").lower()
-        return any(wanted in content.lower() for _, content in self.contents(self.tree.values()))
+        whole = re.compile(rb"(?<![\w-])%b(?![\w-]|\.\w)" % re.escape(wanted))
+        names = "\n".join([Worktree(self.root).remote, *self.tracked_files]).encode(errors="replace")
+        texts = map(bytes.lower, chain([names], (content for _, content in self.contents(self.tree.values()))))
+        return any(wanted in one and whole.search(one) for one in texts)  # `in` is far quicker
 
     def has_content(self, id: str) -> bool:
         """A partial clone lacks some."""
@@ -103,6 +118,34 @@ class Repository:
     def lines(self, ids: Iterable[str]) -> dict[str, list[str]]:
         """By id. They are only compared and quoted, so a byte that is no UTF-8 does no harm."""
         return {id: content.decode(errors="replace").splitlines() for id, content in self.contents(ids)}
+
+    @cached_property
+    def uncommitted(self) -> dict[str, str]:
+        """The tracked files that were changed since HEAD last moved, each with its `id_on_disk`.
+
+        `git status` could run a filter. And what a commit has left out is seldom part of the work.
+        """
+        since = max((step.time for step in self.reflog("HEAD")), default=0)
+        paths = {*self._fields("ls-files", "-z", "--deleted"), *(self.tree.keys() - self.tracked_files)}
+        for path in self.tracked_files:
+            with suppress(OSError):
+                if os.lstat(f"{self.root}/{path}").st_mtime >= since:
+                    paths.add(path)
+        ids = ((path, self.id_on_disk(path)) for path in sorted(paths))
+        return {path: id for path, id in ids if id is not None and id != self.tree.get(path, "")}
+
+    def id_on_disk(self, path: str) -> str | None:
+        """The id that git would give the file's content. Empty if it is gone, and None if it is no small plain file."""
+        file = self.root / path
+        with suppress(OSError):
+            if not os.path.lexists(file):
+                return ""
+            if file.is_file() and not file.is_symlink() and file.stat().st_size < MAX_FILE_BYTES:
+                content, kind = file.read_bytes(), "sha1" if len(self.head) == 40 else "sha256"
+                forms = (content, content.replace(b"\r\n", b"\n"))  # git may have changed the line ends
+                ids = [hashlib.new(kind, b"blob %d\0%b" % (len(form), form)).hexdigest() for form in forms]
+                return ids[0] if ids[0] == self.tree.get(path) else ids[1]
+        return None
 
     def is_ignored(self, path: str) -> bool:
         spellings = os.fsencode(f"./{path}\0./{path}/\0")

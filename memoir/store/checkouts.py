@@ -58,7 +58,7 @@ class Checkout:
 
     def foreign_branch(self, entry: Entry) -> str:
         """The name of the branch on which alone the entry holds, unless this checkout has that branch's work."""
-        return "" if self._has_work_of(entry.branch) else branch_name(entry.branch)
+        return "" if self._has_work_of(mark_key(entry)) else branch_name(entry.branch)
 
     def is_replaced(self, entry: Entry) -> bool:
         """Whether an entry of a branch whose work this checkout has holds in its place."""
@@ -101,13 +101,15 @@ class Checkout:
         if self._result:
             write_state(self.path, self._result | {"look": until})
 
-    def _has_work_of(self, mark: str) -> bool:
-        if not (mark and self._worktree):
-            return not mark
+    def _has_work_of(self, key: str) -> bool:
+        if not (key and self._worktree):
+            return not key
         branch, position = self._worktree.branch, self._result.get("position", "")
         # After a switch, the last result speaks of another branch.
         is_current = branch_name(position) == branch if branch else position == self._worktree.position
-        return branch_name(mark) == branch or (is_current and mark in self._result.get("contained", ()))
+        if is_current and key in self._result.get("contained", ()):
+            return True
+        return branch_name(key.partition(" ")[2]) == branch and key not in self._result.get("displaced", ())
 
     @cached_property
     def _worktree(self) -> Worktree | None:
@@ -128,6 +130,11 @@ def looks_at_code(settings: Mapping[str, Any]) -> bool:
 def branch_name(mark: str) -> str:
     """Of an entry's `branch`, which is `name@commit`. The owner may have typed a name alone."""
     return mark.rpartition("@")[0] or mark
+
+
+def mark_key(entry: Entry) -> str:
+    """What is known of a marked entry's work is filed under this. Entries on different work can have the same mark."""
+    return entry.branch and f"{entry.id} {entry.branch}"
 
 
 def wording_of(entry: Entry) -> str:

@@ -23,13 +23,17 @@ class Code:
         """Sets the date of what git does from now on."""
         self._monkeypatch.setenv("GIT_COMMITTER_DATE", f"{int(time.time() - days * DAY)} +0000")
 
-    def commit(self, files, days_ago=0):
-        """A file whose text is None is deleted. Returns the short id."""
-        self.days_ago(days_ago)
+    def write(self, files):
+        """A file whose text is None is deleted."""
         for name, text in files.items():
             path = self.folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.unlink() if text is None else path.write_text(text)
+
+    def commit(self, files, days_ago=0):
+        """Returns the short id."""
+        self.days_ago(days_ago)
+        self.write(files)
         self.git("add", "-A")
         self.git("commit", "-q", "--allow-empty", "-m", "Change")
         return self.git("rev-parse", "--short=7", "HEAD")

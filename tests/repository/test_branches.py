@@ -5,7 +5,7 @@ import time
 import pytest
 from helpers import git, texts
 
-from memoir.repository.branches import branch_mark
+from memoir.repository.branches import mark_of
 from memoir.text.times import DAY
 
 OLD, NEW = "Tests run with vitest.", "Tests run with bun."
@@ -19,7 +19,7 @@ def on_branch(request, code):
     code.git("checkout", "-q", "-b", "bun")
     if request.param == "committed":
         code.commit(WORK)
-    code.write_page(OLD, (NEW, f"branch={branch_mark(code.project, 'bun')}", "replaces=00000001"))
+    code.write_page(OLD, (NEW, f"branch={mark_of(code.project)}", "replaces=00000001"))
     assert holding(code) == [NEW] and len(code.entries) == 2
     code.commit({"bunfig.toml": "[test]\n"} if request.param == "committed" else WORK)
     code.commit({"README.md": "Run bun test.\n"})
@@ -109,8 +109,9 @@ def test_a_branch_that_others_are_merged_into_gives_no_mark(code, tmp_path):
     git(tmp_path, "clone", "-q", code.folder, "clone")
     clone = code.at(tmp_path / "clone")
     clone.git("checkout", "-q", "-b", "feature/x")
-    marks = [branch_mark(clone.project, name) for name in ("stable", "", "unknown", "feature/x")]
-    assert marks == ["", "", "", f"feature/x@{clone.git('rev-parse', '--short=12', 'HEAD')}"]
+    assert mark_of(clone.project) == f"feature/x@{clone.git('rev-parse', '--short=12', 'HEAD')}"
+    clone.git("checkout", "-q", "stable")
+    assert mark_of(clone.project) == ""
 
 
 @pytest.mark.parametrize("lands", [False, True])
@@ -118,7 +119,7 @@ def test_a_worktree_whose_commits_were_never_seen_is_judged_by_its_traces(code, 
     code.commit({"test.sh": "vitest\n"}, days_ago=60)
     code.git("worktree", "add", "-q", "-b", "bun", tmp_path / "bun")
     worktree = code.at(tmp_path / "bun")
-    code.write_page((NEW, f"branch={branch_mark(worktree.project, 'bun')}", "about=test.sh"))
+    code.write_page((NEW, f"branch={mark_of(worktree.project)}", "about=test.sh"))
     assert holding(worktree) == [NEW]
     code.git("worktree", "remove", tmp_path / "bun")
     code.git("branch", "-q", "-D", "bun")

@@ -6,6 +6,7 @@ import pytest
 from helpers import contents, git, texts
 
 from memoir.repository.git import Repository
+from memoir.repository.names import FILE, names_in
 
 BUNDLER = "export default { entry: 'src/index.ts', format: 'esm', clean: true }\n"
 START = {
@@ -63,6 +64,31 @@ def test_a_file_script_or_name_that_has_gone_outdates_its_entry_until_it_returns
     assert code.outdated() == expected
     code.commit(START)
     assert code.outdated() == {}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`old.py` was deliberately removed, since `new.py` does it all.",
+        "The `old.py` module was removed on purpose. See `new.py`.",
+        "Removed `old.py`, `a.py`, and `b.py` on purpose; `new.py` stays.",
+        "Do not bring back `old.py`; `new.py` is enough.",
+        "Don't add old.py back, because new.py is enough.",
+        "`old.py` must not be reintroduced, as `new.py` does it.",
+        "Dropped support for `old.py` in favour of `new.py`.",
+        "`old.py` and `a.py` were merged into `new.py`.",
+        "We replaced `old.py` and `a.py` with `new.py`.",
+        "We got rid of the `old.py` shim, but `new.py` stays.",
+        "`old.py` doesn't exist, so edit `new.py`.",
+        "`old.py` wurde absichtlich entfernt. Siehe `new.py`.",
+        "`old.py` 已删除。请看 `new.py`。",
+        "Stale rows are deleted by `new.py`.",
+        "`new.py` must not be removed.",
+        "`new.py` sets `deleted`.",
+    ],
+)
+def test_a_clause_about_a_removal_gives_no_name_but_the_successor(text):
+    assert [name.text for name in names_in(text) if name.kind == FILE and "." in name.text] == ["new.py"]
 
 
 def test_a_rename_is_reported_with_the_new_name(code):
@@ -165,6 +191,12 @@ def test_nothing_of_the_repository_is_changed_or_run(code, tmp_path):
     assert len(code.outdated()) == 2
     assert Repository(str(code.folder)).holds("LOADCONFIG") and not Repository(str(code.folder)).holds("load.*")
     assert contents(code.folder, "**/*") == before and not (tmp_path / "ran").exists()
+
+
+def test_only_a_whole_address_counts_as_the_repositorys(code):
+    code.commit({"a.md": "See https://docs.acme.io/setup.\n"})
+    addresses = ["docs.acme.io/setup", "docs.acme.io", "docs.acme.io/set", "s.acme.io", "docs.acme"]
+    assert list(filter(Repository(str(code.folder)).holds, addresses)) == addresses[:2]
 
 
 def test_nothing_is_due_until_the_code_or_the_page_changes(code, memory):
