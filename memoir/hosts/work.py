@@ -79,6 +79,7 @@ class _Turn:
 
     def add(self, spoken: Spoken) -> None:
         self._spoken.append(spoken)
+        self._places[spoken.folder or self._folder] = None  # a reply may come from another folder than its question
         self._ends_in_reply = spoken.role == "assistant"
 
     def note_places(self, call: Call) -> None:

@@ -28,6 +28,7 @@ from memoir.store.masked import without_repeats
 from memoir.store.project import project_of_session
 from memoir.store.sessions import SessionState, session_state
 from memoir.text.message import Message, Project
+from memoir.text.off_record import with_marks
 
 # Of a session that memoir meets late, so that resuming an old one does not set off a long rewrite.
 EARLIER_TALK_CHARS = 100_000
@@ -47,7 +48,7 @@ def record_turn(
     """Says whether there was anything new. `read` finds the new messages, given the session's state."""
     with session_state(layout, session) as state:
         heard, places = read(state)
-        heard = without_repeats(layout, heard, state.masked)
+        heard = with_marks(without_repeats(layout, heard, state.masked), state.recent)
         messages = recordable(_without_commands(heard) if settings["pet"] else heard, settings["learnFromWork"])
         router = Router(layout, settings["excludeProjects"], project, state.worked_in)
         groups = router.by_project(messages, places)

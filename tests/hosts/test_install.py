@@ -151,7 +151,7 @@ def test_the_users_own_commands_and_status_line_stay(home, cli):
     line = {"statusLine": {"type": "command", "command": "memoir pet status; date"}}
     put(home, {".claude/commands/work.md": "Mine", ".claude/skills/pet/SKILL.md": "Mine"})
     put(home, {".claude/settings.json": json.dumps(line, indent=2)})
-    Memoir().settings.set("pet", True)
+    Memoir().settings.update({"pet": True, "model": "ollama/m"})  # else a real host would be asked who pays
     before = everything(home)
     told = cli("install", "claude-code").stderr
     assert "/work command of your own" in told and "/pet command of your own" in told and "status line stays" in told

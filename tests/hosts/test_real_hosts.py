@@ -14,6 +14,7 @@ from scripted import Prompt, Status
 
 from memoir import Memoir
 from memoir.errors import ModelError
+from memoir.hosts import find_host
 from memoir.hosts.installer import inspect_hosts
 from memoir.inbox.queue import Inbox
 from memoir.llm.headless import HostModel
