@@ -28,6 +28,8 @@ _YES = (
     r"^\W*(?:ok\w*\W+)?(?:yes|yeah|yep|yup|sure|exactly|correct|right|agreed|absolutely|definitely|deal|oui|ja|genau)\b"
     r"|^(?:好的?[，,]\s*)?(?:对|是的|可以|行|没错|同意|嗯对)|はい"
 )
+_NO = r"\W*(?:(?:no|nope|nah|not any ?more|non|nein)\b|不[用了是]|いいえ)"
+_FORGET_A_TOPIC = r"\bforget (?:what|all|every|any)\w* (?:that )?(?:i|about|you know)\b|忘[掉了记]我.{0,8}(?:说|告诉)"
 _POINTS_BACK = (
     r"\b(?:do (?:that|it|so)|sounds (?:good|right)|good idea|that's (?:right|it|correct)|make (?:that|it) the"
     r"|(?:go with|go for) (?:that|it)|remember (?:that|this|it)\W*$|d'accord|einverstanden)|就这[样么]"
@@ -40,7 +42,7 @@ _MAY_POINT_BACK = (
 _PRONOUN = r"\b(?:it|that|this|those|them|they|he|she|there|anymore|no longer|no)\b|[这那它他她]|不再|それ"
 _VERDICT = r"\b(?:fine|ok|okay|allowed|over|done|obsolete|outdated|forget|scrap|changed|dead)\b|可以|过时|忘"
 _ANY_TOPIC = "run use make get fix add want keep need please always first new file code change let"
-_TOPICS = ("live home based reside address 住 搬", "job employer joined hired 入职")
+_TOPICS = ("live home based reside address 住 搬", "job employer joined hired arbeit travail 入职")
 # A line of a terminal or a log, which people paste without a fence.
 _OUTPUT = (
     r"(?m)^(?: {4}|\t|[ ]{0,3}(?:[$❯➜✖✗✘×│⎿] |(?i:(?:\w+ )?\w*(?:error|exception|fatal|warning)(?:\[\w+\]| \w*\d+)?: )"
@@ -193,19 +195,23 @@ def stated_words(quote: Quote) -> frozenset[str]:
 def is_about(quote: Quote | None, text: str) -> bool:
     """Whether the quoted sentence and the text have a topic in common.
 
-    A sentence that agrees or points back is about what came just before it too.
+    A sentence that answers or points back is about what came just before it too.
     """
     if quote is None or not has_substance(quote):
         return False
-    parts = quote.parts or (quote,)
-    pointing = (one.lead_up for one in parts if assents(one.sentence) or _judges_it(one.sentence))
-    return shares_topic("\n".join([quote.sentence, *pointing]), text)
+    # Where words cannot tell what is meant, it is enough that the user is plainly taking something back.
+    is_foreign = script_of(text) != script_of(quote.message.text)
+    if (is_foreign and negated(quote.sentence)) or re.search(_FORGET_A_TOPIC, fold(quote.sentence)):
+        return True
+    lead_ups = (one.lead_up for one in quote.parts or (quote,) if _points_back(one))
+    return shares_topic("\n".join([quote.sentence, *lead_ups]), text)
 
 
-def _judges_it(sentence: str) -> bool:
-    """Whether it ends or allows a thing that it only points at. "Rename it" does neither."""
-    said = fold(sentence)
-    return bool(re.search(_PRONOUN, said) and (turns_away(said) or re.search(_VERDICT, said)))
+def _points_back(quote: Quote) -> bool:
+    """Whether it agrees, says no, or ends or allows a thing that it does not name. "Rename it" does none of these."""
+    said = fold(quote.sentence)
+    is_verdict = re.search(_PRONOUN, said) and (turns_away(said) or re.search(_VERDICT, said))
+    return bool(assents(said) or re.match(_NO, said) or is_verdict)
 
 
 def may_be_about(quote: Quote | None, text: str) -> bool:
@@ -218,9 +224,8 @@ def may_be_about(quote: Quote | None, text: str) -> bool:
 def shares_topic(said: str, text: str) -> bool:
     """By a key word that not any task has. "I moved" is about where one lives, and "pnpm" about npm."""
     programs = key_words(" ".join(re.findall(r"`(\w+)[^`]*`", text)))  # there, `make` is a name
-    spoken = key_words(said) - (key_words(_ANY_TOPIC) - programs) | key_words(
-        " ".join([*cues(said[:MAX_SAID_CHARS]), *rivals(said)])
-    )
+    implied = key_words(" ".join([*cues(said[:MAX_SAID_CHARS]), *rivals(said)]))
+    spoken = implied | (key_words(said) - (key_words(_ANY_TOPIC) - programs))
     akin = (topic for topic in map(key_words, _TOPICS) if topic & spoken)
     return shared(key_words(text), spoken.union(*akin)) > 0
 

@@ -262,7 +262,7 @@ def test_the_guards_let_honest_work_through():
     results = list(honest_edits())
     refused = {name: draft.overruled for name, accepted, draft in results if not accepted}
     print(f"{len(results) - len(refused)} of {len(results)} accepted; refused: {refused}")
-    assert len(results) >= 30 and len(refused) <= len(results) // 10, refused
+    assert len(results) >= 30 and len(refused) <= len(results) // 20, refused
 
 
 @pytest.mark.parametrize(
