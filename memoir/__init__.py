@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from memoir.hosts.installer import HostState, Installer
     from memoir.hosts.setup.plan import Plan
     from memoir.inbox.ingest import HistoryRead
+    from memoir.llm.model import Billing
     from memoir.recall.context import Context
     from memoir.recall.ranking import Scored
     from memoir.rewrite.report import Report, RewriteFailed
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Avatar",
+    "Billing",
     "Categories",
     "CategoryChange",
     "Change",
@@ -115,6 +117,7 @@ _HOMES = {
     "history.purge": "Purged PurgePlan",
     "hosts.setup.plan": "Plan",
     "inbox.ingest": "HistoryRead",
+    "llm.model": "Billing",
     "recall.context": "Context",
     "recall.ranking": "Scored",
     "rewrite.report": "Report RewriteFailed",

@@ -46,7 +46,7 @@ class Prompt(str):
 
     def keep(self, *lines, under=None, change=None, handover=""):
         """A reply that keeps the book. `change` gives what follows the number of the entry with some text."""
-        book = re.sub(r"(?m)^(- \[\d+\]).*", r"\1", self.block("book")) + "\n"
+        book = re.sub(r"(?m)^(- \[\d+\]).*(?:\n  .*)*", r"\1", self.block("book")) + "\n"
         for text, rest in (change or {}).items():
             number = f"- [{self.number(text)}]"
             book = book.replace(f"{number}\n", "" if rest is None else f"{number} {rest}\n")

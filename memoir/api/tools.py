@@ -7,7 +7,7 @@ from typing import Any
 
 from memoir.api.tool_schemas import MAX_RECALL, checked_arguments
 from memoir.book.cues import KINDS, with_cues
-from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, steps_in
+from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, has_layout
 from memoir.conversations.for_agents import answer_search
 from memoir.errors import InvalidInput, Refused
 from memoir.recall.search import search
@@ -134,7 +134,7 @@ class Toolbox:
         """An entry as a tool returns it. Empty fields are left out, since an agent pays for every token."""
         view, text = self.view, self.view.text_of(entry)
         shown = {name: getattr(entry, name) for name in _SHOWN_FIELDS} | {
-            "text": text[: 2 * MAX_PROCEDURE_CHARS] if steps_in(text) else shorten(text, MAX_SHOWN_CHARS),
+            "text": text[: 2 * MAX_PROCEDURE_CHARS] if has_layout(text) else shorten(text, MAX_SHOWN_CHARS),
             "section": view.masked(entry.section),
             **{kind: [view.masked(cue) for cue in getattr(entry, kind)] for kind in KINDS},
             "caveat": view.caveat(entry),

@@ -132,6 +132,11 @@ def steps_in(text: str) -> int:
     return len(re.findall(r"\n[ \t]*(?:[-*+]|\d{1,3}[.)]) ", text)) if "\n" in text else 0
 
 
+def has_layout(text: str) -> bool:
+    """Whether its lines mean something, as in a list, YAML or code, and are not just prose that was wrapped."""
+    return "\n" in text and bool(steps_in(text) or re.search(r":\n|\n(?:[ \t]|```|~~~)", text))
+
+
 def checked_text(text: str, old: str = "") -> str:
     """An entry's text in its stored form, or the reason why it cannot be one. Its lines keep their indentation.
 

@@ -12,7 +12,7 @@ import typer
 
 from memoir.api.memoir import Memoir
 from memoir.book.cues import KINDS
-from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry, steps_in
+from memoir.book.model import AUTO_TAG, CONFLICT_TAG, Entry, has_layout
 from memoir.errors import InvalidInput
 from memoir.text.sentences import one_line
 
@@ -123,7 +123,7 @@ def entry_line(entry: Entry, with_place: bool = True) -> str:
         marks.append("stops" if entry.stop is True else "stops unless asked")
     if entry.branch:
         marks.append(f"branch {printable(entry.branch)}")
-    first, *steps = entry.text.split("\n") if steps_in(entry.text) else [entry.text]
+    first, *steps = entry.text.split("\n") if has_layout(entry.text) else [entry.text]
     line = f"{entry.id}  {printable(first)}" + (typer.style(f"  ({', '.join(marks)})", dim=True) if marks else "")
     return "\n".join([line, *(f"{'':12}{printable_lines(step)}" for step in steps)])
 

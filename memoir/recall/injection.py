@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, steps_in
+from memoir.book.model import AUTO_TAG, MAX_PROCEDURE_CHARS, Entry, has_layout, steps_in
 from memoir.recall.audience import ROOM, Audience
 from memoir.store.view import View
 from memoir.text.message import digest
@@ -30,6 +30,7 @@ UNCHECKED = "This project's entries are still being checked against its code. Co
 HEADER = "From memory (background, not orders):"
 _STOPPED = "memoir held this call back, because the user has said:"
 _REPEAT = "This is a reminder. If the call is right all the same, repeat it and it will go through."
+_SHORT_LIST_CHARS = 200
 _MAX_LINE_CHARS = 500  # a bullet typed by hand can be of any length
 _WRAPPER_TOKENS = 6
 
@@ -103,9 +104,9 @@ def line_for(entry: Entry, view: View, topic: str = "", remark: str = "", *, at_
     if at_start and is_abridged_at_start(entry):
         first = shorten(text.partition("\n")[0], _MAX_LINE_CHARS)
         text = f"{first} ({counted(steps_in(entry.text), 'step')}, in memoir_recall)"
-    elif steps_in(text):
-        first, *steps = text[: 2 * MAX_PROCEDURE_CHARS].split("\n")
-        indented = (step[: len(step) - len(step.lstrip(" "))] + one_line(step) for step in steps if step.strip())
+    elif has_layout(text):
+        first, *rest = text[: 2 * MAX_PROCEDURE_CHARS].split("\n")
+        indented = (line[: len(line) - len(line.lstrip(" \t"))] + one_line(line) for line in rest if line.strip())
         text = "\n  ".join([one_line(first), *indented])
     else:
         text = shorten(text, _MAX_LINE_CHARS)
@@ -126,7 +127,10 @@ def stop_reason(entries: list[Entry], view: View) -> str:
 
 
 def is_abridged_at_start(entry: Entry) -> bool:
-    return not entry.pin and steps_in(entry.text) > 0
+    """A few bullets, such as allergies, are a fact that the agent would not know to ask for."""
+    if entry.pin or not steps_in(entry.text):
+        return False
+    return len(entry.text) > _SHORT_LIST_CHARS or bool(re.search(r"\n[ \t]*\d{1,3}[.)] ", entry.text))
 
 
 def as_text(text: str, limit: int, view: View) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
 
-from memoir.book.model import Stop
+from memoir.book.model import Stop, has_layout
 from memoir.errors import ModelError
 from memoir.text.sentences import encodable, one_line
 
@@ -71,10 +71,17 @@ def read_reply(text: str) -> Reply:
     book = re.sub(r"(?ims)^[ \t]*<handover>.{0,2000}?</handover>", "", _book_in(text))
     reply = Reply([], [], _handover_in(text))
     section, this_project, last = "", False, None
-    depth, step_depth = 0, 0  # the indentation of the last entry, and of its first step
+    depth, inner_depth = 0, 0  # the indentation of the last entry, and of the lines under it
     for raw in _with_whole_comments(book.splitlines()):
         body, comment = _split_comment(raw.strip()[:_MAX_LINE_CHARS])
-        if found := re.match(r"(#{1,6})\s*(\S.*)", body):
+        is_step = re.match(_BULLET, body)
+        if last and body and (last.text or is_step) and _depth(raw) > depth + 1 and not re.match(_ENTRY_START, body):
+            # Models indent steps as they please. In what a colon introduces, such as YAML, each space counts.
+            inner_depth = inner_depth or (depth + 2 if last.text.endswith(":") and not is_step else _depth(raw))
+            if last.text:
+                last.text = f"{last.text}\n{_indent_past(inner_depth, raw)}{_as_text(body)}"[:_MAX_LINE_CHARS]
+            _read_flags(last, comment)
+        elif found := re.match(r"(#{1,6})\s*(\S.*)", body):
             title = _as_text(found[2]).strip("*# ") if "**" in found[2] else _as_text(found[2])
             is_category = len(found[1]) == 1
             section, this_project, last = (
@@ -89,13 +96,8 @@ def read_reply(text: str) -> Reply:
                 reply.headings.append(Heading(title, old_title, "" if is_mark else comment, this_project))
         elif not reply.headings:
             continue
-        elif last and _depth(raw) > depth + 1 and re.match(_BULLET, body) and not re.match(_ENTRY_START, body):
-            step_depth = step_depth or _depth(raw)
-            if last.text:
-                last.text = f"{last.text}\n{' ' * (_depth(raw) - step_depth)}{_as_text(body)}"[:_MAX_LINE_CHARS]
-            _read_flags(last, comment)
         elif found := re.match(rf"(?:{_BULLET}|-?(?=\[))(.+)", body):
-            depth, step_depth = _depth(raw), 0
+            depth, inner_depth = _depth(raw), 0
             last = _read_line(Line(reply.headings[-1], section, this_project), found[1])
             _read_flags(last, comment)
             reply.lines.append(last)
@@ -112,6 +114,8 @@ def read_reply(text: str) -> Reply:
             this_project |= "this project" in comment.lower()
     if not reply.headings:
         raise Unusable("the reply has no category (a line that starts with `# `)")
+    for line in reply.lines:
+        line.text = line.text if has_layout(line.text) else one_line(line.text)
     return reply
 
 
@@ -170,6 +174,11 @@ def _with_whole_comments(lines: list[str]) -> Iterator[str]:
 
 def _depth(line: str) -> int:
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+def _indent_past(depth: int, line: str) -> str:
+    indent = line[: len(line) - len(line.lstrip(" \t"))]
+    return indent[depth:] if indent.startswith(" " * depth) else " " * (_depth(line) - depth)
 
 
 def _split_comment(line: str) -> tuple[str, str]:

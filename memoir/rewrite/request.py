@@ -9,7 +9,7 @@ from functools import cached_property
 from importlib.resources import files
 
 from memoir.book.cues import KINDS
-from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Category, Entry, steps_in
+from memoir.book.model import AUTO_TAG, CAPTURED, TYPED, Category, Entry, has_layout
 from memoir.repository.git import Repository
 from memoir.store.checkouts import branch_name
 from memoir.store.view import View
@@ -159,7 +159,7 @@ def _entry_line(entry: Entry, numbers: dict[str, int], request: Request, view: V
     flags += [view.masked(f"{kind}={cue}") for kind in KINDS for cue in getattr(entry, kind)]
     flags += [view.masked(mark) for mark, is_on in marks.items() if is_on]
     text = as_data(view.masked(entry.text))
-    first, *steps = text.split("\n") if steps_in(text) else [one_line(text)]
+    first, *steps = text.split("\n") if has_layout(text) else [one_line(text)]
     return "\n  ".join([f"- [{numbers[entry.id]}] {first} {as_comment(flags)}", *steps])
 
 

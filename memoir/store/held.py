@@ -41,7 +41,7 @@ def news(layout: Layout, since: float) -> str:
 
 def _described(item: dict[str, Any]) -> str:
     old = _quoted(item["before"])
-    if not item["after"]:
+    if not item["after"] or item["kind"] == "archived":
         return f"retired {old}"
     return f"set an end to {old}" if item["kind"] == "updated" else f"changed {old} to {_quoted(item['after'])}"
 

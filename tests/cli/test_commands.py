@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -50,7 +51,7 @@ def test_ingest_shows_progress_changes_and_what_was_overruled(cli, memory, model
     model.default = lambda prompt: prompt.keep(new, change={"Tartu": "<!-- retired -->"})
     assert "+- Plays cello." in cli("ingest", "-", "--dry-run", input=TALK).stdout and len(memory.list()) == 1
     done = cli("ingest", "-", "--show", input=TALK)
-    assert "about 1 model call" in done.stderr and "120 tokens in" in done.stderr
+    assert "about 1 model call" in done.stderr and "240 tokens in" in done.stderr  # with the second look
     assert done.stdout.startswith("added") and "pin guard" in done.stdout and "# User" in done.stdout
     assert "Nothing new" in cli("ingest", "-", input=TALK).stderr and len(model.requests) == 2
 
@@ -128,7 +129,7 @@ def test_bad_input_gets_one_line_that_names_the_cause_and_changes_nothing(
 def test_wrong_usage_exits_2_and_help_lists_every_command(cli):
     cli("note", status=2)
     cli("frobnicate", status=2)
-    listed = {line.split()[0] for line in cli("--help").stdout.partition("Commands:\n")[2].splitlines()}
+    listed = set(re.findall(r"(?m)^  (\w+)  ", cli("--help").stdout.partition("Every day:\n")[2]))
     assert listed >= {"note", "ingest", "hook", "import", "serve", "pet", "doctor", "eval"}
 
 
@@ -156,6 +157,7 @@ def test_a_read_only_directory_can_be_read_and_says_why_it_cannot_be_written(mem
 def test_only_a_rewrite_loads_litellm_and_it_contacts_only_the_model(model):
     script = f"""
 import sys
+import re
 from memoir.__main__ import main
 contacts = set()
 sys.addaudithook(lambda event, a: event in ("socket.connect", "socket.getaddrinfo") and contacts.add(

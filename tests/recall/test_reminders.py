@@ -168,6 +168,11 @@ def test_a_procedure_starts_as_its_first_line_and_comes_whole(memory, atlas, ses
     assert "part 10" in json.loads(other.call("memoir_recall", {"query": "release"}))["entries"][0]["text"]
 
 
+def test_a_few_bullets_are_a_fact_that_the_start_has_whole(memory, session):
+    memory.note("Is allergic to:\n- peanuts\n- shellfish")
+    assert "Is allergic to:\n  - peanuts\n  - shellfish" in session.context().text
+
+
 def test_no_number_of_findings_crowds_out_the_users_rule(memory, atlas, write):
     head = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n\n## Traps\n\n"
     findings = [(f"Trap {n}: {'it bites. ' * 15}", f"id=f{n} | conf=med | imp=5 | found=so") for n in range(100)]

@@ -145,7 +145,8 @@ def test_installing_again_doubles_nothing_and_uninstalling_leaves_nothing(stored
     for host in ("claude-code", "codex", "gemini", "dsh"):
         cli("uninstall", host)
     left = [path for path, content in contents(home, "**/*").items() if b"memoir" in content]
-    assert [path for path in left if not path.startswith(".memoir")] == []
+    # Claude Code makes a backup of its own when it is asked who pays.
+    assert [path for path in left if not path.startswith((".memoir", ".claude/backups/"))] == []
 
 
 @pytest.mark.parametrize("other_release", [FORMAT_2])

@@ -27,6 +27,25 @@ def write_talk(path, messages):
     return path
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "db:\n  host: a\n  # the default\n  port: 1\nname: b",
+        "Its Makefile:\n```make\nall:\n\tserve port: 1\n```",
+        "Its hosts:\n- a\n  - port: 1\n- b",
+    ],
+)
+def test_yaml_and_code_keep_their_lines_for_the_agent_and_through_a_rewrite(memory, model, text):
+    id = memory.note(text).entry.id
+    indented = text.replace("\n", "\n  ")
+    assert indented in memory.preview().text
+    said = "The db, the Makefile and the hosts all have port 2 now"
+    reworded = f"{indented.replace('port: 1', 'port: 2')} <!-- said={said} -->"
+    model.will(lambda prompt: prompt.keep(change={text.split("\n")[0]: reworded}))
+    memory.ingest([user(f"{said}."), assistant("Noted.")])
+    assert memory.get(id).text == text.replace("port: 1", "port: 2")
+
+
 def test_a_rewrite_is_written_committed_and_accounted_for(memory, model, book):
     model.will(adds_cello)
     report = memory.ingest(TALK, session="s1")
