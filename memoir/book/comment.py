@@ -11,6 +11,7 @@ from memoir.book.escaping import ESCAPED, WRAPPED, code_positions
 from memoir.book.model import LIST_FIELDS, WEIGHTS, Entry, Link, checked_until
 from memoir.book.projects import keys_of
 from memoir.errors import InvalidInput
+from memoir.text.secrets import mask
 from memoir.text.times import read_day
 
 # Starts at the last opener, so that text which mentions one cannot swallow the real comment.
@@ -136,7 +137,7 @@ def _read_field(key: str, value: str) -> dict[str, Any]:
         case "src" | "said" | "found" | "branch":
             return {key: unescape(value)}
         case "run" | "error" | "path" if fault := fault_of(key, unescape(value)):
-            raise InvalidInput(f"the cue {key}={value[:60]} is ignored, since it {fault}")
+            raise InvalidInput(f"the cue {key}={mask(unescape(value))[:60]} is ignored, since it {fault}")
         case "run" | "error" | "path" | "replaces" | "about":
             return {key: (unescape(value),)}
         case "stop" if lowered in (*_TRUE, *_FALSE, "unasked"):
@@ -146,7 +147,7 @@ def _read_field(key: str, value: str) -> dict[str, Any]:
         case "to":
             return {"links": tuple(_read_link(link.strip()) for link in value.split(",") if link.strip())}
         case "id" | "imp" | "conf" | "pin" | "stop":
-            raise InvalidInput(f"{key}={value} is not a valid {key}, so the default applies")
+            raise InvalidInput(f"{key}={mask(value)} is not a valid {key}, so the default applies")
     return {}
 
 

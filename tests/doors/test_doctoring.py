@@ -362,8 +362,9 @@ def test_the_page_of_a_project_with_a_similar_name_is_no_copy(memory, findings, 
 @pytest.mark.parametrize("key", ["said", "found", "run"])
 def test_a_secret_in_a_hidden_comment_is_found(page, findings, key):
     page.write_text(page.read_text().replace("src=user", f"src=user | {key}=login DB_PASSWORD=plum-4417&#124;x"))
-    [finding] = findings()
-    assert "user.md, line 6: the entry's hidden comment" in finding and "plum" not in finding
+    found = findings()  # a cue with a pipe is also named as unusable
+    assert len(found) == (2 if key == "run" else 1) and "plum" not in str(found)
+    assert any("user.md, line 6: the entry's hidden comment" in finding for finding in found)
 
 
 @pytest.mark.parametrize("name", ["user (conflicted copy 2026-01-02).md", "user 2.md", "user-LAPTOP.md"])
