@@ -18,7 +18,7 @@ KEYS = "key|auth|session|signature|sig|salt|pepper|seed"  # these name many thin
 # Where the secret is, and not what: a variable of the shell, a placeholder, a path.
 _REFERENCE = (
     r"\$[{(]|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)$|\{\{|[<{](?:[A-Z]?[a-z_ .-]*|[A-Z_ -]*)$|<[\w .:/|-]+>"
-    r"|\{[\w.]+[}\[(]|%\w+%$|%\(\w+\)s|~/|\.{0,2}/[a-z]+(?:/|$)|[*x.•]+$|\w+://|arn:"
+    r"|\{[\w.]+[}\[(]|%\w+%$|%\(\w+\)s|~/|\.{0,2}/(?:[a-z]+|Users)(?:/|$)|[*x.•]+$|\w+://|arn:"
     r"|(?i:your|insert|replace|change|dummy|fake|example)[_ -]\D*$|.{0,24}(?:(?i:x{6})|\*{3}|\.{3}$|…|[_-](?i:here)$)"
 )
 # People choose passwords that are spelt like names in code. A name also says what it holds, or where that comes from.

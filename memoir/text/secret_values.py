@@ -11,7 +11,9 @@ _NEAR = 100  # characters between a name and a word that it may be about
 # A name
 
 _NAME = rf"(?i)(?P<password>{PASSWORDS})|(?<![a-z])(?P<pin>{PINS})|(?!secret\])(?P<token>{TOKENS})|(?P<key>{KEYS})"
-_REST_OF_NAME = r"(?:[_.-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}|\d{1,3}){0,4}"  # as in DB_PASSWORD_PROD
+_REST_OF_NAME = (
+    r"(?P<plural>[sS](?![a-z]))?(?:[_.-][A-Za-z0-9]{1,20}|[A-Z][a-z]{1,20}|\d{1,3}){0,4}"  # as in DB_PASSWORD_PROD
+)
 # With one of these after it, the name is that of something about a secret.
 _ABOUT = (
     r"(?:[_.-]|(?=[A-Z][a-z]))(?i:file|path|dir|ur[il]|endpoint|name|ids?\b|type|len|size|hash|field|input|form|label"
@@ -65,7 +67,17 @@ _HASH_OR_ID = (
     r"|guid|trace\w*|ref|request|session(?= )|build|run|pub(?:lic)?.?key|ssh-\w+|nistp\d+|base64|cert\w*|ca.data"
     r"|authority.data))|[a-z](?:I[Dd]|Hash|Sha))(?: is| was)?\W{0,6}$|\$\d\w?\$[^ ]*$"
 )
+_A_DESCRIPTION = (
+    r"(?:per|non|one|single|multi|self)-[a-z]+[.,;]?(?!\S)"
+    r"|\d{1,3}(?:\+|-\d{1,3})? (?:char|digit|letter|b[iy]t|word|day)"
+)
+# What leads up to a key in an address: a parameter that names no hash, id or version, or the root of an API.
+_KEY_IN_ADDRESS = (
+    r"(?i)://\S*(?:[?&](?![\w-]*(?:[_-]id|hash|sum|sha\d*|md5|version|rev|ref|commit)=)[\w-]{3,}="
+    r"|/(?:v\d+|api|rpc|keys?|tokens?|auth)/)$"
+)
 _LOGGING_IN = r"log ?[io]n|sign ?in|cred|auth|connect|wi-?fi|ssid|unlock|user|admin|root|account|账号"
+_NAMES_A_USER = r"(?i)(?:user(?:name)?|host|database|ssid|name)\W{1,4}$"
 _FLAG_OF_A_CLIENT = r"(?: -[uUhHD] ?| --(?:user|host)|login |zip |7z )[^\n]* -[pPaw] ?['\"]?$"
 
 
@@ -75,7 +87,9 @@ def named_values(text: str) -> Iterator[Span]:
     for name in re.finditer(_NAME, text):
         rest = rest_of_name.match(text, name.end())
         match = rest and name.start() >= masked_to and given.match(text, rest.end())
-        if rest and match and not (rest[0] and re.search(_ABOUT, rest[0])) and _is_secret(name, rest[0], match):
+        if not (rest and match) or (rest[0] and re.search(_ABOUT, rest[0])):
+            continue
+        if _is_list_of_secrets(name, match) if rest["plural"] else _is_secret(name, rest[0], match):
             start, masked_to = match.span("value")
             if masked_to - start == _LOOKED_AT and (more := re.compile("[!-~]*").match(text, masked_to)):
                 masked_to = more.end()
@@ -85,6 +99,13 @@ def named_values(text: str) -> Iterator[Span]:
 def _trimmed(value: str) -> str:
     """Without the punctuation of the sentence or the code around it."""
     return value.rstrip(".,;") if value[0] in "\"'`\\" else value.rstrip(".,;\"'`")
+
+
+def _is_list_of_secrets(name: re.Match[str], given: re.Match[str]) -> bool:
+    """A plural is more often given a count or names, so its first item must look like a secret too."""
+    first = re.split(r"[,;]", given["value"])[0].strip("[]\"'`\\")
+    is_mixed = len(first) >= 8 and _changes(first) >= 3 and any(map(str.isdigit, first)) and "(" not in first
+    return bool(given["sign"]) and is_mixed and not is_stand_in(first) and _is_secret(name, "", given)
 
 
 def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
@@ -110,15 +131,27 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
         is_guarding = word == "secret" or bool(re.search(_GUARDING, before))
         if name["key"] and not is_guarding:
             return _looks_random(value, 8 if is_setting else 20)
+        is_short_one = re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z].*[A-Za-z])\w[\w-]{3,}", value) is not None
         if re.search(r"--[\w-]*$", before) and not suffix:  # a flag, which is as plain a name as a setting
-            return len(value) >= 8 and not re.fullmatch(r"-.*|(?:[a-z]{1,15}(?:[_-]|$))+|[A-Z_]+", value)
+            if re.fullmatch(r"-.*|(?:[a-z]{1,15}(?:[_-]|$))+|[A-Z_]+", value):
+                return word == "token" and _is_an_argument(value, given, before)
+            return len(value) >= 8 or is_short_one or (word == "token" and len(value) >= (6 if value.isdigit() else 4))
         is_no_name = is_quoted or not re.fullmatch(r"[A-Za-z_.]+", value)
         is_in_code = given["sign"] or given["pair"] or given["argument"]
         if not given["bare"] and (is_setting or (is_guarding and is_no_name and is_in_code)):
-            return len(value) >= 8 and (" " not in value or word == "secret")
+            return (len(value) >= 8 or is_short_one) and (" " not in value or word == "secret")
         return _looks_random(value, 20 if given["bare"] and not (name[0].isupper() and before.endswith("_")) else 8)
     is_label = suffix and not is_setting and value.replace(" ", "").isalpha()  # passwordHint: "Your pet"
     return not is_label and (is_in_env or _is_password(value, given, before))
+
+
+def _is_an_argument(word: str, given: re.Match[str], before: str) -> bool:
+    """Whether plain words after a flag are its value, and not a placeholder or the rest of a sentence about it."""
+    if not (word.islower() and word[0].isalpha() and len(word) >= 4) or re.search(r"(?:token|name|value)$", word):
+        return False
+    is_last = given["value"] == word and re.match(r"$|\n| -| [\\|&]", given.string[given.end() : given.end() + 2])
+    is_talk = given["verb"] or re.search(r"\b(?:the|an?|with|without|use|pass|add|needs?|no) --[\w-]*$|^--$", before)
+    return bool(given["sign"] or (is_last and not is_talk and not re.search(r"(?:ed|ing|ly|flag|option)$", word)))
 
 
 def _is_password(value: str, given: re.Match[str], before: str) -> bool:
@@ -128,6 +161,8 @@ def _is_password(value: str, given: re.Match[str], before: str) -> bool:
         return (has_digit or (given["value"][0] in "\"'" and " " not in value) or is_flag) and len(value) >= 6
     if is_quoted and re.search(PASSWORDS, value.lower()) and " " in value:
         return False  # a label or a message
+    if given["sign"] != "=" and re.match(_A_DESCRIPTION, given.string[given.start("value") : given.end() + 16]):
+        return False
     if has_digit or is_quoted or given["pair"]:
         return True
     if re.fullmatch(r"(?i)[a-z_.]*(?:pass(?:word)?|pwd?)[a-z_]*", value):
@@ -163,16 +198,21 @@ def odd_words(text: str) -> Iterator[Span]:
     for match in re.finditer(r"(?a)(?<!\\)[\w+/-]{20,}=?=?", text):
         start = match.start()
         if "/" in match[0] and (match[0][0] == "/" or text[start - 1 : start] == "."):  # a path, or that of an address
-            if "hook" not in _line_before(text, match.end()).lower():
+            start += match[0].rstrip("/").rfind("/") + 1
+            before = _line_before(text, start)
+            if not ("hook" in before.lower() or re.search(_KEY_IN_ADDRESS, before)):
                 continue
-            start += match[0].rindex("/") + 1
         if _is_generated(text, start, match.end()):
             yield start, match.end()
     for match in re.finditer(r"(?a)[\w!#$%&*+.?@^~-]{8,}", text):
         word = match[0].rstrip(".?*").lstrip("*")
         start = match.start() + match[0].index(word)
-        if len(word) <= 64 and _is_chosen(word) and _is_where_a_password_goes(text, start, start + len(word)):
-            yield start, start + len(word)
+        end = start + len(word)
+        if len(word) <= 64 and (
+            (_is_chosen(word) and _is_where_a_password_goes(text, start, end))
+            or (_is_unreadable(word) and _is_given_to_log_in(text, start, end))
+        ):
+            yield start, end
 
 
 def _is_generated(text: str, start: int, end: int) -> bool:
@@ -189,6 +229,8 @@ def _is_generated(text: str, start: int, end: int) -> bool:
     before = _line_before(text, start)
     if re.search(_HASH_OR_ID, before[-32:]) or re.match(r"sha\d+-|[\da-f]{8}-[\da-f]{4}-", word):
         return False
+    if "://" in before and re.search(_KEY_IN_ADDRESS, before):
+        return True
     # A name vouches only for what it introduces: "the password reset broke in 3f78…" has a commit.
     named = rf"(?:{PASSWORDS}|{TOKENS}|api.?key)(?![a-z\]])(?:.*[:=：(,]|\W*(?:\w+\W+)?)\W*$"
     if re.search(named, (before or _line_before(text, start - 1)).lower()):
@@ -227,9 +269,33 @@ def _is_where_a_password_goes(text: str, start: int, end: int) -> bool:
     is_apart = before.lstrip().startswith("|") or not before.strip("`\"' \t")
     around = (text[max(0, start - 4 * _NEAR) : start] if is_apart else before) + " " + after
     if re.search(rf"(?<!1)(?:{PASSWORDS}|cred)(?![a-z]{{2}})|secret(?![a-z\]])|credential", around.lower()):
-        return not re.search(r"(?i)(?:user(?:name)?|login|host|database|db|ssid|name)\W{1,4}$", before) or "|" in before
+        return not re.search(rf"{_NAMES_A_USER}|(?:login|db)\W{{1,4}}$", before) or "|" in before
     is_set_off = before.endswith(("'", '"', ":", "/ ", "/")) or re.search(r"[!#$%&*@^]", text[start:end])
     return bool((is_set_off and re.search(_LOGGING_IN, before.lower())) or re.search(_FLAG_OF_A_CLIENT, before))
+
+
+def _is_unreadable(word: str) -> bool:
+    """Whether it is a jumble of letters and digits, as a short token is. A letter or so and a dot may lead it."""
+    lead, _, rest = word.rpartition(".")
+    if len(lead) > 3 or len(rest) < 8 or rest.isalpha() or not rest.isalnum() or _changes(rest) < 3:
+        return False
+    plain = re.sub(_JARGON, "", word)
+    return _changes(plain) >= 3 and not re.search(r"(?=[a-z]{0,3}[aeiou])[a-z]{5}|[A-Z][a-z]{3}.*[A-Z][a-z]{3}", plain)
+
+
+def _is_given_to_log_in(text: str, start: int, end: int) -> bool:
+    """Whether it is an argument of something that signs in, or has a password's name on a line beside it."""
+    word, before, after = text[start:end], _line_before(text, start), text[end : end + _NEAR // 2]
+    if not before.endswith((" ", ",", "=", '"', "'")) or after.startswith(("(", "=", "/", "[")):
+        return False
+    if before.lower().rstrip("\"'").endswith(("login ", "auth ", "bearer ")):
+        return not re.fullmatch(r"[\da-f]{7,12}|[\da-f]{40}", word)  # a commit
+    is_of_one_case = word.islower() or word.isupper()  # as short hashes and ids are
+    if is_of_one_case or re.search(_HASH_OR_ID, before[-32:]) or re.search(_NAMES_A_USER, before):
+        return False
+    line, nearby = before + " " + after.partition("\n")[0], text[max(0, start - _NEAR) : start] + " " + after
+    signs_in = re.search(rf"(?i)(?<![a-z])(?:{_LOGGING_IN}|sudo -S|keygen|secret(?!\]))(?![a-z/])", line)
+    return bool(signs_in or re.search(rf"(?i)(?:{PASSWORDS})(?<!pass)(?![a-z])", nearby))
 
 
 def _line_before(text: str, position: int) -> str:

@@ -34,7 +34,10 @@ _AFTER_THE_USER = r"([^\s@]{1,200}(?:@[^\s/@]{0,60}){0,3})@(?=[\w\[])"
 _PLACES = (
     (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY.*?(?:-----END [A-Z ]{0,40}-----|\Z))"),
     (("://",), rf"://(?!{_A_PORT})(?P<user>[^\s:/]{{0,200}}):{_AFTER_THE_USER}|://([\w-]{{32,200}})@"),
-    (("@",), r"(?<![^\s\"'`=(])(?P<user>[\w.-]{1,60}):(?!//)([^\s\"'`]{3,200})@(?:\w{0,4}\(|[\w.-]{1,200}:\d\d)"),
+    (
+        ("@",),
+        r"(?<![^\s\"'`=(])(?P<user>[\w.-]{1,60}):(?!//)([^\s\"'`]{3,200})@(?!sha\d+:)(?:\w{0,4}\(|[\w.-]{1,200}:\d\d)",
+    ),
     (("sqlplus", "oracle:"), rf"(?:sqlplus (?:-\w+ )?|oracle:\w+:)(?P<user>\w{{1,60}})/{_AFTER_THE_USER}"),
     ((":5432:", ":*:"), r"(?m):(?:5432|\*):[\w*-]{1,60}:(?P<user>[\w*-]{1,60}):(\S{3,200})"),
     (("hooks.slack", "/webhooks/"), r"(?:hooks\.slack\.com/services|/api/webhooks)/([\w/-]{20,})"),
@@ -187,7 +190,8 @@ def _is_a_name(name: str, lowered: str) -> bool:
     if name in _EVERYDAY:
         ends_a_name = any(start[-1:].strip() and rest[:1] == " " for start, rest in pairwise(pieces))
         return ends_a_name or any(not set(rest).isdisjoint("=:_\"'>") for rest in following)
-    return not name.isascii() or any(not (rest[:1].isalpha() and rest[:1].isascii()) for rest in following)
+    is_plural = any(rest[:1] == "s" and "=" in rest[:4].replace(":", "=") for rest in pieces[1:])
+    return is_plural or not name.isascii() or any(not (rest[:1].isalpha() and rest[:1].isascii()) for rest in following)
 
 
 def _has_name_in_camel_case(text: str) -> bool:

@@ -37,9 +37,47 @@ def test_a_short_random_value_is_masked_under_a_plain_name(form):
 
 
 @pytest.mark.parametrize(
+    ("forms", "values"),
+    [
+        (["deploy --token §", "deploy --token=§ --prod"], "abc123 t0k3n sunflower qZxWv 482913"),
+        (["API_TOKEN=§", "run --api-key §"], "abc123 t0k3n"),
+        (["API_KEYS=§,b", "SECRETS=§", "apiTokens: §", 'API_KEYS = ["§"]'], "Xk7mq2Lp9w k3j9x0a7q2"),
+        (["vault login §", "AUTH §", "Bearer §"], "Xk7mq2Lp9w k3j9x0a7q2 s.Xk7mq2Lp9w"),
+        (["ctl add_user bob §", "echo § | sudo -S ls", "user,password\nbob,§"], "Xk7mq2Lp9w"),
+        (["https://x.invalid/v3/§", "https://x.invalid/a?q=1&appid=§&b=2"], "9f86d081884c7d659a2feaa0c55ad015"),
+    ],
+)
+def test_its_place_tells_a_token(forms, values):
+    texts = [(value, form.replace("§", value)) for form in forms for value in values.split()]
+    assert [text for value, text in texts if value in mask(text)] == []
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "cp -a src:dst",
+        "The password is per-tenant.",
+        "The password is 12+ characters.",
+        "OLDPWD=/Users/Ann",
+        "image nginx:1.25@sha256:12ab",
+        "MAX_TOKENS=100000000",
+        "tokens: 128000k",
+        "DAY_TOKENS = (150_000, 30_000)",
+        '"budgetTokens": Spec(400, 2)',
+        "SORT_KEYS=name,createdAt",
+        "const keys = Object.keys(i18nMap2)",
+        "secrets: inherit",
+        "run it with --token instead",
+        "deploy --token TOKEN",
+        "so --token is unnecessary",
+        "serve --eos-token 50256",
+        "Fixed login 3f78a9b2",
+        "The login uses OAuth2Client and X509v3Cert",
+        "user Xk7mq2Lp9w cannot log in",
+        "https://x.invalid/a/commit/9f86d081884c7d659a2feaa0c55ad015",
+        "https://x.invalid/v1/orders/9f86d081884c7d659a2feaa0c55ad015",
+        "https://x.invalid/a?trace_id=9f86d081884c7d659a2feaa0c55ad015",
+        "https://x.invalid/a?v=9f86d081884c7d659a2feaa0c55ad015",
         "docker run -u app:staff image",
         "The password is temporary.",
         "password: see the vault",
