@@ -7,6 +7,7 @@ from memoir.rewrite.evidence import SPEAKERS
 from memoir.store.files import read_state, write_state
 from memoir.store.layout import Layout
 from memoir.text.message import Backlog, Message
+from memoir.text.off_record import endings
 
 STRIKES = 3  # runs with an unusable reply, after which a chunk is set aside
 _EARLIER_CHARS = 2000
@@ -40,7 +41,7 @@ class Bookmark:
         Returns the state file, if it has changed, to write in the transaction that consumes them.
         """
         spoken = [message for message in messages if message.role in SPEAKERS]
-        clipped = [message._replace(text=message.text[-_EARLIER_CHARS:]) for message in spoken]
+        clipped = endings([*self.earlier, *spoken], _EARLIER_CHARS)[len(self.earlier) :]
         state = dict(self._state)
         if by_model:
             done = {message.key for message in messages}

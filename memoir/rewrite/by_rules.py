@@ -14,7 +14,7 @@ from memoir.store.draft import Draft
 from memoir.store.sessions import read_session
 from memoir.text.compare import names, near_duplicate
 from memoir.text.message import Backlog, Message, Project
-from memoir.text.off_record import asks_not_to_save
+from memoir.text.off_record_request import asks_not_to_save
 from memoir.text.secrets import holds_secret
 from memoir.text.words import key_words
 

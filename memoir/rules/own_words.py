@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memoir.rules.language import any_of
 from memoir.rules.languages import body, languages_of, match, plain, search
 from memoir.text.message import CLIP_MARK
-from memoir.text.off_record import off_the_record
+from memoir.text.off_record_request import off_the_record
 from memoir.text.sentences import one_line, sentence_spans, without_pasted
 
 MAX_TYPED_CHARS = 2000  # a longer message is taken for a paste, apart from its first line

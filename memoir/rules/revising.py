@@ -21,7 +21,7 @@ from memoir.rules.language import (
 from memoir.rules.languages import body, languages_of, match, plain, search
 from memoir.rules.statements import category_of
 from memoir.text.compare import negated
-from memoir.text.off_record import asks_not_to_save
+from memoir.text.off_record_request import asks_not_to_save
 from memoir.text.words import key_words, words
 
 # How a model or the owner writes an entry: "Lives in Graz.", 住在成都。

@@ -11,7 +11,7 @@ from memoir.text.message import Cleaned, Message, Project
 from memoir.text.times import DAY
 
 RECENT_MESSAGES = 12
-RECENT_CHARS = {"user": 4000, "assistant": 600}
+_REPLY_CHARS = 600
 _MOST_AGENTS = 20
 _ACTIVE = DAY / 4
 
@@ -84,10 +84,11 @@ class SessionState:
         self.prompt, self.ended, self.this_turn = prompt, False, []
 
     def remember(self, messages: list[Message]) -> None:
-        known = {m.key: m for m in [*self.recent, *messages] if m.role in RECENT_CHARS}
+        known = {m.key: m for m in [*self.recent, *messages] if m.role in ("user", "assistant")}
         latest = list(known.values())[-RECENT_MESSAGES:]
         users = [m for m in known.values() if m.role == "user" and m not in latest][-2:]
-        self.recent = [m._replace(text=m.text[-RECENT_CHARS[m.role] :]) for m in [*users, *latest]]
+        # The user's stay whole: the end of one may be off the record by what its beginning says.
+        self.recent = [m if m.role == "user" else m._replace(text=m.text[-_REPLY_CHARS:]) for m in [*users, *latest]]
 
 
 def read_session(layout: Layout, session: str) -> SessionState:

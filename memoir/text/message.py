@@ -90,7 +90,13 @@ def clean(role: str, text: str) -> str:
         text = _unwrapped(text, _WRAPPERS[role])
     # Masking comes first: clipping could cut off the part by which a secret is known.
     spans = secret_spans(text)
-    cleaned = Cleaned(_clipped(masked_at(text, spans).strip(), KEPT_CHARS[role]))
+    whole = masked_at(text, spans).strip()
+    kept = _clipped(whole, KEPT_CHARS[role])
+    if role == "user" and kept != whole:
+        from memoir.text.off_record_request import as_private_as
+
+        kept = as_private_as(whole, kept)
+    cleaned = Cleaned(kept)
     cleaned.secrets = tuple(dict.fromkeys(text[start:end] for start, end in spans))
     return cleaned
 

@@ -4,7 +4,8 @@ import pytest
 from helpers import assistant, texts, user
 
 from memoir.text.message import Message
-from memoir.text.off_record import asks_not_to_save, on_the_record
+from memoir.text.off_record import on_the_record
+from memoir.text.off_record_request import asks_not_to_save
 
 SECRET = "I work at Zorbex."
 TALKS = [
