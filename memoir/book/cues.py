@@ -66,9 +66,9 @@ def can_stop(entry: Entry) -> bool:
 
 
 def named_files(entry: Entry) -> list[str]:
-    """What it has in backticks that may be a file. If the repository tracks one, that is a cue too."""
+    """The files that it is about, and what it has in backticks that may be one. Each tracked one is a cue too."""
     spans = (span.removeprefix("./") for span in entry.text.split("`")[1::2])
-    return [span for span in spans if span and len(span) <= MAX_CUE_CHARS and " " not in span]
+    return [*entry.about, *(span for span in spans if span and len(span) <= MAX_CUE_CHARS and " " not in span)]
 
 
 def _listed(given: Cues | None, own: tuple[str, ...]) -> tuple[str, ...]:

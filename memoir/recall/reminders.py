@@ -103,12 +103,16 @@ def _cues_of(whole: Index, project: str) -> list[Cue]:
 
 
 def _met_by(call: ToolUse, audience: Audience) -> list[_Met]:
-    """The most telling first: an error before a command before a file, the user's words, and the narrower cue."""
     matching = [(id, kind, cue) for id, kind, cue, _ in _cues_for(call, audience) if call.meets(kind, cue)]
     matching = [(id, kind, cue) for id, kind, cue in matching if kind != NAMED or _is_tracked(cue, call)]
     entries = audience.view.read(lambda index: index.by_ids(id for id, _, _ in matching)) if matching else {}
     met = [_Met(entries[id], kind, cue) for id, kind, cue in matching if id in entries]
-    return sorted(met, key=lambda m: (_URGENCY.index(m.kind), m.entry.archived, not can_stop(m.entry), -len(m.cue)))
+    return sorted(met, key=_precedence)
+
+
+def _precedence(met: _Met) -> tuple[int, ...]:
+    """An error before a command before a file; then the user's words, the narrower cue, and what is important."""
+    return _URGENCY.index(met.kind), met.entry.archived, not can_stop(met.entry), -len(met.cue), -met.entry.imp
 
 
 def _stops(met: _Met, call: ToolUse, state: SessionState) -> bool:

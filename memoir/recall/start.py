@@ -82,7 +82,9 @@ def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ..
     section = _rank_of(entry.section) if entry.project else 0
     is_in_the_code = section == len(_SECTIONS) - 1
     weight = weight_of(entry, audience.now, ())
-    return not entry.pin, has_moment, is_in_the_code, not is_standing, -struck, -entry.imp, section, -weight
+    # The file that a finding is about brings it, though only for some of the work on which it bears.
+    has_file = audience.client.calls_remind and section > 0 and bool(entry.about)
+    return not entry.pin, has_moment, is_in_the_code, not is_standing, -struck, -entry.imp, has_file, section, -weight
 
 
 @lru_cache(maxsize=64)

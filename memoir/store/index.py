@@ -26,7 +26,7 @@ from memoir.text.message import digest
 T = TypeVar("T")
 Postings = tuple["array[int]", "array[float]", float]  # a term's entries, its weight in each, and the highest weight
 
-_VERSION = "16"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
+_VERSION = "17"  # raise it whenever the tables, the parser, the terms or the shapes of secrets change
 _MAX_KEPT_TERMS = 1000
 _MOST_WAITED_FOR = 100_000  # bytes of pages that a hook indexes although it could do without them
 _PAGE_KEY = rb"(?:(?!##|[-+*] )[^\n]*\n)*?<!-- memoir project="  # above every section and entry

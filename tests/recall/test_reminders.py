@@ -128,6 +128,14 @@ def test_a_tracked_file_in_backticks_is_a_cue(memory, atlas):
     assert given == [["Mind `config.ts`."], [], ["Mind `README.md`."], []]
 
 
+def test_the_file_that_a_finding_is_about_brings_it(memory, atlas, write):
+    head = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n\n## Traps\n\n"
+    about = [(f"Trap {imp}.", f"id=f{imp} | imp={imp} | found=so | about=src/config.ts") for imp in (1, 2, 3, 4)]
+    write(*about, head=head, path="atlas.md")
+    assert texts(memory.preview(project=atlas, paths=["src/config.ts"]).entries) == ["Trap 4.", "Trap 3.", "Trap 2."]
+    assert not memory.preview(project=atlas, paths=["README.md"]).entries
+
+
 def test_at_most_three_come_with_a_call_and_errors_first(memory, atlas, session):
     for number in range(4):
         memory.note(f"Rule {number} of make.", run="make")
