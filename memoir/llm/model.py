@@ -54,10 +54,24 @@ _REASONING_OFF: dict[str, dict[str, Any]] = {
     "volcengine": {"thinking": {"type": "disabled"}},
     "zai": {"thinking": {"type": "disabled"}},
 }
-_BAD_KEY = r"(?i)api[ _-]?key (?:is )?not valid|(?:invalid|incorrect)[ _-](?:x-)?api[ _-]?key|api_key_invalid"
+_BAD_KEY = (
+    r"(?i)api[ _-]?key (?:is |has |was |been )*(?:not valid|invalid|expired|revoked)"
+    r"|(?:invalid|incorrect|expired|revoked)[ _-](?:x-)?api[ _-]?key|api_key_(?:invalid|expired)"
+)
+_BAD_MODEL = (
+    r"(?i)not a valid model\b|(?:invalid|unknown) model(?: id| name)?(?:[:.'\"]| [`'\"]|$)|no such model"
+    r"|model[ _]not[ _](?:found|exist)|model identifier is invalid"
+    r"|\bmodel:? \S+ (?:does not exist|(?:is |was )?not found)"
+)
 _NO_CREDIT = r"(?i)insufficient[ _](?:quota|balance|credit)|credit balance|exceeded your current quota, please check"
 _NO_SERVER = r"(?i)connection (?:error|refused)|cannot connect|name or service not known|nodename nor servname"
-_WEB_PAGE = r"(?i)<!doctype html|<html|empty or invalid response|expecting value|unable to get json"
+_GATEWAY = r"(?i)bad gateway|gateway time-?out|service (?:temporarily )?unavailable"
+# A web page, or JSON in which litellm finds no reply. At some providers only its traceback tells that.
+_NO_REPLY = (
+    r"(?i)<!doctype html|<html|empty or invalid response|expecting value|unable to get json|response with no 'choices'"
+    r"|invalid response object|converting to valid response|, in transform_response\b"
+)
+_TRACEBACK = "\nTraceback (most recent call last)"
 # What went wrong, by the code of the error. Its details are `model` and, in the provider's words, `detail`.
 CAUSES = {
     "key-rejected": "the key was rejected",
@@ -74,7 +88,7 @@ CAUSES = {
     "model": "the call failed",
 }
 _BY_STATUS = {401: "key-rejected", 402: "payment", 403: "forbidden", 404: "no-such-model", 405: "not-a-model"}
-_BY_STATUS |= {408: "timeout", 413: "context-too-long", 429: "rate-limit"}
+_BY_STATUS |= {408: "timeout", 413: "context-too-long", 429: "rate-limit", 501: "not-a-model"}
 
 
 class TooLong(ModelError):
@@ -234,7 +248,7 @@ def no_provider(name: str, prefix: str) -> ModelError:
 
 def failure(model: str, said: str, status: int = 0, pause: float = 0.0) -> ModelError:
     """The error for what a provider, a host or a function has said. `pause` is how long it asks to be left alone."""
-    code, detail = _code_of(said, status), shorten(mask(said), 240)
+    code, detail = _code_of(said, status), shorten(mask(said.partition(_TRACEBACK)[0] or said), 240)
     kind = {"context-too-long": TooLong, "text-refused": Rejected}.get(code, ModelError)
     if kind is ModelError and (pause or code == "rate-limit"):  # an overloaded provider may also say when to come back
         kind = RateLimited
@@ -429,8 +443,10 @@ def _code_of(said: str, status: int) -> str:
     by_words = {"payment": _NO_CREDIT}
     if status != 429:
         by_words |= {"context-too-long": _OVERFLOW, "text-refused": _REFUSAL, "key-rejected": _BAD_KEY}
+    if status in _BAD_REQUEST:
+        by_words |= {"no-such-model": _BAD_MODEL}
     if status in (0, 404, 422, 500):  # litellm reports what goes wrong on this side as 500
-        by_words |= {"not-a-model": _WEB_PAGE, "no-server": _NO_SERVER}
+        by_words |= {"provider-down": _GATEWAY, "not-a-model": _NO_REPLY, "no-server": _NO_SERVER}
     by_status = _BY_STATUS.get(status, "provider-down" if status >= 500 else "model")
     return next((code for code, words in by_words.items() if re.search(words, said)), by_status)
 

@@ -101,6 +101,16 @@ def test_a_failure_that_the_text_caused_is_told_from_any_other(name, answer, kin
         (failure(404, "No model m"), "no-such-model"),
         ((405, b"Method Not Allowed", {}), "not-a-model"),
         ((200, b"<!DOCTYPE html><html>Welcome</html>", {}), "not-a-model"),
+        ((501, b"<!DOCTYPE html><html>Unsupported method</html>", {}), "not-a-model"),
+        ((200, {"ok": 1}, {}), "not-a-model"),
+        ((200, [1], {}), "not-a-model"),
+        (failure(400, "API key expired. Please renew the API key."), "key-rejected"),
+        (failure(400, "foo is not a valid model ID"), "no-such-model"),
+        (failure(400, "Invalid model: foo"), "no-such-model"),
+        (failure(400, "The model `foo` does not exist"), "no-such-model"),
+        (failure(400, "Invalid model parameter top_k"), "model"),
+        (failure(500, "Internal error"), "provider-down"),
+        ((502, b"<html>Bad gateway</html>", {}), "provider-down"),
         (failure(503, "Overloaded"), "provider-down"),
     ],
 )
@@ -108,6 +118,13 @@ def test_each_failure_has_its_code(name, answer, code, provider):
     with pytest.raises(ModelError) as raised:
         provider.ask(name, answer)
     assert (raised.value.code, raised.value.details["model"]) == (code, name)
+    assert "Traceback" not in str(raised.value)
+
+
+def test_a_fault_that_comes_with_status_200_is_not_blamed_on_the_address(provider):
+    with pytest.raises(ModelError) as raised:
+        provider.ask("openrouter/a/b", (200, failure(502, "Upstream error")[1], {}))
+    assert raised.value.code == "provider-down"
 
 
 def test_what_fails_before_any_answer_has_its_code(monkeypatch):
