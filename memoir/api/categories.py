@@ -37,6 +37,16 @@ class Categories:
 
         return read_index(self._layout, describe)
 
+    def archived(self) -> builtins.list[dict[str, str]]:
+        """`name` and `title` of those with entries in the archive. A deleted one has the title that it had last."""
+
+        def describe(index: Index) -> list[dict[str, str]]:
+            titles = {one.name: one.title for one in (*index.categories(archived=True), *index.categories())}
+            names = (place_of(path)[0] for path in index.paths(archived=True) if index.files[path].size)
+            return [{"name": name, "title": titles[name]} for name in dict.fromkeys(names)]
+
+        return read_index(self._layout, describe)
+
     def create(self, title: str, description: str = "") -> str:
         """Returns the name of its file, without `.md`."""
         title = _checked_title(title)

@@ -138,8 +138,8 @@ def add(
     """The entry as stored, and whether it was there already.
 
     With a project it goes on that project's page, whatever the category. A duplicate within one project, or
-    among the personal pages, is not added again; but it leaves the archive, and takes on cues, a pin, an `until` or a
-    higher confidence.
+    among the personal pages, is not added again; but it leaves the archive, and takes on cues, the owner's tags, a
+    pin, an `until` or a higher confidence.
     """
     if project and project.key:
         category = draft.page_for(project).name
@@ -162,6 +162,8 @@ def add(
             twin = twin._replace(stop=entry.stop or twin.stop, **cues)
         if twin.src == CAPTURED and entry.conf == "high":
             twin = twin._replace(src=entry.src, tags=tuple(tag for tag in twin.tags if tag != AUTO_TAG))
+        if entry.src == "user" and entry.tags:
+            twin = twin._replace(tags=checked_tags(twin.tags + entry.tags))
         if WEIGHTS[entry.conf] > WEIGHTS[twin.conf] and not twin.pin:
             twin = twin._replace(conf=entry.conf, said=entry.said, found=entry.found)
         if entry.until and not twin.pin and WEIGHTS[entry.conf] >= WEIGHTS[twin.conf]:

@@ -148,6 +148,10 @@ def test_a_rejection_by_mistake_can_be_undone(page, memory, model):
         expect(page.locator(".inbox > li")).to_have_count(left)
         page.keyboard.press("Control+z")
     expect(page.locator(".inbox > li")).to_have_count(2)
+    for key, left in (("r", 1), ("r", 0), ("Control+z", 1), ("Control+z", 2)):
+        page.keyboard.press(key)
+        expect(page.locator(".inbox > li")).to_have_count(left)
+    expect(page.locator(".toast")).to_have_count(0)
     assert sorted((item.id, item.state) for item in memory.review.list()) == sorted(before)
     page.keyboard.press("Shift+A")
     expect(page.get_by_text("Nothing waits for you.")).to_be_visible()

@@ -407,3 +407,50 @@ def test_what_the_server_refuses_is_said_in_the_pages_words(page, api, memory, b
     said = dict(zip(errors, page.evaluate(translate, list(errors.values())), strict=True))
     assert {words: errors[words] for words, text in said.items() if words not in (text or "")} == {}
     assert [text for text in said.values() if "undefined" in text] == []
+
+
+def test_adding_a_known_text_says_what_that_changed_in_its_entry(page, memory):
+    known = memory.note("Never push to main.", tags=["git"]).entry
+    page.open()
+    page.get_by_label("New entry").fill(known.text)
+    press(page, "Add")
+    expect(page.locator(".toast")).to_have_text("The book has that already: “Never push to main.”")
+    page.get_by_label("New entry").fill(known.text)
+    page.locator(".composer").get_by_label("Tags").fill("release")
+    press(page, "Add a cue")
+    page.keyboard.type("git push")
+    page.get_by_label("Whether it stops the call").select_option("true")
+    press(page, "Add")
+    changes = "was changed, and is now: on the command git push · stops the call once · tagged git, release"
+    expect(page.locator(".toast")).to_contain_text(changes)
+    assert [(one.run, one.stop, one.tags) for one in memory.list()] == [(("git push",), True, ("git", "release"))]
+
+
+def test_the_archive_calls_a_deleted_category_by_its_title(page, memory):
+    for title, text in (("C++", "Avoids templates."), ("C", "Avoids macros.")):
+        last = memory.note(text, category=memory.categories.create(title)).entry
+    memory.archive(last.id)
+    memory.categories.delete("c")
+    page.open("archive")
+    expect(entry(page, "templates")).to_contain_text("C++")
+    choice = page.locator(".filters").get_by_label("Category")
+    expect(choice.locator("option")).to_have_count(3)
+    assert sorted(choice.locator("option").all_inner_texts()[1:]) == ["C", "C++"]
+    choice.select_option(label="C++")
+    expect(page.locator(".entry")).to_contain_text(["Avoids templates."])
+    expect(entry(page, "macros")).to_have_count(0)
+
+
+def test_the_reader_sets_a_whole_trace_in_one_face(page, memory):
+    traces = [
+        "panic: boom\n\ngoroutine 1 [running]:\nmain.main()\n\t/a.go:5 +0x1\nexit status 2",
+        "error[E0308]: mismatched\n --> a.rs:1:2\n  |\n1 | let a\n  |     ^\nhelp: try\n  |\n1 + let b",
+        "thread 'main' panicked at a.rs:2:5:\nboom\nnote: run with `RUST_BACKTRACE=1`",
+        "9  | let a\n10 | let b\n   |     ^",
+    ]
+    memory.settings.update({"keepConversations": True, "autoExtract": False})
+    memory.ingest([user(f"It broke:\n{trace}\nWhy?\n1. Look\n  - here") for trace in traces])
+    page.open(f"conversation/{memory.conversations()[0].id}")
+    expect(page.locator(".remark")).to_have_count(len(traces))
+    for remark, trace in zip(page.locator(".remark").all(), traces, strict=True):
+        assert "\n".join(remark.locator("samp").all_text_contents()) == trace.replace("\n\n", "\n")

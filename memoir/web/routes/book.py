@@ -102,10 +102,6 @@ def list_categories(call: Call) -> list[dict[str, Any]]:
     return call.memory.categories.list()
 
 
-def archived_categories(call: Call) -> list[str]:
-    return list(dict.fromkeys(entry.category for entry in call.memory.list(archive=True)))
-
-
 def create_category(call: Call) -> Response:
     name = call.memory.categories.create(**call.fields({"title": TEXT}, description=TEXT))
     return reply(next(category for category in list_categories(call) if category["name"] == name), 201)
@@ -172,7 +168,7 @@ ENDPOINTS = [
     Endpoint("POST", "/entries/{id}/restore", restore),
     Endpoint("GET", "/recall", recall),
     Endpoint("GET", "/categories", list_categories),
-    Endpoint("GET", "/categories/archived", archived_categories),
+    Endpoint("GET", "/categories/archived", lambda call: call.memory.categories.archived()),
     Endpoint("POST", "/categories", create_category),
     Endpoint("PATCH", "/categories", reorder_categories),
     Endpoint("PATCH", "/categories/{name}", rename_category),

@@ -14,6 +14,7 @@ from memoir.text.times import iso
 from memoir.web.calls import FLAG, TEXT, TEXTS, Call, Endpoint
 
 _SHOWN_MESSAGES = 20
+_UNDOABLE_REJECTIONS = 200
 _HOLD_SECONDS = 15 * 60  # time to read a preview; a closed tab must not stop the background rewrite for good
 
 
@@ -25,7 +26,8 @@ class _Undecided:
     previews: deque[tuple[str, Report]] = field(default_factory=lambda: deque(maxlen=8))
     shown: str = ""  # the key of the preview that the page shows
     previewing: Lock = field(default_factory=Lock)
-    rejected: list[ReviewItem] = field(default_factory=list)  # by the last rejection, which may be a slip
+    # The items of each rejection, which may be a slip. The latest comes first.
+    rejections: deque[list[ReviewItem]] = field(default_factory=lambda: deque(maxlen=_UNDOABLE_REJECTIONS))
 
 
 @cache
@@ -159,13 +161,14 @@ def decide(call: Call) -> list[dict[str, Any]]:
     if "accept" in given:
         review.accept(*given["accept"])
     elif "reject" in given:
-        undecided.rejected = review.reject(*given["reject"])
+        undecided.rejections.appendleft(review.reject(*given["reject"]))
     else:
-        items = [item for item in undecided.rejected if item.id in given["reopen"]]
-        if len(items) < len(set(given["reopen"])):
-            raise NotFound("only the items of the last rejection can be reopened", "settled")
+        items = [item for rejected in undecided.rejections for item in rejected if item.id in given["reopen"]]
+        if {item.id for item in items} != set(given["reopen"]):
+            raise NotFound("only items that were rejected here lately can be reopened", "settled")
         review.reopen(*items)
-        undecided.rejected = [item for item in undecided.rejected if item not in items]
+        for rejected in undecided.rejections:
+            rejected[:] = [item for item in rejected if item not in items]
     return list_review(call)
 
 

@@ -2,7 +2,7 @@
 
 import { send } from "./api.js";
 import { categoryOptions, field, form, toast } from "./controls.js";
-import { cueFields } from "./cues.js";
+import { CUE_KINDS, cueFields, cuePhrases } from "./cues.js";
 import { h, show } from "./dom.js";
 import { entryText, importanceSelect, tagsOf } from "./editor.js";
 import { sectionOptions } from "./entry.js";
@@ -14,6 +14,19 @@ const USUAL_IMPORTANCE = 3;
 let unsent = ""; // it follows the owner from one category to the next
 
 export const hasUnsent = () => unsent !== "";
+
+/** The entry that the book had takes on the cues and tags that were typed with its text, and the owner's confidence. */
+function reportDuplicate(before, after) {
+  const differs = (...fields) => fields.some((name) => String(before[name]) !== String(after[name]));
+  const changes = [
+    // All its cues are named, since whether it stops a call holds for the old ones as for the new.
+    ...(differs(...CUE_KINDS, "stop") ? cuePhrases(after) : []),
+    differs("tags") && after.tags.length > 0 && t("add.tags", { tags: after.tags.join(", ") }),
+    differs("conf") && t("add.confirmed"),
+  ].filter(Boolean);
+  if (changes.length) toast(t("add.merged", { text: after.text, changes: changes.join(" · ") }), { sticky: true });
+  else toast(t("add.duplicate", { text: after.text }));
+}
 
 /** It writes to `project` if that is given, else to a chosen category. Returns a function that brings it up to date and gives its element. */
 export function composer({ preferred, project }) {
@@ -37,8 +50,9 @@ export function composer({ preferred, project }) {
     choose(preferred);
     update();
     area.focus();
-    const isKnown = entry.duplicate && book.some(({ id }) => id === entry.id); // else it has come back from the archive
-    toast(isKnown ? t("add.duplicate", { text: entry.text }) : t("add.done", { place: placeOf(entry) }));
+    const known = entry.duplicate && book.find(({ id }) => id === entry.id); // else it has come back from the archive
+    if (known) reportDuplicate(known, entry);
+    else toast(t("add.done", { place: placeOf(entry) }));
     refresh();
   }
 

@@ -10,6 +10,9 @@ const STOPS = [false, true, "unasked"];
 
 const cuesOf = (entry) => CUE_KINDS.flatMap((kind) => (entry[kind] ?? []).map((cue) => [kind, cue]));
 
+/** Its cues and whether it stops a call, as plain text. */
+export const cuePhrases = (entry) => [...cuesOf(entry).map(([kind, cue]) => `${t(`cue.${kind}`)} ${cue}`), ...(entry.stop ? [t(`stop.${entry.stop}`)] : [])];
+
 /** Its cues, whether it stops a call, and the branch on which alone it holds. */
 export function cueMarks(entry) {
   const marks = [

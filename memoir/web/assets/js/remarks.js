@@ -4,8 +4,16 @@ import { path } from "./api.js";
 import { h, marked, spansOf } from "./dom.js";
 import { clock, named } from "./i18n.js";
 
-// A fenced block; a line that begins a trace or a command; or an indented line that is no item of a list.
-const OUTPUT = /^(```[^]*?(?:^```|(?![^]))|(?:Traceback \(|[\w.]*(?:Error|Exception)\b|panic: |\$ |(?: {2}|\t)(?!\s*(?:[-*+]|\d+[.)]) )).*)/m;
+const OUTPUT_FORMS = [
+  /```[^]*?(?:^```|(?![^]))/, // a fenced block
+  /goroutine \d+ .*\]:(?:\n.+\n(?:\t| {2}).*)*(?:\nexit status \d+)?/, // Go's trace: each call, and under it its place
+  /(?:error|warning)(?:\[\w+\])?: .*\n *--> .*(?:\n(?: |\d+ |\.\.\.|help: |note: ).*)*/, // what Rust's compiler reports
+  /thread '.*panicked at (?:.*:\n)?.*(?:\n(?:note: |stack backtrace:).*)*/, // Rust's panic
+  /(?:Traceback \(|[\w.]*(?:Error|Exception)\b|panic: |fatal error: |\[signal |\$ ).*/, // a line that begins a trace or a command
+  /(?: *\d+ +| +)\|.*/, // a numbered line of source, or the marks under one
+  /(?: {2}|\t)(?!\s*(?:[-*+]|\d+[.)]) ).*/, // an indented line that is no item of a list
+];
+const OUTPUT = new RegExp(`^(${OUTPUT_FORMS.map((form) => form.source).join("|")})`, "m");
 
 let sought = null;
 

@@ -4,7 +4,7 @@ import { get, path, signed } from "./api.js";
 
 const POLL_MS = 15_000; // for what no file announces: waiting text, and falling asleep
 
-const EMPTY = { entries: [], categories: [], projects: [], review: [], settings: null, status: null, causes: [], presence: null, shells: [] };
+const EMPTY = { entries: [], categories: [], archivedCategories: [], projects: [], review: [], settings: null, status: null, causes: [], presence: null, shells: [] };
 
 export const state = { ...EMPTY, outage: null, reviewFailure: null };
 
@@ -36,7 +36,7 @@ export function nameOf(project) {
 }
 
 export function titleOf(name) {
-  const category = state.categories.find((one) => one.name === name);
+  const category = [...state.categories, ...state.archivedCategories].find((one) => one.name === name);
   const project = projectWith(category?.project);
   return project && project.name === category.title ? nameOf(project) : (category?.title ?? name);
 }
@@ -60,14 +60,15 @@ async function load() {
   try {
     // With a broken settings file these fail. The status then names the cause, and the book still shows.
     const optional = (route) => get(route).catch(() => null);
-    const [entries, categories, projects, settings, presence] = await Promise.all([
+    const [entries, categories, archivedCategories, projects, settings, presence] = await Promise.all([
       get("/entries"),
       get("/categories"),
+      get("/categories/archived"),
       get("/projects"),
       optional("/settings"),
       optional("/presence"),
     ]);
-    Object.assign(state, { entries, categories, projects, settings, presence, outage: null });
+    Object.assign(state, { entries, categories, archivedCategories, projects, settings, presence, outage: null });
     // The book is shown first: the status reads the history, which takes longer.
     await render();
     const inbox = get("/review").then((review) => ({ review, reviewFailure: null }), (error) => ({ review: [], reviewFailure: error }));

@@ -6,7 +6,7 @@ import { arrange, h, keeper, show } from "../dom.js";
 import { withEdited } from "../editor.js";
 import { entryLines } from "../entry.js";
 import { t } from "../i18n.js";
-import { refresh, titleOf } from "../state.js";
+import { refresh, state, titleOf } from "../state.js";
 
 const PART = 50;
 const ORDERS = ["newest", "oldest", "important", "category"];
@@ -30,8 +30,8 @@ export function archive(redraw) {
   const parts = paging(PART, find, redraw);
 
   /** The archive has categories of its own, since one that is deleted from the book leaves its entries there. */
-  async function load() {
-    const [names] = await Promise.all([get("/categories/archived"), find()]);
+  function offerCategories() {
+    const names = state.archivedCategories.map(({ name }) => name);
     const chosen = category.value;
     const choices = [...new Set([...names, chosen])].filter(Boolean).map((name) => [name, titleOf(name)]);
     if (String(choices) === offered) return;
@@ -42,6 +42,7 @@ export function archive(redraw) {
 
   function draw() {
     if (!entries) return top;
+    offerCategories();
     const isFiltered = Boolean(words.value || category.value);
     none.textContent = isFiltered ? t("archive.none") : t("archive.empty");
     arrange(results, entryLines(lines, withEdited(entries.slice(0, parts.wanted), list), list));
@@ -49,5 +50,5 @@ export function archive(redraw) {
     return [...top, hasFilters && filters, results, !entries.length && none, entries.length > parts.wanted && parts.more];
   }
 
-  return { draw, load };
+  return { draw, load: find };
 }

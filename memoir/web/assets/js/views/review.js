@@ -8,6 +8,8 @@ import { causeOf, moment, named, t } from "../i18n.js";
 import { quoted, turnToMessage } from "../remarks.js";
 import { isOn, refresh, setting, state } from "../state.js";
 
+const rejections = []; // the ids of each that has not been undone, the latest last
+
 export function review() {
   const keep = keeper();
   const top = [h("h1", t("review")), h("p.about", t("review.about"))];
@@ -33,13 +35,26 @@ export function review() {
   return { draw };
 }
 
+/** Offer to undo the latest rejection, and after that the one before it. */
+function offerReopening(message) {
+  const ids = rejections.at(-1);
+  async function undo() {
+    rejections.pop(); // also if it fails, or it would bar the way to the earlier ones
+    await send("POST", "/review", { reopen: ids });
+    if (rejections.length) offerReopening("review.rejected.earlier");
+  }
+  toast(t(message, { count: ids.length }), { undo, focus: `item ${ids[0]}` });
+}
+
 /** A button that accepts or rejects these items. It names its key, which `keys.js` then presses it by. */
 function verdict(verb, ids, label, shortcut) {
-  const undo = () => send("POST", "/review", { reopen: ids });
   async function decide() {
     try {
       await send("POST", "/review", { [verb]: ids });
-      toast(t(`review.${verb}ed`, { count: ids.length }), verb === "reject" ? { undo, focus: `item ${ids[0]}` } : {});
+      if (verb === "reject") {
+        rejections.push(ids);
+        offerReopening("review.rejected");
+      } else toast(t("review.accepted", { count: ids.length }));
     } finally {
       await refresh();
     }
