@@ -12,12 +12,12 @@ from memoir.llm.choice import model_of
 from memoir.llm.model import HOST_PREFIX
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.turn import too_large
-from memoir.store.checkout import history_warnings
 from memoir.store.cursor import MODEL, RULES
 from memoir.store.faults import faults
 from memoir.store.held import held_count
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
+from memoir.store.owners_git import history_warnings
 from memoir.store.settings import Settings
 from memoir.store.usage import usage
 from memoir.text.times import DAY, iso

@@ -9,12 +9,12 @@ from memoir.doctor.finding import Finding, Observation
 from memoir.errors import StorageError
 from memoir.store import journal
 from memoir.store.changelog import commit_message
-from memoir.store.checkout import NotOnBranch, history_warnings, require_branch
 from memoir.store.faults import faults
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
 from memoir.store.layout import LISTS, Layout, list_pages
 from memoir.store.locks import locked
+from memoir.store.owners_git import NotOnBranch, history_warnings, require_branch
 from memoir.store.settings import Settings, require_enabled
 
 _STALE_SECONDS = 60

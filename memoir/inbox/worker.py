@@ -19,11 +19,11 @@ from memoir.repository.comparison import compare
 from memoir.rewrite.bookmark import set_aside
 from memoir.rewrite.report import RewriteFailed
 from memoir.store import state
-from memoir.store.checkout import NotOnBranch, require_branch
 from memoir.store.cursor import MODEL
 from memoir.store.faults import clear_fault, log_fault
 from memoir.store.layout import Layout
 from memoir.store.locks import Busy, locked
+from memoir.store.owners_git import NotOnBranch, require_branch
 from memoir.store.sessions import read_session
 from memoir.store.settings import Settings
 from memoir.text.message import Backlog, Project

@@ -7,7 +7,6 @@ from memoir.book.changes import Cause, EntryChange, compare
 from memoir.book.escaping import typed_form, without_layout
 from memoir.book.model import TYPED, Entries, Entry
 from memoir.store.cache import checksum_on_disk
-from memoir.store.checkout import is_outer_checkout
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes
 from memoir.store.forgetting import Tombstone
@@ -15,6 +14,7 @@ from memoir.store.index import Index, read_index
 from memoir.store.journal import Write, decoded
 from memoir.store.layout import LISTS, Layout, list_pages
 from memoir.store.misplaced import misplaced_pages
+from memoir.store.owners_git import is_outer_checkout
 from memoir.text.compare import fingerprint
 
 _SAVE_SECONDS = 0.15

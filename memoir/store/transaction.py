@@ -10,7 +10,6 @@ from memoir.errors import InvalidInput, StorageError
 from memoir.store import journal
 from memoir.store.blocks import refresh_blocks
 from memoir.store.changelog import UPKEEP, commit_message
-from memoir.store.checkout import CHECKED_OUT, drop_sync_base, follow_git, is_outer_checkout, require_branch
 from memoir.store.draft import Draft
 from memoir.store.faults import log_fault
 from memoir.store.files import read_bytes, storage_errors
@@ -20,6 +19,7 @@ from memoir.store.journal import Journal, Write
 from memoir.store.layout import GITIGNORE, IGNORED, Layout
 from memoir.store.locks import locked
 from memoir.store.misplaced import remember_misplaced
+from memoir.store.owners_git import CHECKED_OUT, drop_sync_base, follow_git, is_outer_checkout, require_branch
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
 from memoir.text.message import Project

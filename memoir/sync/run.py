@@ -15,7 +15,6 @@ from memoir.book.changes import Cause, EntryChange
 from memoir.book.model import CONFLICT_TAG, Entry
 from memoir.book.names import name_key
 from memoir.errors import InvalidInput, StorageError
-from memoir.store.checkout import require_branch
 from memoir.store.draft import Draft
 from memoir.store.files import read_bytes, storage_errors
 from memoir.store.git import Git
@@ -24,6 +23,7 @@ from memoir.store.journal import decoded
 from memoir.store.layout import FORGOTTEN, GITIGNORE, ORDER, Layout
 from memoir.store.locks import locked
 from memoir.store.misplaced import why_not_read
+from memoir.store.owners_git import require_branch
 from memoir.store.planning import plan_writes
 from memoir.store.settings import Settings, require_enabled
 from memoir.store.state import SYNC

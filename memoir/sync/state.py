@@ -4,10 +4,10 @@ import re
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from memoir.store.checkout import CHECKED_OUT
 from memoir.store.files import read_kept_state, write_state
 from memoir.store.git import Git
 from memoir.store.layout import Layout
+from memoir.store.owners_git import CHECKED_OUT
 from memoir.store.state import SYNC
 from memoir.sync.remote import Files, read_tree
 
@@ -18,7 +18,7 @@ TOOK_IN = "Took"  # the trailer of a local commit that names the remote's commit
 class SyncState(NamedTuple):
     remote: str = ""
     base: str = (
-        ""  # the remote's commit that the book last took in; `store/checkout.py` clears it if git moves the book
+        ""  # the remote's commit that the book last took in; `store/owners_git.py` clears it if git moves the book
     )
     offered: str = ""  # the commit that we tried to push; noted first, in case the push arrives but its answer does not
     held: dict[str, str] = {}  # noqa: RUF012  # for each file that was left out, the base that it stayed at

@@ -10,8 +10,8 @@ from helpers import contents, git, repository, texts, user, wait_until
 
 from memoir import Memoir, StorageError
 from memoir.book.changes import Overruled
-from memoir.store.checkout import history_warnings
 from memoir.store.layout import Layout
+from memoir.store.owners_git import history_warnings
 from memoir.store.transaction import transaction
 from memoir.text.times import DAY
 
