@@ -103,7 +103,7 @@ def _messages(value: Any, name: str, line: int, now: float) -> Iterator[Step]:
         value = value["messages"]
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         try:
-            for message in plain_messages([record]) if isinstance(record, dict) else [record]:
+            for message in plain_messages([record]) if isinstance(record, dict | list) else [record]:
                 yield from read_steps(message, now)
         except InvalidInput as error:
             place = f"message {number}" if isinstance(value, list) else f"line {line}"

@@ -121,8 +121,10 @@ def plain_messages(history: Iterable[Any]) -> Iterator[Any]:
         kind = str(_field(item, "type") or "").lower().removesuffix("messagechunk")
         if isinstance(item, str):  # LangChain takes it for the user's
             yield {"role": "user", "content": item}
-        elif isinstance(item, tuple) and len(item) == 2:  # LangChain's short form
+        elif isinstance(item, tuple | list) and len(item) == 2 and isinstance(item[0], str):  # LangChain's pairs
             yield {"role": item[0], "content": item[1]}
+        elif kind == "chat" and _has_custom_role(_field(item, "data") or item):
+            continue
         elif _field(item, "role"):
             yield item
         elif _field(item, "kind") in ("request", "response"):
@@ -150,6 +152,12 @@ def _call(id: Any, tool: Any, arguments: Any) -> dict[str, Any]:
 
 def _result(id: Any, output: Any, failed: bool) -> dict[str, Any]:
     return {"role": "tool", "tool_call_id": id, "content": output, "is_error": failed}
+
+
+def _has_custom_role(message: Any) -> bool:
+    """LangChain's `ChatMessage` takes any role, and a "critic" is neither the user nor the assistant."""
+    role = str(_field(message, "role") or "").strip().lower()
+    return bool(role) and role not in (*_ROLES, *_SILENT_ROLES)
 
 
 def _from_langchain(message: Any, kind: str) -> Iterator[dict[str, Any]]:

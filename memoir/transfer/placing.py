@@ -219,8 +219,16 @@ def _project_in(layout: Layout, folders: tuple[str, ...]) -> Project | None:
     paths = [os.path.expanduser(folder.removeprefix("\\\\?\\").replace("$HOME", "~")) for folder in folders]
     # A network path is not looked at, since that would contact its host.
     local = [path for path in paths if os.path.isabs(path) and not re.match(r"[\\/]{2}", path)]
-    found = [_identified(layout, Path(p)) if os.path.isdir(p) else project_of_gone_folder(layout, p) for p in local]
+    found = [_identified(layout, Path(p)) if os.path.isdir(p) else _project_above(layout, p) for p in local]
     return next((project for project in found if project and project.key), Project() if found and all(found) else None)
+
+
+def _project_above(layout: Layout, gone: str) -> Project | None:
+    """For a folder that is not there: the project that it was known to be in, or else the repository above it."""
+    if project := project_of_gone_folder(layout, gone):
+        return project
+    parent = next(filter(os.path.isdir, Path(os.path.abspath(gone)).parents), None)
+    return _identified(layout, parent) if parent and _root_of(parent) else None
 
 
 def _identified(layout: Layout, folder: Path) -> Project:

@@ -1,6 +1,7 @@
 """The examples for agent frameworks run against the real packages, and a model may be a function."""
 
 import asyncio
+import io
 import json
 import runpy
 
@@ -10,6 +11,7 @@ from outside import ROOT
 from scripted import Prompt, with_second_look
 
 from memoir import InvalidInput, Memoir, ModelError, Refused
+from memoir.hosts.conversation import read_conversation
 
 NOTE = {"text": "Keeps bees", "said": "we keep bees"}
 TALK = [("user", "Since May we keep bees"), ("assistant", "Noted."), ("user", "Dinner?"), ("assistant", "No peanuts.")]
@@ -53,6 +55,19 @@ def test_langchain(memory):
     chats = messages_to_dict([ChatMessage(text, role=role) for role, text in TALK[1:]])
     memory.session("chat").record([TALK[0][1], *chats])
     assert [recorded(memory, session) for session in ("live", "mixed", "stored", "dumped", "chat")] == [TALK] * 5
+
+
+def test_langchains_custom_roles_are_left_out_and_its_pairs_survive_storage(memory):
+    from langchain_core.load import dumpd
+    from langchain_core.messages import ChatMessage, ChatMessageChunk, messages_to_dict
+
+    critics = [ChatMessage("I hate it.", role="critic"), ChatMessageChunk(content="Me too.", role="Judge")]
+    pairs = json.loads(json.dumps([("human", "I'm vegan."), ("ai", "Noted.")]))
+    for name, others in {"live": critics, "stored": messages_to_dict(critics), "dumped": dumpd(critics)}.items():
+        memory.session(name).record([pairs[0], *others, pairs[1]])
+        assert recorded(memory, name) == [("user", "I'm vegan."), ("assistant", "Noted.")]
+    stored = io.BytesIO(json.dumps([*pairs, *messages_to_dict(critics)]).encode())
+    assert [one.role for one in read_conversation(stored, "a.json", "s", "s", 5.0).messages] == ["user", "assistant"]
 
 
 def test_pydantic_ai(memory):

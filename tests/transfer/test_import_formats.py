@@ -158,6 +158,27 @@ def test_codexs_lessons_go_to_their_projects_and_its_bookkeeping_nowhere(memory,
     assert (lost.text, lost.category) == ("The tests of lost need `make db` first.", "lark")
 
 
+def test_a_codex_lesson_for_a_deleted_subfolder_goes_to_the_repository_above_it(shown, atlas, tmp_path):
+    places = {"atlas": atlas / "src/sub", "lost": tmp_path / "gone/sub"}
+    report = shown("".join(CODEX_GROUP.format(name=name, folders=folder) for name, folder in places.items()))
+    assert [entry.project for entry in report.added] == [KEY] and len(report.skipped) == 1
+
+
+@pytest.mark.parametrize("member", ["conversations.json", "a/conversations-001.json", "a/Conversations__u-0001.zip"])
+def test_a_zip_of_conversations_of_any_size_is_sent_to_ingest(memory, tmp_path, monkeypatch, member):
+    monkeypatch.setattr("memoir.transfer.formats.MAX_PAGE_BYTES", 100)
+    with zipfile.ZipFile(tmp_path / "export.zip", "w") as archive:
+        archive.writestr(member, "[]" * 100)
+    with pytest.raises(InvalidInput, match="memoir ingest"):
+        memory.import_(tmp_path / "export.zip")
+
+
+@pytest.mark.parametrize("document", [{"data_files": []}, [{"mapping": {}}], {"chat_messages": []}, [{"role": "user"}]])
+def test_conversations_and_their_manifest_are_sent_to_ingest(shown, document):
+    with pytest.raises(InvalidInput, match="memoir ingest"):
+        shown(json.dumps(document), "export.json")
+
+
 def test_claude_codes_notes_keep_their_reasons_and_each_kind_gets_its_own_room(memory, home, atlas):
     memory.settings.update({"bookEntryLimit": 2, "projectEntryLimit": 3})
     folder = claude_folder(home, atlas)

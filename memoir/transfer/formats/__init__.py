@@ -10,7 +10,9 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from memoir.book.names import ARCHIVE, place_of
 from memoir.errors import InvalidInput
@@ -26,6 +28,8 @@ from memoir.transfer.formats.source import Source, without_codes
 
 MAX_FILES = 10_000
 _MARKDOWN = (".md", ".markdown", ".mdc")
+_JSON = (".json", ".jsonl")
+_CONVERSATIONS = r"(?i)(?:.*/)?conversations(?:(?:-\d+)?\.json|[^/]*\.zip)"  # in an export of ChatGPT or claude.ai
 _ZIP, _GZIP = b"PK\x03\x04", b"\x1f\x8b"  # how such files begin
 
 
@@ -67,13 +71,16 @@ def _markdown_files(source: Source, root: Path) -> list[str]:
 def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = (), is_page: bool = False) -> None:
     try:
         with open(path, "rb") as file:
+            if _is_zip_of_conversations(file):
+                raise InvalidInput(f"{name} holds conversations; `memoir ingest` reads those")
             content, modified = file.read(MAX_PAGE_BYTES + 1), os.fstat(file.fileno()).st_mtime
     except OSError as error:
         raise InvalidInput(f"{path}: {error.strerror}") from None
     if len(content) <= MAX_PAGE_BYTES and content.startswith((_ZIP, _GZIP)):
         content = _unpacked(name, content)
     if len(content) > MAX_PAGE_BYTES:
-        raise InvalidInput(f"{name} has more than {MAX_PAGE_BYTES:,} bytes, which is the limit")
+        hint = "; if it holds conversations, `memoir ingest` reads those" if name.lower().endswith(_JSON) else ""
+        raise InvalidInput(f"{name} has more than {MAX_PAGE_BYTES:,} bytes, which is the limit{hint}")
     text = decode(content, name)
     if not text.strip():
         raise InvalidInput(f"{name} is empty")
@@ -98,6 +105,17 @@ def _read_file(source: Source, path: Path, name: str, beside: Collection[str] = 
         read_markdown(source, name, text, modified, beside)
 
 
+def _is_zip_of_conversations(file: IO[bytes]) -> bool:
+    """By its list of files alone, since such a zip is often larger than an import may be."""
+    if not file.seekable():
+        return False
+    names = []
+    with suppress(zipfile.BadZipFile, NotImplementedError, ValueError), zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+    file.seek(0)
+    return any(re.fullmatch(_CONVERSATIONS, name) for name in names)
+
+
 def _unpacked(name: str, content: bytes) -> bytes:
     """OpenMemory's export is a zip that holds `memories.json`, and the same again as gzipped JSON Lines."""
     try:
@@ -106,8 +124,6 @@ def _unpacked(name: str, content: bytes) -> bytes:
                 return packed.read(MAX_PAGE_BYTES + 1)
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             members = {member.rpartition("/")[2]: member for member in archive.namelist()}
-            if "conversations.json" in members:
-                raise InvalidInput(f"{name} holds conversations; `memoir ingest` reads those")
             if "memories.json" not in members:
                 raise InvalidInput(f"{name} is a zip, but not an export of OpenMemory; unpack it and import its files")
             with archive.open(members["memories.json"]) as member:

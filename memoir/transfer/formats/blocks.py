@@ -5,11 +5,22 @@ from collections.abc import Iterator
 
 from markdown_it.tree import SyntaxTreeNode as Node
 
+from memoir.book.model import MAX_LABEL_CHARS
 from memoir.text.sentences import one_line
 
-FORBIDS = (
-    r"(?i)\W*(?:don['’]?ts?|do not|never|avoid|things to avoid|what not to do|anti-?patterns|forbidden|禁止|不要)\W*"
+LEADS_IN = r"[:：][*_]*$"
+BOLD = r"[^\w*]*(\*\*|__)[^*\n]+\1"
+
+_FORBIDS = (
+    r"(?i)\b(?:don['’]?t(?:['’]?s)?|(?:must|should)n['’]t|(?:do|must|should|shall|may) not|not (?:to|allowed|permitted"
+    r"|recommended)|never|avoid(?:ed)?|anti[- ]?patterns?|forbidden|prohibited|banned|disallowed|discouraged|deprecated"
+    r"|off[- ]limits|no-(?:nos|gos?)|mistakes|pitfalls|bad|wrong|incorrect|nie(?:mals)?|verboten|vermeiden|jamais"
+    r"|interdits?|éviter|ne pas|nunca|evitar?|prohibido|proibido|никогда|нельзя|запрещено)\b|^\W*(?:no|not|nicht)\W*$"
+    r"|禁止|不要|严禁|避免|切勿|不得|いけない|しないこと|금지|[❌🚫⛔✗✘👎]"
 )
+_ORDERS = r"(?i)\b(?:do(?:['’]?s)?|always|good|correct|prefer(?:red)?|instead|recommended|allowed)\b|[✅✓✔👍]"
+_NAMES_BOTH = r"(?i)\b(?:do(?:['’]?s)?|always|good|best practices)\W*(?:and|&|/|vs|or)\W"
+_SAYS_NOTHING = r"(?i)\b(?:th(?:is|ese|ings)|what|to|any|of|the|following|ever|you|we|must|should|please|use)\b|[\W_]"
 
 _NAMES_STEPS = r"(?i)\b(?:steps|procedure|in (?:this )?order|checklist)\b|步骤|流程|手順"
 # A numbered list is taken for steps, unless its title or half of its items show that it only counts rules.
@@ -35,6 +46,7 @@ def text_of(node: Node) -> str:
     """Wrapped lines are joined; a line that starts with a bullet of its own stays a line."""
     content = node.children[0].content if node.children and node.children[0].type == "inline" else ""
     content = re.sub(r"(?s)(?<!`)<!--.*?(-->|\Z)", lambda comment: "" if comment[1] else comment[0], content)
+    content = re.sub(r"^<(b|strong)>([^<>]*)</\1>$", r"**\2**", content)
     return "\n".join(map(one_line, re.split(r"\n\s*(?=[•·–-])", content))).strip()
 
 
@@ -57,13 +69,36 @@ def is_label(text: str) -> bool:
     return not (words[0] in _VERBS or (words[1:] and words[0].endswith("s")) or {"is", "are"} & {*words})
 
 
+def forbids(text: str) -> bool:
+    """Whether it speaks against something. "Dos and don'ts" does not."""
+    return bool(re.search(_FORBIDS, text.replace("*", "").strip("_"))) and not re.search(_NAMES_BOTH, text)
+
+
+def is_verdict(text: str) -> bool:
+    """Whether it says no more than "Do" or "Never do these", and leaves it to other lines to say what."""
+    if len(text) > MAX_LABEL_CHARS:
+        return False
+    text = text.replace("*", "").strip("_")
+    rest, verdicts = re.subn(_ORDERS, "", re.sub(_FORBIDS, " do ", text))
+    return bool(verdicts) and not re.sub(_SAYS_NOTHING, "", rest)
+
+
+def are_titles(block: Node, following: Node | None) -> bool:
+    """Whether it is numbered labels that stand apart like headings, the last of them above its text."""
+    if block.type != "ordered_list" or not following or following.type != "paragraph":
+        return False
+    return all(len(item.children) == 1 and is_label(text_of(item.children[0])) for item in block.children) and (
+        len(block.children) == 1 or not block.children[0].children[0].hidden  # the parser hides those of a tight list
+    )
+
+
 def with_whole_lists(blocks: list[Node]) -> list[Node]:
     """People seldom indent the code under a step. That cuts a numbered list in pieces, which are joined here."""
     joined: list[Node] = []
     for block in blocks:
         steps = joined[-1].children if joined and joined[-1].type == "ordered_list" else []
-        if steps and block.type == "fence":
-            steps[-1].children.append(block)
+        if block.type == "fence" and (steps or (joined and _ends_above_its_code(joined[-1]))):
+            joined[-1].children[-1].children.append(block)
         elif steps and block.type == "ordered_list" and "start" in block.attrs:
             steps.extend(block.children)
         else:
@@ -72,10 +107,14 @@ def with_whole_lists(blocks: list[Node]) -> list[Node]:
 
 
 def are_steps(block: Node, title: str) -> bool:
-    if not block.type.endswith("_list") or len(block.children) < 2 or re.fullmatch(FORBIDS, title):
+    if not block.type.endswith("_list") or len(block.children) < 2:
         return False
     if re.search(_NAMES_STEPS, title):
         return True
+    if (forbids(title) and not re.match(r"(?i)\W*(?:if|when|to)\b", title)) or all(
+        map(_is_only_a_title, block.children)
+    ):
+        return False
     rules = sum(bool(item.children and re.match(_IS_RULE, text_of(item.children[0]))) for item in block.children)
     return block.type == "ordered_list" and not re.search(_NAMES_RULES, title) and 2 * rules < len(block.children)
 
@@ -100,6 +139,19 @@ def step_lines(steps: Node, unfit: list[Node]) -> Iterator[str]:
 
 def can_be_led(block: Node | None) -> bool:
     return block is not None and (block.type.endswith("_list") or block.type == "table" or bool(commands_of(block)))
+
+
+def _ends_above_its_code(block: Node) -> bool:
+    """Whether it is a list whose last bullet leads in to code, or warns of it."""
+    parts = block.children[-1].children if block.type == "bullet_list" else []
+    return bool(parts) and bool(re.search(LEADS_IN, text_of(parts[-1])) or forbids(text_of(parts[0])))
+
+
+def _is_only_a_title(item: Node) -> bool:
+    """A label that is in bold with nothing below it, or has only examples of code there."""
+    text, below = text_of(item.children[0]) if item.children else "", item.children[1:]
+    are_examples = all(block.type == "fence" and not commands_of(block) for block in below)
+    return is_label(text) and are_examples and bool(below or re.fullmatch(BOLD, text))
 
 
 def outline(blocks: list[Node]) -> Iterator[str]:

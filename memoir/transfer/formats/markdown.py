@@ -13,16 +13,21 @@ from memoir.book.cues import MAX_CUES, fault_of
 from memoir.book.model import MAX_ENTRY_CHARS, MAX_LABEL_CHARS, MAX_PROCEDURE_CHARS
 from memoir.errors import InvalidInput
 from memoir.transfer.formats.blocks import (
-    FORBIDS,
+    BOLD,
+    LEADS_IN,
     are_steps,
+    are_titles,
     can_be_led,
     commands_of,
+    forbids,
     is_label,
+    is_verdict,
     outline,
     step_lines,
     text_of,
     with_whole_lists,
 )
+from memoir.transfer.formats.prohibitions import label_ends_paragraph, prohibitions_over
 from memoir.transfer.formats.source import FEEDBACK, Source, private_lines
 
 _MAX_NESTING = 100
@@ -30,7 +35,7 @@ _FRONT_MATTER = re.compile(r"(?s)\s*---[ \t]*\n(?=[\w\"'#][^\n]*[:\n])(.*?\n)(?:
 _CLAUDE_TYPES = {"user": "user", "feedback": FEEDBACK, "project": "projects", "reference": ""}
 _REASON = r"(?:\n- )?\*\*(Why|How to apply)(?::\*\*|\*\*:)\s*"  # what Claude Code writes after a fact
 _FILE_TITLE = r"(?i)\w+\.md\b.*|memory(?: index)?|long-term memory|observations|relations"
-_LEADS_IN = r"[:：][*_]*$"
+_ONLY_A_LABEL = "it is only a label"
 _NOT_MEMORIES = (
     (r"\[ \].*", "a box that is not ticked"),
     (r"(?:[*_]*[^:：()]{1,40}[:：][*_]*\s*)?\((?:your|any|preferred|e\.g)\b.*\)", "a blank of a template"),
@@ -53,7 +58,9 @@ def read_markdown(source: Source, name: str, text: str, modified: float, beside:
             about = {key.lower(): value for key, value in loaded.items()} if isinstance(loaded, dict) else {}
         globs = _globs(found[1], about)
         text = "\n" * found[0].count("\n") + text[found.end() :]
-    tokens = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").disable("inline").parse(text)
+    parser = MarkdownIt("commonmark", {"maxNesting": _MAX_NESTING}).enable("table").disable("inline")
+    parser.block.ruler.before("paragraph", "label", label_ends_paragraph, {"alt": ["paragraph"]})
+    tokens = parser.parse(text)
     if any(token.level >= _MAX_NESTING - 2 for token in tokens):
         raise InvalidInput(f"{name} is nested too deeply")
     _Reader(source, name, text, about | {"globs": globs}, modified, beside).read(Node(tokens).children, "")
@@ -100,23 +107,33 @@ class _Reader:
     def read(self, blocks: list[Node], lead: str) -> None:
         """`lead` is put before each entry: the items under "Never:" would say the opposite without it."""
         introduction, blocks = "", with_whole_lists(blocks)
-        for block, following in zip(blocks, [*blocks[1:], None], strict=False):
-            context, introduction = _joined(lead, introduction), ""
+        bans = list(prohibitions_over(blocks, self._is_private))
+        for block, following, ban, next_ban in zip(blocks, [*blocks[1:], None], bans, [*bans[1:], ""], strict=False):
+            is_introduced = bool(introduction)
+            context, introduction = _joined(lead, ban if ban == introduction else _joined(ban, introduction)), ""
             if block.type == "heading":
                 level = int(block.tag[1])
-                title = "" if self._is_private(block) else re.sub(r"^[*_]+|[*_]+$", "", text_of(block))
+                title = "" if self._is_private(block) else text_of(block).strip("*_")[:MAX_PROCEDURE_CHARS]
                 self._headings = {n: above for n, above in self._headings.items() if n < level} | {level: title}
                 self._follows_a_fact = False
             elif block.type == "paragraph":
-                if self._introduces(block, following):
-                    introduction = text_of(block)
+                text = text_of(block)
+                if (text == next_ban and is_verdict(text)) or self._introduces(block, following):
+                    introduction = text
+                elif is_verdict(ban) and not is_introduced and not re.match(_REASON, text):
+                    self._skip(block, f"it is unclear whether “{ban}” is meant for it; make it a bullet")
                 else:
-                    self._add(block, context, text_of(block))
+                    self._add(block, context, text)
+            elif not context and are_titles(block, following):
+                for item in block.children:
+                    if item is block.children[-1] and self._introduces(item.children[0], following):
+                        introduction = text_of(item.children[0])
+                    else:
+                        self._skip(item, _ONLY_A_LABEL)
             elif self._add_steps(block, context):
                 self._follows_a_fact = False
             elif block.type.endswith("_list"):
-                for item in block.children:
-                    self._read_item(item, context)
+                self._read_items(block.children, context)
                 self._follows_a_fact &= len(block.children) == 1  # a reason below a list is for all of it
             elif block.type == "table":
                 header, *rows = (row for part in block.children for row in part.children)
@@ -129,6 +146,23 @@ class _Reader:
                 self._add_commands(block, context, commands)
             elif block.type != "hr":
                 self._skip(block, "HTML or a comment" if block.type == "html_block" else "a block of code")
+
+    def _read_items(self, items: list[Node], lead: str) -> None:
+        """A "Don't:" that is an item, or the last line of one, is for the items after it, up to the next label."""
+        outer = lead
+        for item in items:
+            last = item.children[-1] if item.children and not self._is_private(item) else None
+            text = text_of(last) if last and last.type == "paragraph" else ""
+            is_ban = forbids(text) and re.search(LEADS_IN, text)
+            if item is not items[-1] and (is_verdict(text) or is_ban):
+                item.children.pop()
+                self._read_item(item, lead)
+                lead = _joined("" if is_verdict(outer) else outer, text)
+                continue
+            first = text_of(item.children[0]) if item.children else ""
+            if re.search(LEADS_IN, first) or (re.fullmatch(BOLD, first) and item.children[1:]):
+                lead = outer
+            self._read_item(item, lead)
 
     def _read_item(self, item: Node, lead: str) -> None:
         if not item.children or item.children[0].type != "paragraph":
@@ -151,7 +185,9 @@ class _Reader:
     def _introduces(self, paragraph: Node, following: Node | None) -> bool:
         """Whether it only leads in to what follows. If that becomes no entry, it is listed as skipped too."""
         text = text_of(paragraph)
-        if not following or self._is_private(paragraph) or not (re.search(_LEADS_IN, text) or is_label(text)):
+        if not following or self._is_private(paragraph):
+            return False
+        if not (re.search(LEADS_IN, text) or is_label(text) or is_verdict(text)):
             return False
         if can_be_led(following):
             return True
@@ -167,13 +203,13 @@ class _Reader:
     def _add_steps(self, block: Node, lead: str) -> bool:
         """A list of steps as one procedure. Returns False for anything else, and for one that is too long."""
         title = lead or self._topic()
-        if not are_steps(block, title) or any(map(self._is_private, block.walk())):
+        if not are_steps(block, _joined(self._ban(), title)) or any(map(self._is_private, block.walk())):
             return False
         unfit: list[Node] = []
-        lines = [title or "Steps:", *step_lines(block, unfit)]
-        if len(self._whole("", "\n".join(lines))) > MAX_PROCEDURE_CHARS:
+        text = "\n".join([self._whole(title or "Steps:", ""), *step_lines(block, unfit)])
+        if len(text) > MAX_PROCEDURE_CHARS:
             return False
-        self._source.add(self._where(block), self._whole("", "\n".join(lines)), **self._fields(self._tags))
+        self._source.add(self._where(block), text, **self._fields(self._tags))
         for node in unfit:
             self._skip(node, "a step cannot hold this block")
         return True
@@ -186,6 +222,8 @@ class _Reader:
 
     def _add(self, node: Node, lead: str, text: str) -> None:
         reason = _why_no_memory(text)
+        if is_verdict(text) or (re.fullmatch(BOLD, text) and is_label(text) and not (lead or self._ban())):
+            reason = reason or _ONLY_A_LABEL
         if (link := re.match(r"\[[^\]]*\]\((?:\./)?([^)]+)\)", text)) and link[1] in self._beside:
             reason = "a line of the index; the file that it names is imported"
         if reason or self._is_private(node):
@@ -198,15 +236,16 @@ class _Reader:
             text, tags = re.sub(hashtag, "", observation[2]), [observation[1], *re.findall(hashtag, text), *tags]
         elif self._title and (relation := re.fullmatch(r"([a-z_]+) \[\[([^\]]+)\]\](.*)", text)):
             text = f"{self._title} {relation[1].replace('_', ' ')} {relation[2]}{relation[3]}"
-        if not lead and ((is_label(text) and self._topic() not in text) or re.fullmatch(FORBIDS, self._topic())):
-            lead = self._topic()  # read alone, the item would say nothing, or the opposite
+        if not lead and is_label(text) and self._topic() not in text:
+            lead = self._topic()  # read alone, the item would say nothing
         fields = self._fields(tags)
         fact, *reasons = (part.strip() for part in re.split(_REASON, text))
         if fact:
             fact = self._whole(lead, fact)
             # Nobody is going to split an agent's own notes and import them again.
             if self._is_claude_note:
-                self._follows_a_fact = self._source.add_in_parts(self._where(node), fact, self._description, **fields)
+                subject = "" if forbids(self._whole(lead, "")) else self._description
+                self._follows_a_fact = self._source.add_in_parts(self._where(node), fact, subject, **fields)
             else:
                 self._follows_a_fact = self._source.add(self._where(node), fact, **fields)
         for kind, reason in zip(reasons[::2], reasons[1::2], strict=True):
@@ -226,7 +265,15 @@ class _Reader:
         self._source.add_in_parts(self._where(node), reason, subject, continues=bool(subject), **fields)
 
     def _whole(self, lead: str, text: str) -> str:
+        if (ban := self._ban()) and not (is_verdict(lead) and forbids(lead)):
+            lead = _joined(ban, "" if lead == self._topic() else lead)
         return _joined(self._scope, _joined(lead, text))
+
+    def _ban(self) -> str:
+        """The nearest heading that forbids, with those below it. The name of an agent's note only sums that up."""
+        titles = [title for title in self._titles() if title != self._title or is_verdict(title)]
+        starts = [number for number, title in enumerate(titles) if forbids(title)]
+        return ": ".join(titles[starts[-1] :]) if starts else ""
 
     def _fields(self, tags: list[str]) -> dict[str, Any]:
         titles = self._titles()
@@ -262,4 +309,4 @@ def _why_no_memory(text: str) -> str:
 def _joined(lead: str, text: str) -> str:
     if not (lead and text):
         return lead or text
-    return f"{lead} {text}" if re.search(rf"{_LEADS_IN}|[.!?。]$", lead) else f"{lead}: {text}"
+    return f"{lead} {text}" if re.search(rf"{LEADS_IN}|[.!?。]$", lead) else f"{lead}: {text}"

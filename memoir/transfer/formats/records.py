@@ -34,8 +34,7 @@ def read_json(source: Source, name: str, text: str) -> None:
         document = json.loads(text)
     except json.JSONDecodeError as error:
         lines = _json_lines(name, text)
-        if any("role" in record for _, record in lines):
-            raise InvalidInput(f"{name} is a conversation; `memoir ingest` reads those") from None
+        _refuse_conversations(name, [record for _, record in lines])
         if not any(_is_graph(record) or _is_openmemory(record) or "memory" in record for _, record in lines):
             raise InvalidInput(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
         _read_records(source, name, lines)
@@ -58,6 +57,14 @@ def read_json(source: Source, name: str, text: str) -> None:
             source.skip(f"{name}, snapshot", "", "a summary of the last conversation is not a memory")
         if document.get("relations"):
             source.skip(f"{name}, relations", "", "mem0's graph repeats its memories")
+
+
+def _refuse_conversations(name: str, records: list[dict[str, Any]]) -> None:
+    if any("data_files" in record for record in records):
+        remedy = "download the zip of conversations by its `export_url` there, and give that to `memoir ingest`"
+        raise InvalidInput(f"{name} only lists an export of claude.ai; {remedy}") from None
+    if any(record.keys() & {"role", "messages", "mapping", "chat_messages"} for record in records):
+        raise InvalidInput(f"{name} is a conversation; `memoir ingest` reads those") from None
 
 
 def _json_lines(name: str, text: str) -> list[tuple[str, dict[str, Any]]]:
@@ -91,6 +98,7 @@ def _read_records(source: Source, name: str, records: list[tuple[str, dict[str, 
     elif any("text" in record and record.keys() & {"source", "createdAt", "weight"} for record in found):
         source.format, read = "dsh-memory-pet", _read_pet
     elif found:
+        _refuse_conversations(name, found)
         raise InvalidInput(f"{name} is JSON, but not {_KNOWN}")
     else:
         source.format = "json"
