@@ -27,7 +27,7 @@ from memoir.cli.shared import (
 Id = Annotated[str, typer.Argument(metavar="ID", help="An entry's id, or its first four characters or more.")]
 Ids = Annotated[list[str], typer.Argument(metavar="ID...")]
 Tags = Annotated[list[str] | None, typer.Option("--tag", help="May be repeated.")]
-Run = Annotated[list[str] | None, typer.Option(metavar="CMD", help="Give it when an agent runs such a command.")]
+Run = Annotated[list[str] | None, typer.Option(metavar="CMD", help="Give it when an agent runs this. Repeatable.")]
 Error = Annotated[list[str] | None, typer.Option(metavar="TEXT", help="Give it when a command prints this.")]
 Globs = Annotated[list[str] | None, typer.Option(metavar="GLOB", help="Give it when an agent touches such a file.")]
 Stop = Annotated[bool | None, typer.Option("--stop/--no-stop", help="Hold a matching command or edit back once.")]

@@ -179,7 +179,7 @@ def _report(plans: dict[Host, Plan], memory: Memoir) -> None:
 
 def _switch_settings(chosen: dict[str, bool], memory: Memoir) -> None:
     for name, setting in {"keep": "keepConversations", "learn": "learnFromWork"}.items():
-        if name in chosen and chosen[name] != memory.settings[setting]:
+        if name in chosen:  # a no is stored too, so that it is not offered as a yes next time
             memory.settings.set(setting, chosen[name])
 
 

@@ -25,6 +25,7 @@ def offers_for(hosts: list[Host], memory: Memoir, are_named: bool) -> dict[str, 
     settings, again = memory.settings, f"memoir install {hosts[0].name}"
     if not settings["model"]:
         offers |= _model_offer(hosts, memory)
+    decided = {row["key"] for row in settings.describe() if row["origin"] != "default"}
     for name, setting, text in [
         ("learn", "learnFromWork", _LEARNING),
         (
@@ -34,7 +35,10 @@ def offers_for(hosts: list[Host], memory: Memoir, are_named: bool) -> dict[str, 
         ),
     ]:
         is_on = settings[setting]
-        offers[name] = Offer(text, True, "" if is_on else f"memoir config set {setting} true")
+        # Pressing Enter must not take back a no that the owner has given.
+        offers[name] = Offer(
+            text, is_on or setting not in decided, "" if is_on else f"memoir config set {setting} true"
+        )
     if past := [host for host in hosts if (folder := host.history()) and folder.is_dir()]:
         text = f"Keep your earlier conversations in {_titles(past)} too. No model is called."
         offers["history"] = Offer(text, True, f"{again} --history")

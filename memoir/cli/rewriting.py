@@ -125,6 +125,8 @@ def context(
         print_json(given.to_dict())
     elif text := given.reply or given.stop or given.text:
         print(printable_lines(text))
+    else:
+        tell("An agent in this project would be given nothing.")
 
 
 @contextmanager

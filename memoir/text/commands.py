@@ -28,7 +28,7 @@ def matches_command(cue: str, line: str | list[list[str]]) -> bool:
     """Whether one command starts with the cue's first word and has its others in order. `line` may be split already."""
     first, *others = (next(iter(_Splitter(cue).commands()), []) if '"' in cue or "'" in cue else cue.split()) or [""]
     for program, *arguments in commands_of(line) if isinstance(line, str) else line:
-        if _is_like(first, program) or _is_like(first, program.rpartition("/")[2]):
+        if any(_is_like(first, name) for name in (program, program.rpartition("/")[2], _unversioned(program))):
             remaining = iter(arguments)
             if all(any(_is_like(word, argument) for argument in remaining) for word in others):
                 return True
@@ -97,11 +97,18 @@ def _is_like(pattern: str, word: str) -> bool:
     return word.startswith(first) and word.endswith(last) and at <= len(word) - len(last)
 
 
+def _unversioned(program: str) -> str:
+    """`pip` for `.venv/bin/pip3.11`."""
+    return program.rpartition("/")[2].rstrip("0123456789.")
+
+
 def _run_by(words: list[str]) -> list[list[str]]:
     """What a shell or a wrapper such as sudo would run in its turn."""
     if words[0] in _SHELLS:
         options = (at for at, word in enumerate(words[:-1]) if word[:1] == "-" and word[1:2] != "-" and word[-1] == "c")
         return _Splitter(words[at + 1]).commands() if (at := next(options, 0)) else []
+    if _unversioned(words[0]) == "python" and words[1:2] == ["-m"]:
+        return [words[2:]]
     if words[0] not in _WRAPPERS or words[:2] == ["command", "-v"]:
         return []
     at = 1

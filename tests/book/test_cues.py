@@ -39,6 +39,12 @@ def test_a_run_cue_matches_a_command_of_the_line(line):
     assert matches_command("git push", line)
 
 
+@pytest.mark.parametrize("program", ["pip3", ".venv/bin/pip3.11", "python -m pip", "sudo python3.12 -m pip"])
+def test_a_program_is_the_same_with_a_version_or_as_a_module(program):
+    assert matches_command("pip install", f"{program} install x")
+    assert not matches_command("pip2 install", f"{program} install x")
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -383,6 +383,11 @@ def test_conversations_are_kept_only_if_the_owner_says_so(cli):
     at_a_terminal("install", "gemini", typed="1, 2\n\n")
     assert not Memoir().settings["keepConversations"] and not Memoir().settings["learnFromWork"]
     at_a_terminal("install", "gemini", typed="\n")
+    cli("install", "gemini", "--yes")
+    assert not Memoir().settings["keepConversations"] and not Memoir().settings["learnFromWork"]
+    for key in ("keepConversations", "learnFromWork"):
+        cli("config", "unset", key)
+    at_a_terminal("install", "gemini", typed="\n")
     assert Memoir().settings["keepConversations"] and Memoir().settings["learnFromWork"]
     for flag, is_kept in [("--no-keep", False), ("--keep", True)]:
         cli("install", "gemini", flag)
