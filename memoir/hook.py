@@ -8,12 +8,12 @@ from memoir.api.hooks import HookedBook
 from memoir.errors import MemoirError
 from memoir.hosts import find_host
 from memoir.hosts.environment import drop_project_variables
-from memoir.hosts.host import parse_payload
+from memoir.hosts.host import Event, parse_payload
 
 
 def run_hook(arguments: list[str], payload: bytes | None = None) -> None:
     """The `payload` is read from standard input, unless it is given."""
-    directory = None
+    directory, event = None, None
     if "--dir" in arguments[:-1]:
         at = arguments.index("--dir")
         directory, arguments = arguments[at + 1], arguments[:at] + arguments[at + 2 :]
@@ -28,13 +28,13 @@ def run_hook(arguments: list[str], payload: bytes | None = None) -> None:
             sys.stdout.write(json.dumps(output))
             sys.stdout.flush()
     except Exception as error:
-        _report(directory, error if isinstance(error, MemoirError) else f"{type(error).__name__}: {error}")
+        _report(directory, event, error if isinstance(error, MemoirError) else f"{type(error).__name__}: {error}")
 
 
-def _report(directory: str | None, cause: object) -> None:
+def _report(directory: str | None, event: Event | None, cause: object) -> None:
     """In the book's log, or else on standard error."""
     with suppress(MemoirError, OSError):
-        if HookedBook(directory).log_fault(cause):
+        if HookedBook(directory).log_fault(cause, event):
             return
     with suppress(OSError):
         print(f"memoir: {cause}", file=sys.stderr)

@@ -12,6 +12,7 @@ from memoir.api.notices import Notices, overview
 from memoir.api.session import Session
 from memoir.errors import InvalidInput
 from memoir.hosts.host import (
+    AFTER_COMPACTION,
     AFTER_TOOL,
     BEFORE_COMPACTION,
     BEFORE_TOOL,
@@ -34,10 +35,20 @@ from memoir.store.checkouts import Checkout
 from memoir.store.layout import Layout, locate
 from memoir.store.sessions import read_session, session_state
 from memoir.store.settings import Settings
-from memoir.store.state import HOOK_RAN, INBOX
+from memoir.store.state import FAULT, HOOK_RAN, INBOX
 from memoir.store.view import View
 
 _RECORDING = (TURN_END, BEFORE_COMPACTION, END)
+# Under which source an event's fault is kept, so that only the success of its like clears it.
+_SOURCES = {
+    **dict.fromkeys(_RECORDING, "recording"),
+    **dict.fromkeys((BEFORE_TOOL, AFTER_TOOL), "tool-hook"),
+    START: "start-hook",
+    PROMPT: "prompt-hook",
+    SUBAGENT: "subagent-hook",
+    AFTER_COMPACTION: "compaction-hook",
+    OTHER: "hook",  # also where the input could not be read as any event
+}
 
 
 class HookedBook:
@@ -55,7 +66,7 @@ class HookedBook:
         except InvalidInput as error:
             if event.kind != START:
                 raise
-            self.log_fault(error)
+            self.log_fault(error, event)
             notices = Notices(self._layout, settings)
             return Answer(notice=notices.of_problems([str(error)], "Until it is mended, memoir does nothing"))
         if not (is_enabled or self._layout.state.exists()):
@@ -63,17 +74,17 @@ class HookedBook:
         answer = _HookCall(self._layout, settings, host, event).handle()
         if event.kind == TURN_END or (event.kind == START and is_enabled):
             self._note_run(host)
-        if event.kind == START and is_enabled:
-            from memoir.store.faults import clear_fault
-
-            clear_fault(self._layout, "hook")
+        if is_enabled and event.kind not in _RECORDING:  # those may pass without recording anything
+            _clear_fault(self._layout, event.kind)
+        if is_enabled and event.kind == START:
+            _clear_fault(self._layout, OTHER)
         return answer
 
-    def log_fault(self, cause: object) -> bool:
+    def log_fault(self, cause: object, event: Event | None) -> bool:
         """Keep the cause for `status`. Returns whether the disk took it."""
         from memoir.store.faults import log_fault
 
-        return log_fault(self._layout, "hook", cause)
+        return log_fault(self._layout, _SOURCES[event.kind if event else OTHER], cause)
 
     def _note_run(self, host: Host) -> None:
         """For `doctor`, which cannot tell from a host's settings whether it heeds them."""
@@ -142,7 +153,9 @@ class _HookCall:
 
         turn = HostTurn(self._layout, self._host, self._event)
         if is_kept:
-            return Answer(notice=turn.record(self._settings.to_dict()))
+            if turn.record(self._settings.to_dict()):
+                _clear_fault(self._layout, self._event.kind)
+            return Answer(notice=turn.notice)
         if not self._settings["enabled"] or (self._layout.session(self._event.session) / "state.json").exists():
             turn.pass_over()
         return Answer()
@@ -176,6 +189,12 @@ class _HookCall:
             from memoir.inbox.launch import wake
 
             wake(layout, sync=syncs)
+
+
+def _clear_fault(layout: Layout, kind: int) -> None:
+    """By the file's name, which costs one system call and no import."""
+    with suppress(OSError):
+        FAULT.path(layout, f"-{_SOURCES[kind]}").unlink()
 
 
 def _reply(text: str) -> Answer:

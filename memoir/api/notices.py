@@ -32,6 +32,7 @@ class Notices:
         unreadable = view.read(lambda index: [file.problem for file in index.files.values() if file.problem])
         lines = [
             self.during_session(),
+            self._once_a_day("review list", lambda: _review_damage(self._layout)),
             self._once_a_day("held", self._held),
             self._changed_statements(),
             self._once_a_day("dropped", self._dropped),
@@ -106,7 +107,16 @@ def overview(layout: Layout, view: View, given: list[str], is_private: bool) -> 
     shown = [entry for id in given if (entry := entries.get(id)) and view.shows(entry)]
     lines = [f"Entries that memoir gave this session: {len(shown) or 'none'}."]
     lines += [f"  {entry.id}  {shorten(one_line(view.text_of(entry)), _SHOWN_CHARS)}" for entry in shown]
+    if damage := _review_damage(layout):
+        return "\n".join([*lines, f"{damage}."])
     held = held_lines(layout)
     lines.append(f"Waiting for your yes or no in `memoir review`: {len(held) or 'nothing'}.")
     lines += [f"  {line}" for line in held if is_private]
     return "\n".join(lines)
+
+
+def _review_damage(layout: Layout) -> str:
+    from memoir.store.held import damage
+
+    cause = damage(layout)
+    return cause and f"{cause}. Until then, rewrites that need the review list wait"

@@ -4,7 +4,7 @@ import time
 from typing import Any
 
 from memoir.book.model import CONFLICT_TAG, most_shown, pin_warnings
-from memoir.errors import InvalidInput
+from memoir.errors import InvalidInput, StorageError
 from memoir.history.log import History
 from memoir.inbox.ledger import Ledger
 from memoir.inbox.queue import Inbox
@@ -18,6 +18,7 @@ from memoir.store.held import held_count
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.owners_git import history_warnings
+from memoir.store.review_list import ReviewList
 from memoir.store.settings import Settings
 from memoir.store.usage import usage
 from memoir.text.times import DAY, iso
@@ -35,6 +36,10 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
             {"enabled": False, "model": "", "maxRewritesPerDay": 0, "keepConversations": False},
             [str(error), *problems],
         )
+    try:
+        ReviewList(layout)
+    except StorageError as error:
+        problems.insert(0, str(error))
     problems += pin_warnings([entry.category for entry in book if entry.pin])
     if unsettled := sum(CONFLICT_TAG in entry.tags for entry in book):
         problems.append(f"{unsettled} entries were changed on two machines; see `memoir recall --tag conflict`")
@@ -79,11 +84,11 @@ def read_status(layout: Layout, settings: Settings, history: History) -> dict[st
 
 def _errors(layout: Layout, ledger: Ledger, now: float) -> list[dict[str, Any]]:
     """The failures that may still stand, one for each source, newest first."""
-    # The ledger knows whether rewrites still fail. Nothing tells us that a hook works again, so it gets a day.
+    # The ledger knows whether rewrites still fail. A kind of hook may never run again, so its fault gets a day.
     logged = [fault for source, fault in faults(layout).items() if source != "rewrite"]
     errors = [
         ledger.error,
-        *(fault for fault in logged if fault["source"] != "hook" or fault["time"] >= iso(now - DAY)),
+        *(fault for fault in logged if not fault["source"].endswith("hook") or fault["time"] >= iso(now - DAY)),
     ]
     # Work that the master switch cut short has not failed.
     standing = (error for error in errors if error and error.get("code") != "switched-off")

@@ -8,6 +8,7 @@ import typer
 
 from memoir.api.doors import known_key
 from memoir.cli.shared import Json, open_book, print_json, printable, tell
+from memoir.errors import StorageError
 from memoir.text.sentences import counted, shorten
 
 if TYPE_CHECKING:
@@ -120,7 +121,10 @@ def status(as_json: Json = False) -> None:
     if as_json:
         print_json(state)
         return
-    done = [item for item in memory.review.list() if item.state == "done"]
+    try:
+        done = [item for item in memory.review.list() if item.state == "done"]
+    except StorageError:  # it is among the problems
+        done = []
     for name, value in _status_rows(state, done):
         print(f"{name:<13}{printable(value)}")
     if done:

@@ -66,8 +66,8 @@ def install(
     offers = {} if dry_run else offers_for(targets, memory, are_named=bool(host))
     chosen = _choose(offers, answers, memory, yes)
     targets = [target for target in targets if chosen.get(target.name, True)]
-    if chosen.get("switch off") is not None:
-        own_memory = not chosen["switch off"]
+    # Passing over the offer for one host must not switch another's memory back on. Only the flag does that.
+    own_memory = False if chosen.get("switch off") else own_memory or None
     plans = {one: memory.hosts.install(one.name, dry_run=dry_run, own_memory=own_memory) for one in targets}
     _show(plans, dry_run, as_json, as_list=not host)
     if not dry_run:

@@ -15,7 +15,7 @@ from memoir.hosts import all_hosts
 from memoir.hosts.installer import inspect_hosts
 from memoir.inbox.ledger import Ledger
 from memoir.inbox.queue import Inbox
-from memoir.llm.model import KEY_FOR_MEMOIR, Model
+from memoir.llm.model import KEY_FOR_MEMOIR, Model, without_credentials
 from memoir.recall.semantic import require_models
 from memoir.rewrite.turn import MAX_REWRITTEN_ENTRIES
 from memoir.store.access import LOCAL, is_owner, read_owners
@@ -160,7 +160,7 @@ def _check_access(model: Model) -> None:
             _connect(address)
         except (OSError, ValueError) as error:
             raise ModelError(
-                f"{model.name}: cannot reach {address} ({error})", "no-server", model=model.name
+                f"{model.name}: cannot reach {without_credentials(address)} ({error})", "no-server", model=model.name
             ) from error
 
 

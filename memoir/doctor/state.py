@@ -69,7 +69,10 @@ def check_state(layout: Layout) -> Iterator[Observation]:
     for source, fault in faults(layout).items():
         # Failures of rewrites and of git are reported by their own checks, for as long as they last.
         is_news = source not in ("rewrite", "history", "inbox") and fault["time"] > iso(now - DAY)
-        if is_news and fault.get("code") != "switched-off":
+        if source == "recording":
+            remedy = f"see {state.LOG.path(layout)}; this goes when a turn is recorded again"
+            yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
+        elif is_news and fault.get("code") != "switched-off":
             remedy = f"see {state.LOG.path(layout)}; if it does not happen again, this goes after a day"
             yield Finding("{source} failed at {time}: {message}".format(**fault), remedy)
 

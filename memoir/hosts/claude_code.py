@@ -38,7 +38,6 @@ _REPORT = r"(?s)<task-notification>.*?<summary>Agent .*?<result>(.*)</result>"
 EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd", "SubagentStart"), "")
 EVENTS["PreToolUse"] = "Bash|PowerShell|Read|Edit|Write|MultiEdit|NotebookEdit"
 EVENTS["PostToolUse"] = EVENTS["PostToolUseFailure"] = "Bash|PowerShell"
-_OWN_MEMORY = "autoMemoryEnabled"
 _PRINT_MODE = "sdk-cli"  # `claude -p`. The SDK's other entry points are mostly apps that a person types in.
 _APPROVAL = "mcp__memoir"
 _API_KEY = "ANTHROPIC_API_KEY"  # `claude --print` prefers it to a subscription, without asking
@@ -51,6 +50,7 @@ _TOKEN_REMEDY = f"Claude Code does not pass {_TOKEN} to its hooks, so set {_TOKE
 class ClaudeCode(Host):
     name, title, program = "claude-code", "Claude Code", "claude"
     instruction_files = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
+    own_memory_switch = ("autoMemoryEnabled",)
     environment_files = (".env", ".claude/settings.json", ".claude/settings.local.json")
     signs_of_a_step = (b'"user"', b'"assistant"', b"queued_command")
     has_model = True
@@ -123,7 +123,7 @@ class ClaudeCode(Host):
 
     def plan(self, changes: Plan, command: Command | None) -> None:
         from memoir.hosts.setup import slash
-        from memoir.hosts.setup.command import set_hooks, set_server
+        from memoir.hosts.setup.command import set_hooks, set_own_memory, set_server
         from memoir.hosts.setup.plan import member
 
         path = self.hooks_file()
@@ -135,7 +135,7 @@ class ClaudeCode(Host):
                 elif _APPROVAL not in allowed:
                     allowed.append(_APPROVAL)
             _set_status_line(settings, command, changes)
-            _set_own_memory(settings, changes.own_memory if command else True, changes)
+            set_own_memory(changes, self, settings, command)
         path = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
         with changes.json(path) as state, member(state, "mcpServers", dict, path) as servers:
             set_server(servers, command, path, type="stdio")
@@ -158,9 +158,9 @@ class ClaudeCode(Host):
         return isinstance(plugins, dict) and any(name.startswith("memoir@") and on for name, on in plugins.items())
 
     def has_own_memory(self) -> bool:
-        from memoir.hosts.setup.plan import read_json
+        from memoir.hosts.setup.command import is_own_memory_on
 
-        return read_json(self.hooks_file()).get(_OWN_MEMORY) is not False
+        return is_own_memory_on(self)
 
     def own_memories(self) -> list[Path]:
         return sorted({path.parent for path in self.history().glob("*/memory/*.md")})
@@ -214,8 +214,15 @@ class ClaudeCode(Host):
             payer = "your Console account" if "login" in source else f"the API key from {source}"
         else:
             return run.billing(f"nobody yet: {_TOKEN_REMEDY if lacks_token else 'Claude Code is not logged in'}")
-        choice = run.choice or "haiku"
-        return run.billing(payer, choice if "claude" in choice else f"claude-{choice}")
+        return run.billing(payer, _model_behind(run.choice or "haiku", variables))
+
+
+def _model_behind(choice: str, variables: Record) -> str:
+    """The user can point each alias at any model. `[1m]` only asks for a longer context."""
+    alias = choice.removesuffix("[1m]")
+    if model := variables.get(f"ANTHROPIC_DEFAULT_{alias.upper()}_MODEL"):
+        return str(model).removesuffix("[1m]")
+    return alias if "claude" in alias else f"claude-{alias}"
 
 
 def _home() -> Path:
@@ -247,19 +254,6 @@ def _hook_call(command: Command) -> Record:
         command.hook_without_shell(ClaudeCode.name) if is_windows() else {"command": command.hook_line(ClaudeCode.name)}
     )
     return call | {"timeout": 10}
-
-
-def _set_own_memory(settings: Record, is_wanted: bool | None, changes: Plan) -> None:
-    """A file beside the settings keeps what the switch was before memoir turned it off."""
-    with changes.json(_home() / "memoir-replaced.json") as replaced:
-        if is_wanted is False and settings.get(_OWN_MEMORY) is not False:
-            replaced[_OWN_MEMORY], settings[_OWN_MEMORY] = settings.get(_OWN_MEMORY), False
-        elif is_wanted and _OWN_MEMORY in replaced:
-            before = replaced.pop(_OWN_MEMORY)
-            if settings.get(_OWN_MEMORY) is False:
-                settings[_OWN_MEMORY] = before
-                if before is None:
-                    del settings[_OWN_MEMORY]
 
 
 def _set_status_line(settings: Record, command: Command | None, changes: Plan) -> None:

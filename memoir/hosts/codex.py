@@ -269,7 +269,7 @@ def _parsed(text: str, path: Path) -> TOMLDocument:
 
 
 def _custom_provider() -> tuple[str, str]:
-    """The provider that the user has set in OpenAI's place, and the model that they use there."""
+    """The name of the provider that the user has set in OpenAI's place, and the model that they use there."""
     import tomllib
 
     from memoir.hosts.setup.plan import read_text
@@ -281,8 +281,19 @@ def _custom_provider() -> tuple[str, str]:
     config |= config.get("profiles", {}).get(config.get("profile"), {})
     provider = config.get("model_provider", "openai")
     if provider == "openai":
-        provider = config.get("openai_base_url", "")
+        address = config.get("openai_base_url")
+        provider = _host_name(str(address)) if address else ""
     return (provider, config.get("model", "")) if provider else ("", "")
+
+
+def _host_name(address: str) -> str:
+    """Any other part of an address may hold a password or a key."""
+    from urllib.parse import urlsplit
+
+    try:
+        return urlsplit(address).hostname or "openai_base_url"
+    except ValueError:
+        return "openai_base_url"
 
 
 def _prefer_subscription(run: Run) -> None:

@@ -128,6 +128,7 @@ class Host:
     title: str
     program: str
     instruction_files: tuple[str, ...] = ()  # what it loads from a repository itself, so that memoir need not give it
+    own_memory_switch: tuple[str, ...] = ()  # the keys that lead to it in the settings; unset, it is on
     counts_bytes = False  # whether its limit on a hook's text is in bytes, not characters
     environment_files: tuple[str, ...] = (".env",)  # a project's files whose variables may reach hooks and servers
 

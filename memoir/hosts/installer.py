@@ -89,6 +89,10 @@ def plan_for(host: Host, command: Command | None, with_companion: bool = False, 
     """The changes that make the host call this command or, with None, take memoir out."""
     changes = Plan(with_companion=with_companion, own_memory=own_memory)
     host.plan(changes, command)
+    if own_memory is not None and not host.own_memory_switch:
+        changes.notes.append(
+            f"memoir cannot switch a memory built into {host.title} on or off, so that stays as it is."
+        )
     return changes
 
 

@@ -40,6 +40,7 @@ _TYPED = (None, "mid_turn_user_message")  # the subtypes of a user's record that
 class Qwen(Host):
     name, title, program = "qwen", "Qwen Code", "qwen"
     instruction_files = ("QWEN.md", "AGENTS.md")
+    own_memory_switch = ("memory", "enableManagedAutoMemory")
     environment_files = (".env", ".qwen/.env", ".qwen/settings.json")
     signs_of_a_step = (b'"user"', b'"assistant"', b'"rewind"')
     passes_text_before_call, escapes_brackets = False, True
@@ -107,6 +108,11 @@ class Qwen(Host):
         set_hooks_and_server(changes, self, command, call, _EVENTS)
         files = {_home() / "commands" / f"{name}.md": _command_file(name) for name in slash.DESCRIPTIONS}
         slash.set_commands(changes, files, command is not None)
+
+    def has_own_memory(self) -> bool:
+        from memoir.hosts.setup.command import is_own_memory_on
+
+        return is_own_memory_on(self)
 
     def faults(self) -> list[Fault]:
         from memoir.hosts.setup.plan import Fault, read_json

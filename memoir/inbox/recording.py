@@ -74,16 +74,16 @@ class HostTurn:
 
     def __init__(self, layout: Layout, host: Host, event: Event) -> None:
         self._layout, self._host, self._event = layout, host, event
-        self._inbox, self._notice = Inbox(layout), ""
+        self._inbox = Inbox(layout)
+        self.notice = ""  # a line for the user, if anything was left out
 
-    def record(self, settings: Mapping[str, Any]) -> str:
-        """Returns a line for the user if anything was left out."""
+    def record(self, settings: Mapping[str, Any]) -> bool:
+        """Says whether there was anything new."""
         layout, event = self._layout, self._event
         self._host.await_transcript(event)
         project = project_of_session(layout, event.session, event.folder)
         ended, scripted = event.kind == END, self._host.is_scripted(event)
-        record_turn(layout, settings, event.session, project, self._new, ended=ended, scripted=scripted)
-        return self._notice
+        return record_turn(layout, settings, event.session, project, self._new, ended=ended, scripted=scripted)
 
     def pass_over(self) -> None:
         """Keep what may not be recorded now from being read later, when memoir is back on or the owner is back."""
@@ -131,7 +131,7 @@ class HostTurn:
         sizes = accumulate(len(message.text) for message in reversed(messages))
         cut = sum(size > EARLIER_TALK_CHARS for size in sizes)
         if first_offset(self._event.transcript) or self._inbox.unconsumed(MODEL, messages[:cut]):
-            self._notice = (
+            self.notice = (
                 "memoir met this session late, and recorded only its latest turns. "
                 f"`memoir ingest {self._event.transcript}` reads the rest."
             )

@@ -10,7 +10,7 @@ from urllib.request import ProxyHandler, Request, build_opener
 
 from memoir.errors import ModelError
 from memoir.llm.headless import HostModel, host_models
-from memoir.llm.model import HOST_PREFIX, KEY_FOR_MEMOIR, Model, load_litellm
+from memoir.llm.model import HOST_PREFIX, KEY_FOR_MEMOIR, Model, load_litellm, without_credentials
 
 _OLLAMA = "http://127.0.0.1:11434"
 
@@ -48,7 +48,8 @@ def _served(api_base: str) -> list[str]:
         return [f"openai/{model['id']}" for model in _get(url, os.environ.get("OPENAI_API_KEY", ""))["data"]]
     except (OSError, ValueError, LookupError, TypeError) as error:
         code = "no-server" if isinstance(error, OSError) and not isinstance(error, HTTPError) else "not-a-model"
-        raise ModelError(f"{url} did not list its models: {error}", code, model=url, detail=str(error)) from error
+        url, detail = without_credentials(url), without_credentials(str(error))
+        raise ModelError(f"{url} did not list its models: {detail}", code, model=url, detail=detail) from error
 
 
 def _ollama() -> list[str]:

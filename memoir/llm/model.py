@@ -127,6 +127,9 @@ class Billing(NamedTuple):
         price = f", by the token: {day_cost(self.metered_model)}" if self.metered_model else ""
         return f"paid by {self.payer}{price}" if self.payer else ""
 
+    def to_dict(self) -> dict[str, Any]:
+        return {"payer": self.payer, "meteredModel": self.metered_model, "isSubscription": self.is_subscription}
+
 
 @dataclass(frozen=True)
 class Model:
@@ -241,6 +244,11 @@ def day_cost(name: str) -> str:
     return f"about ${cost:.2f} a working day" if cost else f"about {sum(DAY_TOKENS):,} tokens a working day"
 
 
+def without_credentials(text: str) -> str:
+    """Each address in the text loses its user, password and query, where a key need not look like one."""
+    return re.sub(r"""(?i)(https?://)(?:[^\s/?#]*@)?([^\s?'")]*)(?:\?[^\s'")]*)?""", r"\1\2", text)
+
+
 def no_provider(name: str, prefix: str) -> ModelError:
     message = f"{name} names no provider; write it like {prefix}{name}, or see `memoir models`"
     return ModelError(message, "no-provider", model=name)
@@ -248,7 +256,8 @@ def no_provider(name: str, prefix: str) -> ModelError:
 
 def failure(model: str, said: str, status: int = 0, pause: float = 0.0) -> ModelError:
     """The error for what a provider, a host or a function has said. `pause` is how long it asks to be left alone."""
-    code, detail = _code_of(said, status), shorten(mask(said.partition(_TRACEBACK)[0] or said), 240)
+    code = _code_of(said, status)
+    detail = shorten(mask(without_credentials(said.partition(_TRACEBACK)[0] or said)), 240)
     kind = {"context-too-long": TooLong, "text-refused": Rejected}.get(code, ModelError)
     if kind is ModelError and (pause or code == "rate-limit"):  # an overloaded provider may also say when to come back
         kind = RateLimited
@@ -434,7 +443,7 @@ def _translated(model: Model, error: Exception) -> ModelError:
     elif isinstance(error, exceptions.ContentPolicyViolationError) and not re.search(_REFUSAL, said):
         said = f"content policy: {said}"
     elif re.search(_NO_SERVER, said) and model.address:
-        said = f"{model.address}: {said}"
+        said = f"{without_credentials(model.address)}: {said}"
     return failure(model.name, said, status, _retry_after(error))
 
 

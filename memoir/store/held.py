@@ -1,10 +1,11 @@
-"""What the start hook tells of the review list. It loads little, and leaves a damaged list for `doctor` to name."""
+"""What the start hook tells of the review list. It loads little, and never fails over a damaged list."""
 
 from contextlib import suppress
 from typing import Any
 
 from memoir.book.model import Entry
-from memoir.store.files import read_state
+from memoir.errors import StorageError
+from memoir.store.files import damaged, read_kept_state, read_state
 from memoir.store.index import read_index
 from memoir.store.layout import Layout
 from memoir.store.state import REVIEW
@@ -13,6 +14,23 @@ from memoir.text.sentences import shorten
 
 HELD, DONE = "held", "done"
 _QUOTED_CHARS = 80
+_ITEM_KEYS = {"id", "state", "kind", "before", "after", "evidence", "merged", "project", "category"}
+
+
+def damage(layout: Layout) -> str:
+    """Why the list cannot be read, which stops rewrites. Empty if it can."""
+    path = REVIEW.path(layout)
+    try:
+        for item in read_kept_state(path).get("items", ()):
+            if not _ITEM_KEYS.issubset(item):
+                raise damaged(path)
+            for entry in filter(None, [item["before"], item["after"], *item["merged"]]):
+                Entry(**entry)
+    except StorageError as error:
+        return str(error)
+    except TypeError:
+        return str(damaged(path))
+    return ""
 
 
 def held_count(layout: Layout) -> int:

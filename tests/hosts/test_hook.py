@@ -180,6 +180,34 @@ def test_bad_input_leaves_the_host_unharmed_and_the_cause_in_status(host, receiv
     assert cause in memory.status()["lastError"]["message"]
 
 
+def test_an_unrecorded_turn_stays_in_status_until_a_turn_is_recorded(claude, memory):
+    claude.hook("Stop")
+    for event in ("SessionStart", "SessionEnd", "UserPromptSubmit", "PreToolUse"):
+        claude.hook(event, session_id="other", prompt="hello")
+        assert ["the turn was not recorded" in error["message"] for error in memory.status()["errors"]] == [True]
+    claude.turn("hello")
+    assert memory.status()["errors"] == []
+
+
+def test_a_prompts_fault_is_cleared_only_by_a_prompt(claude, memory):
+    with patch("memoir.api.session.Session.context", side_effect=OSError("broke")):
+        claude.hook("UserPromptSubmit", prompt="hello")
+    claude.hook("SessionStart")
+    assert "broke" in memory.status()["lastError"]["message"]
+    claude.hook("UserPromptSubmit", prompt="hello")
+    assert memory.status()["errors"] == []
+
+
+@pytest.mark.parametrize("content", ['{"items": [{"id": "3fa1', '{"items": [{"id": "3fa1"}]}', '{"items": 1}', "[]"])
+def test_a_damaged_review_list_is_named_wherever_the_user_looks(content, claude, cli, book):
+    (book / ".memoir/review.json").write_text(content)
+    assert "review.json is damaged" in claude.hook("SessionStart")["systemMessage"]
+    overview = str(claude.hook("UserPromptSubmit", prompt="/memoir"))
+    assert "review.json is damaged" in overview and "Waiting for" not in overview
+    rows = cli("status").stdout.splitlines()
+    assert rows[0].startswith("book") and any(row.startswith("problem") and "is damaged" in row for row in rows)
+
+
 def test_a_fault_leaves_status_once_a_session_starts_well(claude, cli, memory):
     cli("hook", "claude-code")
     claude.hook("SessionStart")

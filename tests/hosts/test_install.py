@@ -24,7 +24,7 @@ from memoir.hosts import NAMES, find_host
 from memoir.hosts.claude_code import EVENTS
 from memoir.hosts.installer import inspect_hosts, plan_for
 from memoir.hosts.setup.command import Command
-from memoir.hosts.setup.comments import with_data, without_comments
+from memoir.hosts.setup.comments import plain_json, with_data
 from memoir.text.times import iso
 
 pytestmark = pytest.mark.usefixtures("book")
@@ -190,6 +190,7 @@ def test_a_dry_run_shows_the_change_and_makes_none(home, cli):
         ("claude-code", ".claude/settings.json", '{"hooks": []}', "hooks must be an object"),
         ("claude-code", ".claude.json", '{"mcpServers": {"memoir": {"url": "x"}}}', "another MCP server named memoir"),
         ("claude-code", ".claude/settings.json", "{\n  // mine\n}", "line 2: a comment"),
+        ("copilot", ".copilot/mcp-config.json", "{,}", "line 1"),
         ("copilot", ".copilot/hooks/memoir.json", '{"version": 1}', "hooks of your own"),
         ("opencode", ".config/opencode/plugins/memoir.js", "// mine", "a plugin of your own"),
         ("gemini", ".gemini/settings.json", "{}".encode("utf-16"), "not UTF-8"),
@@ -279,15 +280,36 @@ def test_with_no_host_named_those_that_are_found_are_offered_and_no_changes_noth
     assert [one["host"] for one in cli("install", "--yes", "--json").data] == ["gemini", "qwen"]
 
 
-@pytest.mark.parametrize("settings", [{"theme": "dark"}, {"autoMemoryEnabled": True}, {"autoMemoryEnabled": False}])
-def test_the_hosts_own_memory_is_switched_off_on_request_and_put_back(settings, home, memory):
-    put(home, {".claude/settings.json": json.dumps(settings, indent=2)})
-    before = contents(home / ".claude", "**/*")
+@pytest.mark.parametrize(
+    "host, settings",
+    [
+        *(("claude-code", one) for one in ({}, {"autoMemoryEnabled": True}, {"autoMemoryEnabled": False})),
+        *(("qwen", {"memory": {"enableManagedAutoMemory": is_on}}) for is_on in (True, False)),
+        *(("qwen", one) for one in ({}, {"memory": {"other": 1}})),
+    ],
+)
+def test_the_hosts_own_memory_is_switched_off_on_request_and_put_back(host, settings, home, memory):
+    path = find_host(host).hooks_file()
+    put(home, {path: json.dumps({"theme": "dark"} | settings, indent=2)})
+    before = contents(path.parent, "**/*")
+    assert find_host(host).has_own_memory() == ("False" not in str(settings))
     for own_memory in (False, None):
-        memory.hosts.install("claude-code", own_memory=own_memory)
-        assert not find_host("claude-code").has_own_memory()
-    memory.hosts.uninstall("claude-code")
-    assert contents(home / ".claude", "**/*") == before
+        memory.hosts.install(host, own_memory=own_memory)
+        assert not find_host(host).has_own_memory()
+    memory.hosts.uninstall(host)
+    assert contents(path.parent, "**/*") == before
+
+
+def test_own_memory_flags_say_where_they_do_nothing_and_a_passed_offer_changes_nothing(cli, tmp_path):
+    assert "cannot switch a memory built into Gemini" in cli("install", "gemini", "--no-own-memory").stderr
+    cli("install", "qwen", "--no-own-memory")
+    for program in ("claude", "qwen"):
+        put(tmp_path, {f"bin/{program}": ""})
+        (tmp_path / "bin" / program).chmod(0o755)
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    shown = cli("install", "--yes", env={"PATH": str(tmp_path / "bin"), "MEMOIR_MODEL": "openai/m"}).stderr
+    assert "Switch off the memory built into Claude Code" in shown
+    assert not find_host("qwen").has_own_memory()
 
 
 @every_host
@@ -435,15 +457,27 @@ def test_settings_keep_their_comments(host, home):
         assert "memoir" not in path.read_text()
 
 
+def test_trailing_commas_are_read_and_kept(home):
+    path, text = home / ".copilot/mcp-config.json", '{\n  "mcpServers": {\n    "a": {"args": [",]",],},\n  },\n}\n'
+    put(home, {path: text})
+    change("copilot", OURS)
+    servers = json.loads(plain_json(path.read_text()))["mcpServers"]
+    assert servers.keys() == {"a", "memoir"} and servers["a"] == {"args": [",]"]}
+    change("copilot", None)
+    assert path.read_text() == text
+
+
 KEYS = st.sampled_from(["a", "b", "//", '"/*'])
 VALUES = st.recursive(KEYS | st.none(), lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6)
 
 
+@pytest.mark.parametrize("comma", ["", ","])
 @given(st.dictionaries(KEYS, VALUES), st.dictionaries(KEYS, VALUES), st.sampled_from([" // note\n", " /* note */"]))
-def test_any_change_to_commented_json_gives_the_data_and_keeps_the_comments_around_it(old, new, comment):
-    text = json.dumps(old | {"kept": [1]}, indent=1).replace("\n", comment)
+def test_any_change_to_commented_json_gives_the_data_and_keeps_the_comments_around_it(comma, old, new, comment):
+    text = json.dumps(old | {"kept": [1]}, indent=1)
+    text = re.sub(r"\n(?= *[]}])", f"{comma}\n", text).replace("\n", comment)
     changed = with_data(text, new | {"kept": [1]}, " ")
-    assert json.loads(without_comments(changed)) == new | {"kept": [1]}
+    assert json.loads(plain_json(changed)) == new | {"kept": [1]}
     assert changed.count("note") == text.count("note")
 
 

@@ -300,7 +300,7 @@ def test_codex_says_when_a_key_pays(own_model, home):
     write_json(home / ".codex/auth.json", {"auth_mode": "apikey", "OPENAI_API_KEY": "made-up"})
     assert "logged in with, by the token: about $" in HostModel("host/codex").payer()
     own_model.config.write_text(f'openai_base_url = "{own_model.server.url}"')
-    assert f"{own_model.server.url}, the provider in Codex's settings, by the token" in HostModel("host/codex").payer()
+    assert "127.0.0.1, the provider in Codex's settings, by the token" in HostModel("host/codex").payer()
 
 
 def test_a_token_for_memoir_reaches_a_rewrite_that_claude_codes_hook_starts(start, home, memory):

@@ -7,7 +7,7 @@ import shlex
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path, PureWindowsPath
 from typing import Any, NamedTuple, Self
 
@@ -176,6 +176,35 @@ def set_hooks_and_server(
         set_hooks(settings, host.name, call, events, path)
         with member(settings, "mcpServers", dict, path) as servers:
             set_server(servers, command, path, trust=True)
+        set_own_memory(changes, host, settings, command)
+
+
+def is_own_memory_on(host: Host) -> bool:
+    value: Any = read_json(host.hooks_file(), has_comments=True)
+    for key in host.own_memory_switch:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value is not False
+
+
+def set_own_memory(changes: Plan, host: Host, settings: dict[str, Any], command: Command | None) -> None:
+    """A file beside the settings keeps what the switch was before memoir turned it off."""
+    is_wanted = changes.own_memory if command else True
+    if is_wanted is None or not host.own_memory_switch:
+        return
+    path, (*sections, switch) = host.hooks_file(), host.own_memory_switch
+    with changes.json(path.with_name("memoir-replaced.json")) as replaced, ExitStack() as opened:
+        if is_wanted and switch not in replaced:
+            return
+        for section in sections:
+            settings = opened.enter_context(member(settings, section, dict, path))
+        if is_wanted:
+            before = replaced.pop(switch)
+            if settings.get(switch) is False:
+                settings[switch] = before
+                if before is None:
+                    del settings[switch]
+        elif settings.get(switch) is not False:
+            replaced[switch], settings[switch] = settings.get(switch), False
 
 
 def _called_by(handler: Mapping[str, Any], host: str) -> Command | None:

@@ -1,4 +1,4 @@
-"""JSON with comments, changed as text so that the comments and the layout stay."""
+"""JSON with comments and trailing commas, changed as text so that the comments and the layout stay."""
 
 import json
 import re
@@ -6,6 +6,8 @@ from textwrap import indent
 from typing import Any, NamedTuple
 
 _STRING_OR_COMMENT = re.compile(r'(?s)"(?:\\.|[^"\\])*"|(//[^\n]*|/\*.*?\*/)')
+# Strings, and a comma that follows no value, are matched only to be passed over.
+_TRAILING_COMMA = re.compile(r'(?s)"(?:\\.|[^"\\])*"|[\[{]\s*,|(,)(?=\s*[\]}])')
 _GAP = re.compile(r"[\s,:]*")
 _DECODER = json.JSONDecoder()
 
@@ -24,16 +26,21 @@ def without_comments(text: str) -> str:
     return _STRING_OR_COMMENT.sub(lambda found: re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0], text)
 
 
+def plain_json(text: str) -> str:
+    """With spaces in the place of comments and trailing commas."""
+    return _TRAILING_COMMA.sub(lambda found: " " if found[1] else found[0], without_comments(text))
+
+
 def with_data(text: str, data: dict[str, Any], step: str) -> str:
     """The text, changed only where it differs from the data. `step` is one level of its indentation."""
-    while (old := json.loads(bare := without_comments(text))) != data:
+    while (old := json.loads(bare := plain_json(text))) != data:
         text = _with_one_change(text, bare.index("{"), old, data, step)
     return text
 
 
 def _with_one_change(text: str, start: int, old: Any, new: Any, step: str) -> str:
     """Mend the first difference between `new` and the value `old`, which begins at `start`."""
-    bare = without_comments(text)
+    bare = plain_json(text)
     end = _DECODER.raw_decode(bare, start)[1]
     if isinstance(old, dict) and isinstance(new, dict):
         members = _members(bare, start)
@@ -77,6 +84,8 @@ def _appended(text: str, start: int, end: int, member: str, step: str) -> str:
     last = len(without_comments(text)[: end - 1].rstrip())
     place = len(text[: end - 1].rstrip())
     comma = "," if last > start + 1 else ""
+    if text[last - 1] == ",":  # it gets a trailing comma too, so that removing it gives the old text
+        comma, member = "", f"{member},"
     return f"{text[:last]}{comma}{text[last:place]}\n{indent(member, margin + step)}{text[place:]}"
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from memoir.errors import Conflict, InvalidInput
-from memoir.hosts.setup.comments import with_data, without_comments
+from memoir.hosts.setup.comments import plain_json, with_data
 from memoir.store.files import Staged, read_bytes, storage_errors
 from memoir.text.encoding import BOM, decode
 from memoir.text.secrets import mask
@@ -78,7 +78,7 @@ class Plan:
         old = read_text(path)
         found = re.search(r'(?m)^[ \t]+(?=")', old)
         step = found[0] if found else "  "
-        if has_comments and (bare := without_comments(old)) != old:
+        if has_comments and (bare := plain_json(old)) != old:
             self.write(path, with_data(old if bare.strip() else f"{old}\n{{}}\n", data, step))
             return
         # Half an emoji, as a host leaves it when it shortens a prompt, can only be written as an escape.
@@ -119,8 +119,8 @@ def read_text(path: Path) -> str:
 
 
 def read_json(path: Path, has_comments: bool = False) -> dict[str, Any]:
-    """`has_comments` is for a file in which its host allows them."""
-    text = without_comments(read_text(path)) if has_comments else read_text(path)
+    """`has_comments` is for a file in which its host allows them. Trailing commas then pass too."""
+    text = plain_json(read_text(path)) if has_comments else read_text(path)
     try:
         data = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
