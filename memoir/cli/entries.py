@@ -77,7 +77,8 @@ def note(
         here=os.getcwd(),
     )
     if duplicate:
-        tell(f"Not added: it is a duplicate of {entry.id}.")
+        merged = ", which has these cues and tags too" if run or error or path or tags else ""
+        tell(f"Not added: it is a duplicate of {entry.id}{merged}.")
     elif known and entry.category not in known and not entry.project:
         tell(f"Created the category {printable(entry.category)}, beside {printable(', '.join(known))}.")
     if not memory.history.enabled:
