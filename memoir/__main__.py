@@ -13,6 +13,7 @@ def main() -> None:
         arguments = [*arguments[2:], *arguments[:2]]
     if arguments[:1] == ["hook"] and "--help" not in arguments:
         _hook(arguments[1:])
+    collect_seldom()
     if arguments[:1] == ["mcp"]:
         from memoir.hosts import all_hosts
         from memoir.hosts.environment import drop_project_variables
@@ -21,6 +22,14 @@ def main() -> None:
     from memoir.cli.app import run
 
     run()
+
+
+def collect_seldom() -> None:
+    """Looking for garbage in what is imported, and again at the exit, takes a third of the time to load litellm."""
+    import atexit
+
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _hook(arguments: list[str]) -> None:

@@ -4,9 +4,12 @@ import json
 import sys
 from pathlib import Path
 
+from memoir.__main__ import collect_seldom
+
 
 def main() -> None:
     sys.dont_write_bytecode = False  # or litellm would be compiled anew for each rewrite
+    collect_seldom()
     from memoir.inbox.worker import Worker
     from memoir.store.layout import Layout
 

@@ -8,11 +8,13 @@ from hypothesis import settings
 from scripted import MODEL, ScriptedModel
 
 from memoir import Memoir
+from memoir.__main__ import collect_seldom
 from memoir.store.layout import Layout
 from memoir.store.state import undeclared
 
 # The tests start thousands of processes.
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+collect_seldom()
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=200, database=None)
 settings.load_profile("seeded")

@@ -1,6 +1,5 @@
 """The commands that other programs start or talk to: `memoir serve`, `memoir mcp` and `memoir hook`."""
 
-import gc
 from typing import Annotated
 
 import typer
@@ -47,12 +46,8 @@ def mcp(
     memory = open_book()
     # Installed both ways, the host starts two servers, and would show each tool twice.
     is_spare = bool(plugin) and memory.hosts.is_installed(plugin)
-    # Hosts wait only briefly for a server, and the collector would spend that time on the SDK's many classes.
-    gc.disable()
     from memoir.mcp import Caller, serve
 
-    gc.freeze()
-    gc.enable()
     serve(Caller(memory.path, identity, hooks, is_spare))
 
 
