@@ -74,12 +74,15 @@ def past_of(project_keys: Sequence[str], session: str, view: View) -> list[str]:
     return lines
 
 
-def _priority(entry: Entry, audience: Audience, struck: int) -> tuple[object, ...]:
+def _priority(entry: Entry, audience: Audience, answers: int) -> tuple[object, ...]:
     """Among entries of one kind: what is important, traps that keep striking, and what no cue will bring."""
+    struck = answers + len(entry.error[1:])  # each further cue is a time that it struck in other words
     is_standing = entry.category == _PREFERENCES or entry.imp >= _IMPORTANT or struck > 1
     has_cue = audience.client.calls_remind and bool(entry.run or entry.error or entry.path)
-    has_moment = has_cue and struck < 2 and not entry.is_users
     section = _rank_of(entry.section) if entry.project else 0
+    # A step of the set-up is needed before anything fails, and its lack shows in more ways than its cues know.
+    is_how_to_run = bool(entry.project) and section == 0
+    has_moment = has_cue and struck < 2 and not entry.is_users and not is_how_to_run
     is_in_the_code = section == len(_SECTIONS) - 1
     weight = weight_of(entry, audience.now, ())
     # The file that a finding is about brings it, though only for some of the work on which it bears.

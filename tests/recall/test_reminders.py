@@ -191,6 +191,30 @@ def test_no_number_of_findings_crowds_out_the_users_rule(memory, atlas, write):
     assert all("Never run migrations" in text and "Is called Ada." in text for text in (start, subagent))
 
 
+def test_a_full_start_keeps_the_set_up_and_the_traps_that_keep_striking(memory, atlas, write):
+    def lesson(text, *errors):
+        return text, " | ".join(["imp=4 | found=so", *(f"error={error} is missing" for error in errors)])
+
+    more = ", and more" * 15
+    sections = {
+        "Traps": [
+            lesson(f"Struck once{more}.", "one"),
+            lesson("Answered twice.", "two"),
+            lesson("In three ways.", *"abc"),
+        ],
+        "Decisions": [lesson(f"Decision {number}{more}.") for number in range(60)],
+        "Running and checking": [lesson("Install first.", "tsc")],
+    }
+    page = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n"
+    for title, lessons in sections.items():
+        page += f"\n## {title}\n\n" + "".join(f"- {text}\n  <!-- memoir {flags} -->\n" for text, flags in lessons)
+    write(head=page, path="atlas.md")
+    for name in ("monday", "tuesday"):
+        memory.session(name, project=atlas).remind("make", "two is missing")
+    start = [text for text in texts(memory.preview(project=atlas).entries) if not text.startswith("Decision")]
+    assert sorted(start) == ["Answered twice.", "In three ways.", "Install first."]
+
+
 def test_plain_facts_about_the_user_leave_the_project_its_half(memory, atlas, write):
     head = "# Atlas\n<!-- memoir project=example.invalid/team/atlas -->\n\n"
     write(*[(f"Trap {n}: {'it bites. ' * 10}", "conf=med | found=so") for n in range(60)], head=head, path="atlas.md")
