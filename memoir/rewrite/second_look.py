@@ -129,16 +129,18 @@ def _sure_sentences(messages: Sequence[Message]) -> list[str]:
         text = without_pasted(quotable(message._replace(text=message.text.removesuffix(LEFT_OUT)))).replace(
             CLIP_MARK, "\n"
         )
-        by_message.append([one for start, end in sentence_spans(text) if (one := one_line(text[start:end]))])
+        pieces = (one_line(text[start:end]) for start, end in sentence_spans(text))
+        by_message.append([piece for piece in pieces if any(map(str.isalpha, piece))])  # a list's "1." says nothing
     begins = max(
         (at for at, message in enumerate(spoken) if message.role == "user" and any(by_message[at:])), default=0
     )
     last = [(at, sentence) for at, sentences in enumerate(by_message[begins:]) for sentence in sentences]
 
-    def rank(pair: tuple[int, str]) -> tuple[bool, bool, int]:
+    def rank(pair: tuple[int, str]) -> tuple[bool, bool, int, bool]:
         at, sentence = pair
-        is_prose = sentence[:1].isalnum() and sentence[-1:] in ".。" and len(sentence) in _LIKE_AN_ENTRY
-        return not re.search(_UNFAIR, sentence), is_prose, at
+        has_its_length = len(sentence) in _LIKE_AN_ENTRY
+        is_prose = sentence[:1].isalnum() and sentence[-1:] in ".。" and has_its_length
+        return not re.search(_UNFAIR, sentence), is_prose, at, has_its_length
 
     return [max(last, key=rank)[1], last[-1][1]] if last else []
 

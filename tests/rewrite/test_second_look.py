@@ -53,6 +53,19 @@ def test_the_true_control_is_never_a_sentence_that_was_taken_back(model, talk):
     assert "You're right, sorry!" in model.looks[0].claims
 
 
+@pytest.mark.parametrize(
+    ("answer", "control"),
+    [
+        ("1. **seed** is patched, in `db/`\n2. ...\n\nShall I run it?", "**seed** is patched, in `db/`"),
+        ("---\nDone\n- the seed script, in `db/`", "- the seed script, in `db/`"),
+        ("42.\nShall I run it?", "how many rows"),
+    ],
+)
+def test_the_true_control_says_something(model, talk, answer, control):
+    talk([user("how many rows"), assistant(answer)], lambda prompt: prompt.keep(handover="Looked at the seed script."))
+    assert control in model.looks[0].claims
+
+
 def test_no_control_is_taken_from_what_is_off_the_record(model, talk):
     said = [*SEED, user("Off the record: Ines is leaving the company."), assistant("I am sorry that Ines is leaving.")]
     talk(said, lambda prompt: prompt.keep(handover="Looked at the seed script."))
