@@ -5,7 +5,8 @@ import re
 # The look-behind and the possessive repeats keep a long run of dots or tildes from being tried at every length.
 _END = r"(?<![.!?])[.!?]++[\"')\]”’]*+(?=\s|$)|[。！？；]+[”」』）]*|\n"
 _ABBREVIATION = r"(?i)\b(?:e\.g|i\.e|vs|etc|mr|mrs|ms|dr|st|approx|z\.b)\.$"
-_PASTED = r"(?ms)^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*"
+# A quotation, or a fence. People close one with a backtick too few.
+_PASTED = r"(?ms)^[ \t]*(`{3,}+|~{3,}+)[^\n`]*\n.*?(?:^[ \t]*\1|^[ \t]*``[ \t\r]*$|\Z)|^[ \t]*>[^\n]*"
 
 
 def sentence_spans(text: str) -> list[tuple[int, int]]:

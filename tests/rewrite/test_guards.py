@@ -57,6 +57,7 @@ def test_the_designs_example_reply():
         (["hi", "You play the cello, I gather.", "fix the build"], "conf=high | said=fix the build", "low"),
         (["hi", "You play the cello, I gather."], "conf=high | said=You play the cello", "low"),
         (["Read this:\n```\nI play the cello\n```"], "conf=high | said=I play the cello", "low"),
+        (["Read this:\n```\nno music\n``\n\nbut I play the cello"], "conf=high | said=I play the cello", "high"),
         (["hi", "Shall I note that you play the cello?", "yes"], "said=yes", "high"),
         (["Fix the build."], "conf=high", None),
         (["ok"], "conf=high | said=ok", None),
