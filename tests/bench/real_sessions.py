@@ -66,8 +66,9 @@ class Recorded:
             return prompt.verdicts(self.record["refused"])
         reply = self.real.complete(messages, 2000).text
         refused = {int(number) for number in re.findall(r"(\d+) no\b", reply)}
-        claims = re.findall(r"(?m)^\[(\d+)\] (.*)", prompt.block("claims"))
-        self.record["refused"] += [claim for number, claim in claims if int(number) in refused]
+        claims = [claim for number, claim in enumerate(prompt.claims, 1) if number in refused]
+        # The verdict on a control is the same whatever is refused.
+        self.record["refused"] += [claim for claim in claims if prompt.verdicts([claim]) != prompt.verdicts()]
         return reply
 
     def _rewrite(self, prompt, messages):
