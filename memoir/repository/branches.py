@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from memoir.book.model import Entry
 from memoir.errors import MemoirError
 from memoir.repository.git import Repository
+from memoir.repository.names import Paths, files_in
 from memoir.repository.places import Places
 from memoir.repository.work import DETACHED, Tracker, Work
 from memoir.store.checkouts import branch_name, entries_of, mark_key
@@ -38,6 +39,22 @@ def mark_of(project: Project) -> str:
     if not commit or name in places.trunk_names or (repository.head and not places.trunks):
         return ""
     return f"{name or DETACHED + commit[:7]}@{commit[:12]}"
+
+
+def mark_by_files(project: Project, text: str) -> str:
+    """The mark, if the text gives a file that the branch has added or deleted. That much needs no model to tell."""
+    if not ((named := files_in(text)) and (mark := mark_of(project))):
+        return ""
+    repository = Repository(project.root)
+    gone = {path for path, id in repository.uncommitted.items() if not id}
+    here = Paths(set(repository.tracked_files) - gone)
+    starts = {repository.merge_base(trunk, repository.head) for trunk in Places(repository).trunks} - {""}
+    for start in starts:  # every one, since beside a trunk that lags, the others' work looks like this branch's
+        changes = repository.changes(start, repository.head)
+        added, deleted = {one.path for one in changes if not one.old}, {one.path for one in changes if not one.new}
+        there = Paths((repository.tree.keys() - added) | deleted)
+        named = {name for name in named if bool(here.named(name)) != bool(there.named(name))}
+    return mark if starts and named else ""
 
 
 def follow_branches(layout: Layout, project: Project, repository: Repository) -> Standing:

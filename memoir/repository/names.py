@@ -12,12 +12,13 @@ from memoir.repository.git import Repository
 
 FILE, SCRIPT, WORD = "file", "script", "word"
 
-_TOKEN = re.compile(r"[\w@./-]+", re.ASCII)
+_TOKEN = re.compile(r"[\w@./À-ɏ-]+", re.ASCII)  # Latin letters only, as Chinese has no space before a name
 _QUOTED = re.compile(r"`([^`\n]+)`")
 # Outside backticks, only what could be no ordinary word.
 _CODE_SHAPED = re.compile(r"\w_\w|^[a-z]{2,}[A-Z]|^--\w|\w{2}\.[a-z]{1,5}$|\w/.*\w/|^\.\w")
 _SCRIPT_CALL = re.compile(
-    r"\b(?:(?:npm|pnpm|yarn|bun) run|deno task|composer run|bun(?! test| build)|npm|pnpm|yarn|make|just)"
+    r"\b(?:(?:npm|pnpm|yarn|bun) run|deno task|composer run|make|just|npm(?= test| start)"
+    r"|(?:bun(?! test| build)|pnpm|yarn)(?! (?:install|add|update|publish|pack|version|audit|link)(?![\w:.-])))"
     r" +(\w[\w:.-]*\w)"
 )
 _MANIFEST = re.compile(r"(?i)(?:^|/)(?:(?:package|deno|composer)\.json|(?:gnu)?makefile|\.?justfile|[^/]+\.mk)$")
@@ -75,6 +76,11 @@ def names_in(text: str) -> list[Name]:
             found += _names_of([part[0]], is_alone=False)
     found = [name for name in dict.fromkeys(found) if len(name.text) >= _SHORTEST and re.search("[^\\W\\d]", name.text)]
     return sorted(found, key=lambda name: (FILE, SCRIPT, WORD).index(name.kind))
+
+
+def files_in(text: str) -> set[str]:
+    """All that has the form of a file's name, whether the text says that it exists or that it is gone."""
+    return {name for name in map(_trimmed, _TOKEN.findall(text)) if "." in name or "/" in name}
 
 
 def _removals_in(text: str) -> Iterator[range]:

@@ -10,6 +10,7 @@ from memoir.rewrite.bookmark import Bookmark
 from memoir.rewrite.edit import Edit, Kind, Place, Scene
 from memoir.rewrite.evidence import SPEAKERS
 from memoir.rules import Statement, corrected, correction_in, cues, remainder, statements, takes_back
+from memoir.store.checkouts import branch_name
 from memoir.store.draft import Draft
 from memoir.store.sessions import read_session
 from memoir.text.compare import names, near_duplicate
@@ -95,8 +96,11 @@ def _copy(scene: Scene, statement: Statement, message: Message) -> Iterator[Edit
         yield Edit(Kind.ADD, CAPTURED, after=entry, place=place, moment=message.time)
     is_held = any(item.after and item.after.id == entry.id for item in scene.listed)
     if not outdated and (is_held or entry.id in draft.book):
+        # What holds on one branch overturns nothing that holds on the others.
+        branch = branch_name(draft.book.get(entry.id, entry).branch)
         for older in (rival for rival in rivals if _is_copy(rival) and draft.moment_of(rival) <= message.time):
-            yield from _cut(older, text)
+            if branch in ("", branch_name(older.branch)):
+                yield from _cut(older, text)
         _cut_held(scene, key, text, message.time)
 
 

@@ -11,6 +11,7 @@ from dataclasses import replace
 from memoir.book.merge import merge
 from memoir.book.model import AUTO_TAG, CAPTURED, REWRITE, TYPED, Entry, checked_text
 from memoir.errors import InvalidInput
+from memoir.repository.branches import mark_by_files
 from memoir.rewrite import support
 from memoir.rewrite.by_model import Match
 from memoir.rewrite.cues import cue, untried_commands
@@ -144,6 +145,8 @@ def branch(edit: Edit, scene: Scene) -> Edit:
     is_change = edit.kind in (Kind.ADD, Kind.REWORD, Kind.RETIRE) or any(source.src == CAPTURED for source in sources)
     # What this branch's code has outdated may well hold on the others.
     is_branchs = edit.on_branch or any(source.found and source.id in scene.request.outdated for source in sources)
+    if edit.by != REWRITE and edit.kind in (Kind.ADD, Kind.REWORD):  # the rules and the tools have no flag for it
+        mark, is_branchs = mark_by_files(scene.request.project, edit.entry.text), True
     if not (is_branchs and mark and is_change and scene.project_of(edit) == scene.project):
         if len({branch_name(source.branch) for source in sources if source.src != CAPTURED}) > 1:
             raise Overrule("branch", "it merges entries that hold on different branches")

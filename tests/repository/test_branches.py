@@ -3,7 +3,7 @@
 import time
 
 import pytest
-from helpers import git, texts
+from helpers import git, texts, user
 
 from memoir.repository.branches import mark_of
 from memoir.text.times import DAY
@@ -135,3 +135,25 @@ def test_a_renamed_branch_is_not_gone(on_branch, monkeypatch):
     later = time.time() + 90 * DAY
     monkeypatch.setattr(time, "time", lambda: later)
     assert holding(on_branch) == [OLD] and len(on_branch.entries) == 2
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_with_no_model_a_file_that_the_branch_added_or_deleted_marks_an_entry(code, memory, is_committed):
+    code.commit({"jest.config.js": "1\n", "a/index.ts": "1\n", "run.sh": "jest\n"})
+    code.git("checkout", "-q", "-b", "ava")
+    code.write({"jest.config.js": None, "ava.config.js": "2\n", "b/index.ts": "2\n", "run.sh": "ava\n"})
+    code.commit({}) if is_committed else code.git("add", "ava.config.js", "b")
+    marked = ["Tests are set up in `ava.config.js`.", "Remember that jest.config.js is deleted."]
+    everywhere = ["Each package has an index.ts.", "Start the checks with `run.sh`.", "Keys go in `.env.local`."]
+    session = memory.session("s", project=code.folder)
+    session.context(marked[1])
+    session.record([user(marked[1])])
+    session.flush()
+    for text in (marked[0], *everywhere):
+        session.call("memoir_note", {"text": text})
+    assert sorted(holding(code)) == sorted([*marked, *everywhere])
+    code.commit({})
+    code.git("checkout", "-q", "main")
+    assert holding(code) == everywhere
+    code.git("merge", "-q", "ava")
+    assert len(holding(code)) == 5 and not any(entry.branch for entry in code.entries)
