@@ -45,7 +45,8 @@ def choose_for_message(
         if lines.add(f"- #{id} no longer holds{reason and f' ({reason})'}; disregard it."):
             del given[id]
     for entry in changes.changed:
-        if not add(entry, ", replaces what you were told") and lines.add(f"- #{entry.id} has changed; disregard it."):
+        in_short = f"- #{entry.id} {audience.view.caveat(entry) or 'has changed; disregard it'}."
+        if not add(entry, ", replaces what you were told") and lines.add(in_short):
             del given[entry.id]
     for entry in [*fresh[:1], *changes.news, *fresh[1:]]:
         add(entry)

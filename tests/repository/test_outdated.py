@@ -6,7 +6,7 @@ import pytest
 from helpers import contents, git, texts
 
 from memoir.repository.git import Repository
-from memoir.repository.names import FILE, names_in
+from memoir.repository.names import FILE, SCRIPT, names_in
 
 BUNDLER = "export default { entry: 'src/index.ts', format: 'esm', clean: true }\n"
 START = {
@@ -209,3 +209,26 @@ def test_nothing_is_due_until_the_code_or_the_page_changes(code, memory):
     assert code.checkout.is_due and not code.checkout.has_moved and not code.compared().is_due
     code.commit({})
     assert code.checkout.has_moved
+
+
+def test_a_package_managers_own_command_is_no_script():
+    lines = "`npm install`, `pnpm publish`, `yarn add x`, `npm test`, `pnpm install:all`, `npm run pack`, `bun lint`"
+    assert [name.text for name in names_in(lines) if name.kind == SCRIPT] == ["test", "install:all", "pack", "lint"]
+
+
+def test_a_path_may_have_accents_and_stand_amid_chinese():
+    assert (FILE, "src/größe.py") in names_in("Sizes are in src/größe.py.")
+    assert (FILE, "src/size.py") in names_in("尺寸在src/size.py里。")
+
+
+def test_each_of_many_outdated_rules_is_told_with_its_reason(code, memory):
+    code.commit({f"part{n}.ts": f"{n}\n" for n in range(8)}, days_ago=55)
+    for n in range(8):
+        memory.note(f"Never edit `part{n}.ts`.", project=code.folder)
+    code.compared()
+    session = memory.session("s", project=code.folder)
+    session.context()
+    code.commit({f"part{n}.ts": None for n in range(8)}, days_ago=-1)
+    code.compared()
+    told = session.context("go on").text
+    assert all(f"`part{n}.ts` was removed" in told for n in range(8))
