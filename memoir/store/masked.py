@@ -7,7 +7,7 @@ from memoir.store import state
 from memoir.store.files import read_bytes, replace
 from memoir.store.layout import Layout, list_lines
 from memoir.text.message import Cleaned, Message, digest
-from memoir.text.repeats import is_private, is_token, pattern_of, values_of
+from memoir.text.repeats import is_private, is_token, parts_of, pattern_of, values_of
 from memoir.text.secrets import MASK
 
 MOST_A_SESSION = 200
@@ -59,7 +59,8 @@ def _traces_of_words(private: str) -> Iterator[str]:
     """Its numbers, addresses and names. The other words of a long text turn up in talk about anything."""
     from memoir.text.words import key_words
 
-    for word in filter(key_words, (part.strip(".,;:!?\"'()[]").removesuffix("'s") for part in private.split())):
+    words = [word.strip(".,;:!?\"'`*()[]").removesuffix("'s") for word in private.split()]
+    for word in filter(key_words, [*words, *(part for name in words for part in parts_of(name))]):
         if re.search(r"\d|@|^[A-ZÀ-Þ]", word):
             yield _trace(word)
         elif len(private) <= _SHORT_REMARK and (trace := _trace(word)):

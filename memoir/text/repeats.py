@@ -24,6 +24,13 @@ def values_of(written: str) -> list[str]:
     return list(dict.fromkeys([*values, *map(unquote, values)]))
 
 
+def parts_of(name: str) -> list[str]:
+    """What an address or a path is called for short: its host or user, and their labels without the last."""
+    pieces = [piece for piece in re.split(r"[/\\:@=,]+", name.rpartition("://")[2]) if piece]
+    labels = [label for piece in pieces for label in piece.split(".")[:-1]]
+    return [part for part in dict.fromkeys(pieces + labels) if part != name and len(part) >= _SHORTEST_PART]
+
+
 def is_token(text: str) -> bool:
     """Whether it is one long word of letters and digits, as a password is, and so never turns up by chance."""
     return bool(re.fullmatch(r"(?=.*\d)(?=.*[A-Za-z])\S{8,}", text))

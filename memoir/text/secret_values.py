@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from memoir.text.secret_names import KEYS, MASK, PASSWORDS, PINS, TOKENS, Span, is_stand_in
+from memoir.text.secret_places import is_in_a_passwords_place, password_cells
 
 _LOOKED_AT = 100  # characters of a value; a longer one is masked to its end
 _NEAR = 100  # characters between a name and a word that it may be about
@@ -47,10 +48,16 @@ _GIVEN = (
 # A value
 
 # A call, an index or a generic type, whose name can be read; or a variable of PHP or PowerShell.
+# The group is atomic and not possessive: Python 3.11.2, which Debian 12 has, matches a possessive group wrongly.
 _CODE = (
-    r"(?:\w+(?:\.|::|->))*(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|_|(?<=\.)\w++)++\d{0,3}[\[(<](?!\d+\w)[^!@#^]*$"
+    r"(?:\w+(?:\.|::|->))*(?>(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|_|(?<=\.)\w++)+)\d{0,3}[\[(<](?!\d+\w)[^!@#^]*$"
     r"|\$[a-z]+(?:[A-Z][a-z]+|->\w+)+$"
 )
+# A call that opens with a keyword argument is code whatever its arguments hold, even where an env file could stand.
+_CALL_WITH_KEYWORDS = r"[A-Za-z_][\w.]+\([a-z_]{2,}=[^=]"
+# The name of a type: one that says so, or any in a signature or before a default or an alternative.
+_TYPE = r"(?:Secret|Secure|Strict|Any|Byte)?(?:Str|String|Bytes|Buffer)|Any|bytes|bytearray|bool(?:ean)?|object|number"
+_IN_A_SIGNATURE = r"\b(?:(?:def|fn|func?|function) \w+|function|constructor)\((?:[^()]|\([^()]*\))*$"
 # Words of the trade that have a digit in them. A password may be described by a method, and be named after a product.
 _METHODS = (
     r"(?i)(?:sha|md|aes|rsa|[hre]s|pbkdf|argon|base|utf|o?auth|ed|x|tls|ssl|u?int|pkcs|wpa|fido|scram|blake|chacha|poly"
@@ -78,7 +85,7 @@ _KEY_IN_ADDRESS = (
 )
 _LOGGING_IN = r"log ?[io]n|sign ?in|cred|auth|connect|wi-?fi|ssid|unlock|user|admin|root|account|账号"
 _NAMES_A_USER = r"(?i)(?:user(?:name)?|host|database|ssid|name)\W{1,4}$"
-_FLAG_OF_A_CLIENT = r"(?: -[uUhHD] ?| --(?:user|host)|login |zip |7z )[^\n]* -[pPaw] ?['\"]?$"
+_FLAG_OF_A_CLIENT = r"(?: -[uUhHD] ?| --(?:user|host)|login |zip |7z )(?:(?!&&|; | \| )[^\n])* -[pPaw] ?['\"]?$"
 
 
 def named_values(text: str) -> Iterator[Span]:
@@ -116,7 +123,7 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
     jargon = _METHODS if name["password"] and not given["bare"] and given["verb"] != "to" else _JARGON
     is_jargon = not re.sub(r"[\W_]|bits?|hashed", "", re.sub(jargon, "", value))
     is_in_env = name[0].isupper() and given[0].startswith("=" + written)
-    is_code = not (is_quoted or is_in_env) and re.match(_CODE, value)
+    is_code = not is_quoted and _is_code(value, given, is_in_env)
     if is_jargon or is_code or is_stand_in(value) or re.search(_NO_SECRET, before + word):
         return False
     if name["pin"]:
@@ -143,6 +150,23 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
         return _looks_random(value, 20 if given["bare"] and not (name[0].isupper() and before.endswith("_")) else 8)
     is_label = suffix and not is_setting and value.replace(" ", "").isalpha()  # passwordHint: "Your pet"
     return not is_label and (is_in_env or _is_password(value, given, before))
+
+
+def _is_code(value: str, given: re.Match[str], is_in_env: bool) -> bool:
+    """Whether an unquoted value is an expression, or the type in an annotation."""
+    if re.match(_CALL_WITH_KEYWORDS, value) or (not is_in_env and re.match(_CODE, value)):
+        return True
+    if given["sign"] != ":":
+        return False
+    if annotated := re.match(r"[A-Za-z_.]+=(?=.)", value):  # the default stands close up to the type
+        return bool(re.match(_CALL_WITH_KEYWORDS, value[annotated.end() :]) or value.endswith("=None"))
+    start = given.start("value")
+    name = re.match(r"(?:[a-z_]+\.)*([A-Za-z_]+)(?:$|\)|,|\|)", value)
+    if not name:
+        return False
+    is_declared = re.match(r" (?:= |\| (?:None|null|undefined)\b)", given.string[given.end() : given.end() + 16])
+    before = given.string[max(0, start - 2 * _NEAR) : start]
+    return bool(re.fullmatch(_TYPE, name[1]) or is_declared or re.search(_IN_A_SIGNATURE, before))
 
 
 def _is_an_argument(word: str, given: re.Match[str], before: str) -> bool:
@@ -204,6 +228,7 @@ def odd_words(text: str) -> Iterator[Span]:
                 continue
         if _is_generated(text, start, match.end()):
             yield start, match.end()
+    yield from (span for span in password_cells(text) if _could_be_chosen(text[slice(*span)]))
     for match in re.finditer(r"(?a)[\w!#$%&*+.?@^~-]{8,}", text):
         word = match[0].rstrip(".?*").lstrip("*")
         start = match.start() + match[0].index(word)
@@ -211,6 +236,7 @@ def odd_words(text: str) -> Iterator[Span]:
         if len(word) <= 64 and (
             (_is_chosen(word) and _is_where_a_password_goes(text, start, end))
             or (_is_unreadable(word) and _is_given_to_log_in(text, start, end))
+            or (_could_be_chosen(word) and _is_vouched_for(text, start, end))
         ):
             yield start, end
 
@@ -248,11 +274,33 @@ def _is_in_a_block(text: str, start: int, end: int) -> bool:
     return bool(re.search(r"(?:-----|[\w+/]{60})\n$", before) or re.match(r"\n[\w+/]{60}", after))
 
 
+def _without_jargon(word: str) -> str:
+    """Jargon begins a word or a part of one: the "x488" of "Kvrpix488" is none."""
+    return re.sub(rf"(?i)(?:(?<![a-z])|(?-i:(?=[A-Z])))(?:{_JARGON.removeprefix('(?i)')})", "", word)
+
+
+def _could_be_chosen(word: str) -> bool:
+    """Whether it has letters and digits, in whatever case, and is no hash, version, file, or name with a counter."""
+    if not re.fullmatch(r"(?=.*\d)[A-Za-z\d][A-Za-z\d!#$%&*@^]{7,63}", word) or re.fullmatch(r"[\da-f]+", word):
+        return False
+    plain = _without_jargon(word)
+    is_mixed = re.search(r"\d[^\d]|\d\d", plain) and sum(map(str.isalpha, plain)) >= 3
+    return bool(is_mixed) and not is_stand_in(word)
+
+
+def _is_vouched_for(text: str, start: int, end: int) -> bool:
+    """Such a word could as well be a host or an id, so only what stands close to it can say that it is a password."""
+    before, after = _line_before(text, start), text[end : end + _NEAR // 2].partition("\n")[0]
+    if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:]):
+        return False
+    return is_in_a_passwords_place(before, after)
+
+
 def _is_chosen(word: str) -> bool:
     """Whether it is spelt as people spell passwords, and not as they spell names, versions, files or addresses."""
     if len(word) < 8 or is_stand_in(word) or re.search(r"\.[a-z]{1,8}(?:#L.*)?$|@[\^~v]?\d+\.|^[@#.-]", word):
         return False
-    plain = re.sub(_JARGON, "", word)
+    plain = _without_jargon(word)
     if not (re.search(r"\d", plain) and re.search(r"[A-Za-z].*[A-Za-z].*[A-Za-z]", plain)):
         return False
     if re.search(r"[!#$%&*@^]", plain):

@@ -52,9 +52,72 @@ def test_its_place_tells_a_token(forms, values):
     assert [text for value, text in texts if value in mask(text)] == []
 
 
+PLACES = r"""use § as the passphrase
+§ is my wifi password.
+await page.fill("#password", "§")
+page.getByLabel('Password').fill('§')
+aws configure set aws_secret_access_key §
+user,password\nbob,§
+"host";"db_password";"port"\r\n"web01prod";"§";"22"
+| user | password |\n|---|---|\n| bob2024x | § |
+smtp.login("bob@example.org", "§")
+requests.get(url, auth=("bob", "§"))
+DriverManager.getConnection(url, "bob", "§")
+echo "bob:§" | chpasswd
+echo § | sudo -S ls
+echo § | docker login --password-stdin
+unzip -P § a.zip
+ldapsearch -D cn=admin -w §
+rabbitmqctl add_user bob §
+rabbitmqctl change_password bob §
+htpasswd -b .htpasswd bob §
+login is admin / §"""
+PLAIN = """miplujrd94zz miplrwcq935x Kvrpix488zz Quootyf13x mipltyah999x miplbeuj307zz Zorqymd581x miplvvco400x
+miplnlwu78zz Kvuuye608Q sunflower99 MIPLUJRD94ZZ"""
+
+
+@pytest.mark.parametrize("form", PLACES.split("\n"))
+def test_its_place_tells_a_password_of_letters_and_digits(form):
+    form = form.replace("\\n", "\n").replace("\\r", "\r")
+    for value in PLAIN.split():
+        masked = mask(form.replace("§", value))
+        assert masked == form.replace("§", MASK) and mask(masked) == masked
+
+
+def test_a_column_of_passwords_is_masked_to_the_end_of_its_table():
+    table = "user,password,host\n" + "bob,§,web01prod\n" * 100 + "\nann,web02prod,x"
+    assert mask(table.replace("§", "sunflower99")) == table.replace("§", MASK)
+
+
+@pytest.mark.parametrize("value", ["SuperSecret", "GreenBuffer", "Tiger=lily", "Summer(2024=x)!"])
+def test_a_value_after_a_colon_is_no_type(value):
+    assert mask(f"password: {value}") == f"password: {MASK}"
+    assert value not in mask(f"the login function (user: bob, password: {value}, port: 22)")
+
+
 @pytest.mark.parametrize(
     "text",
     [
+        "password: str = Field(min_length=8)",
+        "password: str=Field(min_length=8)",
+        "password: str = Field(min_length=8,pattern='^a')",
+        "PASSWORD=Field(min_length=8)",
+        "def login(user: str, password: SecretStr): ...",
+        "def login(\n    user: str,\n    password: Credential,\n) -> None:",
+        "password: SecretStr",
+        "password: bytes",
+        "password = Column(String(128))",
+        "password = prompt(label)",
+        "password: Credential | None",
+        "mkdir -p build2024x",
+        "zip -r a.zip src && mkdir -p build2024x",
+        "The password reset fails on web01prod",
+        "use argon2id as the password hash",
+        "use web01prod as the password server",
+        "git show 3f78a9b2c1 | sudo -S tee log",
+        'fields = ["password", "address1"]',
+        'connect("db.invalid", "shop2024db")',
+        "echo build2024x | sudo tee name",
         "cp -a src:dst",
         "The password is per-tenant.",
         "The password is 12+ characters.",
@@ -118,3 +181,12 @@ def test_a_private_word_is_masked_until_the_user_says_it_in_the_open(book):
     said = "<private>I have lupus</private> plan my week"
     assert repeated(book, said, "assistant", "Given your lupus, rest.") == "Given your [secret], rest."
     assert repeated(book, said, "user", "What is lupus?") == "What is lupus?"
+
+
+@pytest.mark.parametrize(
+    "private",
+    ["wombat-prod-3.corp", "`wombat-prod-3`", "ssh://ann@wombat-prod-3.corp:22/srv", "/srv/wombat-prod-3/log"],
+)
+def test_a_part_of_a_private_address_is_masked(book, private):
+    said = f"<private>{private}</private> is down"
+    assert repeated(book, said, "assistant", "Is WOMBAT-PROD-3 a corp host?") == "Is [secret] a corp host?"
