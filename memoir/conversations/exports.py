@@ -176,7 +176,7 @@ def _as_shown(span: re.Match[str]) -> str:
         return label
     if kind.startswith(("url", "link", "video")):
         return f"[{label}]({address})" if "://" in address else label
-    if kind == "genui" and (formula := re.search(r'"content":\s*("(?:[^"\\]|\\.)*+")', label)):
+    if kind == "genui" and (formula := re.search(r'"content":\s*("(?>(?:[^"\\]|\\.)*)")', label)):
         with suppress(ValueError):
             return str(json.loads(formula[1]))
     return ""

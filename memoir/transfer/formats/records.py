@@ -17,7 +17,7 @@ _KNOWN = "an export of memoir, mem0 or OpenMemory, the MCP memory server's memor
 
 def json_in(text: str) -> str:
     """The JSON that the text is, without comment lines above it or a code fence around it; else nothing."""
-    lead = re.match(r"(?:\s*//.*\n)*+(\s*```\w*[ \t\r]*\n)?", text)
+    lead = re.match(r"(?>(?:\s*//.*\n)*)(\s*```\w*[ \t\r]*\n)?", text)
     assert lead is not None
     body = text[lead.end() :].rstrip()
     if lead[1]:
