@@ -64,6 +64,32 @@ _WORK_IF_TIED = (
     r"是(?:一[个款套]|给|用)[^。]{4}",
 )
 
+# 我女儿 is the user's wherever they work. 我的分支 and 我在测试环境的账号 are not.
+_OF_A_LIFE = any_of(
+    """名字 姓名 昵称 生日 年龄 母语 英语 老家 家 住址 时区 爸爸? 妈妈? 父亲 母亲 父母 哥哥? 姐姐? 弟弟? 妹妹?
+    [男女]?朋友 老板 领导 公司 职业 专业 爱好 血型 身高 工位 工牌 邮箱 手机号 车"""
+)
+_MY_LIFE = rf"我的?(?:{_KIN}|{_OF_A_LIFE}|{_GEAR})(?:[是在叫有对不很用的]|今年|喜欢)"
+_MY_THING = r"的|(?![^,]*(?:喜欢|爱|讨厌))(?:[^,是]{0,16}的[^,]{1,10}[是叫]|[^,]{0,12}(?:分支|账号|环境|工单|服务器))"
+_STYLE = any_of(
+    r"""(?:简体|繁体)?[中英日韩德法俄汉][文语] 西班牙语 普通话 粤语 大白话 简[短洁单要明] 详细 直接 通俗 礼貌 口语化? 短
+    啰嗦 废话 客套话? 表情 emoji 分点 举例子? 结论 一步一?步 思路 术语 [一两三四五几\d]句话"""
+)
+_AROUND_STYLE = (
+    any_of(
+        """以后 今后 往后 从现在[起开]始? 永远 始终 总是 一律 一直 每次 所有 的时候 时 都 请 你 一定 务必 必须 不要
+        别 要 尽量 保持 控制在 以内 夹 使?用 先 给 说 带 加 太 得 地 的 一?点 一些 问题 _"""
+    )
+    + "{0,8}"
+)
+_TALK = any_of("回答 回复 答复 解释")
+_IN_A_STYLE = rf"{_AROUND_STYLE}(?:{_STYLE}{_AROUND_STYLE}){{1,3}}"
+# A server answers too. So it takes the user as the listener, or a clause that gives a style and nothing else.
+_HOW_TO_ANSWER = (
+    rf"{_TALK}我(?!们)|你的{_TALK}|(?:称呼|叫)我(?!们)|[跟和对给向]我(?:说|讲|{_TALK})"
+    rf"|^(?:{_AROUND_STYLE},)?(?:{_IN_A_STYLE}{_TALK}{_AROUND_STYLE}|{_AROUND_STYLE}{_TALK}{_IN_A_STYLE})(?:[,。!]|$)"
+)
+
 CHINESE = Language(
     sign=r"[\u3400-\u9fff]",
     lead_in=any_of(
@@ -95,8 +121,8 @@ CHINESE = Language(
     every_project=r"(?:所有|每个|任何)的?(?:项目|仓库)|哪个(?:项目|仓库)都|不[只止光]是?这个(?:项目|仓库)",
     team="我们|咱们",
     personal="(?<!帮)(?<!给)我(?!们)",
-    of_the_user=rf"^(?:我(?!们|希望你|要你|.{{0,6}}(?:用(?! ?{about.OWN_TOOL} ?了?(?:,|\W*$))|总是|每次))"
-    r"|用户|不?喜欢|偏好|住在|对.{1,8}过敏)|回答|回复|答复|解释|称呼|叫我|[跟和对]我说",
+    of_the_user=rf"^(?:我(?!们|希望你|要你|{_MY_THING}|.{{0,6}}(?:用(?! ?{about.OWN_TOOL} ?了?(?:,|\W*$))|总是|每次))"
+    rf"|{_MY_LIFE}|用户|不?喜欢|偏好|住在|对.{{1,8}}过敏)|{_HOW_TO_ANSWER}",
     readings=(
         Sense(about.NAME, r"我(?:的名字[叫是]|叫)(?P<it>[^,。!]+)"),
         Sense(about.ASSISTANT, r"(?:你(?:的名字)?就?叫|以后我?就?叫你)(?P<it>[^,。!]+)"),

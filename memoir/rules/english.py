@@ -1,6 +1,7 @@
 """English: what the user says about themselves and their work, and what such a sentence claims.
 
-The lists here are closed classes of words, such as pronouns and irregular verbs. No rule needs to know a noun.
+Most lists here are closed classes of words, such as pronouns and irregular verbs. Those of nouns are signs that a
+sentence is about the user, so a noun that they lack only keeps a sentence where it was said.
 """
 
 from memoir.rules import language as about
@@ -92,18 +93,76 @@ _WORK_HABIT = (
     rf"|(?<=ys |er |ly )(?!{ADVERBS}(?:{_LIVING}|prefer|like|love|hate|enjoy|avoid|dislike)s?\b))"
 )
 _WORK_SCOPE = (
-    rf".*\b(?:for|in|on|from|with) (?:the|our|this) (?:[\w-]+ ){{0,2}}(?:{_CODEBASE}|branch|api|server|tests?)\b"
+    rf".*\b(?:for|in|on|from|with) (?:(?:the|our|this) (?:[\w-]+ ){{0,2}}(?:{_CODEBASE}|branch|api|server|tests?)"
+    r"|this (?:client|customer|ticket|issue|task|sprint)|staging|prod)\b"
+)
+# "My daughter" is the user's wherever they work. "My branch" and "my test account" are not.
+_OF_A_LIFE = any_of(
+    r"""(?:sur|nick)?name pronouns age birthday anniversary wedding family parents? grand\w+ aunt uncle cousin niece
+    nephew fianc\w+ baby friends? neighbou?rs? roommate pets? boss manager employer company job(?=_is_(?:as|at)\b)
+    job_title profession degree doctor dentist therapist health blood_type allerg(?:y|ies)(?:_to_\w+)? medications? diet
+    eyesight hearing height shoe_size hobb(?:y|ies) home(?:town)? house flat apartment home_address city country
+    nationality office desk badge passport commute time_?zone (?:working|work|office)_hours days?_off vacation
+    holidays? e-?mail(?:_address)? phone(?:_number)? (?:native|first|second)_language mother_tongue english editor ide
+    shell terminal os laptop computer keyboard monitor dotfiles car bike (?:github|gitlab)_(?:handle|username)"""
+)
+_WHICH = any_of("own first last full middle best older younger oldest eldest youngest little big main personal work")
+# The noun must end the subject, which it does not in "my child process" or "my email on staging".
+_MY_LIFE = (
+    rf"my (?:favou?rite\b|(?:{_WHICH} )?(?:{KIN}|{_OF_A_LIFE})(?:'s\b|,|(?: (?-i:[A-Z][a-z]+))? {ADVERBS}"
+    r"(?:is|are|was|were|have|and|can|will|never|\w+n'?t|[a-z]+[^s\W]s(?! are\b))\b))"
+)
+
+_TONGUE = any_of(
+    """english chinese mandarin cantonese japanese korean german french spanish portuguese italian dutch swedish danish
+    norwegian finnish icelandic polish czech slovak slovenian croatian serbian bulgarian romanian hungarian greek
+    turkish russian ukrainian estonian latvian lithuanian catalan welsh irish arabic hebrew persian farsi hindi urdu
+    bengali tamil telugu thai vietnamese indonesian malay tagalog swahili"""
+)
+_TONE = any_of(
+    """short brief concise succinct terse blunt direct honest frank polite formal informal casual friendly verbose
+    plain simple clear thorough"""
+)
+# How one talks to a person, and not how a server answers.
+_STYLE = (
+    rf"(?:(?:british|american|simplified|traditional|brazilian|swiss) )?{_TONGUE}|{_TONE}(?:ly|er)?|simply|emojis?"
+    r"|bullet(?:s| points?| lists?)|prose|sentences?|paragraphs?|step[ -]by[ -]step|jargon|preambles?|filler|flattery"
+    r"|examples?|analog(?:y|ies)|tl;?dr|trade-?offs|the point"
+)
+_AROUND_STYLE = any_of(
+    """in with without using to and or not a an one two three few more less under at most very as possible only
+    always please first full things concepts words terms language tone way from_now_on going_forward"""
+)
+_CLAUSE_END = (
+    r"(?=\s*(?:[,;:.!(—–]|- |$)| (?:even|unless|when(?:ever)?|if|because|since)\b[\w ]{0,8} (?:i|you)\b"
+    r"| (?:and|but) (?:keep|be|use|write|skip|always|never|don't)\b| from now on)"
+)
+_IN_A_STYLE = rf"(?: {_AROUND_STYLE}){{0,6}} (?:{_STYLE})(?: (?:{_AROUND_STYLE}|{_STYLE})){{0,8}}{_CLAUSE_END}"
+_ORDER_START = (
+    r"(?:^|\b(?:please|on|forward|so|and|you (?:should|must)|you to) |[,;] )"
+    r"(?:(?:always|never|do not|don't|ever) ){0,2}"
+)
+_TALK = r"(?:answer|reply|respond|speak|talk|explain)"
+# Programs answer, reply and explain too. So it takes the user as the listener, the assistant's own doings as the
+# matter, or a style and nothing else: "in German", but not "in German to customers".
+_HOW_TO_ANSWER = (
+    rf"{_ORDER_START}(?:{_TALK}(?: me\b| my questions?\b|{_IN_A_STYLE}"
+    r"| in (?:my|the(?: same)?) language(?: (?:as )?(?:i|me)\b|\W*$)"
+    r"| (?:like|as if) i\b| (?:what|why|how|before) you\b"
+    r"| your(?:self| (?:reasoning|thinking|plans?|changes|choices))\b)"
+    rf"|apologi[sz]e(?:{_CLAUSE_END}| for (?:your |mistakes))"
+    rf"|be (?:more |less )?{_TONE}\b(?! (?:in|to|with) (?!your|me)))"
+    r"|\b(?:with|call|address|to) me\b|\byour (?:\w+ )?(?:answers?|repl(?:y|ies)|explanations?)\b|\byour responses?\b"
+    rf"|\b(?:{_TONE}(?:er)?|in(?: all| every)?) (?:answers?|explanations?){_CLAUSE_END}"
+    rf"|\b(?:{_STYLE}) (?:in (?:all |every )?)?repl(?:y|ies){_CLAUSE_END}"
+    rf"|\b(?:keep|all|every|write|give) (?:answers?|repl(?:y|ies)|explanations?)(?: (?:should|must) be)?{_IN_A_STYLE}"
 )
 # The user as the subject, also as an entry leaves it out ("Prefers tabs"), or the way in which they are answered.
 OF_THE_USER = (
-    rf"^(?!{_WORK_SCOPE})(?:(?:i|(?:the )?user)\b(?!.*\byou\b|{_WORK_HABIT})|my |the assistant (?:is|goes)"
+    rf"^(?!{_WORK_SCOPE})(?:(?:i|(?:the )?user)\b(?!.*\byou\b|{_WORK_HABIT})|{_MY_LIFE}|the assistant (?:is|goes)"
     r"|(?:does not |doesn't |never |always )?(?:prefers|(?:dis)?likes|loves|hates|enjoys|lives|speaks|eats|drinks|plays"
     r"|owns|allergic|works (?:at|as|for)|is (?:allergic|vegan|vegetarian|called|based|married))\b)"
-    r"|(?:^|\b(?:always|never|not|don't|please|on,?|forward,?) )"
-    r"(?:answer|reply|respond|speak|talk|explain|apologi[sz]e)\b"
-    r"(?! (?:with|to) (?:an? )?(?:\d|http|request|webhook))|\b(?:with|call|address|to) me\b"
-    r"|\b(?:your|in|all|every|short\w*|keep) (?:\w+ )?(?:answers?|repl(?:y|ies)|explanations?)\b|\byour responses?\b"
-    r"|\bbe (?:more |less )?(?:brief|concise|terse|blunt|direct|honest|polite|formal|casual|verbose)\b"
+    rf"|{_HOW_TO_ANSWER}"
 )
 
 # "Remember me" is a checkbox, and "remember when" or "remember back to" the start of a tale.

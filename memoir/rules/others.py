@@ -1,4 +1,7 @@
-"""French, German and Japanese: the plainest statements only."""
+"""French, German and Japanese: the plainest statements only.
+
+As in English, an order to answer is personal only if the user is the listener, or it gives a style and nothing else.
+"""
 
 from memoir.rules import language as about
 from memoir.rules.language import CAPITAL, SOFTWARE, Language, Rule, Sense
@@ -27,6 +30,15 @@ _FR_ORDERS = (
     r"(?:désormais|dorénavant|à partir de maintenant),? \w+ |(?:réponds|utilise|écris)(?:-moi)? toujours "
     r"|n(?:'utilise|e pousse|e mets) jamais ",
 )
+_FR_STYLE = (
+    r"(?:en (?:français|anglais|allemand|espagnol|italien|portugais|chinois|japonais|détail)|brièvement|simplement"
+    r"|clairement|sans (?:emojis?|jargon)|de (?:façon|manière) (?:concise|brève|simple|claire))"
+)
+_FR_HOW_TO_ANSWER = (
+    r"\b(?:(?:réponds|répondez|expliquez?|parlez?)(?:-moi\b"
+    rf"|(?: toujours)? {_FR_STYLE}(?:(?: et)? {_FR_STYLE})?\s*(?:[,.!]|$))"
+    r"|me (?:répond|expliqu|parl)|tes réponses|vos réponses|tutoie|vouvoie)"
+)
 FRENCH = Language(
     sign=r"\b(?:je|j'|désormais|dorénavant|maintenant|toujours|jamais|moi)\b",
     lead_in=r"(?:bonjour|salut|au fait|en fait|d'ailleurs|et|mais|oui|non|pour info)\b",
@@ -36,7 +48,7 @@ FRENCH = Language(
         Rule("preferences", _FR_ORDERS, order=True),
     ),
     never=r"\b(?:ça|cela|ceci|cette?|ici|aujourd'hui|demain|pour l'instant|peut-être|si j|je plaisante|mdr|oublie)\b",
-    of_the_user=r"^(?:je |j')(?!.{0,3}utilise)|\b(?:répond|répons|explique|parle|tutoie|vouvoie)",
+    of_the_user=rf"^(?:je |j')(?!.{{0,3}}utilise)|{_FR_HOW_TO_ANSWER}",
     readings=_FR_READINGS,
     filler=r"\b(?:maintenant|désormais|hier)\b",
     joint=r",? (?:et|mais) |, ",
@@ -64,6 +76,15 @@ _DE_ORDERS = (
     r"(?:ab jetzt|ab sofort|von nun an|in zukunft bitte),? \w+ "
     r"|(?:antworte|verwende|benutze|schreibe?) (?:bitte |mir )?(?:immer|nie|niemals) ",
 )
+_DE_STYLE = (
+    r"(?:(?:auf )?(?:deutsch|englisch|französisch|spanisch|italienisch|chinesisch|japanisch)|kurz|knapp|ausführlich"
+    r"|einfach|direkt|höflich|in stichpunkten|(?:mit|ohne) emojis|schritt für schritt)"
+)
+_DE_HOW_TO_ANSWER = (
+    r"\b(?:(?:antworten?|erkläre?|sprich)(?: (?:bitte|immer|nie|niemals|nur)){0,3}"
+    rf"(?: (?:mit )?mir\b| {_DE_STYLE}(?:(?: und)? {_DE_STYLE}){{0,2}}\s*(?:[,.!]|$))"
+    rf"|(?:jetzt|sofort|an|bitte|immer|nur) {_DE_STYLE} antworten|deinen? antwort|duz|siez)"
+)
 GERMAN = Language(
     sign=r"\b(?:ich|mein|mich|jetzt|sofort|nun|zukunft|immer|nie|niemals)\b",
     lead_in=r"(?:hallo|übrigens|also|und|aber|ja|nein|bitte|zur info)\b",
@@ -73,7 +94,7 @@ GERMAN = Language(
         Rule("preferences", _DE_ORDERS, order=True),
     ),
     never=r"\b(?:dies\w*|hier|heute|morgen|gerade|erstmal|vorerst|vielleicht|wäre|hätte|scherz|vergiss)\b",
-    of_the_user=r"^ich (?!benutze|nutze|verwende)|\b(?:antwort|erklär|sprich|duz|siez)",
+    of_the_user=rf"^ich (?!benutze|nutze|verwende)|{_DE_HOW_TO_ANSWER}",
     readings=_DE_READINGS,
     joint=r",? (?:und|aber) |, ",
     speaker=r"ich ",
@@ -98,6 +119,14 @@ _JA_TASTES = (
     rf"{_JA_I}?(?:普段|いつも)は?[^、。はが]{{1,24}}を使って(?:います|いる|ます)",
 )
 _JA_ORDERS = (r"(?:今後|これから)は.{2,}(?:ください|ないで|して)[。!]?$|(?:常に|いつも).{2,}ください",)
+_JA_STYLE = (
+    r"(?:(?:日本|英|中国|韓国|ドイツ|フランス|敬)語で|(?:簡潔|丁寧|簡単)に|短く|詳しく|[分わ]かりやすく|箇条書きで)"
+)
+_JA_TALK = r"(?:答え|回答|返事|返答|説明|話し)"
+_JA_HOW_TO_ANSWER = (
+    rf"^(?:(?:今後は?|これからは?|常に|いつも|必ず)、?){{0,3}}(?:{_JA_STYLE}{{1,3}}{_JA_TALK}|{_JA_TALK}は{_JA_STYLE}|敬語)"
+    rf"|(?:私|僕|わたし|俺)に.{{0,12}}{_JA_TALK}|(?:さん|くん|ちゃん|[私僕俺](?:のこと)?[をは].{{1,12}})と呼んで"
+)
 JAPANESE = Language(
     sign=r"[\u3040-\u30ff]",
     lead_in=r"(?:ちなみに|実は|こんにちは|はじめまして)、?",
@@ -107,6 +136,7 @@ JAPANESE = Language(
         Rule("preferences", _JA_ORDERS, order=True),
     ),
     never=r"か[。!]?$|[こそあ]の|[こそあ]れ(?!から)|[こそ]っち|ここ|今日|今回|さっき|とりあえず|もし|たら|かも|冗談|忘れ",
-    of_the_user=r"^(?:私|僕|わたし|俺|ユーザー)(?!.*使)|答え|回答|返事|返答|説明|敬語|話して|呼んで",
+    of_the_user=r"^(?:私|僕|わたし|俺|ユーザー)(?!.*使|の(?!名前|誕生日|母語|趣味|家族|娘|息子|妻|夫|好き))"
+    rf"|{_JA_HOW_TO_ANSWER}",
     readings=_JA_READINGS,
 )

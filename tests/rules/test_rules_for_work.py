@@ -2,7 +2,7 @@
 
 import pytest
 
-from memoir.rules import is_order, off_limits, statements, takes_back, ties_to_project
+from memoir.rules import is_order, is_personal, off_limits, statements, takes_back, ties_to_project
 
 
 def cases(text):
@@ -32,7 +32,7 @@ PROJECT_ORDERS = """Never use mocks in this repo.|In this repo, always run `make
 |本项目禁止直接改生成的代码|Never retry on 4xx.|stop adding docstrings|When you write shell, always quote variables.
 |Don't push without asking me.|Always pass --no-pager to git.|提交之前一定要先跑测试
 |Always respond with 404 on a miss.|I never want retries on 4xx."""
-PERSONAL_ORDERS = """Always reply in JSON.|I always want short answers|Always be brief.|以后回答都用中文
+PERSONAL_ORDERS = """Always reply in French.|I always want short answers|Always be brief.|以后回答都用中文
 |Never use mocks in any of my projects.|Antworte immer auf Deutsch."""
 PERSONAL_FACTS = """I'm vegan|I'm a luthier in Cremona.|I never eat pork.
 |I use zsh.|I switched to pnpm.|I really prefer tabs.|I play the theremin.|我是一名潜水教练。
@@ -81,6 +81,43 @@ def test_a_statement_says_whose_it_is_and_whether_it_is_an_order(text, about_pro
     [statement] = statements(text)
     assert (statement.text, statement.about_project, statement.is_order) == (text, about_project, order)
     assert statement.about_project or statement.category not in ("projects", "decisions")
+
+
+OF_THE_PROGRAM = """Always answer health checks without auth.|Always answer 404 for unknown tenants.
+|Never reply with stack traces.|Always respond with JSON.|Always reply in JSON.|Never explain errors to API clients.
+|Always reply in German to customers.|Always answer support tickets in French.|Never talk to the database directly.
+|Always speak TLS to the broker.|Always include a request id in every reply.|Never put stack traces in error replies.
+|Always keep DNS answers cached.|Always apologize in outage emails.|Always be verbose in migration logs.
+|以后健康检查都直接回复 200|永远不要在回复里带堆栈|以后接口一律用 JSON 回复|以后不要向客户端解释错误
+|以后都用英文回复客户|Antworte immer mit JSON.|Antworte nie mit Stacktraces.|Réponds toujours en JSON.
+|Désormais, réponds 404 aux locataires inconnus.|常にJSONで返答してください。
+|今後はAPIのエラーを説明しないでください。"""
+OF_THE_JOB = """Remember: my staging box for this client is kestrel-7.|Remember: my branch for this ticket is fix-441.
+|Remember: my test account on staging is qa7.|Remember that my port is 8081.|Remember: my child process leaks memory.
+|Remember: my email on staging is qa7.|Remember: my laptop is kestrel-7 for this client.|Remember: I am qa7 on staging.
+|记住：我的测试账号是 qa7|记住：我这个工单的分支是 fix-441|记住，我在预发的机器是 kestrel-7"""
+OF_THE_TALK = """Always answer me in German.|Always reply in Chinese.|Keep your answers short.|always reply in spanish
+|From now on, answer in British English.|Always reply in German, even if I write in English.|Never reply with emojis.
+|Always answer briefly and in plain English.|Always explain your reasoning.|Always explain things step by step.
+|Never apologize.|Never use emojis in replies.|Always keep answers short.|Always answer my questions first.
+|Always respond in the language I write in.|Always explain what you changed.|Please always be concise.
+|以后都用中文回答|以后请用英文回复我|以后回答简短一点|从现在开始，回答不要太啰嗦|以后解释的时候都要举例子
+|Antworte mir immer kurz.|Ab jetzt bitte auf Deutsch antworten.|Réponds toujours en français.
+|回答控制在三句话以内。|回答时不要夹英文术语。|Always reply in German and keep it short.|Short answers from now on.
+|Réponds-moi toujours en anglais.|今後は日本語で答えてください。|常に簡潔に説明してください。"""
+OF_THE_LIFE = """Remember: my daughter is called Mia.|remember that my son's birthday is 4 May
+|Remember: my wife Ana works nights.|Remember: my dentist is on Elm Street.|Remember that my working hours are 7 to 3.
+|记住：我女儿叫米娅|记住：我的生日是五月四日|记住，我的工位在三楼|记住：我最喜欢的语言是 OCaml"""
+
+
+@pytest.mark.parametrize("text", cases(OF_THE_PROGRAM) + cases(OF_THE_JOB))
+def test_how_a_program_answers_and_what_the_user_has_for_one_job_stay_where_they_were_said(text):
+    assert [statement.about_project for statement in statements(text)] == [True]
+
+
+@pytest.mark.parametrize("text", cases(OF_THE_TALK) + cases(OF_THE_LIFE))
+def test_how_the_user_is_answered_and_their_own_life_are_personal(text):
+    assert is_personal(text) and not any(statement.about_project for statement in statements(text))
 
 
 def test_a_heading_ties_the_list_under_it():
