@@ -22,7 +22,7 @@ from memoir.hosts.transcript import (
     without_rewound,
 )
 from memoir.text.encoding import decode
-from memoir.text.message import Message
+from memoir.text.message import Message, Whereabouts
 
 MAX_PLAIN_BYTES = 256 * 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
@@ -37,7 +37,7 @@ class ConversationFile(NamedTuple):
     unfinished: bool = False  # its last line is half written, and waits for the next reading
     host: str = ""  # empty for plain messages
     is_scripted: bool = False
-    places: Mapping[str, tuple[str, ...]] = {}  # by key: where the message's turn worked, with its own folder first
+    places: Mapping[str, Whereabouts] = {}  # of each message's turn, by the message's key
 
 
 def conversation_files(folder: Path) -> list[Path]:

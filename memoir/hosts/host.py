@@ -50,6 +50,7 @@ class Spoken:
     is_derived = False  # from a call's result
     is_summary = False  # a framework wrote it in the user's place
     places: tuple[str, ...] = ()  # its turn's folder, and then those and the files that the turn's calls worked in
+    commands: tuple[tuple[str, str], ...] = ()  # its turn's shell lines, each after the folder that it ran in
 
     def __init__(self, role: str, text: str, time: Any, id: str, folder: str = "", turn: str = "") -> None:
         """`turn` is how the host would name, in a rewind, the turn that this message begins."""

@@ -12,7 +12,7 @@ from memoir.errors import InvalidInput
 from memoir.hosts.authors import authored, clean_up
 from memoir.hosts.host import Header, Host, Record, Result, Rewind, Spoken, Step
 from memoir.hosts.work import with_work
-from memoir.text.message import Message, digest
+from memoir.text.message import Message, Whereabouts, digest
 from memoir.text.stumbles import ends_of
 from memoir.text.times import read_moment
 
@@ -25,7 +25,7 @@ UNKNOWN_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionEr
 
 class Heard(NamedTuple):
     messages: list[Message]
-    places: dict[str, tuple[str, ...]]  # by key: where the message's turn worked, with its own folder first
+    places: dict[str, Whereabouts]  # of each message's turn, by the message's key
 
 
 class NewRecords:
@@ -154,7 +154,8 @@ def to_messages(steps: Iterable[Step], now: float, folder: str = "") -> Heard:
         key = digest(spoken.role, spoken.id)
         clean_up(spoken)
         for role, text in authored(spoken):
-            messages[key], places[key] = Message(role, text, _moment(spoken, now), key), spoken.places
+            messages[key] = Message(role, text, _moment(spoken, now), key)
+            places[key] = Whereabouts(spoken.places, spoken.commands)
             key = digest(key)
     return Heard(list(messages.values()), places)
 

@@ -32,6 +32,7 @@ _AROUND_REPORT = (
     r"(?s)\A(?:Subagent '.*?\nResult:\n|.*?<task_result>)|</?(?:untrusted_context|subagent\b[^>]*)>"
     r"|(?:\nagentId: \w+ \(|<usage>|</task_result>|\n\[System\] Tool input).*"
 )
+_FOLDER_FIELDS = ("workdir", "dir_path", "directory")  # in which a shell tool is told where to run
 _FIRST_FOLDER = r"""\s*cd +(?:"([^"$]+)"|'([^']+)'|([^\s;&|$]+))"""
 
 
@@ -76,6 +77,7 @@ class _Turn:
         self._last_command: Result | None = None
         self._ends_in_reply = False
         self._folder, self._places = folder, {folder: None}
+        self._commands: dict[tuple[str, str], None] = {}
 
     def add(self, spoken: Spoken) -> None:
         self._spoken.append(spoken)
@@ -87,6 +89,10 @@ class _Turn:
         moved = re.match(_FIRST_FOLDER, command_of(arguments)) if call.tool.lower() in SHELLS else None
         for path in ["", *paths_of(arguments), *filter(None, moved.groups() if moved else ())]:
             self._places[os.path.normpath(os.path.join(folder, os.path.expanduser(path)))] = None
+        if call.tool.lower() in SHELLS:
+            fields = arguments if isinstance(arguments, dict) else {}
+            own = next((fields[key] for key in _FOLDER_FIELDS if isinstance(fields.get(key), str)), "")
+            self._commands[os.path.join(folder, own), command_of(arguments)] = None
 
     def add_result(self, call: Call, result: Result) -> None:
         tool, self._ends_in_reply = call.tool.lower(), False
@@ -112,9 +118,9 @@ class _Turn:
             return []  # the reply only repeats the book
         if self._last_command and (stumbles := write_stumbles(self._outcomes)):
             self._spoken.insert(len(self._spoken) - self._ends_in_reply, _derived("tool", stumbles, self._last_command))
-        places = tuple(self._places) if self._folder else ()
+        places, commands = (tuple(self._places), tuple(self._commands)) if self._folder else ((), ())
         for spoken in self._spoken:
-            spoken.places = places
+            spoken.places, spoken.commands = places, commands
         return self._spoken
 
 

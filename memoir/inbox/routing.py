@@ -6,16 +6,17 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+from memoir.inbox.named_paths import paths_named_in
 from memoir.store.exclusions import is_inside_any
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded, is_plain_folder, project_of_gone_folder
 from memoir.store.worktree import Worktree
-from memoir.text.message import Message, Project
+from memoir.text.message import Message, Project, Whereabouts
 
-# By message key: its turn's working folder, and then the files and folders that the turn's tools worked in.
-Places = Mapping[str, Sequence[str]]
+Places = Mapping[str, Whereabouts]  # by message key
 
 _EXCLUDED = "-"  # for `worked_in`, since no file may name such a project
+_MOST_IDENTIFIED = 10  # of the repositories that one turn's commands name
 
 
 class Router:
@@ -30,17 +31,22 @@ class Router:
     def by_project(self, messages: Iterable[Message], places: Places) -> list[tuple[Project, list[Message]]]:
         """The messages in their order, without the turns that took place in an excluded project."""
         groups: dict[Project, list[Message]] = {}
-        for where, turn in groupby(messages, lambda message: places.get(message.key, ())):
+        for where, turn in groupby(messages, lambda message: places.get(message.key, Whereabouts())):
             if (project := self.project_of(where)) is not None:
                 groups.setdefault(project, []).extend(turn)
         return list(groups.items())
 
-    def project_of(self, places: Sequence[str]) -> Project | None:
-        """Of a turn in the first of these places that touched the others. None if any of them is excluded."""
+    def project_of(self, where: Whereabouts) -> Project | None:
+        """Of a turn. None if any of its places is excluded, or any path that its commands name."""
+        places = where.places
         own = self._repository_at(places[0]) if places else None
         if own is None and self._home.key and not is_plain_folder(self._home.key):
             own = self._home
-        if any(map(self._is_excluded, places)) or (places and self._is_off_in(places[0])):
+        if (
+            any(map(self._is_excluded, places))
+            or (places and self._is_off_in(places[0]))
+            or self._names_excluded(where)
+        ):
             self.worked_in = "" if own else _EXCLUDED
             return None
         if own:
@@ -53,6 +59,18 @@ class Router:
         if self.worked_in == _EXCLUDED or (self.worked_in and self._is_excluded(self.worked_in)):
             return None
         return (self._repository_at(self.worked_in) if self.worked_in else None) or self._home
+
+    def _names_excluded(self, where: Whereabouts) -> bool:
+        """A path in a command can keep a turn out, but is too weak a sign to file it under another project."""
+        if not self._patterns:
+            return False
+        paths = paths_named_in(where.commands)
+        if paths is None:
+            return True  # what is too much to check is not kept
+        # Identifying a repository can take a git process, so many are told by their folders and remotes alone.
+        if len(roots := {tree.root for tree in map(Worktree.around, paths) if tree}) > _MOST_IDENTIFIED:
+            return any(map(self._is_off_in, {*paths, *map(str, roots)}))
+        return any(map(self._is_excluded, paths))
 
     def _is_off_in(self, folder: str) -> bool:
         """A working folder can be excluded by its name, though the repository around it is not."""

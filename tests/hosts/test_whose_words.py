@@ -163,7 +163,7 @@ def test_recorded_transcripts_give_the_failure_and_no_call_that_was_stopped(host
         "Run the checks. @@tools",
         "failed: sh check.sh bad\n  error: missing libfoo",
     ]
-    assert set(found.places.values()) == {("/home/user/project",)}
+    assert {where.places for where in found.places.values()} == {("/home/user/project",)}
 
 
 def test_older_codex_transcripts_give_their_commands_and_reports(said):
