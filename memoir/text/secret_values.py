@@ -124,7 +124,8 @@ def _is_secret(name: re.Match[str], suffix: str, given: re.Match[str]) -> bool:
     is_jargon = not re.sub(r"[\W_]|bits?|hashed", "", re.sub(jargon, "", value))
     is_in_env = name[0].isupper() and given[0].startswith("=" + written)
     is_code = not is_quoted and _is_code(value, given, is_in_env)
-    if is_jargon or is_code or is_stand_in(value) or re.search(_NO_SECRET, before + word):
+    is_next_setting = "\n" in given[0] and re.match(r"[A-Z][A-Z_\d]*=(?!=|$)", value)  # this one was left empty
+    if is_jargon or is_code or is_next_setting or is_stand_in(value) or re.search(_NO_SECRET, before + word):
         return False
     if name["pin"]:
         return value.isdigit() and (word in ("cvv", "cvc") or (len(value) >= 4 and not given["bare"]))

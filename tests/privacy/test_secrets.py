@@ -84,6 +84,11 @@ def test_its_place_tells_a_password_of_letters_and_digits(form):
         assert masked == form.replace("§", MASK) and mask(masked) == masked
 
 
+def test_an_empty_setting_does_not_take_the_next_one_for_its_value():
+    assert mask("SECRET_KEY=\nDEBUG=false\nDB_PASSWORD=\nPORT=80") == "SECRET_KEY=\nDEBUG=false\nDB_PASSWORD=\nPORT=80"
+    assert mask("SECRET_KEY=\nDB_PASSWORD=plum-4417") == "SECRET_KEY=\nDB_PASSWORD=[secret]"
+
+
 def test_a_column_of_passwords_is_masked_to_the_end_of_its_table():
     table = "user,password,host\n" + "bob,§,web01prod\n" * 100 + "\nann,web02prod,x"
     assert mask(table.replace("§", "sunflower99")) == table.replace("§", MASK)
