@@ -122,7 +122,7 @@ CHINESE = Language(
     team="我们|咱们",
     personal="(?<!帮)(?<!给)我(?!们)",
     of_the_user=rf"^(?:我(?!们|希望你|要你|{_MY_THING}|.{{0,6}}(?:用(?! ?{about.OWN_TOOL} ?了?(?:,|\W*$))|总是|每次))"
-    rf"|{_MY_LIFE}|用户|不?喜欢|偏好|住在|对.{{1,8}}过敏)|{_HOW_TO_ANSWER}",
+    rf"|{_MY_LIFE}|用户(?=是|叫|讨厌|希望|习惯|在.{{1,12}}工作)|(?:用户)?(?:不?喜欢|偏好|住在|对.{{1,8}}过敏))|{_HOW_TO_ANSWER}",
     readings=(
         Sense(about.NAME, r"我(?:的名字[叫是]|叫)(?P<it>[^,。!]+)"),
         Sense(about.ASSISTANT, r"(?:你(?:的名字)?就?叫|以后我?就?叫你)(?P<it>[^,。!]+)"),

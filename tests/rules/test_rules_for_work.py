@@ -120,6 +120,11 @@ def test_how_the_user_is_answered_and_their_own_life_are_personal(text):
     assert is_personal(text) and not any(statement.about_project for statement in statements(text))
 
 
+def test_in_chinese_a_programs_users_are_not_the_user():
+    assert not any(map(is_personal, ["用户表不能直接删除。", "用户会话一小时后过期。", "用户的密码存在 Redis 里。"]))
+    assert all(map(is_personal, ["用户喜欢喝茶。", "用户叫小林。", "用户是一名护士。", "用户对花生过敏。"]))
+
+
 def test_a_heading_ties_the_list_under_it():
     listed = statements("Ground rules for this repo:\n- Never use mocks\n- no default exports")
     assert [(one.text, one.about_project) for one in listed] == [
