@@ -235,9 +235,7 @@ def odd_words(text: str) -> Iterator[Span]:
         start = match.start() + match[0].index(word)
         end = start + len(word)
         if len(word) <= 64 and (
-            (_is_chosen(word) and _is_where_a_password_goes(text, start, end))
-            or (_is_unreadable(word) and _is_given_to_log_in(text, start, end))
-            or (_could_be_chosen(word) and _is_vouched_for(text, start, end))
+            _is_a_password_there(text, start, end) or (_is_unreadable(word) and _is_given_to_log_in(text, start, end))
         ):
             yield start, end
 
@@ -289,12 +287,17 @@ def _could_be_chosen(word: str) -> bool:
     return bool(is_mixed) and not is_stand_in(word)
 
 
-def _is_vouched_for(text: str, start: int, end: int) -> bool:
-    """Such a word could as well be a host or an id, so only what stands close to it can say that it is a password."""
+def _is_a_password_there(text: str, start: int, end: int) -> bool:
+    """A word that could as well be a host or an id needs a closer sign than one that is spelt like a password."""
+    is_likely, is_possible = _is_chosen(text[start:end]), _could_be_chosen(text[start:end])
+    if not (is_likely or is_possible):
+        return False
     before, after = _line_before(text, start), text[end : end + _NEAR // 2].partition("\n")[0]
     if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:]):
         return False
-    return is_in_a_passwords_place(before, after)
+    return (is_likely and _is_where_a_password_goes(text, start, end, before, after)) or (
+        is_possible and is_in_a_passwords_place(before, after)
+    )
 
 
 def _is_chosen(word: str) -> bool:
@@ -310,10 +313,7 @@ def _is_chosen(word: str) -> bool:
     return is_mixed and bool(re.search(r"^[A-Z].*[a-z][._-]?\d\d+$|[A-Za-z]\d+[A-Za-z]", plain))
 
 
-def _is_where_a_password_goes(text: str, start: int, end: int) -> bool:
-    before, after = _line_before(text, start), text[end : end + _NEAR // 2].partition("\n")[0]
-    if after.startswith(("(", "=", "/", "[")) or MASK in before[-12:] or re.search(_HASH_OR_ID, before[-32:]):
-        return False
+def _is_where_a_password_goes(text: str, start: int, end: int, before: str, after: str) -> bool:
     # In a table the name heads the column, and a value may stand on a line of its own.
     is_apart = before.lstrip().startswith("|") or not before.strip("`\"' \t")
     around = (text[max(0, start - 4 * _NEAR) : start] if is_apart else before) + " " + after
