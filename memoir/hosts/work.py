@@ -86,13 +86,14 @@ class _Turn:
 
     def note_places(self, call: Call) -> None:
         arguments, folder = _parsed(call.arguments), call.folder or self._folder
-        moved = re.match(_FIRST_FOLDER, command_of(arguments)) if call.tool.lower() in SHELLS else None
+        moved = None
+        if call.tool.lower() in SHELLS:
+            command, fields = command_of(arguments), arguments if isinstance(arguments, dict) else {}
+            own = next((fields[key] for key in _FOLDER_FIELDS if isinstance(fields.get(key), str)), "")
+            self._commands[os.path.join(folder, own), command] = None
+            moved = re.match(_FIRST_FOLDER, command)
         for path in ["", *paths_of(arguments), *filter(None, moved.groups() if moved else ())]:
             self._places[os.path.normpath(os.path.join(folder, os.path.expanduser(path)))] = None
-        if call.tool.lower() in SHELLS:
-            fields = arguments if isinstance(arguments, dict) else {}
-            own = next((fields[key] for key in _FOLDER_FIELDS if isinstance(fields.get(key), str)), "")
-            self._commands[os.path.join(folder, own), command_of(arguments)] = None
 
     def add_result(self, call: Call, result: Result) -> None:
         tool, self._ends_in_reply = call.tool.lower(), False
