@@ -17,12 +17,13 @@ from memoir.hosts.transcript import (
     HEADER_LINES,
     UNKNOWN_SHAPE,
     NewRecords,
+    Whereabouts,
     not_understood,
     to_messages,
     without_rewound,
 )
 from memoir.text.encoding import decode
-from memoir.text.message import Message, Whereabouts
+from memoir.text.message import Message
 
 MAX_PLAIN_BYTES = 256 * 2**20
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"

@@ -12,7 +12,7 @@ from memoir.errors import InvalidInput
 from memoir.hosts.authors import authored, clean_up
 from memoir.hosts.host import Header, Host, Record, Result, Rewind, Spoken, Step
 from memoir.hosts.work import with_work
-from memoir.text.message import Message, Whereabouts, digest
+from memoir.text.message import Message, digest
 from memoir.text.stumbles import ends_of
 from memoir.text.times import read_moment
 
@@ -21,6 +21,13 @@ LOOK_BACK_BYTES = 64 * 2**20
 HEADER_LINES = 50
 # What a line raises that is damaged, or of a shape that we do not know. Such a line is passed over.
 UNKNOWN_SHAPE = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+
+
+class Whereabouts(NamedTuple):
+    """Where a turn worked."""
+
+    places: tuple[str, ...] = ()  # its working folder, and then the files and folders that its tools worked in
+    commands: tuple[tuple[str, str], ...] = ()  # its shell lines, each after the folder that it ran in
 
 
 class Heard(NamedTuple):

@@ -6,12 +6,13 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+from memoir.hosts.transcript import Whereabouts
 from memoir.inbox.named_paths import paths_named_in
 from memoir.store.exclusions import is_inside_any
 from memoir.store.layout import Layout
 from memoir.store.project import identify, is_excluded, is_plain_folder, project_of_gone_folder
 from memoir.store.worktree import Worktree
-from memoir.text.message import Message, Project, Whereabouts
+from memoir.text.message import Message, Project
 
 Places = Mapping[str, Whereabouts]  # by message key
 

@@ -37,13 +37,6 @@ class Message(NamedTuple):
     key: str  # the same wherever this message is met again, so that it is consumed once
 
 
-class Whereabouts(NamedTuple):
-    """Where a turn worked."""
-
-    places: tuple[str, ...] = ()  # its working folder, and then the files and folders that its tools worked in
-    commands: tuple[tuple[str, str], ...] = ()  # its shell lines, each after the folder that it ran in
-
-
 class Project(NamedTuple):
     """The repository that a conversation took place in. Empty outside any."""
 

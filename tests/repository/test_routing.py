@@ -6,11 +6,12 @@ import time
 import pytest
 from helpers import assistant, contents, repository, texts, user, wait_until, workers
 
+from memoir.hosts.transcript import Whereabouts
 from memoir.inbox.named_paths import MOST_WORDS
 from memoir.inbox.routing import Router
 from memoir.store.layout import Layout
 from memoir.store.project import identify
-from memoir.text.message import Message, Whereabouts
+from memoir.text.message import Message
 from memoir.text.times import iso
 
 
